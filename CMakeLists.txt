@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(rankscope VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RANKSCOPE_SERVER "Build the server, which needs MPI" ON)
+option(RANKSCOPE_TESTS "Build the tests" ON)
+option(RANKSCOPE_WERROR "Treat warnings as errors" OFF)
+set(RANKSCOPE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Targets.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+add_subdirectory(proto)
+add_subdirectory(common)
+add_subdirectory(client)
+if(RANKSCOPE_SERVER)
+  add_subdirectory(server)
+endif()
+if(RANKSCOPE_TESTS AND RANKSCOPE_SERVER)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace rankscope {
+
+/// Valid UTF-8 is unchanged; any other byte is read as Latin-1.
+std::string to_utf8(std::string_view bytes);
+
+/// Appends `text` as a JSON string, with its quotes.
+void append_json_string(std::string& json, std::string_view text);
+
+/// Safe for a terminal: control characters are spelled out, as in "\x1b".
+std::string printable(std::string_view text);
+
+/// Orders runs of digits by value, so that "rank2" comes before "rank10". A total order.
+bool natural_less(std::string_view left, std::string_view right);
+
+/// For people: "512 B", "1.50 MB".
+std::string readable_bytes(std::uint64_t bytes);
+
+}  // namespace rankscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace rankscope {
+
+/// The ranks of one server, and messages between them. Messages from one rank to another keep their order.
+class Cluster {
+ public:
+  using Receiver = std::function<void(int from_rank, std::string message)>;
+
+  virtual ~Cluster() = default;
+
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+  /// This rank's fair share of the cores that it may run on; at least 1.
+  virtual unsigned cores() const = 0;
+
+  /// Queues a message to another rank. Thread-safe; never blocks.
+  virtual void send(int to_rank, std::string message) = 0;
+  /// Moves messages until `stop`, and then sends what is still queued. Call it on the thread that made
+  /// the cluster. `receive` must not block.
+  virtual void run(const Receiver& receive) = 0;
+  /// Thread-safe.
+  virtual void stop() = 0;
+};
+
+/// Joins the MPI job if a launcher started this process; otherwise it is a cluster of one, without MPI.
+/// Call it once, on the main thread. Destroying the result leaves the job.
+std::unique_ptr<Cluster> join_cluster();
+
+}  // namespace rankscope

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "server/model/reader.h"
+
+namespace rankscope {
+
+struct ImportOptions {
+  ReadOptions read;
+  /// The text of the user's category rules, which come before the built-in ones.
+  std::string category_rules;
+  /// What one rank may hold in memory for sorting and matching; the rest spills beside the store.
+  std::uint64_t memory_bytes = std::uint64_t{256} << 20;
+  /// Empty: beside the trace, or the user's cache folder where that is not writable.
+  std::string cache_dir;
+  /// If set, write a store that is complete without its source here, and use no cache.
+  std::string output;
+  bool align_clocks = false;
+};
+
+}  // namespace rankscope

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rankscope {
+
+/// A whole file, mapped read-only. It holds no descriptor. Thread-safe.
+class MappedFile {
+ public:
+  /// Throws if the file cannot be read.
+  explicit MappedFile(std::string path);
+  ~MappedFile();
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+
+  const std::string& path() const { return path_; }
+  std::string_view bytes() const { return bytes_; }
+
+  /// Stops the system from reading ahead of each touched page.
+  void expect_random_access() const;
+  /// Starts reading a part of `bytes()` from disk, without waiting.
+  static void prefetch(std::string_view part);
+
+ private:
+  std::string path_;
+  std::string_view bytes_;
+};
+
+}  // namespace rankscope

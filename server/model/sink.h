@@ -1,0 +1,242 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "common/time.h"
+#include "server/model/ids.h"
+
+namespace rankscope {
+
+/// Handles that a TraceSink gives out. They hold until the end of the part being read.
+enum class ProcessRef : std::uint32_t { none = kNone };
+enum class TrackRef : std::uint32_t { none = kNone };
+enum class FunctionRef : std::uint32_t { none = kNone };
+enum class ContextRef : std::uint32_t { idle = 0 };
+enum class CounterRef : std::uint32_t {};
+enum class TextRef : std::uint32_t { none = kNone };
+enum class AttributesRef : std::uint64_t { none = UINT64_MAX };
+
+/// Processes with one rank, or without a rank and with one key, are one process, across parts too.
+/// Those without a rank are numbered after the highest rank, in the natural order of their keys.
+struct ProcessInfo {
+  std::optional<std::uint32_t> rank;
+  std::string key;
+  std::string name;  ///< Empty: "rank N" or "process N".
+  std::string host;
+};
+
+/// A process's tracks are ordered by kind (threads, GPU streams, others), then `order`, then name.
+/// Its first thread counts as its main one.
+struct TrackInfo {
+  ProcessRef process = ProcessRef::none;
+  std::string name;  ///< Without the process: "Master thread", "stream 7". May be empty.
+  TrackKind kind = TrackKind::thread;
+  std::int64_t order = 0;
+  std::optional<std::int64_t> thread;  ///< The source's own ids, where it has them.
+  std::optional<std::int64_t> pid;
+  std::optional<std::int64_t> tid;
+  /// Slots of the first lane that overlap their successor by no more than this are cut back to it.
+  Time overlap_tolerance = 0;
+  /// Lets other parts name this track: those with one identity are one track. Only one may have slots.
+  std::optional<std::uint64_t> identity;
+};
+
+/// What a source says about a function. The category applies where no rule matches the name.
+struct FunctionInfo {
+  std::optional<Category> category;
+  std::optional<std::uint32_t> color;  ///< 0xRRGGBB.
+  std::string source_file;
+  std::uint32_t source_line = 0;
+};
+
+/// How a track's calls reach the sink.
+enum class Arrival {
+  in_order,   ///< `enter` and `leave`, or `sample`, at times that never fall. Nothing is sorted.
+  any_order,  ///< `slot`, `enter` and `leave` in any order. They are sorted, nested and put in lanes.
+};
+
+/// Fixed-size records of (u64 time, u32 id, ...) that are read where they lie.
+struct MappedRecords {
+  std::string path;
+  std::uint64_t offset = 0;
+  std::uint64_t count = 0;
+  std::uint32_t record_size = 12;
+  bool big_endian = false;
+  std::uint64_t time_mask = UINT64_MAX;
+  std::uint64_t origin_ticks = 0;  ///< time = ((ticks & time_mask) - origin_ticks) * ns_per_tick
+  std::uint32_t ns_per_tick = 1;
+  /// Records outside these times are damage: they are dropped, with a warning.
+  Interval plausible = Interval::everything();
+};
+
+/// One end of an arrow. The sink finds the call that it lies in; with an in-order track, pass the end
+/// between that call's `enter` and `leave`.
+struct ArrowEnd {
+  Time time = 0;
+  TrackRef track = TrackRef::none;
+  ProcessRef process = ProcessRef::none;  ///< Needed only without a track.
+};
+
+/// The n-th send of a channel matches its n-th receive.
+struct Channel {
+  ProcessRef sender;
+  ProcessRef receiver;
+  std::uint64_t communicator = 0;
+  std::int64_t tag = 0;
+};
+
+/// Orders the sends, or the receives, of a channel: by time, then by `serial`.
+struct Posting {
+  Time time = 0;
+  std::uint64_t serial = 0;
+};
+
+/// Joins the two ends of a link within one part. Hash a longer key to 128 bits with `link_key`.
+struct LinkKey {
+  std::uint64_t high = 0;
+  std::uint64_t low = 0;
+  auto operator<=>(const LinkKey&) const = default;
+};
+
+LinkKey link_key(std::string_view text, std::uint64_t seed = 0);
+
+struct LinkInfo {
+  ArrowKind kind = ArrowKind::message;
+  std::optional<std::uint64_t> bytes;
+  std::int64_t tag = kNoTag;
+  TextRef label = TextRef::none;
+};
+
+/// An end of an arrow whose call is already known.
+struct KnownEnd {
+  ArrowEnd end;
+  Interval call;
+  FunctionRef function = FunctionRef::none;
+};
+
+/// One process's share of a collective.
+struct CollectiveCall {
+  TrackRef track;
+  Interval time;
+  std::uint64_t communicator = 0;  ///< The same number in every part; different for each COMM_SELF.
+  TextRef communicator_name = TextRef::none;
+  /// In lower case and without a prefix: "barrier", "bcast", "allreduce", "alltoallv", "reduce_scatter".
+  TextRef operation = TextRef::none;
+  ProcessRef root = ProcessRef::none;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+  /// None: the innermost open call of an in-order track.
+  FunctionRef function = FunctionRef::none;
+  /// Calls with one communicator and sequence are one collective. Absent: the call's place, by begin,
+  /// among those of its process and communicator in this part.
+  std::optional<std::uint64_t> sequence;
+};
+
+struct CounterInfo {
+  std::string name;
+  std::string unit;
+  std::string scope;     ///< What was measured, if not the track or process: a host, a link, a device.
+  std::string category;  ///< Counters of one scope and unit that have a category add up, and are stacked.
+  ProcessRef process = ProcessRef::none;
+  TrackRef track = TrackRef::none;
+  bool accumulated = false;
+  std::optional<std::uint32_t> color;
+  std::optional<Time> end;  ///< Until when the last value holds. Absent: the end of the trace.
+};
+
+/// Where a reader puts what it reads. It sorts, nests, matches and spills, so a reader keeps no events.
+///
+/// One thread uses it at a time. Text may be any bytes; what is not UTF-8 is read as Latin-1. Events whose
+/// time fails `is_valid_time` are dropped with a warning. Any call may throw (a full disk, a cancelled
+/// import).
+class TraceSink {
+ public:
+  /// The end of a slot that lasts until its track's `close_track`.
+  static constexpr Time kOpenEnd = kTimeLimit;
+
+  virtual ~TraceSink() = default;
+
+  // Definitions. An `info` may be changed until the part ends; its reference holds until the next `add_`.
+  // A track's process, and that one's rank and key, must be final by the first arrow on an in-order track.
+
+  virtual ProcessRef add_process(ProcessInfo info) = 0;
+  virtual ProcessInfo& info(ProcessRef process) = 0;
+  /// A track that gets no slot or sample is left out, and arrows to it keep only its process.
+  virtual TrackRef add_track(TrackInfo info, Arrival arrival) = 0;
+  virtual TrackInfo& info(TrackRef track) = 0;
+  /// A counter that gets no value is left out. Counters of different parts are never merged.
+  virtual CounterRef add_counter(CounterInfo info) = 0;
+  virtual CounterInfo& info(CounterRef counter) = 0;
+  /// One name is one function. A hash look-up.
+  virtual FunctionRef function(std::string_view name) = 0;
+  virtual void describe(FunctionRef function, const FunctionInfo& info) = 0;
+  virtual ContextRef context(ContextRef parent, FunctionRef function) = 0;
+  /// Interns a short text that recurs.
+  virtual TextRef text(std::string_view text) = 0;
+  /// Stores the text of a JSON object unparsed, for one slot or marker.
+  virtual AttributesRef attributes(std::string_view json) = 0;
+
+  // Calls. In any order, each `leave` closes the innermost `enter` open at its time; equal times keep the
+  // order of arrival. Of two slots with equal ends, the one that arrived first is the outer.
+
+  virtual void enter(TrackRef track, Time time, FunctionRef function,
+                     AttributesRef attributes = AttributesRef::none) = 0;
+  /// Dropped, with a warning, if nothing is open. Attributes join those of the `enter` (any order only).
+  virtual void leave(TrackRef track, Time time, AttributesRef attributes = AttributesRef::none) = 0;
+  /// Any order only. A negative length becomes 0, with a warning.
+  virtual void slot(TrackRef track, Interval time, FunctionRef function,
+                    AttributesRef attributes = AttributesRef::none) = 0;
+  /// In order only: the whole stack from now on. The track then has no call counts, and its last sample no
+  /// length.
+  virtual void sample(TrackRef track, Time time, ContextRef context) = 0;
+  /// The track gets no more calls; those still open end at `time`, with a warning. Without this they end at
+  /// the track's latest time. It frees an in-order track's buffers.
+  virtual void close_track(TrackRef track, Time time) = 0;
+
+  /// Makes `records` the samples of an in-order track. A trace with such tracks must be one part.
+  virtual void map_track(TrackRef track, const MappedRecords& records) = 0;
+  /// What the ids in mapped records mean. Any other id is idle, with a warning.
+  virtual void map_ids(std::span<const std::pair<std::uint32_t, ContextRef>> contexts) = 0;
+
+  // Arrows. Ends left without a partner are counted in a warning.
+
+  virtual void send(const Channel& channel, Posting posting, const ArrowEnd& end, std::uint64_t bytes) = 0;
+  /// Takes back the send that had this channel and posting.
+  virtual void cancel_send(const Channel& channel, Posting posting) = 0;
+  virtual void receive(const Channel& channel, Posting posting, const ArrowEnd& end) = 0;
+  /// The n-th start of a key matches its n-th end. Either may come first. The start's `info` counts, but
+  /// for bytes that only the end gives.
+  virtual void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) = 0;
+  virtual void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) = 0;
+  /// An arrow from a source that has matched it and found its calls, such as a store.
+  virtual void arrow(const KnownEnd& from, const KnownEnd& to, Time receive_posted, const LinkInfo& info) = 0;
+
+  // These may come in any order. Of a counter's values at one time, the last stands.
+
+  virtual void collective(const CollectiveCall& call) = 0;
+  virtual void set_counter(CounterRef counter, Time time, double value) = 0;
+  virtual void add_to_counter(CounterRef counter, Time time, double change) = 0;
+  /// Of a track, of a process, or with neither of the whole trace.
+  virtual void marker(const ArrowEnd& place, TextRef name,
+                      AttributesRef attributes = AttributesRef::none) = 0;
+
+  // The part as a whole.
+
+  /// For formats whose origin is their earliest event: this part's times count from `base`, and its earliest
+  /// event is at `earliest` of them. The origin is the least `base + earliest` of all parts.
+  virtual void place_part(Time base, Time earliest) = 0;
+  /// Where this part's real activity lies, if absurd timestamps could lie outside it.
+  virtual void focus(Interval activity) = 0;
+  /// Counts something skipped, repaired or moved. `kind` is in snake_case. The first message of a kind is
+  /// kept, so it should name the place: "an event is torn and was dropped (first at byte 812 of a.json)".
+  virtual void warn(std::string_view kind, std::string_view message, std::uint64_t count = 1) = 0;
+  /// How much of this part has been read, from 0 to 1. Call it every few megabytes: it throws on a cancel.
+  virtual void progress(double fraction) = 0;
+};
+
+}  // namespace rankscope

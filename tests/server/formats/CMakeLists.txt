@@ -1,0 +1,1 @@
+rankscope_add_folders()

@@ -1,0 +1,1 @@
+rankscope_library(test_support USES rankscope_common)
