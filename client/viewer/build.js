@@ -1,0 +1,51 @@
+// Usage: node build.js viewer [OUTPUT]   bundles the viewer; OUTPUT is out/viewer by default
+//        node build.js protocol          only generates the protocol's TypeScript
+// RANKSCOPE_ROOT names the repository when this folder is a copy.
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+import process from 'node:process';
+import { build } from 'esbuild';
+
+const root = process.env.RANKSCOPE_ROOT ?? '../..';
+
+/** @param {string} folder */
+function makeEmpty(folder) {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+}
+
+function generateProtocol() {
+  const files = readdirSync(`${root}/proto`).filter((name) => name.endsWith('.proto'));
+  makeEmpty('out/proto');
+  execFileSync(
+    process.env.PROTOC ?? 'protoc',
+    [
+      `--plugin=${resolve('node_modules/.bin/protoc-gen-es')}`,
+      `--proto_path=${root}`,
+      '--es_out=out',
+      '--es_opt=target=ts',
+      ...files.map((name) => `proto/${name}`),
+    ],
+    { stdio: 'inherit' },
+  );
+}
+
+/** @param {string} outdir */
+async function bundleViewer(outdir) {
+  makeEmpty(outdir);
+  cpSync('static', outdir, { recursive: true });
+  await build({
+    entryPoints: { viewer: 'src/main.tsx' },
+    outdir,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2022',
+    logLevel: 'warning',
+  });
+}
+
+const [goal, output] = process.argv.slice(2);
+generateProtocol();
+if (goal === 'viewer') await bundleViewer(output ?? 'out/viewer');
