@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace rankscope {
+
+/// A file that may be a trace.
+struct Candidate {
+  std::string path;
+  bool named = false;  ///< The user named it, rather than a folder above it.
+};
+
+/// The files that `paths` name and those in the folders that they name, each once, in natural order.
+/// In folders it passes over what is hidden, unreadable or not a regular file, editors' backups, and our own
+/// caches. With `depth` above 0 it also looks that many levels of folders further down.
+std::vector<Candidate> candidate_files(const std::vector<std::string>& paths, int depth = 0);
+
+}  // namespace rankscope

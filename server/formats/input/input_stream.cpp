@@ -1,0 +1,123 @@
+#include "server/formats/input/input_stream.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "common/error.h"
+
+namespace rankscope {
+
+class InputStream::File final : public ByteSource {
+ public:
+  explicit File(InputStream& stream) : stream_(stream) {
+    struct stat status {};
+    if (stat(stream.path_.c_str(), &status) != 0) fail_system("read", stream.path_);
+    if (!S_ISREG(status.st_mode)) {
+      fail(ErrorCode::unsupported, "{} is not a regular file; save the trace to a file first", stream.path_);
+    }
+    stream.file_size_ = status.st_size;
+    descriptor_ = open(stream.path_.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor_ < 0) fail_system("read", stream.path_);
+  }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() override { close(descriptor_); }
+
+  std::size_t produce(char* to, std::size_t room) override {
+    ssize_t count = 0;
+    while ((count = ::read(descriptor_, to, room)) < 0) {
+      if (errno != EINTR) fail_system("read", stream_.path_);
+    }
+    stream_.fetched_ += count;
+    return count;
+  }
+
+ private:
+  InputStream& stream_;
+  int descriptor_ = -1;
+};
+
+class InputStream::ExpansionGuard final : public ByteSource {
+ public:
+  ExpansionGuard(std::unique_ptr<ByteSource> decoder, const InputStream& stream)
+      : decoder_(std::move(decoder)), stream_(stream) {}
+
+  std::size_t produce(char* to, std::size_t room) override {
+    if (produced_ > kFreeBytes + kMostExpansion * stream_.fetched_) {
+      fail(ErrorCode::limit,
+           "{} expands more than {} times by byte {}, which no real trace does; if it is one, decompress it "
+           "first",
+           stream_.path_, kMostExpansion, stream_.fetched_);
+    }
+    const std::size_t count = decoder_->produce(to, room);
+    produced_ += count;
+    return count;
+  }
+
+ private:
+  std::unique_ptr<ByteSource> decoder_;
+  const InputStream& stream_;
+  std::uint64_t produced_ = 0;
+};
+
+InputStream::InputStream(std::string path, Content content)
+    : path_(std::move(path)), content_(std::make_unique<File>(*this)) {
+  decompress();
+  if (content == Content::text) decode_text();
+}
+
+void InputStream::decompress() {
+  // Downloads are sometimes compressed a second time.
+  constexpr int kMostLayers = 3;
+  for (int layer = 0; layer < kMostLayers; ++layer) {
+    const std::string_view head = peek(4);
+    if (!starts_as_gzip(head) && !starts_as_zstd(head)) return;
+    const auto decoder = starts_as_gzip(head) ? gzip_decoder : zstd_decoder;
+    content_ = BufferedSource(std::make_unique<ExpansionGuard>(decoder(std::move(content_), damage_), *this));
+    compressed_ = true;
+  }
+}
+
+void InputStream::decode_text() {
+  const std::string_view head = peek(2);
+  if (head == "\xff\xfe" || head == "\xfe\xff") {
+    const bool big_endian = head[0] == '\xfe';
+    content_ = BufferedSource(utf16_decoder(std::move(content_), big_endian));
+  }
+  constexpr std::string_view kByteOrderMark = "\uFEFF";
+  while (peek(kByteOrderMark.size()) == kByteOrderMark) skip(kByteOrderMark.size());
+}
+
+std::uint64_t InputStream::skip(std::uint64_t count) {
+  std::uint64_t left = count;
+  while (left > 0 && !at_end()) {
+    const std::size_t step = std::min<std::uint64_t>(left, window(1).size());
+    content_.consume(step);
+    left -= step;
+  }
+  return count - left;
+}
+
+std::string InputStream::place(std::uint64_t offset) const {
+  return fmt::format("byte {} of {}{}", offset, path_, compressed_ ? ", decompressed" : "");
+}
+
+double InputStream::progress() const {
+  return fetched_ >= file_size_ ? 1 : static_cast<double>(fetched_) / static_cast<double>(file_size_);
+}
+
+std::uint64_t InputStream::estimated_size() const {
+  constexpr std::uint64_t kUsualExpansion = 12;
+  return compressed_ ? file_size_ * kUsualExpansion : file_size_;
+}
+
+void InputStream::report_damage(TraceSink& sink) const {
+  if (damage_.empty()) return;
+  sink.warn("damaged_compression", fmt::format("{} of {}; what precedes was read", damage_, path_));
+}
+
+}  // namespace rankscope

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "server/formats/input/source.h"
+#include "server/model/sink.h"
+
+namespace rankscope {
+
+/// Reads a file from start to end, decompressing gzip and zstd, which it recognises by content. Compressed
+/// data that is cut or damaged just ends early; `damage` then says so. Any call may throw if the system fails
+/// to read, or the data expands beyond `kMostExpansion`. One thread uses it at a time.
+class InputStream {
+ public:
+  /// Text loses its byte order mark, and UTF-16 becomes UTF-8.
+  enum class Content { binary, text };
+
+  /// Real traces expand up to about 50 times. The limit applies beyond the first `kFreeBytes` of content.
+  static constexpr std::uint64_t kMostExpansion = 1000;
+  static constexpr std::uint64_t kFreeBytes = 64 << 20;
+
+  explicit InputStream(std::string path, Content content = Content::binary);
+  InputStream(const InputStream&) = delete;
+  InputStream& operator=(const InputStream&) = delete;
+
+  /// The next `count` bytes, without passing them; fewer only at the end. Views hold until the next call that
+  /// needs more bytes than are at hand.
+  std::string_view peek(std::size_t count) { return window(count).substr(0, count); }
+  /// As `peek`, but with all bytes that are at hand. `BufferedSource::kPadding` zero bytes follow the view.
+  std::string_view window(std::size_t count) { return content_.window(count); }
+  /// As `peek`, and passes the bytes.
+  std::string_view read(std::size_t count) {
+    const std::string_view bytes = peek(count);
+    content_.consume(bytes.size());
+    return bytes;
+  }
+  /// Passes `count` bytes in constant memory, and returns how many there were.
+  std::uint64_t skip(std::uint64_t count);
+  bool at_end() { return window(1).empty(); }
+
+  const std::string& path() const { return path_; }
+  /// Of the next byte, in the decompressed content.
+  std::uint64_t offset() const { return content_.offset(); }
+  /// "byte 812 of a.json", for messages.
+  std::string place(std::uint64_t offset) const;
+  /// How much of the file has been fetched, from 0 to 1.
+  double progress() const;
+  bool compressed() const { return compressed_; }
+  /// On disk.
+  std::uint64_t file_size() const { return file_size_; }
+  /// The content's size: exact for a plain file, a guess for a compressed one.
+  std::uint64_t estimated_size() const;
+
+  /// Empty, or why the content ended early: "the gzip data is cut short at byte 4096".
+  const std::string& damage() const { return damage_; }
+  /// Warns of `damage`, if any. Call it once the end is reached.
+  void report_damage(TraceSink& sink) const;
+
+ private:
+  class File;
+  class ExpansionGuard;
+
+  void decompress();
+  void decode_text();
+
+  std::string path_;
+  std::uint64_t file_size_ = 0;
+  std::uint64_t fetched_ = 0;
+  bool compressed_ = false;
+  std::string damage_;
+  BufferedSource content_;
+};
+
+}  // namespace rankscope
