@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "server/formats/hpctoolkit/reader.h"
 
 namespace rankscope {
 namespace {
@@ -10,7 +11,9 @@ namespace {
 /// Returns null if the paths are not of its format; throws if they are, but cannot be read.
 using Opener = std::unique_ptr<Reader> (*)(const std::vector<std::string>& paths, const ReadOptions& options);
 
-const std::vector<Opener> kOpeners = {};
+const std::vector<Opener> kOpeners = {
+    hpctoolkit::open,
+};
 
 }  // namespace
 
