@@ -1,0 +1,1 @@
+rankscope_test(common rankscope_common)
