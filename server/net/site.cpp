@@ -1,0 +1,102 @@
+#include "server/net/site.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace rankscope::net {
+namespace {
+
+constexpr std::string_view kSafetyHeaders =
+    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; worker-src 'self'; "
+    "connect-src 'self'; font-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'self'\r\n"
+    "Referrer-Policy: no-referrer\r\n"
+    "X-Content-Type-Options: nosniff\r\n"
+    "Cross-Origin-Resource-Policy: same-origin\r\n"
+    "Cache-Control: no-cache\r\n";
+
+/// Any port passes, since a tunnel's near end has its own.
+bool is_local(const Authority& authority) {
+  return authority.host == "localhost" || authority.host == "127.0.0.1" || authority.host == "::1";
+}
+
+/// A foreign name that resolves to this machine must not make its pages our origin.
+bool admits_host(const Site& site, const Authority& host, std::string_view local_ip) {
+  return is_local(host) || host.host == local_ip || std::ranges::count(site.host_names, host.host) > 0 ||
+         (site.public_url && site.public_url->authority.host == host.host);
+}
+
+bool admits_origin(const Site& site, std::string_view text, const Authority& host) {
+  const auto origin = Url::parse(text);
+  if (!origin) return false;
+  if (is_local(origin->authority)) return true;
+  if (site.public_url && site.public_url->authority == origin->authority) {
+    return site.public_url->secure == origin->secure;
+  }
+  return origin->authority == host;
+}
+
+/// `path` is relative to the page.
+WebResponse answer_path(const Site& site, std::string_view path, bool upgrade) {
+  if (path == "ws") {
+    return upgrade ? WebResponse{WebResponse::kUpgrade} : WebResponse{400, "This address is a WebSocket.\n"};
+  }
+  const auto file = std::ranges::find(site.files, path.empty() ? "index.html" : path, &WebFile::path);
+  if (file == site.files.end()) return {404, "There is no such page.\n"};
+  return {200, file->content, file->content_type};
+}
+
+std::string_view reason_phrase(unsigned status) {
+  switch (status) {
+    case 200:
+      return "OK";
+    case 302:
+      return "Found";
+    case 403:
+      return "Forbidden";
+    case 404:
+      return "Not Found";
+    case 405:
+      return "Method Not Allowed";
+    case 431:
+      return "Request Header Fields Too Large";
+    default:
+      return "Bad Request";
+  }
+}
+
+}  // namespace
+
+WebResponse Site::answer(const WebRequest& request) const {
+  if (request.lacks_tls) return {400, "This server uses TLS; open it with https://.\n"};
+  const auto host = Authority::parse(request.host);
+  if (!host || !admits_host(*this, *host, request.local_ip)) {
+    return {403, "This is not the server's name. Behind a proxy, start it with --public-url.\n"};
+  }
+  if (request.origin && !admits_origin(*this, *request.origin, *host)) {
+    return {403,
+            "Pages of other sites may not use this server. Behind a proxy, start it with --public-url.\n"};
+  }
+  if (request.method != "GET" && request.method != "HEAD") return {405, "Only GET and HEAD are served.\n"};
+
+  const std::string_view path = request.target.substr(0, request.target.find('?'));
+  if (!path.starts_with('/')) return {400, "The path must begin with a slash.\n"};
+  const std::string_view prefix = public_url ? std::string_view(public_url->path) : "/";
+  if (path.starts_with(prefix)) return answer_path(*this, path.substr(prefix.size()), request.upgrade);
+  // Without its last slash, the page's relative addresses would miss the prefix.
+  if (path == prefix.substr(0, prefix.size() - 1)) return {.status = 302, .location = prefix};
+  return answer_path(*this, path.substr(1), request.upgrade);  // The proxy has stripped it.
+}
+
+std::string response_head(const WebResponse& response, bool keep_alive) {
+  std::string head =
+      fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}",
+                  response.status, reason_phrase(response.status), response.content_type,
+                  response.content.size(), keep_alive ? "keep-alive" : "close", kSafetyHeaders);
+  if (!response.location.empty()) head += fmt::format("Location: {}\r\n", response.location);
+  if (response.status == 405) head += "Allow: GET, HEAD\r\n";
+  return head + "\r\n";
+}
+
+}  // namespace rankscope::net
