@@ -1,0 +1,126 @@
+#include "server/app/front.h"
+
+#include <atomic>
+#include <fstream>
+#include <mutex>
+#include <thread>
+
+#include "server/app/console.h"
+#include "server/app/port.h"
+#include "server/app/process.h"
+#include "server/app/standard_streams.h"
+
+namespace rankscope::app {
+namespace {
+
+std::string read_category_rules(const std::string& path) {
+  std::ifstream file(path);
+  std::string rules;
+  for (std::string line; std::getline(file, line);) rules += line + '\n';
+  if (!file.eof()) fail_system("read the category rules", path);
+  return rules;
+}
+
+ImportOptions import_options(const Options& options) {
+  ImportOptions import = options.import;
+  if (import.cache_dir.empty()) import.cache_dir = environment("RANKSCOPE_CACHE_DIR");
+  const auto rules =
+      options.categories_file.empty() ? environment("RANKSCOPE_CATEGORIES") : options.categories_file;
+  if (!rules.empty()) import.category_rules = read_category_rules(rules);
+  return import;
+}
+
+/// Shared with the engine's callbacks, which may come after the server has stopped.
+class Front : public std::enable_shared_from_this<Front> {
+ public:
+  Front(Engine& engine, Options options)
+      : engine_(engine), options_(std::move(options)), server_(engine.service()) {}
+
+  void stop() { server_.stop({ErrorCode::unavailable, "the server was stopped"}); }
+
+  /// Call it before `run`, which must follow even if this throws.
+  void start() {
+    const auto self = shared_from_this();
+    engine_.open(
+        {.paths = options_.traces,
+         .baseline_paths = options_.baselines,
+         .options = import_options(options_),
+         .on_progress = [self](auto stage, double fraction) { self->show_progress(stage, fraction); },
+         .on_done = [self](const auto& error) { self->opened(error); }});
+    if (options_.stdio) {
+      streams_.emplace();
+      return server_.serve_descriptors(streams_->open_input(), streams_->open_output());
+    }
+    const Contact contact = open_port(server_, options_);
+    file_.emplace(options_.connection_file, contact);
+    if (!options_.quiet) return announce(contact, file_->path());
+    if (options_.connection_file.empty()) say(file_->path().string() + '\n');
+  }
+
+  /// Runs `work`. If it throws, that is the server's failure, and ends it.
+  void guard(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (...) {
+      const Error error = current_error();
+      record(error);
+      server_.stop(error);
+    }
+  }
+
+  /// Returns the first failure, if there was one.
+  std::optional<Error> run() {
+    std::jthread network([this] {
+      guard([this] { server_.run(); });
+      file_.reset();
+      streams_.reset();
+      stopped_ = true;
+      engine_.stop();
+    });
+    guard([this] { engine_.run(); });
+    stop();
+    network.join();
+    const std::lock_guard lock(mutex_);
+    return failure_;
+  }
+
+ private:
+  void record(const Error& error) {
+    const std::lock_guard lock(mutex_);
+    if (!failure_) failure_ = error;
+  }
+
+  void show_progress(std::string_view stage, double fraction) {
+    if (!options_.quiet && !options_.stdio) progress_.report(stage, fraction);
+  }
+
+  void opened(const std::optional<Error>& error) {
+    if (stopped_) return;  // Stopping cancels an import, which is no failure.
+    if (options_.idle_timeout) server_.stop_when_idle(net::Duration(*options_.idle_timeout));
+    if (!error) return progress_.finish();
+    record(*error);
+    // A client that started this server ends it, once its query has failed with the error.
+    if (!options_.stdio && !options_.exit_with_stdin) server_.stop(*error);
+  }
+
+  Engine& engine_;
+  const Options options_;
+  net::Server server_;
+  std::optional<ConnectionFile> file_;
+  std::optional<StandardStreams> streams_;
+  ProgressLog progress_;
+  std::atomic<bool> stopped_ = false;
+  std::mutex mutex_;
+  std::optional<Error> failure_;
+};
+
+}  // namespace
+
+void run_front(Engine& engine, const Options& options) {
+  const auto front = std::make_shared<Front>(engine, options);
+  const EndWatcher watcher(options.exit_with_stdin && !options.stdio, [&] { front->stop(); });
+  front->guard([&] { front->start(); });
+  if (const auto failure = front->run()) throw Error(*failure);
+}
+
+}  // namespace rankscope::app

@@ -1,0 +1,45 @@
+#include "server/app/console.h"
+#include "server/app/front.h"
+#include "server/app/process.h"
+
+namespace rankscope::app {
+namespace {
+
+void run_rank(Cluster& cluster, const Options& options) {
+  Engine engine(cluster, options.threads);
+  if (cluster.rank() == 0) return run_front(engine, options);
+  give_up_stdin();
+  const EndWatcher watcher(false, [] {});  // Rank 0 gets the signal too, and ends all ranks in order.
+  engine.run();
+}
+
+/// Returns this rank's exit status.
+int run_command(Cluster& cluster, const std::variant<Options, EarlyExit>& command) {
+  if (const auto* early = std::get_if<EarlyExit>(&command)) {
+    if (cluster.rank() != 0) return 0;
+    early->status == 0 ? say(early->text) : complain(early->text);
+    return early->status;
+  }
+  try {
+    run_rank(cluster, std::get<Options>(command));
+    return 0;
+  } catch (...) {
+    complain(current_error().what());
+    return kExitFailure;
+  }
+}
+
+}  // namespace
+}  // namespace rankscope::app
+
+int main(int argc, char** argv) {
+  using namespace rankscope;
+  app::prepare_process();
+  try {
+    const auto cluster = join_cluster();
+    return app::run_command(*cluster, app::parse_options(argc, argv));
+  } catch (...) {
+    app::complain(current_error().what());
+    return app::kExitFailure;
+  }
+}

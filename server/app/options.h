@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "common/time.h"
+#include "server/import/options.h"
+#include "server/net/url.h"
+
+namespace rankscope::app {
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+
+/// The command line as it was given. Empty text means that an option is absent.
+struct Options {
+  std::vector<std::string> traces;
+  std::vector<std::string> baselines;
+  ImportOptions import;
+  std::string categories_file;
+  unsigned threads = 0;
+
+  net::Authority listen{"127.0.0.1"};
+  std::string connection_file;
+  std::optional<net::Url> public_url;
+  std::string tls_certificate;
+  std::string tls_key;
+  bool no_tls = false;
+  bool stdio = false;
+
+  std::optional<Time> idle_timeout;
+  bool exit_with_stdin = false;
+  bool quiet = false;
+};
+
+/// What to say instead of serving: the help or the version with status 0, or else what is wrong.
+struct EarlyExit {
+  int status = 0;
+  std::string text;
+};
+
+/// Reads neither files nor the environment, so every rank comes to the same result.
+std::variant<Options, EarlyExit> parse_options(int argc, const char* const* argv);
+
+}  // namespace rankscope::app
