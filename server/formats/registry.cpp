@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "server/formats/hpctoolkit/reader.h"
+#include "server/formats/mpe/reader.h"
 
 namespace rankscope {
 namespace {
@@ -13,6 +14,7 @@ using Opener = std::unique_ptr<Reader> (*)(const std::vector<std::string>& paths
 
 const std::vector<Opener> kOpeners = {
     hpctoolkit::open,
+    mpe::open,
 };
 
 }  // namespace
