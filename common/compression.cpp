@@ -38,6 +38,12 @@ std::string compress(std::string_view data, std::span<const std::size_t> breaks)
 }
 
 std::string decompress(std::string_view frame, std::size_t most_bytes) {
+  std::string data;
+  decompress_into(data, frame, most_bytes);
+  return data;
+}
+
+std::string_view decompress_into(std::string& buffer, std::string_view frame, std::size_t most_bytes) {
   thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
                                                                                   ZSTD_freeDCtx);
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
@@ -47,9 +53,9 @@ std::string decompress(std::string_view frame, std::size_t most_bytes) {
   if (size > most_bytes) {
     fail(ErrorCode::limit, "compressed data would grow to {} bytes; the limit is {}", size, most_bytes);
   }
-  std::string data(size, '\0');
-  checked(ZSTD_decompressDCtx(context.get(), data.data(), data.size(), frame.data(), frame.size()));
-  return data;
+  if (buffer.size() < size) buffer.resize(size);
+  checked(ZSTD_decompressDCtx(context.get(), buffer.data(), size, frame.data(), frame.size()));
+  return {buffer.data(), size};
 }
 
 }  // namespace rankscope

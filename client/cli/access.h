@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "client/cli/options.h"
+#include "client/lib/served_trace.h"
+
+namespace rankscope::client {
+
+/// The way to a command's source. Nothing is started or connected until it is first needed, so a command may
+/// change the public members until then.
+class Access {
+ public:
+  /// The options that say how a server is started and reached.
+  void declare(Options& options);
+
+  Connection& connection();
+  ServedTrace& trace();
+
+  Words source;
+  Launch launch;
+  std::optional<bool> compression;
+  bool prints_warnings = true;
+
+ private:
+  void pass_to_server(Options& options, const std::string& name, std::string value_name, std::string help);
+
+  std::optional<Connection> connection_;
+  std::optional<ServedTrace> trace_;
+};
+
+}  // namespace rankscope::client

@@ -1,0 +1,32 @@
+#include "client/cli/command.h"
+
+#include "client/lib/status_line.h"
+
+namespace rankscope::client {
+
+std::optional<std::uint64_t> Invocation::row_limit() const {
+  constexpr std::uint64_t kRowsForPeople = 100;
+  if (limit == kNoLimit || (!limit && format != Format::table)) return std::nullopt;
+  return limit.value_or(kRowsForPeople);
+}
+
+void Invocation::print(const std::function<void(const AddTable&)>& produce) {
+  const auto printer = make_printer(format, out);
+  printer->set_limit(row_limit());
+  produce([&](const pb::Table& batch) { printer->add(batch); });
+  printer->finish();
+  if (limit || !printer->left_rows_out()) return;
+  out.flush();
+  status_line().remark(fmt::format("(the first {} rows; --limit N or --limit all shows more)", *row_limit()));
+}
+
+void Invocation::print(const pb::Table& table) {
+  print([&](const AddTable& add) { add(table); });
+}
+
+void Invocation::print(const pb::Request& request) {
+  info();  // For its warnings.
+  print([&](const AddTable& add) { trace().tables(request, add); });
+}
+
+}  // namespace rankscope::client

@@ -1,0 +1,133 @@
+#include <set>
+
+#include "client/cli/command.h"
+#include "client/cli/scope.h"
+#include "client/output/table_maker.h"
+#include "common/text.h"
+
+namespace rankscope::client {
+namespace {
+
+/// Calls `visit(first column, columns, context)` for each longest stretch of one context.
+template <class Visit>
+void for_each_stretch(const Row& row, Visit visit) {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+  std::uint32_t context = 0;
+  row.for_each_run([&](std::uint32_t column, std::uint32_t columns, Cell cell) {
+    if (cell.context != context && column > begin) {
+      visit(begin, column - begin, context);
+      begin = column;
+    }
+    context = cell.context;
+    end = column + columns;
+  });
+  if (end > begin) visit(begin, end - begin, context);
+}
+
+std::string context_or_null(std::uint32_t context) { return context == 0 ? "null" : std::to_string(context); }
+
+std::set<std::uint32_t> with_ancestors(const std::vector<std::uint32_t>& contexts, const ContextTree& tree) {
+  std::set<std::uint32_t> all;
+  for (std::uint32_t context : contexts) {
+    while (context != 0 && all.insert(context).second) context = tree.node(context).parent;
+  }
+  return all;
+}
+
+void print_frame_json(const Frame& frame, const ContextTree& tree, Output& out) {
+  const pb::FrameHeader& header = frame.header();
+  out.write(fmt::format(
+      R"({{"from_ns":{},"cell_ns":{},"columns":{},"exact":{},"selected_tracks":{},"rows":[)",
+      header.from_ns(), header.cell_ns(), header.columns(), header.exact(), header.selected_tracks()));
+  for (const Row& row : frame.rows()) {
+    std::string json =
+        fmt::format(R"({}{{"track":{},"runs":[)", &row == frame.rows().data() ? "" : ",", row.track);
+    for_each_stretch(row, [&](std::uint32_t column, std::uint32_t columns, std::uint32_t context) {
+      json.append(column == 0 ? "[" : ",[").append(std::to_string(columns)).append(",");
+      json.append(context_or_null(context)).append("]");
+    });
+    out.write(json + "]}");
+  }
+  out.write(R"(],"contexts":{)");
+  const char* separator = "";
+  for (const std::uint32_t context : with_ancestors(contexts_in(frame), tree)) {
+    std::string json = fmt::format(R"({}"{}":[{},)", std::exchange(separator, ","), context,
+                                   context_or_null(tree.node(context).parent));
+    append_json_string(json, tree.function(context).name());
+    out.write(json + "]");
+  }
+  out.write("}}\n");
+}
+
+pb::Table stretches_table(const Row& row, const pb::FrameHeader& header, const ContextTree& tree) {
+  const auto time_of = [&](std::uint32_t column) { return header.from_ns() + column * header.cell_ns(); };
+  auto list = TableMaker::list();
+  for_each_stretch(row, [&](std::uint32_t column, std::uint32_t columns, std::uint32_t context) {
+    if (context == 0) return;
+    list.integer("track", row.track).integer("begin_ns", time_of(column), pb::Column::TIME);
+    list.integer("end_ns", time_of(column + columns), pb::Column::TIME).integer("cells", columns);
+    list.integer("depth", tree.node(context).depth).text("function", tree.function(context).name());
+  });
+  return list.table();
+}
+
+pb::Table statistics_table(const Frame& frame) {
+  auto record = TableMaker::record();
+  record.integer("rows", frame.rows().size()).integer("columns", frame.header().columns());
+  record.boolean("exact", frame.header().exact())
+      .integer("wire_bytes", frame.wire_bytes(), pb::Column::BYTES);
+  return record.table();
+}
+
+class FrameCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.number("--columns", "the least number of columns", columns_, 1, UINT32_MAX);
+    options.number("--rows", "the most rows", rows_, 1, UINT32_MAX);
+    options.number("--depth", "cut call paths below this depth; the outermost has 0", depth_);
+    options.flag("--stat", "fetch and decode the frame, but print only its size", only_statistics_);
+    options.flag("--no-wait", "accept a sampled frame while the index is being built", provisional_);
+    scope_.declare(options);
+    scope_.declare_order(options);
+  }
+
+  void run(Invocation& invocation) override {
+    ServedTrace& trace = invocation.trace();
+    pb::FrameRequest query;
+    query.set_columns(columns_);
+    query.set_rows(rows_);
+    if (depth_) query.set_depth(*depth_);
+    query.set_allow_provisional(provisional_);
+    scope_.apply(query, trace.info(provisional_ ? Accept::provisional : Accept::exact));
+    const Frame& frame = trace.frame(query);
+
+    if (only_statistics_) return invocation.print(statistics_table(frame));
+    if (invocation.format == Format::json) return print_frame_json(frame, trace.contexts(), invocation.out);
+    invocation.print([&](const Invocation::AddTable& add) {
+      for (const Row& row : frame.rows()) {
+        const pb::Table table = stretches_table(row, frame.header(), trace.contexts());
+        if (table.rows() > 0) add(table);
+      }
+    });
+  }
+
+ private:
+  Scope scope_;
+  std::uint32_t columns_ = 1000;
+  std::uint32_t rows_ = 1000;
+  std::optional<std::uint32_t> depth_;
+  bool only_statistics_ = false;
+  bool provisional_ = false;
+};
+
+}  // namespace
+
+CommandSpec frame_command() {
+  return {"frame", "the cells of a timeline picture, for programs that draw their own",
+          "rankscope frame run/traces.otf2 --columns 1920 --rows 1024 --format json\n"
+          "rankscope frame @server.json --columns 1920 --rows 1024 --from 1s --to 2s --stat",
+          make_command<FrameCommand>};
+}
+
+}  // namespace rankscope::client

@@ -1,0 +1,88 @@
+#include "client/lib/frame.h"
+
+#include <algorithm>
+
+#include "client/lib/wire.h"
+
+namespace rankscope::client {
+namespace {
+
+constexpr std::uint64_t kMostFrameBytes = std::uint64_t{1} << 30;
+constexpr std::uint32_t kMostFrameRows = 1 << 22;
+
+bool runs_fill(std::span<const std::uint32_t> lengths, std::uint32_t columns) {
+  std::uint64_t sum = 0;
+  bool any_empty = false;
+  for (const std::uint32_t length : lengths) {
+    sum += length;
+    any_empty |= length == 0;
+  }
+  return sum == columns && !any_empty;
+}
+
+}  // namespace
+
+void Frame::start(const pb::FrameRequest& request, const pb::FrameHeader& header) {
+  if (header.rows() > std::min(request.rows(), kMostFrameRows) ||
+      header.columns() > std::uint64_t{4} * request.columns() + 4) {
+    fail_protocol("a frame is larger than was asked for");
+  }
+  header_ = header;
+  rows_.assign(header.rows(), {});
+  batches_used_ = 0;
+  bytes_held_ = 0;
+}
+
+void Frame::add(std::string_view row_batch) {
+  if (batches_used_ == batches_.size()) batches_.emplace_back();
+  pb::RowBatch& batch = batches_[batches_used_];
+  if (!batch.ParseFromArray(row_batch.data(), static_cast<int>(row_batch.size()))) {
+    fail_protocol("rows cannot be parsed");
+  }
+  if (batch.rows().empty()) return;
+  bytes_held_ += row_batch.size() + batch.run_lengths().size() * sizeof(std::uint32_t);
+  if (bytes_held_ > kMostFrameBytes) {
+    fail(ErrorCode::limit, "the frame takes more than 1 GiB; ask for fewer rows or columns");
+  }
+  ++batches_used_;
+  add_rows(batch);
+}
+
+void Frame::add_rows(const pb::RowBatch& batch) {
+  const auto plane_count = static_cast<std::size_t>(batch.planes_size());
+  const auto differs = [&](const std::string& plane) { return plane.size() != batch.planes(0).size(); };
+  if (batch.tracks_size() != batch.rows_size() || batch.run_counts_size() != batch.rows_size() ||
+      plane_count == 0 || plane_count > Row::kMostPlanes || std::ranges::any_of(batch.planes(), differs)) {
+    fail_protocol("the parts of a batch of rows differ in length");
+  }
+  std::span<const std::uint32_t> lengths(batch.run_lengths().data(), batch.run_lengths().size());
+  std::size_t offset = 0;
+  for (int i = 0; i < batch.rows_size(); ++i) {
+    if (batch.rows(i) >= rows_.size() || rows_[batch.rows(i)].plane_count != 0) {
+      fail_protocol("a row lies outside its frame or comes twice");
+    }
+    const std::uint32_t runs = batch.run_counts(i);
+    Row row{batch.tracks(i), runs > 0 ? runs : header_.columns(), runs > 0 ? lengths.data() : nullptr,
+            plane_count};
+    if (row.entries > batch.planes(0).size() - offset || runs > lengths.size() ||
+        (runs > 0 && !runs_fill(lengths.first(runs), header_.columns()))) {
+      fail_protocol("a row does not fill its frame");
+    }
+    for (int plane = 0; plane < batch.planes_size(); ++plane) {
+      row.planes[plane] = reinterpret_cast<const std::uint8_t*>(batch.planes(plane).data()) + offset;
+    }
+    offset += row.entries;
+    lengths = lengths.subspan(runs);
+    rows_[batch.rows(i)] = row;
+  }
+  if (offset != batch.planes(0).size() || !lengths.empty()) fail_protocol("a batch has cells of no row");
+}
+
+void Frame::finish(std::uint64_t wire_bytes) {
+  if (std::ranges::any_of(rows_, [](const Row& row) { return row.plane_count == 0; })) {
+    fail_protocol("a frame lacks rows");
+  }
+  wire_bytes_ = wire_bytes;
+}
+
+}  // namespace rankscope::client

@@ -1,0 +1,34 @@
+#include "client/lib/json_records.h"
+
+#include <nlohmann/json.hpp>
+
+namespace rankscope::client {
+namespace {
+
+JsonRecord to_record(const nlohmann::json& object) {
+  JsonRecord record;
+  for (const auto& [name, value] : object.items()) {
+    if (value.is_boolean()) record.members[name] = value.get<bool>();
+    if (value.is_number_integer()) record.members[name] = value.get<std::int64_t>();
+    if (value.is_string()) record.members[name] = value.get<std::string>();
+  }
+  return record;
+}
+
+}  // namespace
+
+std::optional<std::vector<JsonRecord>> parse_json_records(std::string_view json) {
+  const auto document = nlohmann::json::parse(json, nullptr, false);
+  if (document.is_object()) return std::vector{to_record(document)};
+  if (!document.is_array()) return std::nullopt;
+  std::vector<JsonRecord> records;
+  for (const auto& element : document) {
+    if (!element.is_object()) return std::nullopt;
+    records.push_back(to_record(element));
+  }
+  return records;
+}
+
+bool is_json_object(std::string_view text) { return text.starts_with('{') && nlohmann::json::accept(text); }
+
+}  // namespace rankscope::client

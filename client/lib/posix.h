@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace rankscope::client {
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+  void make_nonblocking() const;
+  void close_on_exec() const;
+
+ private:
+  int number_ = -1;
+};
+
+/// Neither end is inherited by other programs.
+struct Pipe {
+  Pipe();
+  Descriptor read;
+  Descriptor write;
+};
+
+/// Lets one thread end another's `poll`. Thread-safe; `ring` is also safe in a signal handler.
+class Bell {
+ public:
+  Bell();
+  void ring() const;
+  void reset() const;
+  /// Readable from `ring` until `reset`.
+  int descriptor() const { return pipe_.read.get(); }
+
+ private:
+  Pipe pipe_;
+};
+
+/// A new folder that only this user can enter. It is removed with all that it holds.
+class PrivateFolder {
+ public:
+  PrivateFolder();
+  ~PrivateFolder();
+  PrivateFolder(const PrivateFolder&) = delete;
+  PrivateFolder& operator=(const PrivateFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Empty if the variable is not set.
+std::string environment(const char* name);
+
+/// Whether the call that just failed only has to be made again.
+bool should_try_again();
+
+}  // namespace rankscope::client

@@ -1,0 +1,1 @@
+rankscope_library(output USES rankscope_client)

@@ -1,0 +1,94 @@
+#include "client/output/output.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "client/lib/interrupt.h"
+#include "client/lib/posix.h"
+#include "client/lib/status_line.h"
+#include "common/error.h"
+
+namespace rankscope::client {
+namespace {
+
+constexpr std::size_t kOutputChunk = 64 << 10;
+constexpr std::size_t kMostHeldInMemory = 16 << 20;
+
+void write_all(int descriptor, std::string_view bytes, std::string_view name) {
+  while (!bytes.empty()) {
+    throw_if_interrupted();
+    const auto count = ::write(descriptor, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (errno == EPIPE) {
+      throw OutputClosed{};
+    } else if (should_try_again()) {
+      wait_for_any({{descriptor, POLLOUT, 0}});
+    } else {
+      fail_system("write to", name);
+    }
+  }
+}
+
+}  // namespace
+
+void Output::write(std::string_view text) {
+  buffer_ += text;
+  if (buffer_.size() >= (holding_ ? kMostHeldInMemory : kOutputChunk)) drain();
+}
+
+void Output::drain() {
+  if (holding_ && !held_) held_.reset(std::tmpfile());
+  if (holding_ && !held_) fail_system("make", "a temporary file");
+  write_all(holding_ ? fileno(held_.get()) : descriptor_, buffer_, holding_ ? "a temporary file" : name_);
+  buffer_.clear();
+}
+
+void Output::flush() {
+  holding_ = false;
+  if (const auto held = std::move(held_)) {
+    std::rewind(held.get());
+    std::string chunk(kOutputChunk, '\0');
+    while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), held.get())) {
+      write_all(descriptor_, {chunk.data(), count}, name_);
+    }
+    if (std::ferror(held.get()) != 0) fail_system("read", "a temporary file");
+  }
+  drain();
+}
+
+void Output::hold() {
+  flush();
+  holding_ = true;
+}
+
+void Output::discard() {
+  buffer_.clear();
+  held_.reset();
+}
+
+unsigned Output::terminal_width() const { return client::terminal_width(descriptor_); }
+
+void write_file(const std::filesystem::path& path, std::string_view content, Audience audience) {
+  std::error_code ignored;
+  const auto status = std::filesystem::symlink_status(path, ignored);
+  const bool in_place = audience == Audience::anyone && exists(status) && !is_regular_file(status);
+  const std::string written = in_place ? path.string() : fmt::format("{}.{}.part", path.string(), getpid());
+  const Descriptor file(open(written.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (in_place ? O_TRUNC : O_EXCL),
+                             audience == Audience::owner ? 0600 : 0666));
+  if (!file) fail_system("write to", path.string());
+  if (in_place) return write_all(file.get(), content, path.string());
+  try {
+    write_all(file.get(), content, path.string());
+    if (fsync(file.get()) != 0 || rename(written.c_str(), path.c_str()) != 0) {
+      fail_system("write to", path.string());
+    }
+  } catch (...) {
+    unlink(written.c_str());
+    throw;
+  }
+}
+
+}  // namespace rankscope::client

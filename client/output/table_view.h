@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/table.pb.h"
+
+namespace rankscope::client {
+
+/// One column of a checked batch. Values are addressed by their place, which is the row unless it holds
+/// lists.
+class ColumnView {
+ public:
+  ColumnView(const pb::Column& column, std::uint32_t rows);
+
+  const std::string& name() const { return column_->name(); }
+  pb::Column::Kind kind() const { return column_->kind(); }
+  bool is_list() const { return column_->list(); }
+  bool is_detail() const { return column_->detail(); }
+  bool is_real() const { return kind() == pb::Column::REAL || kind() == pb::Column::SHARE; }
+
+  bool is_null(std::size_t row) const { return nulls_[row]; }
+  /// The row's values have the places [begin, end).
+  std::size_t begin(std::size_t row) const { return is_list() ? starts_[row] : row; }
+  std::size_t end(std::size_t row) const { return begin(row + 1); }
+
+  /// These throw if the column is of another kind.
+  std::int64_t integer(std::size_t place) const;
+  double real(std::size_t place) const;
+  const std::string& text(std::size_t place) const;
+
+  /// Appends a number or a boolean as JSON and CSV have it. Returns false for NaN and infinity.
+  bool append_plain(std::string& out, std::size_t place) const;
+
+ private:
+  const pb::Column* column_;
+  std::vector<bool> nulls_;
+  std::vector<std::size_t> starts_;
+};
+
+/// A batch of a table, which must outlive it. Making it throws if the batch does not add up.
+class TableView {
+ public:
+  explicit TableView(const pb::Table& table);
+
+  const std::string& name() const { return table_->name(); }
+  bool is_single() const { return table_->single(); }
+  std::size_t rows() const { return table_->rows(); }
+  const std::vector<ColumnView>& columns() const { return columns_; }
+
+  /// Null if there is no such column.
+  const ColumnView* find(std::string_view column) const;
+  /// Throws if there is no such column.
+  const ColumnView& operator[](std::string_view column) const;
+
+ private:
+  const pb::Table* table_;
+  std::vector<ColumnView> columns_;
+};
+
+}  // namespace rankscope::client

@@ -1,0 +1,128 @@
+"""Fixtures for the tests of the built programs. RANKSCOPE_BIN names their folder (default: build/bin)."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+BIN = Path(os.environ.get("RANKSCOPE_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
+MPIRUN = ["mpirun", "-q", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+          "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+TIMEOUT = 120
+
+
+def wait_until(condition, seconds=TIMEOUT):
+    """Return the first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+    return value
+
+
+class Client:
+    """Runs `rankscope`."""
+
+    path = BIN / "rankscope"
+
+    def run(self, *words, **options):
+        """Return the CompletedProcess, whatever its status."""
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": TIMEOUT, **options}
+        return subprocess.run([self.path, *map(str, words)], text=True, **options)
+
+    def text(self, *words, **options):
+        done = self.run(*words, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def json(self, *words, **options):
+        return json.loads(self.text(*words, "--format", "json", **options))
+
+    def batch(self, source, lines, *words):
+        """Return an answer for each line."""
+        printed = self.text("batch", source, *words, input="".join(f"{line}\n" for line in lines))
+        return [json.loads(line) for line in printed.splitlines()]
+
+    def fails(self, status, *words, **options):
+        """Return the one sentence with which the command failed."""
+        done = self.run(*words, **options)
+        assert done.returncode == status, done.stderr
+        assert done.stderr.startswith("rankscope: ") and done.stderr.count("\n") == 1, done.stderr
+        return done.stderr
+
+
+class Server:
+    """A running `rankscope-server`. `source` names it to the client; `contact` is its connection file."""
+
+    def __init__(self, folder, *words, ranks=0):
+        self.file = folder / "server.json"
+        self.log = folder / "server.log"
+        self.source = f"@{self.file}"
+        launcher = [*MPIRUN, "-n", str(ranks)] if ranks else []
+        command = [*launcher, BIN / "rankscope-server", *map(str, words), "--exit-with-stdin"]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, "--connection-file", self.file], stdin=subprocess.PIPE, stdout=log, stderr=log)
+        wait_until(lambda: self.file.exists() or self.process.poll() is not None)
+        assert self.file.exists(), self.log.read_text()
+        self.contact = json.loads(self.file.read_text())
+
+    def end(self):
+        self.process.stdin.close()
+        self.process.wait(TIMEOUT)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """Keep the user's caches and token out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RANKSCOPE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("RANKSCOPE_TOKEN", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def rankscope():
+    return Client()
+
+
+@pytest.fixture(scope="session")
+def synth(tmp_path_factory):
+    """`synth(*options)` writes a trace with `rankscope-synth` and returns its folder."""
+
+    def write(*words):
+        folder = tmp_path_factory.mktemp("synth") / "trace"
+        subprocess.run([BIN / "rankscope-synth", folder, *map(str, words)], check=True, timeout=TIMEOUT)
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def small_trace(synth):
+    return synth("--ranks", 4, "--iterations", 10)
+
+
+@pytest.fixture(scope="session")
+def server(small_trace, tmp_path_factory):
+    """One process that serves `small_trace` to all tests. Do not stop it."""
+    running = Server(tmp_path_factory.mktemp("server"), small_trace)
+    yield running
+    running.end()
+
+
+@pytest.fixture
+def start_server(tmp_path_factory):
+    """`start_server(TRACE, *options, ranks=0)` starts one for this test, under mpirun if `ranks` is given."""
+    started = []
+
+    def start(*words, ranks=0):
+        started.append(Server(tmp_path_factory.mktemp("server"), *words, ranks=ranks))
+        return started[-1]
+
+    yield start
+    for running in started:
+        running.end()
