@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "server/formats/hpctoolkit/reader.h"
 #include "server/formats/mpe/reader.h"
+#include "server/formats/otf2/reader.h"
 
 namespace rankscope {
 namespace {
@@ -15,6 +16,7 @@ using Opener = std::unique_ptr<Reader> (*)(const std::vector<std::string>& paths
 const std::vector<Opener> kOpeners = {
     hpctoolkit::open,
     mpe::open,
+    otf2::open,
 };
 
 }  // namespace

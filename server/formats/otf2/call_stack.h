@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "server/formats/otf2/definitions.h"
+#include "server/formats/otf2/problems.h"
+
+namespace rankscope::otf2 {
+
+/// The open regions of one location. It decides what a Leave means where real archives break the nesting.
+class CallStack {
+ public:
+  void enter(OTF2_RegionRef region) { open_.push_back(region); }
+
+  /// How many calls end.
+  std::size_t leave(OTF2_RegionRef region, Problems& problems) {
+    if (open_.empty() || open_.back() != region) [[unlikely]] {
+      return leave_out_of_turn(region, problems);
+    }
+    open_.pop_back();
+    return 1;
+  }
+
+ private:
+  std::size_t leave_out_of_turn(OTF2_RegionRef region, Problems& problems);
+
+  std::vector<OTF2_RegionRef> open_;
+  /// How many calls of each region were ended by their caller's Leave, and have yet to meet their own.
+  Definitions::Table<std::uint64_t> ended_early_;
+};
+
+}  // namespace rankscope::otf2

@@ -1,0 +1,214 @@
+#include "server/formats/otf2/location_events.h"
+
+#include "server/formats/otf2/attributes.h"
+#include "server/formats/otf2/silent_events.h"
+
+namespace rankscope::otf2 {
+namespace {
+
+/// A posting's serial holds the event's position below these bits, and the location's above.
+constexpr int kPositionBits = 40;
+
+CounterInfo counter_owner(const Part& part, const Definitions::Location& location, TrackRef track) {
+  if (location.type != OTF2_LOCATION_TYPE_METRIC) return {.process = part.peers.self(), .track = track};
+  return {.scope = std::string(part.archive.definitions.text(location.name)), .process = part.peers.self()};
+}
+
+}  // namespace
+
+LocationEvents::LocationEvents(Part& part, const Definitions::Location& location, std::uint64_t ordinal,
+                               TrackRef track, std::span<const EventRange> spikes)
+    : part_(part),
+      sink_(part.sink),
+      track_(track),
+      first_serial_(ordinal << kPositionBits),
+      spikes_(spikes),
+      clock_(part.archive.definitions.origin_ticks, part.archive.definitions.ticks_per_second),
+      metrics_(part.archive.definitions, counter_owner(part, location, track), part.sink) {}
+
+template <auto handler, class... Fields>
+OTF2_CallbackCode LocationEvents::on(OTF2_LocationRef /*location*/, OTF2_TimeStamp ticks,
+                                     std::uint64_t position, void* self, OTF2_AttributeList* attributes,
+                                     [[maybe_unused]] Fields... fields) {
+  auto& events = *static_cast<LocationEvents*>(self);
+  events.advance(ticks, position);
+  events.attributes_ = attributes;
+  if constexpr (std::is_null_pointer_v<decltype(handler)>) {
+    return OTF2_CALLBACK_SUCCESS;
+  } else {
+    return events.relay_.run([&] { (events.*handler)(fields...); });
+  }
+}
+
+void LocationEvents::listen(OTF2_Reader* handle, OTF2_EvtReader* reader) {
+  const Owned<OTF2_EvtReaderCallbacks, OTF2_EvtReaderCallbacks_Delete> owned(OTF2_EvtReaderCallbacks_New());
+  auto* table = owned.get();
+  OTF2_EvtReaderCallbacks_SetMpiIsendCallback(table, on<&LocationEvents::start_send>);
+  OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(table, on<&LocationEvents::forget_request>);
+  OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(table, on<&LocationEvents::start_request>);
+  OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(table, on<&LocationEvents::finish_receive>);
+  OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(table, on<&LocationEvents::cancel_request>);
+  OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(table, on<&LocationEvents::start_request>);
+  OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(table,
+                                                                   on<&LocationEvents::finish_collective>);
+  if (!is_rehearsal()) {
+    OTF2_EvtReaderCallbacks_SetEnterCallback(table, on<&LocationEvents::enter>);
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(table, on<&LocationEvents::leave>);
+    OTF2_EvtReaderCallbacks_SetCallingContextEnterCallback(table, on<&LocationEvents::enter_context>);
+    OTF2_EvtReaderCallbacks_SetCallingContextLeaveCallback(table, on<&LocationEvents::leave_context>);
+    OTF2_EvtReaderCallbacks_SetCallingContextSampleCallback(table, on<&LocationEvents::sample>);
+    OTF2_EvtReaderCallbacks_SetMpiSendCallback(table, on<&LocationEvents::send>);
+    OTF2_EvtReaderCallbacks_SetMpiRecvCallback(table, on<&LocationEvents::receive>);
+    OTF2_EvtReaderCallbacks_SetMpiCollectiveBeginCallback(table, on<&LocationEvents::begin_collective>);
+    OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(table, on<&LocationEvents::end_collective>);
+    OTF2_EvtReaderCallbacks_SetMetricCallback(table, on<&LocationEvents::metric>);
+    OTF2_EvtReaderCallbacks_SetBufferFlushCallback(table, on<&LocationEvents::flush_buffer>);
+    OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(table, on<&LocationEvents::switch_measurement>);
+    OTF2_EvtReaderCallbacks_SetUnknownCallback(table, on<&LocationEvents::unknown>);
+    with_silent_event_setters([table](auto... set) { (set(table, on<nullptr>), ...); });
+  }
+  OTF2_Reader_RegisterEvtCallbacks(handle, reader, table, this);
+}
+
+void LocationEvents::finish(std::string_view file) {
+  part_.requests.end_location();
+  if (is_rehearsal()) return;
+  if (collective_begin_) problems_.note(Problem::unfinished_collective);
+  sink_.close_track(track_, is_valid_time(now_) ? now_ : 0);
+  problems_.report(file, sink_);
+}
+
+inline void LocationEvents::advance(OTF2_TimeStamp ticks, std::uint64_t position) {
+  problems_.move_to(position);
+  const Time time = clock_(ticks);
+  if (time < now_ || !is_valid_time(time) || (!spikes_.empty() && is_spike(position))) [[unlikely]] {
+    problems_.note(Problem::time_out_of_order);
+    if (!is_valid_time(now_)) now_ = 0;
+  } else {
+    now_ = time;
+  }
+}
+
+bool LocationEvents::is_spike(std::uint64_t position) {
+  while (!spikes_.empty() && spikes_.front().last < position) spikes_ = spikes_.subspan(1);
+  return !spikes_.empty() && spikes_.front().first <= position;
+}
+
+inline bool LocationEvents::records(Recording kind) {
+  if (recording_ == Recording::unknown) recording_ = kind;
+  if (recording_ != kind) problems_.note(Problem::calls_and_samples);
+  return recording_ == kind;
+}
+
+AttributesRef LocationEvents::stored_attributes() {
+  if (OTF2_AttributeList_GetNumberOfElements(attributes_) == 0) return AttributesRef::none;
+  attributes_to_json(attributes_, part_.archive.definitions, json_);
+  return sink_.attributes(json_);
+}
+
+void LocationEvents::enter(OTF2_RegionRef region) {
+  if (!records(Recording::calls)) return;
+  stack_.enter(region);
+  sink_.enter(track_, now_, part_.functions.of_region(region, problems_), stored_attributes());
+}
+
+void LocationEvents::leave(OTF2_RegionRef region) {
+  for (std::size_t ended = stack_.leave(region, problems_); ended > 0; --ended) sink_.leave(track_, now_);
+}
+
+void LocationEvents::enter_context(OTF2_CallingContextRef context, std::uint32_t /*unwind_distance*/) {
+  if (records(Recording::samples)) sink_.sample(track_, now_, part_.functions.of_context(context, problems_));
+}
+
+void LocationEvents::leave_context(OTF2_CallingContextRef context) {
+  if (records(Recording::samples)) sink_.sample(track_, now_, part_.functions.of_parent(context, problems_));
+}
+
+void LocationEvents::sample(OTF2_CallingContextRef context, std::uint32_t unwind_distance,
+                            OTF2_InterruptGeneratorRef /*generator*/) {
+  enter_context(context, unwind_distance);
+}
+
+void LocationEvents::send(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag,
+                          std::uint64_t bytes) {
+  const auto channel = part_.peers.channel_to(receiver, communicator, tag, problems_);
+  if (channel) sink_.send(*channel, posting(), here(), bytes);
+}
+
+void LocationEvents::start_send(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag,
+                                std::uint64_t bytes, std::uint64_t request) {
+  const auto channel = part_.peers.channel_to(receiver, communicator, tag, problems_);
+  part_.requests.start(request, {posting(), channel});
+  if (channel && !is_rehearsal()) sink_.send(*channel, posting(), here(), bytes);
+}
+
+void LocationEvents::receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
+                             std::uint64_t /*bytes*/) {
+  receive_posted(posting(), sender, communicator, tag);
+}
+
+void LocationEvents::finish_receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
+                                    std::uint64_t /*bytes*/, std::uint64_t request) {
+  const auto started = part_.requests.finish(request, now_);
+  if (!is_rehearsal()) receive_posted(started ? started->posting : posting(), sender, communicator, tag);
+}
+
+void LocationEvents::receive_posted(Posting posted, std::uint32_t sender, OTF2_CommRef communicator,
+                                    std::uint32_t tag) {
+  const auto channel = part_.peers.channel_from(sender, communicator, tag, problems_);
+  if (channel) sink_.receive(*channel, posted, here());
+}
+
+void LocationEvents::start_request(std::uint64_t request) { part_.requests.start(request, {posting()}); }
+
+void LocationEvents::forget_request(std::uint64_t request) { part_.requests.finish(request, now_); }
+
+void LocationEvents::cancel_request(std::uint64_t request) {
+  const auto started = part_.requests.finish(request, now_);
+  if (started && started->channel && !is_rehearsal()) sink_.cancel_send(*started->channel, started->posting);
+}
+
+void LocationEvents::begin_collective() {
+  if (collective_begin_) problems_.note(Problem::unfinished_collective);
+  collective_begin_ = now_;
+}
+
+void LocationEvents::end_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
+                                    std::uint32_t root, std::uint64_t sent, std::uint64_t received) {
+  const Time begin = std::exchange(collective_begin_, std::nullopt).value_or(now_);
+  collective_since(begin, part_.peers.collective(operation, communicator, root, problems_), sent, received);
+}
+
+void LocationEvents::finish_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
+                                       std::uint32_t root, std::uint64_t sent, std::uint64_t received,
+                                       std::uint64_t request) {
+  const auto started = part_.requests.finish(request, now_);
+  if (is_rehearsal()) return;
+  const Time begin = started ? started->posting.time : now_;
+  collective_since(begin, part_.peers.collective(operation, communicator, root, problems_), sent, received);
+}
+
+void LocationEvents::collective_since(Time begin, std::optional<CollectiveCall> call, std::uint64_t sent,
+                                      std::uint64_t received) {
+  if (!call) return;
+  call->track = track_;
+  call->time = {begin, now_};
+  call->bytes_sent = sent;
+  call->bytes_received = received;
+  sink_.collective(*call);
+}
+
+void LocationEvents::metric(OTF2_MetricRef id, std::uint8_t count, const OTF2_Type* types,
+                            const OTF2_MetricValue* values) {
+  metrics_.record(now_, id, {types, count}, values, problems_);
+}
+
+void LocationEvents::flush_buffer(OTF2_TimeStamp /*until*/) {
+  sink_.marker(here(), sink_.text("trace buffer flush"));
+}
+
+void LocationEvents::switch_measurement(OTF2_MeasurementMode mode) {
+  sink_.marker(here(), sink_.text(mode == OTF2_MEASUREMENT_ON ? "measurement on" : "measurement off"));
+}
+
+}  // namespace rankscope::otf2

@@ -1,0 +1,73 @@
+#include "server/formats/otf2/peers.h"
+
+#include <fmt/core.h>
+
+#include "server/formats/otf2/operations.h"
+
+namespace rankscope::otf2 {
+
+Peers::Peers(const Archive& archive, ProcessIndex own, TraceSink& sink)
+    : archive_(archive), own_(own), sink_(sink), self_(process(own)) {}
+
+std::optional<Channel> Peers::channel_to(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag,
+                                         Problems& problems) {
+  const Communicator* found = communicator_of(communicator, problems);
+  if (found == nullptr) return std::nullopt;
+  const ProcessRef peer = member(*found, receiver);
+  if (peer != ProcessRef::none) return Channel{self_, peer, found->number, tag};
+  problems.note(Problem::no_peer);
+  return std::nullopt;
+}
+
+std::optional<Channel> Peers::channel_from(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
+                                           Problems& problems) {
+  auto channel = channel_to(sender, communicator, tag, problems);
+  if (channel) std::swap(channel->sender, channel->receiver);
+  return channel;
+}
+
+std::optional<CollectiveCall> Peers::collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
+                                                std::uint32_t root, Problems& problems) {
+  const Communicator* found = communicator_of(communicator, problems);
+  if (found == nullptr) return std::nullopt;
+  return CollectiveCall{.communicator = found->number,
+                        .communicator_name = found->name,
+                        .operation = operation_name(operation),
+                        .root = root == OTF2_COLLECTIVE_ROOT_SELF ? self_ : member(*found, root)};
+}
+
+const Peers::Communicator* Peers::communicator_of(OTF2_CommRef id, Problems& problems) {
+  const auto [place, is_new] = communicators_.try_emplace(id);
+  Communicator& found = place->second;
+  if (is_new && (found.group = archive_.topology.peers(id, own_)) != nullptr) {
+    // One definition serves the COMM_SELF of every process.
+    found.number = found.group->is_self ? (std::uint64_t{own_} + 1) << 32 | id : id;
+    const std::string_view name = archive_.definitions.name_in(archive_.definitions.communicators, id);
+    found.name = sink_.text(name.empty() ? fmt::format("communicator {}", id) : name);
+  }
+  if (found.group != nullptr) return &found;
+  problems.note(Problem::undefined_communicator);
+  return nullptr;
+}
+
+ProcessRef Peers::member(const Communicator& communicator, std::uint32_t rank) {
+  const auto index = Topology::process_of(*communicator.group, rank, own_);
+  return index ? process(*index) : ProcessRef::none;
+}
+
+ProcessRef Peers::process(ProcessIndex index) {
+  const auto [place, is_new] = processes_.try_emplace(index);
+  if (is_new) place->second = sink_.add_process(archive_.topology.processes()[index].info);
+  return place->second;
+}
+
+TextRef Peers::operation_name(OTF2_CollectiveOp operation) {
+  const auto [place, is_new] = operations_.try_emplace(operation);
+  if (is_new) {
+    place->second = operation < kOperationNames.size() ? sink_.text(kOperationNames[operation])
+                                                       : sink_.text(fmt::format("operation {}", operation));
+  }
+  return place->second;
+}
+
+}  // namespace rankscope::otf2

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "server/formats/otf2/archive.h"
+#include "server/formats/otf2/problems.h"
+#include "server/model/sink.h"
+
+namespace rankscope::otf2 {
+
+/// The communicators and other processes as one process sees them. It gives a sink those that are used.
+class Peers {
+ public:
+  Peers(const Archive& archive, ProcessIndex own, TraceSink& sink);
+
+  ProcessRef self() const { return self_; }
+
+  /// Nothing if the communicator or the rank does not exist.
+  std::optional<Channel> channel_to(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag,
+                                    Problems& problems);
+  std::optional<Channel> channel_from(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
+                                      Problems& problems);
+  /// A call with its communicator, operation and root filled in.
+  std::optional<CollectiveCall> collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
+                                           std::uint32_t root, Problems& problems);
+
+ private:
+  struct Communicator {
+    const Topology::Group* group = nullptr;
+    std::uint64_t number = 0;
+    TextRef name = TextRef::none;
+  };
+
+  /// Null if it is undefined.
+  const Communicator* communicator_of(OTF2_CommRef id, Problems& problems);
+  ProcessRef member(const Communicator& communicator, std::uint32_t rank);
+  ProcessRef process(ProcessIndex index);
+  TextRef operation_name(OTF2_CollectiveOp operation);
+
+  const Archive& archive_;
+  ProcessIndex own_;
+  TraceSink& sink_;
+  Definitions::Table<ProcessRef> processes_;
+  Definitions::Table<Communicator> communicators_;
+  Definitions::Table<TextRef> operations_;
+  ProcessRef self_;
+};
+
+}  // namespace rankscope::otf2

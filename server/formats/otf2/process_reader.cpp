@@ -1,0 +1,146 @@
+#include "server/formats/otf2/process_reader.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "server/formats/otf2/location_events.h"
+
+namespace rankscope::otf2 {
+namespace {
+
+constexpr std::uint64_t kEventsBetweenReports = 1 << 18;
+
+/// What is assumed of a file within a SION container.
+const Survey kUnsurveyed = {.records = UINT64_MAX, .has_requests = true};
+
+TrackKind track_kind(OTF2_LocationType type) {
+  if (type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM) return TrackKind::gpu;
+  return type == OTF2_LOCATION_TYPE_METRIC ? TrackKind::other : TrackKind::thread;
+}
+
+class ProcessReader {
+ public:
+  ProcessReader(const Archive& archive, ProcessIndex process, TraceSink& sink)
+      : anchor_(archive.anchor),
+        locations_(archive.topology.processes()[process].locations),
+        sink_(sink),
+        part_(archive, process, sink) {}
+
+  void read() {
+    for (const auto& location : locations_) surveys_.push_back(survey_events(location.id));
+    if (std::ranges::count(surveys_, true, &Survey::has_requests) > 1) rehearse_requests();
+    std::int64_t threads = 0;
+    for (std::size_t i = 0; i < locations_.size(); ++i) {
+      TrackInfo track{.process = part_.peers.self(),
+                      .name = std::string(part_.archive.definitions.text(locations_[i].name)),
+                      .kind = track_kind(locations_[i].type),
+                      .order = static_cast<std::int64_t>(i)};
+      if (track.kind == TrackKind::thread) track.thread = threads++;
+      if (surveys_[i].records > 0) read_location(i, sink_.add_track(std::move(track), Arrival::in_order));
+    }
+  }
+
+ private:
+  /// A survey without records if the file cannot be read; then `if_lost` is the warning's kind.
+  Survey survey_file(const std::string& path, FileKind kind, std::string_view if_lost) {
+    if (anchor_.uses_sion) return kUnsurveyed;
+    try {
+      return survey(path, kind,
+                    kind == FileKind::events ? anchor_.event_chunk_size : anchor_.definition_chunk_size);
+    } catch (const Error& error) {
+      if (access(path.c_str(), R_OK) == 0) throw;  // The system's fault, not the file's.
+      if (!if_lost.empty()) sink_.warn(if_lost, error.what());
+      return {};
+    }
+  }
+
+  Survey survey_events(OTF2_LocationRef location) {
+    const std::string path = anchor_.events_of(location);
+    Survey found = survey_file(path, FileKind::events, "missing_events");
+    if (found.damage_at) warn_of_events(path, fmt::format("cut or damaged at byte {}", *found.damage_at));
+    return found;
+  }
+
+  void warn_of_events(std::string_view path, std::string_view damage) {
+    sink_.warn("damaged_events", fmt::format("{} is {}; its later events are lost", path, damage));
+  }
+
+  void rehearse_requests() {
+    part_.requests.set_rehearsing(true);
+    for (std::size_t i = 0; i < locations_.size(); ++i) {
+      if (surveys_[i].has_requests) read_location(i, TrackRef::none);
+    }
+    part_.requests.set_rehearsing(false);
+  }
+
+  /// Each location gets a handle of its own, since libotf2 searches those of a handle one by one.
+  void read_location(std::size_t index, TrackRef track) {
+    const OTF2_LocationRef id = locations_[index].id;
+    const bool reports = track != TrackRef::none;
+    const ReaderHandle handle = open_handle(anchor_);
+    OTF2_Reader_SelectLocation(handle.get(), id);
+    install_mappings(handle.get(), id, reports);
+
+    const std::string path = anchor_.events_of(id);
+    OTF2_Reader_OpenEvtFiles(handle.get());
+    OTF2_EvtReader* reader = OTF2_Reader_GetEvtReader(handle.get(), id);
+    if (reader == nullptr) fail(ErrorCode::system, "libotf2 cannot read {} ({})", path, take_library_error());
+    LocationEvents events(part_, locations_[index], index, track, surveys_[index].spikes);
+    events.listen(handle.get(), reader);
+    const std::uint64_t total = surveys_[index].records;
+    for (std::uint64_t done = 0; done < total;) {
+      const std::uint64_t wanted = std::min(total - done, kEventsBetweenReports);
+      std::uint64_t got = 0;
+      const auto status = OTF2_Reader_ReadLocalEvents(handle.get(), reader, wanted, &got);
+      events.check();
+      done += got;
+      if (status != OTF2_SUCCESS && reports)
+        warn_of_events(path, fmt::format("damaged after event {}", done));
+      if (status != OTF2_SUCCESS || got < wanted) break;
+      const double share = static_cast<double>(done) / static_cast<double>(total);
+      sink_.progress(reports ? (static_cast<double>(index) + share) / static_cast<double>(locations_.size())
+                             : 0);
+    }
+    events.finish(path);
+    OTF2_Reader_CloseEvtReader(handle.get(), reader);
+    OTF2_Reader_CloseEvtFiles(handle.get());
+  }
+
+  /// Reading a location's definitions makes the library translate its ids and correct its clock.
+  void install_mappings(OTF2_Reader* handle, OTF2_LocationRef id, bool reports) {
+    const std::string path = anchor_.definitions_of(id);
+    const Survey file = survey_file(path, FileKind::definitions, reports ? "missing_local_definitions" : "");
+    bool intact = !file.damage_at;
+    if (file.records > 0) {
+      OTF2_Reader_OpenDefFiles(handle);
+      if (OTF2_DefReader* reader = OTF2_Reader_GetDefReader(handle, id)) {
+        std::uint64_t got = 0;
+        intact &= OTF2_Reader_ReadLocalDefinitions(handle, reader, file.records, &got) == OTF2_SUCCESS;
+        OTF2_Reader_CloseDefReader(handle, reader);
+      } else {
+        intact = anchor_.uses_sion;
+      }
+      OTF2_Reader_CloseDefFiles(handle);
+    }
+    if (intact || !reports) return;
+    sink_.warn("damaged_local_definitions",
+               fmt::format("{} is cut or damaged{}, so the names and times of its location may be wrong",
+                           path, file.damage_at ? fmt::format(" at byte {}", *file.damage_at) : ""));
+  }
+
+  const Anchor& anchor_;
+  const std::vector<Definitions::Location>& locations_;
+  TraceSink& sink_;
+  Part part_;
+  std::vector<Survey> surveys_;
+};
+
+}  // namespace
+
+void read_process(const Archive& archive, ProcessIndex process, TraceSink& sink) {
+  ProcessReader(archive, process, sink).read();
+}
+
+}  // namespace rankscope::otf2

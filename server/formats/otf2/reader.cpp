@@ -1,0 +1,76 @@
+#include "server/formats/otf2/reader.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/error.h"
+#include "server/formats/otf2/archive.h"
+#include "server/formats/otf2/process_reader.h"
+
+namespace rankscope::otf2 {
+namespace {
+
+/// Opening a location costs about what reading this many bytes of events does.
+constexpr std::uint64_t kBytesPerLocation = 16 << 10;
+
+/// A part is a process, since request ids and the order of messages belong to it.
+class ArchiveReader final : public Reader {
+ public:
+  explicit ArchiveReader(Anchor anchor) : anchor_(std::move(anchor)) {}
+
+  std::string format() const override { return "otf2"; }
+
+  std::vector<std::string> source_files() const override {
+    std::vector<std::string> files;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(anchor_.folder, ignored)) {
+      const std::string& path = entry.path().native();
+      if (anchor_.uses_sion || path.ends_with(".evt") || path.ends_with(".def")) files.push_back(path);
+    }
+    std::ranges::sort(files);
+    files.insert(files.begin(), {anchor_.path, anchor_.global_definitions()});
+    return files;
+  }
+
+  std::vector<std::uint64_t> part_sizes() override {
+    archive_ = std::make_unique<Archive>(anchor_);
+    std::vector<std::uint64_t> sizes;
+    bool has_events = anchor_.uses_sion;
+    for (const Process& process : archive_->topology.processes()) {
+      std::uint64_t& size = sizes.emplace_back();
+      for (const auto& location : process.locations) {
+        std::error_code missing;
+        const auto bytes = std::filesystem::file_size(anchor_.events_of(location.id), missing);
+        size += kBytesPerLocation + (missing ? 0 : bytes);
+        has_events |= !missing;
+      }
+    }
+    if (!has_events && !sizes.empty()) {
+      fail(ErrorCode::not_found, "the event files of {} are missing; copy the folder {} along with it",
+           anchor_.path, anchor_.folder);
+    }
+    return sizes;
+  }
+
+  void read(std::size_t part, TraceSink& sink) const override {
+    const std::string& damage = archive_->definitions.damage;
+    if (part == 0 && !damage.empty()) {
+      sink.warn("damaged_definitions",
+                damage + "; the names, tracks and messages that it defines later are lost");
+    }
+    read_process(*archive_, part, sink);
+  }
+
+ private:
+  Anchor anchor_;
+  std::unique_ptr<const Archive> archive_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open(const std::vector<std::string>& paths, const ReadOptions& /*options*/) {
+  auto anchor = find_anchor(paths);
+  return anchor ? std::make_unique<ArchiveReader>(std::move(*anchor)) : nullptr;
+}
+
+}  // namespace rankscope::otf2

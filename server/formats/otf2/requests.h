@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory_resource>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+
+#include "server/model/sink.h"
+
+namespace rankscope::otf2 {
+
+/// A non-blocking operation that has begun.
+struct Request {
+  Posting posting;
+  std::optional<Channel> channel;  ///< Of a send.
+};
+
+/// The open requests of one process. An id means the latest start with that id.
+///
+/// Locations are read one after another, yet one thread may finish what another began. So a process in which
+/// several threads use requests is first rehearsed, to learn the starts that their own thread leaves open.
+class Requests {
+ public:
+  void start(std::uint64_t id, const Request& request);
+  /// Forgets the request, and returns it if its start is known.
+  std::optional<Request> finish(std::uint64_t id, Time time);
+  void end_location();
+
+  void set_rehearsing(bool rehearsing) { rehearsing_ = rehearsing; }
+
+ private:
+  void leave_to_others(std::uint64_t id, const Request& request);
+
+  bool rehearsing_ = false;
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::unordered_map<std::uint64_t, Request> open_{&pool_};
+  std::map<std::pair<std::uint64_t, Time>, Request> left_open_;  // By id and start.
+};
+
+}  // namespace rankscope::otf2

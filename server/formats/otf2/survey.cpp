@@ -1,0 +1,141 @@
+#include "server/formats/otf2/survey.h"
+
+#include "server/formats/otf2/bytes.h"
+#include "server/model/mapped_file.h"
+
+namespace rankscope::otf2 {
+namespace {
+
+constexpr std::size_t kChunkHeaderSize = 18;
+constexpr std::size_t kLastEventAt = 10;
+
+/// A record is a type, a length and a body. In an event file a timestamp may precede it.
+enum RecordType : std::uint8_t {
+  kEndOfChunk = 0,
+  kEndOfFile = 2,
+  kFirstDefinition = 5,
+  kTimestamp = 5,
+  kAttributeList = 6,
+  kFirstEvent = 10,
+  kEnter = 12,
+  kLeave = 13,
+  kIsend = 15,
+  kIsendComplete = 16,
+  kIrecvRequest = 17,
+  kIrecv = 19,
+  kRequestTest = 20,
+  kRequestCancelled = 21,
+  kOmpFork = 24,
+  kOmpTaskCreate = 28,
+  kOmpTaskComplete = 30,
+  kCollectiveRequest = 85,
+  kCollectiveComplete = 86,
+};
+
+/// As a length, eight more bytes hold the length. As the size of a number, it is undefined and has no bytes.
+constexpr std::uint8_t kEscape = 0xFF;
+
+/// Such an event has no length but the size of its number.
+bool is_one_number(std::uint8_t type) {
+  return type == kEnter || type == kLeave || type == kIsendComplete || type == kIrecvRequest ||
+         type == kRequestTest || type == kRequestCancelled || type == kOmpFork ||
+         (type >= kOmpTaskCreate && type <= kOmpTaskComplete);
+}
+
+bool concerns_request(std::uint8_t type) {
+  return type == kIsend || type == kIrecvRequest || type == kIrecv || type == kRequestCancelled ||
+         type == kCollectiveRequest || type == kCollectiveComplete;
+}
+
+class Walk {
+ public:
+  explicit Walk(FileKind kind) : of_events_(kind == FileKind::events) {}
+
+  Survey run(std::string_view file, std::uint64_t chunk_size) && {
+    for (std::size_t start = 0;; start += chunk_size) {
+      chunk_ = file.substr(start, chunk_size);
+      const Ending ending = walk_chunk();
+      if (ending == Ending::file) break;
+      if (ending == Ending::chunk && chunk_.size() == chunk_size) continue;
+      found_.damage_at = start + at_;
+      break;
+    }
+    return std::move(found_);
+  }
+
+ private:
+  enum class Ending { chunk, file, damage };
+
+  std::size_t left() const { return chunk_.size() - at_; }
+  std::uint8_t byte(std::size_t ahead) const { return chunk_[at_ + ahead]; }
+  std::uint64_t number(std::size_t ahead) const {
+    return load<std::uint64_t>(chunk_.data() + at_ + ahead, chunk_[1]);
+  }
+
+  Ending walk_chunk() {
+    at_ = 0;
+    if (left() < kChunkHeaderSize || !starts_as_chunk(chunk_)) return Ending::damage;
+    const std::uint64_t promised = of_events_ ? number(kLastEventAt) : 0;
+    at_ = kChunkHeaderSize;
+    while (step_over_record()) {
+    }
+    if (left() == 0 || found_.records < promised) return Ending::damage;
+    if (byte(0) == kEndOfChunk) {
+      return chunk_.find_first_not_of('\0', at_) == std::string_view::npos ? Ending::chunk : Ending::damage;
+    }
+    return chunk_.substr(at_).starts_with("\x02\x01") ? Ending::file : Ending::damage;
+  }
+
+  /// False at anything but a whole record.
+  bool step_over_record() {
+    if (of_events_ && left() > 8 && byte(0) == kTimestamp) {
+      note_time(number(1));
+      at_ += 9;
+    }
+    if (left() < 2) return false;
+    const std::uint8_t type = byte(0);
+    const bool counts = type >= (of_events_ ? kFirstEvent : kFirstDefinition);
+    if (!counts && type != kAttributeList) return false;
+
+    std::size_t head = 2;
+    std::uint64_t length = byte(1);
+    if (length == kEscape) [[unlikely]] {
+      const bool undefined = of_events_ && is_one_number(type);
+      if (!undefined) head += 8;
+      if (left() < head) return false;
+      length = undefined ? 0 : number(2);
+    }
+    if (length > left() - head) return false;
+    at_ += head + length;
+    found_.records += counts ? 1 : 0;
+    found_.has_requests |= concerns_request(type);
+    return true;
+  }
+
+  void note_time(std::uint64_t ticks) {
+    if (ticks < latest_ && ticks >= before_latest_) [[unlikely]] {
+      found_.spikes.push_back({first_at_latest_, found_.records});
+    } else {
+      before_latest_ = latest_;
+    }
+    latest_ = ticks;
+    first_at_latest_ = found_.records + 1;
+  }
+
+  bool of_events_;
+  std::string_view chunk_;
+  std::size_t at_ = 0;
+  std::uint64_t latest_ = 0;
+  std::uint64_t before_latest_ = 0;
+  std::uint64_t first_at_latest_ = 0;
+  Survey found_;
+};
+
+}  // namespace
+
+Survey survey(const std::string& path, FileKind kind, std::uint64_t chunk_size) {
+  const MappedFile file(path);
+  return Walk(kind).run(file.bytes(), chunk_size);
+}
+
+}  // namespace rankscope::otf2

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rankscope::otf2 {
+
+/// Events, numbered from 1 as libotf2 does.
+struct EventRange {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+
+/// What a walk over the framing of a file's records shows.
+///
+/// libotf2 does not notice a file that is cut after its first chunk, and delivers old records without end.
+/// So it is only ever asked for the records counted here.
+struct Survey {
+  std::uint64_t records = 0;  ///< The intact events or definitions before any damage.
+  std::optional<std::uint64_t> damage_at;
+  /// Events whose timestamp lies after those on both sides of it, which the writer would have refused.
+  std::vector<EventRange> spikes;
+  bool has_requests = false;  ///< Some event starts or ends a non-blocking operation.
+};
+
+enum class FileKind { events, definitions };
+
+/// Costs a few nanoseconds a record. Throws if the file cannot be read.
+Survey survey(const std::string& path, FileKind kind, std::uint64_t chunk_size);
+
+}  // namespace rankscope::otf2
