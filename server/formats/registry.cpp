@@ -2,10 +2,15 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "common/error.h"
+#include "server/formats/chrome/reader.h"
+#include "server/formats/foreign.h"
 #include "server/formats/hpctoolkit/reader.h"
 #include "server/formats/mpe/reader.h"
 #include "server/formats/otf2/reader.h"
+#include "server/formats/paje/reader.h"
 
 namespace rankscope {
 namespace {
@@ -13,11 +18,36 @@ namespace {
 /// Returns null if the paths are not of its format; throws if they are, but cannot be read.
 using Opener = std::unique_ptr<Reader> (*)(const std::vector<std::string>& paths, const ReadOptions& options);
 
+/// The first wins in a folder of several formats. Chrome JSON is last, since it is what others export to.
 const std::vector<Opener> kOpeners = {
     hpctoolkit::open,
     mpe::open,
     otf2::open,
+    paje::open,
+    chrome::open,
 };
+
+std::unique_ptr<Reader> try_openers(const std::vector<std::string>& paths, const ReadOptions& options) {
+  for (const Opener opener : kOpeners) {
+    if (auto reader = opener(paths, options)) return reader;
+  }
+  return nullptr;
+}
+
+/// Stray files among `paths` are passed over, but a trace of another format was surely meant to be read.
+void require_one_format(const Reader& reader, const std::vector<std::string>& paths,
+                        const ReadOptions& options) {
+  const std::vector<std::string> files = reader.source_files();
+  const std::set<std::string_view> sources(files.begin(), files.end());
+  for (const std::string& path : paths) {
+    const auto other = sources.contains(path) ? nullptr : try_openers({path}, options);
+    if (other && other->format() != reader.format()) {
+      fail(ErrorCode::bad_request,
+           "{} is in the format {} and {} in {}, so they are not one trace; open them one at a time",
+           files.front(), reader.format(), path, other->format());
+    }
+  }
+}
 
 }  // namespace
 
@@ -26,12 +56,10 @@ std::unique_ptr<Reader> open_reader(const std::vector<std::string>& paths, const
   for (const std::string& path : paths) {
     if (access(path.c_str(), R_OK) != 0) fail_system("read", path);
   }
-  for (const Opener opener : kOpeners) {
-    if (auto reader = opener(paths, options)) return reader;
-  }
-  fail(ErrorCode::unsupported,
-       "{} is in no format that rankscope reads; give it an HPCToolkit, OTF2, Chrome JSON, Paje or MPE trace",
-       paths.front());
+  auto reader = try_openers(paths, options);
+  if (!reader) explain_refusal(paths);
+  if (paths.size() > 1) require_one_format(*reader, paths, options);
+  return reader;
 }
 
 }  // namespace rankscope

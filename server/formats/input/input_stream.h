@@ -37,6 +37,8 @@ class InputStream {
     content_.consume(bytes.size());
     return bytes;
   }
+  /// Passes `count` bytes of the latest view.
+  void consume(std::size_t count) { content_.consume(count); }
   /// Passes `count` bytes in constant memory, and returns how many there were.
   std::uint64_t skip(std::uint64_t count);
   bool at_end() { return window(1).empty(); }
@@ -48,6 +50,12 @@ class InputStream {
   std::string place(std::uint64_t offset) const;
   /// How much of the file has been fetched, from 0 to 1.
   double progress() const;
+  /// Tells `sink` the progress, if a few megabytes have passed since it was last told.
+  void report_progress(TraceSink& sink) {
+    if (offset() < next_report_) return;
+    next_report_ = offset() + (4 << 20);
+    sink.progress(progress());
+  }
   bool compressed() const { return compressed_; }
   /// On disk.
   std::uint64_t file_size() const { return file_size_; }
@@ -69,6 +77,7 @@ class InputStream {
   std::string path_;
   std::uint64_t file_size_ = 0;
   std::uint64_t fetched_ = 0;
+  std::uint64_t next_report_ = 0;
   bool compressed_ = false;
   std::string damage_;
   BufferedSource content_;

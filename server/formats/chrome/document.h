@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "server/formats/chrome/event.h"
+#include "server/formats/input/input_stream.h"
+
+namespace rankscope::chrome {
+
+/// What the keys around the events say.
+struct FileHeader {
+  Time base = 0;
+  std::optional<std::uint32_t> rank;
+  std::int64_t process_groups = 1;
+  std::string host;
+  bool has_samples = false;
+};
+
+/// Walks a file of either form, one event at a time, in memory for one event.
+///
+/// An event that is not valid JSON is repaired if possible. Otherwise reading goes on at the next landmark:
+/// the start of an event, or a key that belongs to the outermost object.
+class Document {
+ public:
+  static constexpr std::size_t kMostEventBytes = 64 << 20;
+
+  /// Damage is reported to `sink`, if there is one.
+  Document(InputStream& input, TraceSink* sink) : input_(input), sink_(sink) {}
+
+  /// Reads up to the first event. False if no array of events begins within `most_bytes`.
+  bool find_events(std::uint64_t most_bytes = UINT64_MAX);
+  bool is_array_form() const { return array_form_; }
+
+  /// False at the end of the file. The event's views hold until the next call.
+  bool next(Event& event);
+  /// Of the latest event.
+  std::uint64_t event_offset() const { return event_offset_; }
+  /// Warns of something in the latest event.
+  void warn(std::string_view kind, std::string_view what) const;
+  /// Complete only at the end of the file.
+  const FileHeader& header() const { return header_; }
+
+ private:
+  enum class Where { outside, in_events, at_end };
+
+  char peek_after_space(bool pass_commas);
+  bool read_event(Event& event);
+  bool recover_event(Event& event);
+  bool close_events();
+  std::size_t distance_to_landmark();
+  bool skip_to_landmark();
+
+  void read_outside(std::uint64_t most_bytes);
+  bool read_outer_key();
+  Json read_outer_value();
+
+  InputStream& input_;
+  TraceSink* sink_;
+  JsonScanner scanner_;
+  FileHeader header_;
+  Where where_ = Where::outside;
+  bool array_form_ = false;
+  std::int64_t depth_ = 0;  ///< Of brackets outside the events.
+  std::uint64_t event_offset_ = 0;
+  std::uint64_t landmark_offset_ = 0;  ///< No landmark lies between the position and this.
+  std::string repaired_;
+};
+
+}  // namespace rankscope::chrome

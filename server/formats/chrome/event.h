@@ -1,0 +1,21 @@
+#pragma once
+
+#include "server/formats/chrome/json.h"
+
+namespace rankscope::chrome {
+
+/// The members of an event that we use, as views of its text.
+struct Event {
+  Json ph, ts, dur, pid, tid, name, cat, args, id, id2, scope, bp, bind_id, flow_in, flow_out;
+
+  /// Zero if there is none, or it is not one character.
+  char phase() const { return ph.text.size() == 3 && ph.text[0] == '"' ? ph.text[1] : '\0'; }
+};
+
+/// Fills `event` from the object at `at`. Returns its end, or null if it is not valid JSON.
+const char* scan_event(JsonScanner& scanner, const char* at, Event& event);
+
+/// Whether events of some producer begin with this key.
+bool is_event_key(std::string_view key);
+
+}  // namespace rankscope::chrome

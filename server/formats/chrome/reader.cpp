@@ -1,0 +1,130 @@
+#include "server/formats/chrome/reader.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "common/error.h"
+#include "server/formats/chrome/importer.h"
+#include "server/formats/input/file_set.h"
+
+namespace rankscope::chrome {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The ranks that files declare ahead of their events, by path.
+using DeclaredRanks = std::map<std::string, std::optional<std::uint32_t>>;
+
+/// Any JSON file may be an array of objects, so one of the first must have a phase.
+bool holds_events(Document& document, InputStream& input, bool alone) {
+  const char first = *after_space(input.window(4096).data());
+  if (first != '{' && first != ',') return alone && (first == ']' || first == '\0');
+  constexpr int kMostElements = 100;
+  Event event;
+  for (int i = 0; i < kMostElements; ++i) {
+    if (!document.next(event)) return alone && i == 0;
+    if (!event.ph.absent()) return true;
+  }
+  return false;
+}
+
+bool recognise(InputStream& input, bool alone, DeclaredRanks& ranks) {
+  // Other large JSON files lie beside traces, and are not worth reading to their ends.
+  constexpr std::uint64_t kMostHeaderBytes = 32 << 20;
+  Document document(input, nullptr);
+  if (!document.find_events(alone ? UINT64_MAX : kMostHeaderBytes)) return false;
+  ranks[input.path()] = document.header().rank;
+  return !document.is_array_form() || holds_events(document, input, alone);
+}
+
+/// The N of "rank-N", "rank_N" or "rankN".
+std::optional<std::uint32_t> rank_in_name(std::string name) {
+  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (std::size_t at = name.find("rank"); at != std::string::npos; at = name.find("rank", at + 1)) {
+    std::string_view rest = std::string_view(name).substr(at + 4);
+    if (rest.starts_with('-') || rest.starts_with('_')) rest.remove_prefix(1);
+    const auto rank = parse_integer({rest.begin(), std::ranges::find_if_not(rest, is_digit)});
+    if (rank && *rank <= INT32_MAX) return *rank;
+  }
+  return std::nullopt;
+}
+
+fs::path folder_of(const std::string& path) { return fs::path(path).parent_path(); }
+
+/// JAX can leave its events twice.
+void set_aside_jax_copies(FileSet& files) {
+  std::set<fs::path> folders;
+  for (const std::string& path : files.traces) {
+    if (path.ends_with(".trace.json.gz")) folders.insert(folder_of(path));
+  }
+  set_aside(files, [&](const std::string& path) {
+    return fs::path(path).filename() == "perfetto_trace.json.gz" && folders.contains(folder_of(path));
+  });
+}
+
+bool in_one_folder(const std::vector<std::string>& paths) {
+  return std::ranges::all_of(paths,
+                             [&](const std::string& path) { return folder_of(path) == folder_of(paths[0]); });
+}
+
+std::vector<FileRole> roles_of(const std::vector<std::string>& paths, DeclaredRanks& declared) {
+  const bool one_folder = in_one_folder(paths);
+  std::vector<FileRole> roles;
+  std::map<std::uint32_t, std::uint32_t> files_of_rank;
+  for (const std::string& path : paths) {
+    FileRole role{.index = roles.size(), .name = fs::path(path).filename(), .alone = paths.size() == 1};
+    role.rank = declared[path] ? declared[path] : rank_in_name(role.name);
+    if (!one_folder) role.name = folder_of(path).filename() / role.name;
+    if (!role.rank) role.rank = rank_in_name(role.name);
+    if (role.rank) role.cycle = files_of_rank[*role.rank]++;
+    roles.push_back(std::move(role));
+  }
+  return roles;
+}
+
+class ChromeReader final : public FileSetReader {
+ public:
+  ChromeReader(FileSet files, std::vector<FileRole> roles)
+      : FileSetReader(std::move(files)), roles_(std::move(roles)) {}
+  std::string format() const override { return "chrome"; }
+
+ private:
+  void read_file(std::size_t index, InputStream& input, TraceSink& sink) const override {
+    Importer(input, roles_[index], sink).run();
+  }
+
+  std::vector<FileRole> roles_;
+};
+
+/// Traces in different folders are of one run only if each is of a different rank.
+void require_one_run(const std::vector<std::string>& paths, const std::vector<FileRole>& roles) {
+  if (in_one_folder(paths)) return;
+  if (std::ranges::all_of(roles, [](const FileRole& role) { return role.rank && role.cycle == 0; })) return;
+  fail(ErrorCode::bad_request,
+       "there are traces in several folders, such as {} and {}; name one folder, or all files of the run",
+       paths.front(), paths.back());
+}
+
+}  // namespace
+
+std::unique_ptr<Reader> open(const std::vector<std::string>& paths, const ReadOptions& /*options*/) {
+  // JAX and TensorFlow write to plugins/profile/DATE below the folder that they are given.
+  constexpr int kMostDepth = 3;
+  DeclaredRanks ranks;
+  const auto recogniser = [&](InputStream& input, bool alone) { return recognise(input, alone, ranks); };
+  FileSet files = select_files(paths, recogniser);
+  const bool look_below = files.traces.empty() && std::ranges::any_of(paths, [](const std::string& path) {
+                            return fs::is_directory(path);
+                          });
+  if (look_below) files = select_files(paths, recogniser, kMostDepth);
+  if (files.traces.empty()) return nullptr;
+  set_aside_jax_copies(files);
+  std::vector<FileRole> roles = roles_of(files.traces, ranks);
+  if (look_below) require_one_run(files.traces, roles);
+  return std::make_unique<ChromeReader>(std::move(files), std::move(roles));
+}
+
+}  // namespace rankscope::chrome
