@@ -91,12 +91,12 @@ void check_texts(const MappedFile& file) {
   const std::size_t offset = skip_texts(file, kTextsAt, 3);  // Machine, creator, description.
   if (bytes[kAnchorFormatAt] < 2) return;
   if (bytes.size() - offset < sizeof(std::uint32_t)) fail_anchor(file, offset);
-  const std::uint64_t properties = load<std::uint32_t>(&bytes[offset], bytes[1]);
+  const std::uint64_t properties = number_in<std::uint32_t>(bytes, offset);
   skip_texts(file, offset + sizeof(std::uint32_t), 2 * properties);
 }
 
 std::uint64_t chunk_size_at(const MappedFile& file, std::size_t offset) {
-  const auto size = load<std::uint64_t>(&file.bytes()[offset], file.bytes()[1]);
+  const auto size = number_in<std::uint64_t>(file.bytes(), offset);
   if (size < (256U << 10) || size > (16U << 20)) fail_anchor(file, offset);
   return size;
 }

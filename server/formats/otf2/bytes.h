@@ -1,9 +1,8 @@
 #pragma once
 
-#include <bit>
-#include <cstdint>
-#include <cstring>
 #include <string_view>
+
+#include "server/model/byte_order.h"
 
 namespace rankscope::otf2 {
 
@@ -17,17 +16,11 @@ inline bool starts_as_chunk(std::string_view bytes) {
          (bytes[1] == kLittleEndianMark || bytes[1] == kBigEndianMark);
 }
 
-/// The 32-bit or 64-bit number at `place`, in the byte order that `mark` names.
+/// The number at `offset` of a chunk, in the chunk's byte order.
 template <class Number>
-Number load(const char* place, char mark) {
-  Number value = 0;
-  std::memcpy(&value, place, sizeof value);
-  if ((mark == kLittleEndianMark) == (std::endian::native == std::endian::little)) return value;
-  if constexpr (sizeof value == 8) {
-    return __builtin_bswap64(value);
-  } else {
-    return __builtin_bswap32(value);
-  }
+Number number_in(std::string_view chunk, std::size_t offset) {
+  return load<Number>(chunk.data() + offset,
+                      chunk[1] == kLittleEndianMark ? std::endian::little : std::endian::big);
 }
 
 }  // namespace rankscope::otf2

@@ -75,6 +75,7 @@ void LocationEvents::finish(std::string_view file) {
   if (is_rehearsal()) return;
   if (collective_begin_) problems_.note(Problem::unfinished_collective);
   sink_.close_track(track_, is_valid_time(now_) ? now_ : 0);
+  metrics_.finish();
   problems_.report(file, sink_);
 }
 

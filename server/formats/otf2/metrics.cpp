@@ -1,5 +1,7 @@
 #include "server/formats/otf2/metrics.h"
 
+#include <utility>
+
 namespace rankscope::otf2 {
 namespace {
 
@@ -30,14 +32,27 @@ void Metrics::record(Time time, OTF2_MetricRef metric, std::span<const OTF2_Type
                      const OTF2_MetricValue* values, Problems& problems) {
   const auto [place, is_new] = counters_.try_emplace(metric);
   if (is_new) place->second = add_counters(metric);
-  const std::vector<Counter>& counters = place->second;
+  std::vector<Counter>& counters = place->second;
   if (counters.size() != types.size()) return problems.note(Problem::undefined_metric);
   for (std::size_t i = 0; i < counters.size(); ++i) {
-    const double value = metric_number(types[i], values[i]) * counters[i].scale;
-    if (counters[i].gives_changes) {
-      sink_.add_to_counter(counters[i].ref, time, value);
-    } else {
-      sink_.set_counter(counters[i].ref, time, value);
+    Counter& counter = counters[i];
+    const double value = metric_number(types[i], values[i]) * counter.scale;
+    if (counter.gives_changes) {
+      sink_.add_to_counter(counter.ref, time, value);
+      continue;
+    }
+    sink_.set_counter(counter.ref, time, value);
+    ++counter.values;
+    if (value < std::exchange(counter.latest, value)) ++counter.falls;
+  }
+}
+
+void Metrics::finish() {
+  constexpr std::uint64_t kFewestValuesPerReset = 50;
+  for (const auto& [metric, counters] : counters_) {
+    for (const Counter& counter : counters) {
+      if (counter.falls > 1 + counter.values / kFewestValuesPerReset)
+        sink_.info(counter.ref).accumulated = false;
     }
   }
 }

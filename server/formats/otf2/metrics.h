@@ -18,12 +18,17 @@ class Metrics {
 
   void record(Time time, OTF2_MetricRef metric, std::span<const OTF2_Type> types,
               const OTF2_MetricValue* values, Problems& problems);
+  /// Corrects counters that are declared as accumulated but often fall, as some power readings are.
+  void finish();
 
  private:
   struct Counter {
     CounterRef ref;
     double scale;
     bool gives_changes;
+    double latest = 0;
+    std::uint64_t values = 0;
+    std::uint64_t falls = 0;
   };
 
   /// None if anything about the metric is undefined.

@@ -68,9 +68,7 @@ class Walk {
 
   std::size_t left() const { return chunk_.size() - at_; }
   std::uint8_t byte(std::size_t ahead) const { return chunk_[at_ + ahead]; }
-  std::uint64_t number(std::size_t ahead) const {
-    return load<std::uint64_t>(chunk_.data() + at_ + ahead, chunk_[1]);
-  }
+  std::uint64_t number(std::size_t ahead) const { return number_in<std::uint64_t>(chunk_, at_ + ahead); }
 
   Ending walk_chunk() {
     at_ = 0;
