@@ -70,9 +70,10 @@ class NameTable {
     }
   }
 
-  Value& add(std::string_view name) {
+  [[gnu::noinline]] Value& add(std::string_view name) {
     entries_.emplace_back().name = name;
-    if (entries_.size() * 4 <= cells_.size()) {
+    // A collision costs a mispredicted branch, so small tables are kept nearly empty.
+    if (entries_.size() * (entries_.size() > 4 && entries_.size() < 512 ? 16 : 2) <= cells_.size()) {
       place(entries_.back());
     } else {
       cells_.assign(cells_.size() * 2, {});

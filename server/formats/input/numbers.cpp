@@ -71,7 +71,7 @@ std::optional<std::int64_t> parse_exponent(std::string_view text) {
   return std::clamp<std::int64_t>(*exponent, INT32_MIN, INT32_MAX);
 }
 
-bool parse_general(std::string_view text, int power, FineTime& result) {
+[[gnu::noinline]] bool parse_general(std::string_view text, int power, FineTime& result) {
   const bool negative = take_sign(text);
   const std::string_view integer = take_digit_run(text);
   if (text.starts_with('.')) text.remove_prefix(1);

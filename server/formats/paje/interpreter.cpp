@@ -43,7 +43,7 @@ Interpreter::Interpreter(InputStream& input, std::size_t file, const ReadOptions
   types_.add({}, "0");
 }
 
-void Interpreter::run() {
+[[gnu::flatten]] void Interpreter::run() {
   while (line_.next()) {
     read_line();
     input_.report_progress(sink_);
@@ -239,7 +239,7 @@ AttributesRef Interpreter::attributes_of(const Event& event) {
   return json_.empty() ? AttributesRef::none : sink_.attributes(json_ += '}');
 }
 
-void Interpreter::skip_line(std::string_view kind, std::string_view fault, std::string_view culprit) {
+[[gnu::cold, gnu::noinline]] void Interpreter::skip_line(std::string_view kind, std::string_view fault, std::string_view culprit) {
   constexpr std::size_t kMostShown = 60;
   const std::string shown = culprit.empty() ? "" : fmt::format(" '{}'", culprit.substr(0, kMostShown));
   sink_.warn(kind, fmt::format("a line {}{} and was skipped (first at {})", fault, shown, line_.place()));

@@ -22,7 +22,7 @@ LineReader::LineReader(InputStream& input) : input_(input) {
   if (head.find('\n') == std::string_view::npos && std::ranges::count(head, '\r') > 1) line_end_ = '\r';
 }
 
-bool LineReader::next() {
+[[gnu::flatten]] bool LineReader::next() {
   ++number_;
   offset_ = input_.offset();
   fault_ = {};
@@ -46,14 +46,15 @@ bool LineReader::split_short_line() {
   std::uint64_t ends = ~text & (text << 1);
   std::size_t count = 0;
   for (std::uint64_t starts = text & ~(text << 1); starts != 0; starts &= starts - 1, ends &= ends - 1) {
-    tokens_[count++] = {line + std::countr_zero(starts), line + std::countr_zero(ends)};
+    const int start = __builtin_ctzll(starts);
+    tokens_[count++] = {line + start, static_cast<std::size_t>(__builtin_ctzll(ends) - start)};
   }
   size_ = count;
   input_.consume(length + 1);
   return true;
 }
 
-bool LineReader::split_any_line() {
+[[gnu::noinline]] bool LineReader::split_any_line() {
   size_ = 0;
   std::string_view rest = input_.window(1);
   if (rest.empty()) return false;
