@@ -18,6 +18,8 @@ add_subdirectory(common)
 add_subdirectory(client)
 if(RANKSCOPE_SERVER)
   add_subdirectory(server)
+else()
+  add_subdirectory(server/net)  # The client offers remote servers on a local port with it.
 endif()
 if(RANKSCOPE_TESTS AND RANKSCOPE_SERVER)
   enable_testing()

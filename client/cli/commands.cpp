@@ -17,6 +17,10 @@
   X(counters)                 \
   X(markers)                  \
   X(frame)                    \
+  X(render)                   \
+  X(view)                     \
+  X(serve)                    \
+  X(bridge)                   \
   X(batch)                    \
   X(import)                   \
   X(cache)                    \

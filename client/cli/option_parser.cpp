@@ -50,6 +50,12 @@ Words operands_among(const Words& rest) {
 }  // namespace
 
 Parsed parse_options(const Options& options, const Words& words) {
+  for (const std::string& word : words) {
+    // CLI11 would take the next word as its value.
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      fail(ErrorCode::bad_request, "{} lacks its value; add one", word);
+    }
+  }
   CLI::App app;
   app.allow_extras();
   std::vector<CLI::Option*> declared;

@@ -102,7 +102,7 @@ std::optional<int> Child::wait(Clock::duration patience) {
     if (waitpid(pid_, &status, WNOHANG) != 0) {
       status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     } else if (Clock::now() < deadline) {
-      std::this_thread::sleep_for(pause);
+      if (input_ || !drop_output()) std::this_thread::sleep_for(pause);
     } else {
       break;
     }
@@ -118,6 +118,11 @@ int Child::end(Clock::duration patience) {
   ended_.ring();  // A program that it started, such as a shared ssh connection, may keep stderr open.
   if (reader_.joinable()) reader_.join();
   return status_.value_or(128 + SIGKILL);
+}
+
+bool Child::drop_output() const {
+  std::array<char, 64 << 10> unwanted;
+  return read(output_.get(), unwanted.data(), unwanted.size()) > 0;
 }
 
 void Child::send_signal(int signal) const { kill(program_.uses_terminal ? pid_ : -pid_, signal); }
@@ -155,13 +160,13 @@ void Child::read_errors() {
 
 void Child::note_error_line(const std::string& line) {
   for (const std::string_view prefix : {"rankscope: ", "rankscope-server: "}) {
-    if (!line.starts_with(prefix)) continue;
+    if (!line.starts_with(prefix) || line.ends_with(": Command not found.")) continue;  // As csh says it.
     if (sentence_.empty()) sentence_ = line.substr(prefix.size());
     return;
   }
   if (line.find_first_not_of("-= \t") == std::string::npos) return;
+  if (program_.on_remark) return program_.on_remark(line);
   last_remark_ = line;
-  if (program_.on_remark) program_.on_remark(line);
 }
 
 bool start_detached(const Words& words) {

@@ -46,6 +46,8 @@ class Child {
  private:
   void read_errors();
   void note_error_line(const std::string& line);
+  /// So that it is not stuck writing when it should end. Returns whether there was any.
+  bool drop_output() const;
   void send_signal(int signal) const;
 
   Program program_;

@@ -10,11 +10,6 @@ namespace {
 
 constexpr std::chrono::seconds kWelcomeTimeout{20};
 
-Error to_error(const pb::Failure& failure) {
-  const bool known = pb::Failure::Code_IsValid(failure.code());
-  return {known ? static_cast<ErrorCode>(failure.code()) : ErrorCode::internal, failure.message()};
-}
-
 }  // namespace
 
 Connection::Connection(Link link, std::optional<bool> compression)
@@ -79,12 +74,12 @@ std::uint64_t Connection::exchange(const pb::Request& request, Deadline deadline
 
 void Connection::deliver(std::string_view reply, const OnReply& on_reply, const OnRowBatch& on_row_batch) {
   const Envelope envelope = open_envelope(reply);
+  throw_if_failure(envelope);
   if (on_row_batch && envelope.body_field == pb::Reply::kRowsFieldNumber) return on_row_batch(envelope.body);
   pb::Reply parsed;
   if (!parsed.ParseFromArray(reply.data(), static_cast<int>(reply.size()))) {
     fail_protocol("a reply cannot be parsed");
   }
-  if (parsed.has_failure()) throw to_error(parsed.failure());
   if (parsed.has_progress())
     return status_line().show(parsed.progress().stage(), parsed.progress().fraction());
   status_line().clear();

@@ -29,7 +29,7 @@ class Connection {
   /// If anything else is thrown, the server is told to cancel. Returns the bytes that came over the wire.
   std::uint64_t ask(pb::Request request, const OnReply& on_reply, const OnRowBatch& on_row_batch = {});
 
-  const std::optional<Endpoint>& endpoint() const { return link_.endpoint; }
+  const Link& link() const { return link_; }
   const std::vector<std::string>& features() const { return features_; }
   /// For those that speak the protocol themselves.
   Wire& wire() { return wire_; }

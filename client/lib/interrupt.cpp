@@ -49,6 +49,13 @@ void interrupt(int signal) {
   errno = cause;
 }
 
+bool was_interrupted() { return caught_signal != 0; }
+
+void forget_interrupt() {
+  caught_signal = 0;
+  interrupt_bell().reset();
+}
+
 void throw_if_interrupted() {
   if (const int signal = caught_signal; signal != 0) throw Interrupted{signal};
 }

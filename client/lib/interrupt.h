@@ -21,7 +21,10 @@ void catch_interrupts();
 /// Acts as if `signal` had come. Thread-safe.
 void interrupt(int signal);
 
+bool was_interrupted();
 void throw_if_interrupted();
+/// For a command that ends normally when it is interrupted.
+void forget_interrupt();
 
 using Clock = std::chrono::steady_clock;
 using Deadline = std::optional<Clock::time_point>;

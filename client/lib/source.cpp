@@ -7,6 +7,7 @@
 
 #include "client/lib/json_records.h"
 #include "client/lib/posix.h"
+#include "common/text.h"
 
 namespace rankscope::client {
 namespace {
@@ -74,6 +75,16 @@ std::optional<Endpoint> parse_address(std::string_view word) {
   const auto [stop, error] = std::from_chars(word.data() + colon + 1, end, endpoint.port);
   if (error != std::errc() || stop != end) return std::nullopt;
   return endpoint;
+}
+
+std::string connection_file_json(const Endpoint& endpoint) {
+  std::string json = fmt::format(R"({{"port": {}, "pid": {})", endpoint.port, getpid());
+  for (const auto& [key, text] :
+       {std::pair{"host", endpoint.host}, {"token", endpoint.token}, {"url", endpoint.url}}) {
+    json += fmt::format(R"(, "{}": )", key);
+    append_json_string(json, text);
+  }
+  return json + "}\n";
 }
 
 Endpoint read_connection_file(const std::filesystem::path& path) {

@@ -25,6 +25,8 @@ Source parse_source(const Words& words);
 std::optional<Endpoint> parse_address(std::string_view word);
 
 Endpoint read_connection_file(const std::filesystem::path& path);
+/// For an endpoint without TLS that this process offers.
+std::string connection_file_json(const Endpoint& endpoint);
 
 /// How to start a server, where one has to be started.
 struct Launch {

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "proto/rankscope.pb.h"
+
 namespace rankscope::client {
 
 void Wire::send(std::string_view envelope) {
@@ -106,6 +108,14 @@ Envelope open_envelope(std::string_view reply) {
   }
   if (!sound || !input.ConsumedEntireMessage()) fail_protocol("a reply cannot be parsed");
   return envelope;
+}
+
+void throw_if_failure(const Envelope& reply) {
+  if (reply.body_field != pb::Reply::kFailureFieldNumber) return;
+  pb::Failure failure;
+  if (!failure.ParseFromString(std::string(reply.body))) fail_protocol("a failure cannot be parsed");
+  const bool known = pb::Failure::Code_IsValid(failure.code());
+  throw Error(known ? static_cast<ErrorCode>(failure.code()) : ErrorCode::internal, failure.message());
 }
 
 void fail_protocol(std::string_view fault) {

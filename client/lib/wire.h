@@ -52,6 +52,9 @@ struct Envelope {
 
 Envelope open_envelope(std::string_view reply);
 
+/// Throws the failure that a reply holds, if it does.
+void throw_if_failure(const Envelope& reply);
+
 /// Throws that the server's answer breaks the protocol in this way.
 [[noreturn]] void fail_protocol(std::string_view fault);
 

@@ -1,7 +1,4 @@
-# The viewer's files, as a library for the server. Only the server needs them.
-if(NOT RANKSCOPE_SERVER)
-  return()
-endif()
+# The viewer's files, as a library for the server and for the client's local port.
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/dist/index.html)
   # A source archive ships the bundle, so that clusters need no Node.js.

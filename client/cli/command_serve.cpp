@@ -1,0 +1,149 @@
+// serve and view, which keep a source open on a local port, and bridge, their far end under ssh.
+#include <unistd.h>
+
+#include <fstream>
+
+#include "client/cli/command.h"
+#include "client/lib/browser.h"
+#include "client/lib/posix.h"
+#include "client/lib/status_line.h"
+#include "client/relay/bridge.h"
+#include "client/relay/local_port.h"
+
+namespace rankscope::client {
+namespace {
+
+/// A connection file that goes with this object, unless a later server has taken its name.
+class PublishedEndpoint {
+ public:
+  PublishedEndpoint(std::filesystem::path path, const Endpoint& endpoint)
+      : path_(std::move(path)), json_(connection_file_json(endpoint)) {
+    write_file(path_, json_, Audience::owner);
+  }
+  ~PublishedEndpoint() {
+    std::string line;
+    if (std::getline(std::ifstream(path_), line) && line + '\n' == json_) unlink(path_.c_str());
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::string json_;
+};
+
+class ServeCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.number("--port", "the local port (default: a free one)", port_, 0, UINT16_MAX);
+    options.text("--connection-file", "FILE", "where to write it (default: in a private folder)", file_);
+  }
+
+  void run(Invocation& invocation) override {
+    Access& access = invocation.access;
+    access.launch.port = port_;
+    invocation.trace().info(Accept::provisional);
+    const PrivateFolder folder;
+    if (file_.empty()) file_ = folder.path() / "connection.json";
+    std::optional<PublishedEndpoint> published;
+    const auto on_listening = [&](const Endpoint& endpoint) {
+      published.emplace(file_, endpoint);
+      announce(endpoint, invocation.out);
+      show_viewer(endpoint, folder.path());
+    };
+    try {
+      const Link& link = access.connection().link();
+      if (!link.is_private_and_local) return serve_on_local_port(access.connection(), port_, on_listening);
+      on_listening(*link.endpoint);
+      await_farewell(access.connection().wire());
+    } catch (const Interrupted&) {
+      forget_interrupt();  // It is the usual way to end.
+    }
+  }
+
+ private:
+  virtual void show_viewer(const Endpoint& /*endpoint*/, const std::filesystem::path& /*private_folder*/) {}
+
+  /// Only a terminal is shown the token.
+  void announce(const Endpoint& endpoint, Output& out) const {
+    const std::string viewer =
+        out.terminal_width() > 0
+            ? endpoint.url
+            : fmt::format("http://{}/ (with its token: \"url\" in {})", endpoint.address(), file_);
+    out.write(fmt::format("Viewer:   {}\nQueries:  rankscope info {}\nCtrl-C ends it.\n", viewer,
+                          quote_word("@" + file_)));
+    out.flush();
+  }
+
+  /// Returns when the server says that it was stopped; throws if it just dies.
+  static void await_farewell(Wire& wire) {
+    while (open_envelope(wire.receive().value()).id != 0) continue;
+  }
+
+  std::uint32_t port_ = 0;
+  std::string file_;
+};
+
+class ViewCommand : public ServeCommand {
+ public:
+  void declare(Options& options) override {
+    ServeCommand::declare(options);
+    options.flag("--no-browser", "only print the address", without_browser_);
+  }
+
+ private:
+  void show_viewer(const Endpoint& endpoint, const std::filesystem::path& private_folder) override {
+    if (without_browser_) return;
+    const auto page = private_folder / "viewer.html";
+    write_file(page, redirect_page(endpoint.url), Audience::owner);
+    if (open_in_browser(page)) return;
+    status_line().remark(fmt::format(
+        "No browser can be opened here. From another machine, tunnel first: ssh -L {0}:127.0.0.1:{0} HOST",
+        endpoint.port));
+  }
+
+  bool without_browser_ = false;
+};
+
+class BridgeCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.text("--join", "FILE", "the connection file of a running server", file_);
+    options.text("--output", "STORE", "the store to import into", store_);
+  }
+
+  void run(Invocation& invocation) override {
+    Access& access = invocation.access;
+    if (!store_.empty()) access.launch.server_options.push_back("--output=" + store_);
+    const Source source =
+        file_.empty() ? parse_source(access.source) : Source{Source::Kind::connection_file, "", {file_}};
+    bridge_standard_streams([&] { return open_link(source, access.launch); });
+  }
+
+ private:
+  std::string file_;
+  std::string store_;
+};
+
+}  // namespace
+
+CommandSpec view_command() {
+  return {"view", "open the trace in a browser",
+          "rankscope view run/traces.otf2\n"
+          "rankscope view me@login:/scratch/run42 --launcher 'srun -n 64 -t 30'\n"
+          "ssh -t -L 8400:127.0.0.1:8400 login rankscope view /scratch/run42 --port 8400",
+          make_command<ViewCommand>, CommandSpec::Kind::session};
+}
+
+CommandSpec serve_command() {
+  return {"serve", "keep a source open for other commands, which name it as @FILE",
+          "rankscope serve login:/scratch/run42 --launcher 'srun -n 64' --connection-file run42.json &\n"
+          "rankscope profile @run42.json\n"
+          "rankscope stop @run42.json",
+          make_command<ServeCommand>, CommandSpec::Kind::session};
+}
+
+CommandSpec bridge_command() {
+  return {"bridge", "", "ssh login rankscope bridge /scratch/run42", make_command<BridgeCommand>,
+          CommandSpec::Kind::session};
+}
+
+}  // namespace rankscope::client

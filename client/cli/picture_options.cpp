@@ -1,0 +1,28 @@
+#include "client/cli/picture_options.h"
+
+#include "client/output/table_maker.h"
+
+namespace rankscope::client {
+
+void PictureOptions::declare(Options& options, bool required) {
+  const auto take_path = [this](const std::string& path) {
+    page_.format = picture_format(path);
+    path_ = path;
+  };
+  options.value("-o,--output", "FILE", "the picture to write: .png, .svg or .pdf", take_path).required =
+      required;
+  options.number("--width", "in pixels", page_.width, 320, 16'000);
+  options.number("--height", "in pixels (default: what the content needs)", page_.height, 160, 16'000);
+  options.text("--title", "TEXT", "instead of the trace's name", title_);
+}
+
+void PictureOptions::write(Canvas& canvas) const { write_file(path_, canvas.finish()); }
+
+void PictureOptions::save(Canvas canvas, Invocation& invocation) const {
+  write(canvas);
+  auto record = TableMaker::record();
+  record.text("file", path_).integer("width", canvas.page().width).integer("height", canvas.page().height);
+  invocation.print(record.table());
+}
+
+}  // namespace rankscope::client

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "client/cli/command.h"
+#include "client/picture/canvas.h"
+
+namespace rankscope::client {
+
+/// The options of every command that can draw: -o, --width, --height and --title.
+class PictureOptions {
+ public:
+  void declare(Options& options, bool required);
+
+  bool is_wanted() const { return !path_.empty(); }
+  const Page& page() const { return page_; }
+  const std::string& title_or(const std::string& usual) const { return title_.empty() ? usual : title_; }
+
+  /// Finishes the picture and writes its file.
+  void write(Canvas& canvas) const;
+  /// The same for a command that has no other answer, which then tells the file's name and size.
+  void save(Canvas canvas, Invocation& invocation) const;
+
+ private:
+  std::string path_;
+  std::string title_;
+  Page page_;
+};
+
+}  // namespace rankscope::client

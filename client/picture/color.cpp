@@ -1,0 +1,36 @@
+#include "client/picture/color.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace rankscope::client {
+namespace {
+
+double channel(Color color, int shift) { return color >> shift & 0xff; }
+
+}  // namespace
+
+Color mix(Color from, Color to, double share) {
+  Color mixed = 0;
+  for (const int shift : {16, 8, 0}) {
+    mixed |= static_cast<Color>(std::lround(std::lerp(channel(from, shift), channel(to, shift), share)))
+             << shift;
+  }
+  return mixed;
+}
+
+Color readable_on(Color background) {
+  const double luma =
+      0.299 * channel(background, 16) + 0.587 * channel(background, 8) + 0.114 * channel(background, 0);
+  return luma > 135 ? kInk : kPaper;
+}
+
+Color heat(double share) {
+  constexpr std::array<Color, 5> kStops{0xfbeeb8, 0xf7b267, 0xe5604d, 0xa02c6b, 0x3d1560};
+  const double place = (share > 0 ? std::min(share, 1.0) : 0) * (kStops.size() - 1);
+  const auto below = std::min(static_cast<std::size_t>(place), kStops.size() - 2);
+  return mix(kStops[below], kStops[below + 1], place - static_cast<double>(below));
+}
+
+}  // namespace rankscope::client

@@ -1,0 +1,94 @@
+#include "client/picture/palette.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace rankscope::client {
+namespace {
+
+struct CategoryLook {
+  const char* name;
+  Color color;
+};
+
+/// In the order of pb::Category.
+constexpr std::array<CategoryLook, 5> kCategoryLooks{{{"compute", 0x4c8fd0},
+                                                      {"communication", 0xdc4c46},
+                                                      {"synchronisation", 0xf0a040},
+                                                      {"I/O", 0x9a6fc8},
+                                                      {"GPU", 0x4fae72}}};
+
+/// What a call path is doing: all below a waiting function waits, and compute is what is left.
+pb::Category path_category(const ContextTree& tree, std::uint32_t context) {
+  pb::Category category = pb::COMPUTE;
+  for (const std::uint32_t step : tree.path(context)) {
+    const pb::Category own = tree.function(step).category();
+    if (own == pb::COMMUNICATION || own == pb::SYNCHRONISATION) return own;
+    if (own == pb::IO || own == pb::GPU) category = own;
+  }
+  return category;
+}
+
+std::string share_note(double share) {
+  return share < 0.0005 ? "<0.1 %" : fmt::format("{:.{}f} %", 100 * share, share < 0.0995 ? 1 : 0);
+}
+
+}  // namespace
+
+Palette::Palette(const ContextTree& tree, Coloring coloring, const Areas& areas)
+    : tree_(tree), coloring_(coloring) {
+  if (coloring == Coloring::waiting) return;
+  struct Use {
+    std::uint32_t context = 0;  // Any that has the key.
+    double area = 0;
+  };
+  std::map<std::uint32_t, Use> by_key;
+  double total = 0;
+  for (const auto& [context, area] : areas) {
+    Use& use = by_key[key_of(context)];
+    use = {context, use.area + area};
+    total += area;
+  }
+  std::vector<Use> uses;
+  uses.reserve(by_key.size());
+  for (const auto& [key, use] : by_key) uses.push_back(use);
+  std::ranges::stable_sort(uses, std::greater(), &Use::area);
+  for (const Use& use : uses) {
+    LegendEntry entry = describe(use.context);
+    entry.note = share_note(use.area / total);
+    colors_[key_of(use.context)] = entry.color;
+    legend_.push_back(std::move(entry));
+  }
+}
+
+Color Palette::color(std::uint32_t context, Cell cell) {
+  constexpr double kPalestIdle = 0.55;
+  const auto plain = [&] {
+    if (coloring_ == Coloring::waiting) return heat(cell.waiting() / std::max(1 - cell.idle(), 1.0 / 7));
+    const auto [known, is_new] = colors_.try_emplace(key_of(context));
+    if (is_new) known->second = describe(context).color;
+    return known->second;
+  }();
+  return cell.idle() > 0 ? mix(plain, kBlank, kPalestIdle * cell.idle()) : plain;
+}
+
+std::uint32_t Palette::key_of(std::uint32_t context) {
+  const auto [known, is_new] = keys_.try_emplace(context);
+  if (is_new && coloring_ == Coloring::category) known->second = path_category(tree_, context);
+  if (is_new && coloring_ != Coloring::category) known->second = tree_.node(context).function;
+  return known->second;
+}
+
+LegendEntry Palette::describe(std::uint32_t context) {
+  if (coloring_ == Coloring::category) {
+    const CategoryLook& look = kCategoryLooks.at(key_of(context));
+    return {look.color, look.name};
+  }
+  const pb::Function& function = tree_.function(context);
+  return {function.color() & 0xffffff, function.name()};
+}
+
+}  // namespace rankscope::client

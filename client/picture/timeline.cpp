@@ -1,0 +1,246 @@
+#include "client/picture/timeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "client/output/readable.h"
+#include "client/picture/axes.h"
+#include "client/picture/lanes.h"
+
+namespace rankscope::client {
+namespace {
+
+constexpr double kTallestPlot = 1024;
+constexpr double kUsualPlot = 760;
+constexpr double kLabelPitch = 17;
+constexpr double kBottomMargin = 12;
+constexpr std::uint32_t kDeepestFlame = 511;
+
+std::size_t most_legend_lines(const Page& page) {
+  if (page.height == 0) return 4;
+  return std::clamp<std::size_t>(static_cast<std::size_t>(page.height_in_units() / 180), 1, 4);
+}
+
+double height_around_plot(double legend_height) {
+  return kTitleHeight + kAxisHeight + legend_height + kBottomMargin;
+}
+
+/// Measures when it is made, and then draws once.
+class TimelinePainter {
+ public:
+  TimelinePainter(const Timeline& timeline, const Page& page)
+      : timeline_(timeline),
+        page_(page),
+        tree_(timeline.contexts),
+        areas_(context_areas(timeline.frame)),
+        deepest_(find_deepest()),
+        depth_(std::min(choose_depth(), deepest_)),
+        lane_count_(timeline.as_flame_chart ? depth_ + 1 : std::max<std::size_t>(rows().size(), 1)),
+        palette_(tree_, timeline.coloring, shown_areas()),
+        legend_(palette_.legend(), page.width_in_units() - 2 * kMargin, most_legend_lines(page)) {}
+
+  Canvas paint() {
+    const double around =
+        height_around_plot(timeline_.coloring == Coloring::waiting ? kLegendLineHeight : legend_.height());
+    Canvas canvas(page_, around + natural_plot_height());
+    plot_ = {0, kTitleHeight, canvas.bounds().right - kMargin,
+             canvas.bounds().bottom - around + kTitleHeight};
+    const std::vector<Tick> labels = lane_labels();
+    plot_.left = std::clamp(left_axis_width(labels), 2 * kMargin, std::floor(canvas.bounds().width() * 0.22));
+
+    const std::vector<Lane> lanes = make_lanes();
+    draw_title(canvas, timeline_.title, remark());
+    paint_cells(canvas, lanes);
+    paint_dividers(canvas);
+    if (lane_height() >= 14 && timeline_.arrows.size() < 100) paint_names(canvas, lanes);
+    paint_arrows(canvas);
+    canvas.outline(plot_, kFaintInk);
+    draw_left_axis(canvas, plot_, labels);
+    draw_bottom_axis(canvas, plot_, fitting_time_ticks(timeline_.window, plot_.width()));
+    const Point below{kMargin, plot_.bottom + kAxisHeight + 2};
+    legend_.draw(canvas, below);
+    if (timeline_.coloring == Coloring::waiting) draw_heat_scale(canvas, below, "Waiting", "0 %", "100 %");
+    return canvas;
+  }
+
+ private:
+  std::span<const Row> rows() const { return timeline_.frame.rows(); }
+  double lane_height() const { return plot_.height() / static_cast<double>(lane_count_); }
+  double lane_top(std::size_t lane) const { return plot_.top + static_cast<double>(lane) * lane_height(); }
+
+  const TrackLabel* label_of(std::size_t row) const {
+    const auto found = timeline_.labels.find(rows()[row].track);
+    return found == timeline_.labels.end() ? nullptr : &found->second;
+  }
+
+  std::uint32_t find_deepest() const {
+    std::uint32_t deepest = 0;
+    for (const auto& [context, area] : areas_) deepest = std::max(deepest, tree_.node(context).depth);
+    return deepest;
+  }
+
+  std::uint32_t choose_depth() const {
+    if (timeline_.as_flame_chart) return std::min(timeline_.depth.value_or(deepest_), kDeepestFlame);
+    if (timeline_.depth) return *timeline_.depth;
+    return timeline_.coloring == Coloring::function ? most_telling_depth(tree_, areas_) : deepest_;
+  }
+
+  Areas shown_areas() const {
+    Areas shown;
+    for (const auto& [context, area] : areas_) shown[cut_at(tree_, context, depth_)] += area;
+    return shown;
+  }
+
+  /// Lanes are whole pixels high, so that all look alike.
+  double natural_plot_height() const {
+    const auto lanes = static_cast<double>(lane_count_);
+    const double tallest = timeline_.as_flame_chart ? 24 : lanes <= 8 ? 48 : 32;
+    const double labelled = lanes * kLabelPitch <= kTallestPlot + 100 ? kLabelPitch : 0;
+    const double thin = std::floor(kTallestPlot / lanes * page_.pixels_per_unit()) / page_.pixels_per_unit();
+    return lanes * std::clamp(labelled > 0 ? std::floor(kUsualPlot / lanes) : thin, labelled, tallest);
+  }
+
+  std::string remark() const {
+    const std::uint32_t tracks = timeline_.frame.header().selected_tracks();
+    std::string text = fmt::format("{} track{}", readable_count(tracks), tracks == 1 ? "" : "s");
+    if (rows().size() < tracks) text += fmt::format(" in {} rows", readable_count(std::ssize(rows())));
+    if (timeline_.as_flame_chart && label_of(0) != nullptr) text = label_of(0)->name;
+    text += "  ·  " + readable_duration(timeline_.window.length());
+    if (depth_ < deepest_ && timeline_.coloring != Coloring::waiting) {
+      text += fmt::format("  ·  call depth {} of {}", depth_, deepest_);
+    }
+    const std::size_t arrows = timeline_.arrows.size();
+    if (arrows > 0) text += fmt::format("  ·  {} arrow{}", arrows, arrows == 1 ? "" : "s");
+    return text;
+  }
+
+  bool starts_process(std::size_t row) const {
+    return row == 0 || (label_of(row) != nullptr && label_of(row - 1) != nullptr &&
+                        label_of(row)->process != label_of(row - 1)->process);
+  }
+
+  std::size_t count_processes() const {
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < rows().size(); ++row) count += starts_process(row) ? 1 : 0;
+    return count;
+  }
+
+  /// Every lane's if there is room; otherwise those that start a process, or evenly spaced ones.
+  std::vector<Tick> lane_labels() const {
+    const auto pitch = static_cast<std::size_t>(std::ceil((kLabelPitch - 1) / lane_height()));
+    const std::size_t processes = timeline_.as_flame_chart ? 0 : count_processes();
+    const bool by_process = pitch > 1 && processes > 3 && processes < lane_count_;
+    const std::size_t step = pitch > 1 ? std::bit_ceil(pitch + pitch / 2) : 1;
+    std::vector<Tick> ticks;
+    for (std::size_t lane = 0, next = 0; lane < lane_count_ && !rows().empty(); ++lane) {
+      if (lane < next || (by_process && !starts_process(lane))) continue;
+      if (!timeline_.as_flame_chart && label_of(lane) == nullptr) continue;
+      ticks.push_back({(static_cast<double>(lane) + 0.5) / static_cast<double>(lane_count_),
+                       timeline_.as_flame_chart ? std::to_string(lane) : label_of(lane)->name});
+      next = lane + (by_process ? pitch : step);
+    }
+    return ticks;
+  }
+
+  std::vector<Lane> make_lanes() const {
+    const double scale = page_.pixels_per_unit();
+    const auto pixels =
+        static_cast<std::size_t>(std::lround(plot_.right * scale) - std::lround(plot_.left * scale));
+    std::vector<Lane> lanes;
+    for (const Row& row : rows()) {
+      lanes.push_back(resample(row, timeline_.frame.header(), timeline_.window, pixels));
+      cut_lane(lanes.back(), tree_, depth_);
+    }
+    if (timeline_.as_flame_chart && !lanes.empty()) lanes = unfold_lane(lanes[0], tree_);
+    lanes.resize(lane_count_, Lane(pixels));
+    return lanes;
+  }
+
+  void paint_cells(Canvas& canvas, const std::vector<Lane>& lanes) {
+    std::vector<Color> colors;
+    colors.reserve(lanes.size() * lanes[0].size());
+    for (const Lane& lane : lanes) {
+      for (const Cell cell : lane)
+        colors.push_back(cell.context == 0 ? kBlank : palette_.color(cell.context, cell));
+    }
+    canvas.grid(plot_, lanes[0].size(), colors);
+  }
+
+  void paint_dividers(Canvas& canvas) const {
+    const std::size_t processes = timeline_.as_flame_chart ? lane_count_ : count_processes();
+    const bool shows_groups =
+        processes < lane_count_ && plot_.height() >= 12.0 * static_cast<double>(processes);
+    for (std::size_t lane = 1; lane < lane_count_; ++lane) {
+      const double thickness = (lane_height() >= 7 ? 1 : 0) + (shows_groups && starts_process(lane) ? 2 : 0);
+      if (thickness > 0)
+        canvas.line({plot_.left, lane_top(lane)}, {plot_.right, lane_top(lane)}, kPaper, thickness);
+    }
+  }
+
+  /// Names each stretch of one context that is long enough.
+  void paint_names(Canvas& canvas, const std::vector<Lane>& lanes) {
+    constexpr double kPadding = 4;
+    const double pixel_width = plot_.width() / static_cast<double>(lanes[0].size());
+    for (std::size_t place = 0; place < lanes.size(); ++place) {
+      const Lane& lane = lanes[place];
+      for (std::size_t begin = 0, end = 0; begin < lane.size(); begin = end) {
+        const std::uint32_t context = lane[begin].context;
+        while (end < lane.size() && lane[end].context == context) ++end;
+        if (context == 0) continue;
+        const TextStyle style{.size = std::min(13.0, lane_height() - 4),
+                              .color = readable_on(palette_.color(context, lane[(begin + end) / 2]))};
+        const double room = static_cast<double>(end - begin) * pixel_width - 2 * kPadding;
+        const std::string name = fit_text(tree_.function(context).name(), style, room);
+        const double x = plot_.left + static_cast<double>(begin) * pixel_width + kPadding;
+        if (!name.empty()) canvas.text({x, lane_top(place) + lane_height() / 2}, name, style);
+      }
+    }
+  }
+
+  void paint_arrows(Canvas& canvas) const {
+    std::map<std::uint32_t, double> middles;
+    for (std::size_t row = 0; row < rows().size(); ++row)
+      middles[rows()[row].track] = lane_top(row) + lane_height() / 2;
+    const auto x_of = [&](Time time) {
+      const double share = static_cast<double>(__int128{time} - timeline_.window.begin) /
+                           static_cast<double>(timeline_.window.length());
+      return plot_.left +
+             std::clamp(share, -100.0, 100.0) * plot_.width();  // cairo's coordinates are limited.
+    };
+    canvas.clip(plot_);
+    for (const Arrow& arrow : timeline_.arrows) {
+      if (!middles.contains(arrow.from_track) || !middles.contains(arrow.to_track)) continue;
+      canvas.arrow({x_of(arrow.send), middles[arrow.from_track]},
+                   {x_of(arrow.receive), middles[arrow.to_track]}, kInk, 0.8);
+    }
+    canvas.unclip();
+  }
+
+  const Timeline& timeline_;
+  const Page& page_;
+  const ContextTree& tree_;
+  const Areas areas_;
+  const std::uint32_t deepest_;
+  const std::uint32_t depth_;
+  const std::size_t lane_count_;
+  Palette palette_;
+  const Legend legend_;
+  Box plot_;
+};
+
+}  // namespace
+
+std::uint32_t most_timeline_rows(const Page& page) {
+  const double legend = static_cast<double>(most_legend_lines(page)) * kLegendLineHeight;
+  const double units = page.height == 0 ? kTallestPlot : page.height_in_units() - height_around_plot(legend);
+  return static_cast<std::uint32_t>(std::max(1.0, units * page.pixels_per_unit()));
+}
+
+Canvas draw_timeline(const Timeline& timeline, const Page& page) {
+  return TimelinePainter(timeline, page).paint();
+}
+
+}  // namespace rankscope::client

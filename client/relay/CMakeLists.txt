@@ -1,0 +1,1 @@
+rankscope_library(relay USES rankscope_client PRIVATE rankscope_net rankscope_viewer_files)

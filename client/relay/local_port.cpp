@@ -1,0 +1,51 @@
+#include "client/relay/local_port.h"
+
+#include <future>
+
+#include "client/relay/multiplexer.h"
+#include "client/viewer/files.h"
+#include "server/net/server.h"
+#include "server/net/token.h"
+
+namespace rankscope::client {
+namespace {
+
+Endpoint listen_on_loopback(net::Server& server, std::uint16_t port) {
+  Endpoint endpoint{.host = "127.0.0.1", .token = environment("RANKSCOPE_TOKEN")};
+  if (endpoint.token.empty()) endpoint.token = net::make_token();
+  net::PortOptions options{.address = net::resolve(endpoint.host, port), .token = endpoint.token};
+  for (const ViewerFile& file : viewer_files()) {
+    options.site.files.push_back({file.path, file.content_type, file.content});
+  }
+  endpoint.port = server.listen(std::move(options));
+  endpoint.url = fmt::format("http://{}/#token={}", endpoint.address(), net::percent_encode(endpoint.token));
+  return endpoint;
+}
+
+}  // namespace
+
+void serve_on_local_port(Connection& connection, std::uint16_t port,
+                         const std::function<void(const Endpoint&)>& on_listening) {
+  Multiplexer multiplexer(connection.wire(), connection.features());
+  net::Server server(multiplexer);
+  const Endpoint endpoint = listen_on_loopback(server, port);
+  auto serving = std::async(std::launch::async, [&] {
+    const std::unique_ptr<Multiplexer, void (*)(Multiplexer*)> stopper(&multiplexer,
+                                                                       [](auto* it) { it->stop(); });
+    server.run();
+  });
+  try {
+    on_listening(endpoint);
+    multiplexer.run();
+  } catch (const Error& error) {
+    server.stop(error);
+    throw;
+  } catch (...) {
+    server.stop(
+        {ErrorCode::unavailable, "the connection to the server was closed on this machine; open it again"});
+    throw;
+  }
+  serving.get();
+}
+
+}  // namespace rankscope::client
