@@ -239,7 +239,8 @@ AttributesRef Interpreter::attributes_of(const Event& event) {
   return json_.empty() ? AttributesRef::none : sink_.attributes(json_ += '}');
 }
 
-[[gnu::cold, gnu::noinline]] void Interpreter::skip_line(std::string_view kind, std::string_view fault, std::string_view culprit) {
+[[gnu::cold, gnu::noinline]] void Interpreter::skip_line(std::string_view kind, std::string_view fault,
+                                                         std::string_view culprit) {
   constexpr std::size_t kMostShown = 60;
   const std::string shown = culprit.empty() ? "" : fmt::format(" '{}'", culprit.substr(0, kMostShown));
   sink_.warn(kind, fmt::format("a line {}{} and was skipped (first at {})", fault, shown, line_.place()));

@@ -1,0 +1,2 @@
+find_package(nlohmann_json REQUIRED)
+rankscope_test(chrome rankscope_format_chrome rankscope_format_input nlohmann_json::nlohmann_json)

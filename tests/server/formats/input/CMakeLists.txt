@@ -1,0 +1,1 @@
+rankscope_test(input rankscope_format_input)

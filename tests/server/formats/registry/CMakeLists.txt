@@ -1,0 +1,1 @@
+rankscope_test(registry rankscope_formats)

@@ -1,0 +1,67 @@
+#include "server/formats/registry.h"
+
+#include <catch2/catch.hpp>
+
+#include "tests/support/encodings.h"
+#include "tests/support/scratch.h"
+
+namespace rankscope {
+namespace {
+
+using namespace std::string_literals;
+using Catch::Contains;
+using testing::gzipped;
+using testing::ScratchFolder;
+
+const std::string kChrome = R"([{"ph":"X","name":"a","ts":1,"dur":1}])";
+const std::string kPaje = "# a comment\n\n %EventDef PajeDefineContainerType 0\n";
+
+TEST_CASE("formats go by content") {
+  const ScratchFolder folder;
+  CHECK(open_reader({folder.write("run.paje", kChrome)}, {})->format() == "chrome");
+  CHECK(open_reader({folder.write("run.json", gzipped(kPaje))}, {})->format() == "paje");
+}
+
+TEST_CASE("a file that cannot be read is refused with the reason") {
+  const auto [content, reason] = GENERATE(table<std::string, std::string>({
+      {"\n\x04\x08\x01\x10\x02\n\x02\x08\x03", "traceconv json"},
+      {"\n\x20\x08\x01\x12\x09/host:CPU", "XPlane"},
+      {"NVIDIA Tegra Profiler Report 2024", "nsys export"},
+      {"SQLite format 3\0"s, "SQLite"},
+      {gzipped("#Paraver (01/01/2024 at 10:00):100_ns"), "Paraver"},
+      {"1:1\n2:2,a\n", "OTF1"},
+      {"12 dynamic_trace_events\n", "tau_trace2json"},
+      {gzipped(std::string(257, 'x') + "ustar  "), "tar xf"},
+      {"PK\x03\x04", "unzip"},
+      {"\3757zXZ", "unxz"},
+      {"BZh9", "bunzip2"},
+      {"", "is empty"},
+      {"\xef\xbb\xbf\r\n", "is empty"},
+      {gzipped(kChrome).substr(0, 11), "cut short at byte 11"},
+      {R"({"schema": "1.0", "nodes": []})", "neither \"traceEvents\""},
+      {R"([{"file": "a.c"}])", "neither \"traceEvents\""},
+      {"\nsome words\n", "no format that rankscope reads"},
+  }));
+  const ScratchFolder folder;
+  const std::string path = folder.write("a file", content);
+  CHECK_THROWS_WITH(open_reader({path}, {}), Contains(path) && Contains(reason));
+}
+
+TEST_CASE("a folder without a trace is refused with the reason") {
+  const ScratchFolder folder;
+  CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("is empty"));
+  folder.write("notes", "words");
+  CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("holds nothing"));
+  folder.write("run.prv", "#Paraver");
+  CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("run.prv is a Paraver trace"));
+}
+
+TEST_CASE("a list may hold stray files, but not two formats") {
+  const ScratchFolder folder;
+  const std::string chrome = folder.write("a", kChrome);
+  CHECK(open_reader({chrome, folder.write("notes", "words")}, {})->source_files() == std::vector{chrome});
+  CHECK_THROWS_WITH(open_reader({chrome, folder.write("b", kPaje)}, {}), Contains("one at a time"));
+}
+
+}  // namespace
+}  // namespace rankscope
