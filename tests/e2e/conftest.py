@@ -103,7 +103,7 @@ def synth(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def small_trace(synth):
-    return synth("--ranks", 4, "--iterations", 10)
+    return synth("--ranks", 4, "--steps", 10)
 
 
 @pytest.fixture(scope="session")
