@@ -1,0 +1,1 @@
+rankscope_test(cli rankscope_cli)

@@ -1,0 +1,1 @@
+rankscope_test(client rankscope_client)

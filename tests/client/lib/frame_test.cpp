@@ -1,0 +1,99 @@
+#include "client/lib/frame.h"
+
+#include <catch2/catch.hpp>
+
+#include "client/lib/context_tree.h"
+#include "client/lib/wire.h"
+#include "proto/rankscope.pb.h"
+
+namespace rankscope::client {
+namespace {
+
+using namespace std::string_literals;
+
+/// Of four columns: row 1 as plain cells, and then row 0 as two runs.
+pb::RowBatch two_rows() {
+  pb::RowBatch batch;
+  for (const int row : {1, 0}) {
+    batch.add_rows(row);
+    batch.add_tracks(10 + row);
+    batch.add_run_counts(row == 0 ? 2 : 0);
+  }
+  batch.add_run_lengths(3);
+  batch.add_run_lengths(1);
+  for (const auto& plane : {"\7\0\0\0\0\0"s, "\1\2\0\2\5\0"s, "\0\0\0\0\0\0"s, "\0\1\0\0\0\0"s})
+    batch.add_planes(plane);
+  return batch;
+}
+
+void assemble(Frame& frame, const pb::RowBatch& batch, std::uint32_t rows = 2) {
+  pb::FrameRequest request;
+  request.set_columns(4);
+  request.set_rows(3);
+  pb::FrameHeader header;
+  header.set_columns(4);
+  header.set_rows(rows);
+  frame.start(request, header);
+  frame.add(batch.SerializeAsString());
+  frame.finish(0);
+}
+
+std::vector<std::uint32_t> contexts_by_column(const Row& row) {
+  std::vector<std::uint32_t> contexts;
+  row.for_each_run(
+      [&](auto, auto columns, Cell cell) { contexts.insert(contexts.end(), columns, cell.context); });
+  return contexts;
+}
+
+TEST_CASE("rows come as cells or as runs, in any order, also into a frame that was used before") {
+  Frame frame;
+  for (int use = 0; use < 2; ++use) {
+    assemble(frame, two_rows());
+    CHECK(frame.rows()[0].track == 10);
+    CHECK(contexts_by_column(frame.rows()[0]) == std::vector<std::uint32_t>{5, 5, 5, 0});
+    CHECK(contexts_by_column(frame.rows()[1]) == std::vector<std::uint32_t>{1, 0x10002, 0, 2});
+    CHECK(frame.rows()[1].cell(0).waiting() == 1);
+    CHECK(contexts_in(frame) == std::vector<std::uint32_t>{1, 2, 5, 0x10002});
+  }
+}
+
+TEST_CASE("a frame that does not add up is refused") {
+  pb::RowBatch batch = two_rows();
+  std::uint32_t rows = 2;
+  SECTION("more rows than asked for") { rows = 4; }
+  SECTION("a missing row") { rows = 3; }
+  SECTION("a row twice") { batch.set_rows(0, 0); }
+  SECTION("a row outside") { batch.set_rows(0, 2); }
+  SECTION("runs that are too long") { batch.set_run_lengths(0, 4); }
+  SECTION("more runs than lengths") { batch.set_run_counts(1, 3); }
+  SECTION("a short plane") { batch.mutable_planes(2)->pop_back(); }
+  SECTION("no planes") { batch.clear_planes(); }
+  SECTION("a missing track") { batch.mutable_tracks()->RemoveLast(); }
+  Frame frame;
+  CHECK_THROWS_WITH(assemble(frame, batch, rows), Catch::Contains("malformed"));
+}
+
+TEST_CASE("a context must come after its parent, so no path is endless") {
+  pb::Contexts contexts;
+  contexts.add_ids(1);
+  contexts.add_parents(1);
+  contexts.add_function_ids(0);
+  CHECK_THROWS_WITH(ContextTree().add(contexts), Catch::Contains("malformed"));
+}
+
+TEST_CASE("opening an envelope agrees with parsing it") {
+  pb::Reply reply;
+  reply.set_id(GENERATE(0ULL, 7ULL, 1ULL << 40));
+  reply.set_last(GENERATE(false, true));
+  *reply.mutable_rows() = two_rows();
+  const std::string bytes = reply.SerializeAsString() + "\xf8\x7f\n";  // With a field that is unknown here.
+  const Envelope envelope = open_envelope(bytes);
+  CHECK(envelope.id == reply.id());
+  CHECK(envelope.last == reply.last());
+  CHECK(envelope.body_field == reply.body_case());
+  CHECK(envelope.body == reply.rows().SerializeAsString());
+  CHECK_THROWS(open_envelope(bytes.substr(0, bytes.size() - 5)));
+}
+
+}  // namespace
+}  // namespace rankscope::client

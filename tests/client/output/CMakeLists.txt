@@ -1,0 +1,1 @@
+rankscope_test(output rankscope_output)

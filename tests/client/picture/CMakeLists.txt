@@ -1,0 +1,1 @@
+rankscope_test(picture rankscope_picture)

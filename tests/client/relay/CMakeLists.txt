@@ -1,0 +1,1 @@
+rankscope_test(relay rankscope_relay)
