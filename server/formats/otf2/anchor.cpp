@@ -34,6 +34,8 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
+fs::path anchor_beside(fs::path folder) { return folder += kExtension; }
+
 /// An anchor that is cut within its magic bytes is known by its name alone.
 bool looks_like_anchor(const fs::path& path) {
   if (!is_file(path)) return false;
@@ -44,18 +46,27 @@ bool looks_like_anchor(const fs::path& path) {
   return std::string_view(head.data(), head.size()).ends_with(kMagic);
 }
 
+/// Whether a folder holds the events of a run that was killed before it wrote its anchor.
+bool lacks_anchor(const fs::path& folder) {
+  return is_file(folder / "0.evt") && !is_file(anchor_beside(folder));
+}
+
 std::optional<fs::path> anchor_in_folder(const fs::path& folder) {
   std::vector<fs::path> found;
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
     if (entry.path().extension() == kExtension && looks_like_anchor(entry)) found.push_back(entry);
   }
-  if (found.empty()) return std::nullopt;
-  if (found.size() == 1) return found.front();
-  fail(ErrorCode::bad_request, "{} holds {} OTF2 archives; name one, such as {}", folder.string(),
-       found.size(), std::ranges::min(found).string());
+  if (found.size() > 1) {
+    fail(ErrorCode::bad_request, "{} holds {} OTF2 archives; name one, such as {}", folder.string(),
+         found.size(), std::ranges::min(found).string());
+  }
+  if (!found.empty()) return found.front();
+  if (lacks_anchor(folder / "traces")) return anchor_beside(folder / "traces");
+  return std::nullopt;
 }
 
+/// The anchor that a path leads to. It may be missing.
 std::optional<fs::path> anchor_for(fs::path path) {
   if (looks_like_anchor(path)) return path;
   if (auto inside = anchor_in_folder(path)) return inside;
@@ -64,9 +75,7 @@ std::optional<fs::path> anchor_for(fs::path path) {
     if (path.extension() != ".def") return std::nullopt;
     path.replace_extension();
   }
-  path += kExtension;
-  if (looks_like_anchor(path)) return path;
-  if (!is_file(path) && is_file(fs::path(path).replace_extension() / "0.evt")) return path;
+  if (looks_like_anchor(anchor_beside(path)) || lacks_anchor(path)) return anchor_beside(path);
   return std::nullopt;
 }
 

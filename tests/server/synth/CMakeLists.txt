@@ -1,0 +1,3 @@
+if(TARGET rankscope_synth)
+  rankscope_test(synth rankscope_synth)
+endif()
