@@ -14,6 +14,10 @@ class MappedFile {
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
 
+  /// Throws if any mapped file has been cut short. Its lost pages read as zeros instead of killing the
+  /// process, so call this before trusting what was read.
+  static void check_none_was_cut();
+
   const std::string& path() const { return path_; }
   std::string_view bytes() const { return bytes_; }
 

@@ -1,0 +1,58 @@
+#include "server/model/call_tree.h"
+
+#include "common/error.h"
+
+namespace rankscope {
+
+CallTree::CallTree(std::span<const ContextRecord> records, std::span<const Category> categories)
+    : records_(records.begin(), records.end()),
+      heights_(size()),
+      subtree_ends_(size(), size()),
+      categories_(size()),
+      recursive_(size()) {
+  if (records_.empty()) fail(ErrorCode::corrupt, "the call tree has no root");
+  records_[kIdle] = {kIdle, kNone};
+  std::vector<std::uint32_t> times_on_stack(categories.size());
+  for (ContextId context = 1; context < size(); ++context) {
+    const auto [caller, callee] = records_[context];
+    ContextId top = context - 1;
+    for (; top > caller; top = parent(top)) {
+      subtree_ends_[top] = context;
+      --times_on_stack[function(top)];
+    }
+    if (top != caller || callee >= categories.size() || height(caller) == kMaxDepth) {
+      fail(ErrorCode::corrupt, "context {} of the call tree is out of order", context);
+    }
+    heights_[context] = static_cast<std::uint16_t>(height(caller) + 1);
+    max_height_ = std::max(max_height_, height(context));
+    const bool inherits = waiting(caller) || categories[callee] == Category::compute;
+    categories_[context] = inherits ? category(caller) : categories[callee];
+    recursive_[context] = times_on_stack[callee]++ > 0;
+  }
+}
+
+std::vector<ContextId> CallTree::cut_at(std::uint32_t most) const {
+  std::vector<ContextId> cut(size());
+  for (ContextId context = 1; context < size(); ++context) {
+    cut[context] = height(context) <= most ? context : cut[parent(context)];
+  }
+  return cut;
+}
+
+CallTree::Overlap CallTree::overlap() const {
+  const std::size_t count = size();
+  std::call_once(minima_built_, [&] {
+    minima_ = heights_;
+    minima_.resize(count * std::bit_width(count));
+    std::uint16_t* row = minima_.data();
+    for (std::size_t half = 1; 2 * half <= count; half *= 2, row += count) {
+      for (std::size_t i = 0; i + 2 * half <= count; ++i) row[count + i] = std::min(row[i], row[i + half]);
+    }
+  });
+  Overlap overlap;
+  overlap.minima_ = minima_.data();
+  overlap.stride_ = count;
+  return overlap;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "server/model/ids.h"
+
+namespace rankscope {
+
+/// The most functions on one stack. Deeper calls are counted as part of their caller.
+inline constexpr std::uint32_t kMaxDepth = UINT16_MAX;
+
+struct ContextRecord {
+  ContextId parent;
+  FunctionId function;
+};
+
+constexpr bool is_waiting(Category category) {
+  return category == Category::communication || category == Category::synchronisation;
+}
+
+/// The calling-context tree, numbered depth-first with children by name. Thread-safe.
+class CallTree {
+ public:
+  /// `records[0]` is the root, and `categories` go by function. Throws unless the numbering is depth-first.
+  CallTree(std::span<const ContextRecord> records, std::span<const Category> categories);
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(records_.size()); }
+  ContextId parent(ContextId context) const { return records_[context].parent; }
+  /// kNone for the root.
+  FunctionId function(ContextId context) const { return records_[context].function; }
+  /// The number of functions on the stack, so 0 for the root.
+  std::uint32_t height(ContextId context) const { return heights_[context]; }
+  std::uint32_t max_height() const { return max_height_; }
+  /// The subtree of `context` is the ids from it to just below this.
+  ContextId subtree_end(ContextId context) const { return subtree_ends_[context]; }
+  /// Whether `outer` is `inner` or one of its callers.
+  bool encloses(ContextId outer, ContextId inner) const {
+    return outer <= inner && inner < subtree_end(outer);
+  }
+  /// What time here counts as: that of the outermost waiting function on the stack, else of the innermost
+  /// one that is not compute.
+  Category category(ContextId context) const { return categories_[context]; }
+  bool waiting(ContextId context) const { return is_waiting(category(context)); }
+  /// Whether one of its callers is the same function.
+  bool recursive(ContextId context) const { return recursive_[context]; }
+
+  /// For each context, itself or its ancestor that has `height`.
+  std::vector<ContextId> cut_at(std::uint32_t height) const;
+
+  /// Tells in O(1) how many functions two stacks have in common.
+  ///
+  /// In depth-first order the lowest context after `a`, up to `b`, is a child of their common ancestor,
+  /// so this is a range minimum, taken from a sparse table.
+  class Overlap {
+   public:
+    /// Requires a < b.
+    std::uint32_t rising(ContextId a, ContextId b) const {
+      const unsigned level = std::bit_width(b - a) - 1;
+      const std::uint16_t* row = minima_ + level * stride_;
+      return std::min(row[a + 1], row[b + 1 - (1U << level)]) - 1U;
+    }
+    std::uint32_t operator()(ContextId a, ContextId b) const {
+      return a == b ? minima_[a] : rising(std::min(a, b), std::max(a, b));
+    }
+
+   private:
+    friend CallTree;
+    const std::uint16_t* minima_ = nullptr;
+    std::size_t stride_ = 0;
+  };
+  /// The table is built on first use, and lives as long as the tree.
+  Overlap overlap() const;
+
+ private:
+  std::vector<ContextRecord> records_;
+  std::vector<std::uint16_t> heights_;
+  std::vector<ContextId> subtree_ends_;
+  std::vector<Category> categories_;
+  std::vector<bool> recursive_;
+  std::uint32_t max_height_ = 0;
+  mutable std::once_flag minima_built_;
+  mutable std::vector<std::uint16_t> minima_;
+};
+
+}  // namespace rankscope
