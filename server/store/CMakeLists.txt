@@ -1,0 +1,1 @@
+rankscope_library(store USES rankscope_model PRIVATE PkgConfig::XXHASH)

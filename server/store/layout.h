@@ -1,0 +1,245 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "common/time.h"
+#include "server/model/events.h"
+#include "server/model/ids.h"
+#include "server/store/checked_file.h"
+
+/// The records of a store, as docs/store.md specifies them. Any change here is a new kStoreVersion.
+namespace rankscope {
+
+inline constexpr std::uint32_t kStoreVersion = 1;
+inline constexpr std::int64_t kAbsent = INT64_MIN;
+
+struct FunctionRecord {
+  StringId name;
+  StringId source_file;
+  std::uint32_t source_line;
+  std::uint32_t file_color;  ///< Or kNone.
+};
+
+struct ProcessRecord {
+  ProcessId id;
+  StringId name;
+  StringId host;
+  std::uint32_t is_rank;  ///< Whether `id` is the source's own.
+  TrackId first_track;
+  std::uint32_t track_count;
+};
+
+struct TrackRecord {
+  std::int64_t thread;  ///< These three may be kAbsent.
+  std::int64_t pid;
+  std::int64_t tid;
+  StringId name;      ///< With its process and lane.
+  StringId own_name;  ///< Without them.
+  ProcessId process;
+  std::uint32_t lane;  ///< Above 0 for slots that overlap those of an earlier track of the thread.
+  std::uint32_t kind_number;
+  std::uint32_t sampled;
+
+  TrackKind kind() const { return static_cast<TrackKind>(kind_number & 3); }
+};
+
+/// Where a track's steps and index lie.
+struct TrackLayout {
+  std::uint64_t steps = 0;
+  Time begin = 0;  ///< Of the first step.
+  Time end = 0;    ///< Of the last, which is always idle.
+  Time active = 0;
+  Time waiting = 0;
+  Time shift = 0;                ///< Added to the times in blocks.
+  std::uint32_t source = kNone;  ///< The record source that holds the steps, or kNone if the store does.
+  std::uint32_t writer =
+      kNone;  ///< Whose context numbers and attributes its blocks have; kNone: the store's own.
+  std::uint32_t steps_file = 0;
+  std::uint32_t index_file = 0;
+  std::uint64_t steps_offset = 0;  ///< Of the first record in the source, or of the StepBlockRecords.
+  // In the index file. A track of one block has none of them.
+  std::uint64_t block_times_offset = 0;
+  std::uint64_t height_tree_offset = 0;
+  std::uint64_t totals_offset = 0;
+  std::uint64_t levels_offset = 0;
+  std::uint32_t lowest_level = 0;
+  std::uint32_t level_count = 0;
+};
+
+struct StepBlockRecord {
+  Time first_time;
+  std::uint64_t offset;
+  std::uint32_t steps_size;
+  std::uint32_t attribute_count;
+};
+
+struct TotalsRecord {
+  std::uint64_t offset;
+  std::uint64_t size;  ///< 0 if this group's totals were not kept.
+};
+
+struct LevelRecord {
+  std::uint64_t tiles_offset;
+  std::uint64_t tile_count;
+};
+
+struct TileRecord {
+  std::int64_t number;
+  std::uint64_t offset_and_runs;  ///< offset << 8 | runs; 0 runs means plain cells.
+};
+
+/// One thread of the import. Blocks keep its numbers for contexts and attributes.
+struct WriterRecord {
+  Extent contexts;          ///< ContextIds, by its own numbers.
+  Extent attribute_chunks;  ///< Extents.
+};
+
+struct CounterRecord {
+  StringId name;
+  StringId unit;
+  StringId scope;
+  StringId category;
+  ProcessId process;
+  TrackId track;
+  std::uint32_t accumulated;
+  std::uint32_t color;  ///< Or kNone.
+  Time end;             ///< Until when the last value holds, or kAbsent for the end of the trace.
+};
+
+struct CounterLayout {
+  Extent samples;
+  std::uint64_t summaries_offset;  ///< A CounterSummary for each block.
+};
+
+struct CounterSummary {
+  CounterSample first;
+  CounterSample last;
+  CounterLevels levels;  ///< From `first` to `last`.
+};
+
+/// Events are spread over shards. All messages of kind `message` to one process lie in one.
+struct ShardRecord {
+  Extent messages;
+  Extent flows;
+  Extent collectives;
+  Extent markers;
+};
+
+struct SourceFile {
+  std::string path;
+  std::uint64_t size = 0;
+  std::int64_t modified_ns = 0;
+
+  /// Throws if it does not exist.
+  static SourceFile at(const std::string& path);
+  auto fields() { return std::tie(path, size, modified_ns); }
+  bool operator==(const SourceFile&) const = default;
+};
+
+/// A file of (time, id) records that is read where it lies.
+struct RecordSource {
+  SourceFile file;
+  std::uint32_t record_size = 12;
+  bool big_endian = false;
+  std::uint64_t time_mask = 0;
+  std::uint64_t origin_ticks = 0;
+  std::uint32_t ns_per_tick = 1;
+  Interval plausible;
+
+  auto fields() {
+    return std::tie(file, record_size, big_endian, time_mask, origin_ticks, ns_per_tick, plausible);
+  }
+};
+
+struct RecordId {
+  std::uint32_t id;
+  ContextId context;
+};
+
+struct Warning {
+  std::string kind;
+  std::uint64_t count = 0;
+  std::string message;
+
+  auto fields() { return std::tie(kind, count, message); }
+};
+
+struct EventCounts {
+  std::uint64_t slots = 0;
+  std::uint64_t steps = 0;
+  std::uint64_t messages = 0;
+  std::uint64_t message_bytes = 0;
+  std::uint64_t backward_messages = 0;
+  std::uint64_t flows = 0;
+  std::uint64_t collectives = 0;
+  std::uint64_t markers = 0;
+};
+
+/// The arrays of definitions.
+struct Catalog {
+  Extent string_ends;  ///< 64 bits each, into `string_bytes`.
+  Extent string_bytes;
+  Extent functions;
+  Extent categories;
+  Extent contexts;
+  Extent processes;
+  Extent tracks;
+  Extent counters;
+  Extent writers;
+  Extent record_ids;
+};
+
+struct Manifest {
+  std::string format;
+  std::string name;
+  std::vector<std::string> paths;
+  std::uint64_t fingerprint = 0;  ///< Of the source files and the options, if this is a cache.
+  bool sampled = false;
+  bool clocks_aligned = false;
+  std::uint32_t hosts = 0;
+  std::uint32_t processes = 0;  ///< That have tracks.
+  Interval span;                ///< Its end is the time of the last step or message.
+  Interval extent;              ///< The same, with every other kind of event.
+  Interval focus;               ///< Where a view should open.
+  EventCounts counts;
+  std::vector<Warning> warnings;
+  std::vector<RecordSource> sources;
+  std::vector<std::uint32_t> files;  ///< The numbers of the data files. Odd ones hold the index.
+  Catalog catalog;
+  Extent track_layouts;
+  Extent oddness;  ///< 64 bits a track: twice the distance of its waiting time from the median of its kind.
+  Extent counter_layouts;
+  Extent shards;
+
+  auto fields() {
+    return std::tie(format, name, paths, fingerprint, sampled, clocks_aligned, hosts, processes, span, extent,
+                    focus, counts, warnings, sources, files, catalog, track_layouts, oddness, counter_layouts,
+                    shards);
+  }
+};
+
+/// Names one state of a store, for other ranks.
+struct StoreRef {
+  std::string folder;
+  std::uint64_t id = 0;
+  std::uint32_t draft = 0;  ///< Above 0 during an import, when there is no index yet.
+
+  bool provisional() const { return draft > 0; }
+  std::string manifest_path() const {
+    return folder + (provisional() ? "/draft-" + std::to_string(draft) : "/manifest");
+  }
+  std::string data_path(std::uint64_t number) const { return folder + "/data-" + std::to_string(number); }
+  auto fields() { return std::tie(folder, id, draft); }
+};
+
+/// Whether `folder` has a manifest, of any version.
+bool is_store(const std::string& folder);
+/// Fills in `store.id`. A newer version is thrown as `unsupported`, and damage as `corrupt`.
+Manifest read_manifest(StoreRef& store);
+void write_manifest(const StoreRef& store, const Manifest& manifest, bool durable);
+
+}  // namespace rankscope

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <queue>
+#include <vector>
+
+#include "common/time.h"
+#include "server/store/record_codec.h"
+
+/// Records sorted by the begin of their `extent()`, in blocks, behind a directory that is their time index.
+namespace rankscope {
+
+inline constexpr std::uint32_t kTableBlockRecords = 256;
+
+struct TableBlock {
+  Time first_begin;
+  Time last_begin;
+  Time latest_end;  ///< In this block.
+  Time reach;       ///< The latest end in this block or any before it.
+  std::uint64_t offset;
+  std::uint32_t size;
+  std::uint32_t count;
+};
+
+template <class Record>
+class RecordTableWriter {
+ public:
+  explicit RecordTableWriter(CheckedFileWriter& file) : file_(file) {}
+
+  /// In the order of their begins.
+  void add(const Record& record) {
+    const Interval extent = record.extent();
+    if (encoder_.count() == 0) {
+      block_.first_begin = extent.begin;
+      block_.latest_end = extent.end;
+    }
+    block_.last_begin = extent.begin;
+    block_.latest_end = std::max(block_.latest_end, extent.end);
+    encoder_.add(record);
+    if (encoder_.count() == kTableBlockRecords) flush();
+  }
+  /// Returns the directory.
+  Extent finish() {
+    if (encoder_.count() > 0) flush();
+    return file_.append(directory_);
+  }
+
+ private:
+  void flush() {
+    const Extent extent = file_.append(encoder_.bytes());
+    block_.reach = std::max(block_.reach, block_.latest_end);
+    block_.offset = extent.offset;
+    block_.size = static_cast<std::uint32_t>(extent.size);
+    block_.count = static_cast<std::uint32_t>(encoder_.count());
+    directory_.push_back(block_);
+    encoder_.clear();
+  }
+
+  CheckedFileWriter& file_;
+  RecordEncoder<Record> encoder_;
+  TableBlock block_{.reach = -kTimeLimit};
+  std::vector<TableBlock> directory_;
+};
+
+/// A view, as cheap to copy as a span.
+template <class Record>
+class RecordTable {
+ public:
+  RecordTable() = default;
+  RecordTable(const CheckedFile& file, Extent directory)
+      : file_(&file), blocks_(file, directory.offset, directory.size / sizeof(TableBlock)) {}
+
+  const CheckedArray<TableBlock>& blocks() const { return blocks_; }
+  RecordDecoder<Record> decode(const TableBlock& block) const {
+    return RecordDecoder<Record>(file_->read(block.offset, block.size));
+  }
+  /// No block before this one has a record that ends at `time` or later.
+  std::uint64_t first_block_reaching(Time time) const {
+    return blocks_.count_while([&](const TableBlock& block) { return block.reach < time; });
+  }
+
+ private:
+  const CheckedFile* file_ = nullptr;
+  CheckedArray<TableBlock> blocks_;
+};
+
+/// The records of one table that belong to a window, in order.
+template <class Record>
+class TableCursor {
+ public:
+  TableCursor(const RecordTable<Record>& table, Interval window)
+      : table_(table), window_(window), next_block_(table.first_block_reaching(window.begin)) {}
+
+  /// Null at the end. The record holds until the next call.
+  const Record* next() {
+    do {
+      while (decoder_.next(record_)) {
+        if (window_.holds(record_.extent())) return &record_;
+      }
+    } while (open_next_block());
+    return nullptr;
+  }
+
+ private:
+  bool open_next_block() {
+    while (next_block_ < table_.blocks().size()) {
+      const TableBlock& block = table_.blocks()[next_block_++];
+      if (block.first_begin >= window_.end) break;
+      if (block.latest_end < window_.begin) continue;
+      decoder_ = table_.decode(block);
+      return true;
+    }
+    next_block_ = table_.blocks().size();
+    return false;
+  }
+
+  RecordTable<Record> table_;
+  Interval window_;
+  std::uint64_t next_block_;
+  RecordDecoder<Record> decoder_;
+  Record record_{};
+};
+
+/// Merges sorted sources, each with a `const Record* next()`, into one.
+template <class Record, class Source>
+class Merged {
+ public:
+  explicit Merged(std::vector<Source> sources) : sources_(std::move(sources)) {
+    for (Source& source : sources_) advance(&source);
+  }
+
+  /// Null at the end. The record holds until the next call.
+  const Record* next() {
+    if (taken_ != nullptr) advance(std::exchange(taken_, nullptr));
+    if (heads_.empty()) return nullptr;
+    const Head head = heads_.top();
+    heads_.pop();
+    taken_ = head.source;
+    return head.record;
+  }
+
+ private:
+  struct Head {
+    const Record* record;
+    Source* source;
+    bool operator<(const Head& other) const { return *other.record < *record; }
+  };
+  void advance(Source* source) {
+    if (const Record* record = source->next()) heads_.push({record, source});
+  }
+
+  std::vector<Source> sources_;
+  std::priority_queue<Head> heads_;
+  Source* taken_ = nullptr;
+};
+
+/// The records of all shards that belong to a window, in the order of listings.
+template <class Record>
+Merged<Record, TableCursor<Record>> merged(const std::vector<RecordTable<Record>>& shards, Interval window) {
+  std::vector<TableCursor<Record>> cursors;
+  cursors.reserve(shards.size());
+  for (const auto& shard : shards) cursors.emplace_back(shard, window);
+  return Merged<Record, TableCursor<Record>>(std::move(cursors));
+}
+
+}  // namespace rankscope

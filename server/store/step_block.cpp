@@ -1,0 +1,102 @@
+#include "server/store/step_block.h"
+
+#include <bit>
+#include <cstring>
+
+// A block is the 32-bit context before it, and then for each step:
+//   a control byte: the size code of the time (bits 0-2), that of the context (3-4), the context's low bits
+//   (5-7); the time since the step before, in 0 to 6 or 8 bytes; the rest of the context, in 0, 1, 2 or 4
+//   bytes.
+// Sizes come before values so that decoding needs no branch.
+namespace rankscope {
+namespace {
+
+constexpr std::size_t kLongestStep = 1 + 8 + 4;
+constexpr std::array<std::uint64_t, 8> kTimeMasks = {0,          0xff,         0xffff,         0xffffff,
+                                                     0xffffffff, 0xffffffffff, 0xffffffffffff, UINT64_MAX};
+constexpr std::array<std::uint32_t, 4> kContextMasks = {0, 0xff, 0xffff, UINT32_MAX};
+
+constexpr unsigned time_size(unsigned code) { return code + (code + 1) / 8; }
+constexpr unsigned context_size(unsigned code) { return code + (code + 1) / 4; }
+
+}  // namespace
+
+void StepEncoder::add(CheckedFileWriter& file, Time time, ContextId context) {
+  if (steps_++ % kBlockSteps == 0) begin_block(file, time);
+  if (bytes_.size() - used_ < kLongestStep) bytes_.resize(2 * bytes_.size());
+  const auto delta = static_cast<std::uint64_t>(time - last_time_);
+  const std::uint32_t high = context >> 3;
+  const unsigned time_code = std::min<unsigned>((std::bit_width(delta) + 7) / 8, 7);
+  const unsigned context_code = std::min<unsigned>((std::bit_width(high) + 7) / 8, 3);
+  char* out = bytes_.data() + used_;
+  out[0] = static_cast<char>(time_code | context_code << 3 | context << 5);
+  std::memcpy(out + 1, &delta, 8);
+  std::memcpy(out + 1 + time_size(time_code), &high, 4);
+  used_ += 1 + time_size(time_code) + context_size(context_code);
+  last_time_ = time;
+  last_context_ = context;
+}
+
+void StepEncoder::attach(std::uint64_t attributes) {
+  attributes_.push_back({static_cast<std::uint8_t>((steps_ - 1) % kBlockSteps), attributes});
+}
+
+void StepEncoder::begin_block(CheckedFileWriter& file, Time time) {
+  if (directory_.empty()) {
+    bytes_.resize(64);
+  } else {
+    flush(file);
+  }
+  directory_.push_back({.first_time = time});
+  std::memcpy(bytes_.data(), &last_context_, sizeof last_context_);
+  used_ = sizeof last_context_;
+  last_time_ = time;
+}
+
+void StepEncoder::flush(CheckedFileWriter& file) {
+  const std::string_view attributes = bytes_of(attributes_);
+  bytes_.resize(std::max(bytes_.size(), used_ + attributes.size()));
+  std::ranges::copy(attributes, bytes_.data() + used_);
+  StepBlockRecord& record = directory_.back();
+  record.offset = file.append({bytes_.data(), used_ + attributes.size()}).offset;
+  record.steps_size = static_cast<std::uint32_t>(used_);
+  record.attribute_count = static_cast<std::uint32_t>(attributes_.size());
+  attributes_.clear();
+}
+
+void StepEncoder::finish(CheckedFileWriter& file, TrackLayout& layout) {
+  layout.steps = steps_;
+  if (steps_ == 0) return;
+  flush(file);
+  layout.begin = directory_.front().first_time;
+  layout.end = last_time_;
+  layout.steps_file = file.number();
+  layout.steps_offset = file.append(directory_).offset;
+}
+
+void decode_steps(std::string_view bytes, Time first_time, Time latest, StepBlock& block) {
+  if (first_time > latest) inconsistent_store();
+  const char* in = bytes.data();
+  const char* end = in + bytes.size();
+  std::memcpy(&block.previous, in, sizeof block.previous);
+  in += sizeof block.previous;
+  Time time = first_time;
+  for (std::uint32_t i = 0, size = block.size; i < size; ++i) {
+    if (in >= end) inconsistent_store();
+    const auto control = static_cast<unsigned char>(*in);
+    const unsigned time_code = control & 7;
+    const unsigned context_code = control >> 3 & 3;
+    std::uint64_t delta = 0;
+    std::uint32_t high = 0;
+    std::memcpy(&delta, in + 1, 8);
+    std::memcpy(&high, in + 1 + time_size(time_code), 4);
+    in += 1 + time_size(time_code) + context_size(context_code);
+    time +=
+        static_cast<Time>(std::min(delta & kTimeMasks[time_code], static_cast<std::uint64_t>(latest - time)));
+    block.times[i] = time;
+    block.contexts[i] = (high & kContextMasks[context_code]) << 3 | control >> 5;
+  }
+  block.times[block.size] = latest;
+}
+
+}  // namespace rankscope

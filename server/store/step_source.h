@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "server/store/source_records.h"
+#include "server/store/step_block.h"
+
+namespace rankscope {
+
+/// One track's steps as blocks, whether they lie in the store or in the source. A view; thread-safe.
+///
+/// Every block but the last has kBlockSteps steps. The last step is idle. In a track that is not sampled,
+/// each step enters or leaves exactly one function.
+class StepSource {
+ public:
+  /// Steps in the store. `translation` turns their writer's context numbers into the trace's; if it is
+  /// empty they are the trace's already.
+  StepSource(const TrackLayout& layout, const CheckedFile& file, std::span<const ContextId> translation,
+             std::uint32_t context_count);
+  /// Steps in a source.
+  StepSource(const TrackLayout& layout, const SourceRecords& records, const RecordIds& ids);
+
+  /// The first time of each block, from the index. Without it they are looked up beside the steps.
+  void use_block_times(const CheckedArray<Time>& times) { block_times_ = times; }
+
+  const TrackLayout& layout() const { return layout_; }
+  std::uint64_t block_count() const { return blocks_for(layout_.steps); }
+  /// When a block begins; for `block_count()`, when the track ends.
+  Time block_time(std::uint64_t block) const;
+  /// How many blocks begin before `time`. O(log n).
+  std::uint64_t blocks_before(Time time) const;
+  void decode(std::uint64_t block, StepBlock& steps) const;
+  std::span<const StepAttributes> attributes(std::uint64_t block) const;
+
+ private:
+  const TrackLayout& layout_;
+  CheckedArray<Time> block_times_;
+  const CheckedFile* file_ = nullptr;
+  CheckedArray<StepBlockRecord> directory_;
+  std::span<const ContextId> translation_;
+  std::uint32_t context_count_ = 0;
+  SourceRecords records_;
+  const RecordIds* ids_ = nullptr;
+};
+
+/// A place between two steps of a track, for reading forwards. It decodes each block once.
+class StepCursor {
+ public:
+  explicit StepCursor(const StepSource& source) : source_(source) {}
+
+  /// Goes to just before the first step at `time` or later.
+  void seek(Time time);
+  /// Goes to just before this step.
+  void seek_step(std::uint64_t step);
+
+  /// What holds here.
+  ContextId context() const { return block_.before(offset_); }
+  /// The number of the next step.
+  std::uint64_t step() const { return loaded_ * kBlockSteps + offset_; }
+
+  /// Calls `visit(time, context)` for the following steps before `end`, and moves past them.
+  template <class Visit>
+  void advance_to(Time end, Visit&& visit) {
+    for (;; load(loaded_ + 1)) {
+      std::uint32_t i = offset_;
+      for (const std::uint32_t size = block_.size; i < size && block_.times[i] < end; ++i) {
+        visit(block_.times[i], block_.contexts[i]);
+      }
+      offset_ = i;
+      if (loaded_ + 1 >= source_.block_count() || block_.times[i] >= end) return;
+    }
+  }
+
+ private:
+  void load(std::uint64_t block);
+
+  const StepSource& source_;
+  StepBlock block_;
+  std::uint64_t loaded_ = 0;
+  std::uint32_t offset_ = 0;
+};
+
+}  // namespace rankscope

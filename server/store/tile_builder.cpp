@@ -1,0 +1,155 @@
+#include "server/store/tile_builder.h"
+
+namespace rankscope {
+namespace {
+
+/// A tile is kept if this many blocks begin in it. With fewer, its cells have under four steps each,
+/// and scanning those is nearly as quick as copying.
+constexpr std::ptrdiff_t kBlocksForTile = 4;
+constexpr std::size_t kMostTileRuns = 96;
+constexpr std::size_t kTileWriteBytes = std::size_t{256} << 10;
+
+}  // namespace
+
+CellScanner::Mixture TileBuilder::Mixtures::operator[](std::uint32_t cell) const {
+  const std::size_t begin = cell == 0 ? 0 : cells[cell - 1].end;
+  const Summary& summary = cells[cell];
+  return {{times.data() + begin, summary.end - begin}, summary.active, summary.waiting, summary.first_slot};
+}
+
+ContextTime* TileBuilder::Mixtures::room(std::size_t count) {
+  if (times.size() < used + count) times.resize((used + count) * 3 / 2);
+  return times.data() + used;
+}
+
+void TileBuilder::Mixtures::add_cell(std::size_t count, Time active, Time waiting, ContextId first_slot) {
+  used += count;
+  cells[cell_count++] = {used, active, waiting, first_slot};
+}
+
+TileBuilder::TileBuilder(const CallTree& tree, CheckedFileWriter& file, int top_level)
+    : tree_(tree),
+      file_(file),
+      planes_(CellPlanes::needed_for(tree)),
+      scanner_(tree),
+      heavy_path_(tree),
+      levels_(top_level + 1) {}
+
+void TileBuilder::build(const StepSource& steps, std::span<const Time> block_times, TrackLayout& layout,
+                        const Progress& progress) {
+  if (std::ssize(block_times) < kBlocksForTile) return;
+  StepCursor cursor(steps);
+  cursor_ = &cursor;
+  block_times_ = block_times;
+  progress_ = &progress;
+  const int top = static_cast<int>(levels_.size()) - 1;
+  for (std::int64_t tile = layout.begin >> (top + kTileShift); tile <= layout.end >> (top + kTileShift);
+       ++tile) {
+    if (worth_keeping(top, tile)) build_tile(top, tile);
+  }
+
+  std::vector<LevelRecord> records;
+  for (Level& level : levels_) write_tiles(level);
+  for (Level& level : levels_) {
+    if (records.empty() && level.tiles.empty()) continue;
+    records.push_back({file_.append(level.tiles).offset, level.tiles.size()});
+    level.tiles.clear();
+    level.written_tiles = 0;
+  }
+  layout.level_count = static_cast<std::uint32_t>(records.size());
+  layout.lowest_level = static_cast<std::uint32_t>(levels_.size() - records.size());
+  layout.levels_offset = file_.append(records).offset;
+}
+
+bool TileBuilder::worth_keeping(int level, std::int64_t tile) const {
+  const int shift = level + kTileShift;
+  const auto first = std::lower_bound(block_times_.begin(), block_times_.end(), tile << shift);
+  return block_times_.end() - first >= kBlocksForTile && first[kBlocksForTile - 1] >> shift == tile;
+}
+
+void TileBuilder::build_tile(int level, std::int64_t tile) {
+  (*progress_)(cursor_->step());
+  Mixtures& mixtures = levels_[level].mixtures;
+  mixtures.used = mixtures.cell_count = 0;
+  for (const std::int64_t half : {2 * tile, 2 * tile + 1}) {
+    if (level > 0 && worth_keeping(level - 1, half)) {
+      build_tile(level - 1, half);
+      add_merged_half(levels_[level - 1].mixtures, mixtures);
+    } else {
+      add_scanned_half(level, half);
+    }
+  }
+  encode(level, tile);
+}
+
+void TileBuilder::add_scanned_half(int level, std::int64_t half) {
+  Mixtures& mixtures = levels_[level].mixtures;
+  const auto on_filled = [&](std::int64_t count, ContextId context) {
+    const Time active = context == kIdle ? 0 : Time{1} << level;
+    for (; count > 0; --count) {
+      *mixtures.room(1) = {context, active};
+      mixtures.add_cell(context == kIdle ? 0 : 1, active, tree_.waiting(context) ? active : 0, kIdle);
+    }
+  };
+  const auto on_mixture = [&](const CellScanner::Mixture& mixture) {
+    ContextTime* out = mixtures.room(mixture.times.size());
+    for (const ContextTime& entry : mixture.times) *out++ = {entry.context, entry.time};
+    mixtures.add_cell(mixture.times.size(), mixture.active, mixture.waiting, mixture.first_slot);
+  };
+  scanner_.scan(*cursor_, level, half * (kTileCells / 2), (half + 1) * (kTileCells / 2), on_filled,
+                on_mixture);
+}
+
+void TileBuilder::add_merged_half(const Mixtures& below, Mixtures& mixtures) {
+  ContextTime* out = mixtures.room(below.used);
+  for (std::uint32_t cell = 0; cell < kTileCells; cell += 2) {
+    const CellScanner::Mixture left = below[cell];
+    const CellScanner::Mixture right = below[cell + 1];
+    const ContextTime* const first = out;
+    const ContextTime* a = left.times.data();
+    const ContextTime* b = right.times.data();
+    const ContextTime* const a_end = a + left.times.size();
+    const ContextTime* const b_end = b + right.times.size();
+    while (a != a_end && b != b_end) {  // The order is random, so this has no branch on it.
+      const auto take_a = static_cast<Time>(a->context <= b->context);
+      const auto take_b = static_cast<Time>(b->context <= a->context);
+      *out++ = {std::min(a->context, b->context), (a->time & -take_a) + (b->time & -take_b)};
+      a += take_a;
+      b += take_b;
+    }
+    const ContextTime* rest = a != a_end ? a : b;
+    for (const ContextTime* end = a != a_end ? a_end : b_end; rest != end; ++rest) *out++ = *rest;
+    mixtures.add_cell(out - first, left.active + right.active, left.waiting + right.waiting,
+                      left.first_slot != kIdle ? left.first_slot : right.first_slot);
+  }
+}
+
+void TileBuilder::encode(int level, std::int64_t tile) {
+  Level& state = levels_[level];
+  std::array<std::uint8_t, std::size_t{CellPlanes::kMostPlanes} * kTileCells> bytes;
+  const auto cells = CellPlanes::packed(bytes.data(), planes_, kTileCells);
+  for (std::uint32_t i = 0; i < kTileCells; ++i) cells.set(i, cell_of(state.mixtures[i], level, heavy_path_));
+
+  const bool as_runs = cells.find_runs(kTileCells, kMostTileRuns, run_ends_);
+  state.tiles.push_back({tile, state.unwritten.size() << 8 | (as_runs ? run_ends_.size() : 0)});
+  if (as_runs) {
+    for (const std::uint32_t end : run_ends_) {
+      state.unwritten += static_cast<char>(end - 1);
+      for (unsigned p = 0; p < planes_; ++p) state.unwritten += static_cast<char>(cells.planes[p][end - 1]);
+    }
+  } else {
+    state.unwritten.append(reinterpret_cast<const char*>(bytes.data()), std::size_t{planes_} * kTileCells);
+  }
+  if (state.unwritten.size() >= kTileWriteBytes) write_tiles(state);
+}
+
+void TileBuilder::write_tiles(Level& level) {
+  if (level.unwritten.empty()) return;
+  const std::uint64_t offset = file_.append(level.unwritten).offset;
+  for (; level.written_tiles < level.tiles.size(); ++level.written_tiles) {
+    level.tiles[level.written_tiles].offset_and_runs += offset << 8;
+  }
+  level.unwritten.clear();
+}
+
+}  // namespace rankscope

@@ -1,0 +1,77 @@
+#include "server/store/totals.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/error.h"
+
+namespace rankscope {
+
+Time checked_sum(Time a, Time b) {
+  Time sum = 0;
+  if (__builtin_add_overflow(a, b, &sum)) {
+    fail(ErrorCode::limit,
+         "the times add up to more than 292 years; choose a shorter window or fewer tracks");
+  }
+  return sum;
+}
+
+std::vector<ContextTotal> merge_totals(std::span<const ContextTotal> a, std::span<const ContextTotal> b) {
+  std::vector<ContextTotal> merged;
+  merged.reserve(a.size() + b.size());
+  auto other = b.begin();
+  for (ContextTotal total : a) {
+    for (; other != b.end() && other->context < total.context; ++other) merged.push_back(*other);
+    if (other != b.end() && other->context == total.context) {
+      total.time = checked_sum(total.time, other->time);
+      total.calls += other++->calls;
+    }
+    merged.push_back(total);
+  }
+  merged.insert(merged.end(), other, b.end());
+  return merged;
+}
+
+void TotalsAccumulator::add(const ContextTotal& total) {
+  if (total.context >= sums_.size() || total.time < 0 || total.calls > kTimeLimit) inconsistent_store();
+  if (total.time == 0 && total.calls == 0) return;
+  Sum& sum = sums_[total.context];
+  if (sum.time == 0 && sum.calls == 0) touched_[count_++] = total.context;
+  sum = {checked_sum(sum.time, total.time), static_cast<std::uint64_t>(checked_sum(sum.calls, total.calls))};
+}
+
+void TotalsAccumulator::add(const StepBlock& block, Interval window) {
+  std::size_t count = count_;
+  ContextId previous = block.previous;
+  Time begin = std::clamp(block.times[0], window.begin, window.end);
+  for (std::uint32_t i = 0; i < block.size; ++i) {
+    const ContextId context = block.contexts[i];
+    const Time end = std::clamp(block.times[i + 1], window.begin, window.end);
+    const Time time = context == kIdle ? 0 : end - begin;
+    // A callee has a higher number than its caller.
+    const auto calls = static_cast<std::uint64_t>(context > previous) &
+                       static_cast<std::uint64_t>(window.contains(block.times[i]));
+    Sum& sum = sums_[context];
+    touched_[count] = context;
+    count +=
+        static_cast<std::size_t>((sum.time | sum.calls) == 0) & static_cast<std::size_t>((time | calls) != 0);
+    count_ = count;
+    sum = {checked_sum(sum.time, time), sum.calls + calls};
+    previous = context;
+    begin = end;
+  }
+}
+
+std::vector<ContextTotal> TotalsAccumulator::take() {
+  const std::span contexts(touched_.data(), std::exchange(count_, 0));
+  std::sort(contexts.begin(), contexts.end());
+  std::vector<ContextTotal> totals;
+  totals.reserve(contexts.size());
+  for (const ContextId context : contexts) {
+    const Sum sum = std::exchange(sums_[context], {});
+    if (context != kIdle) totals.push_back({context, sum.time, sum.calls});
+  }
+  return totals;
+}
+
+}  // namespace rankscope

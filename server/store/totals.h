@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "server/store/step_block.h"
+
+namespace rankscope {
+
+/// What was spent in one context itself, without its callees.
+struct ContextTotal {
+  ContextId context = kIdle;
+  Time time = 0;
+  std::uint64_t calls = 0;  ///< Meaningless for samples.
+
+  static constexpr std::size_t kNearFirst = 0;
+  auto fields() { return std::tie(context, time, calls); }
+};
+
+/// Totals are kept for aligned groups of 2^k blocks, from this k up.
+inline constexpr int kSmallestTotalsGroup = 2;
+
+/// The place of group `number` of 2^k blocks among a track's TotalsRecords: all groups of one size, then the
+/// next.
+constexpr std::uint64_t totals_place(std::uint64_t blocks, int k, std::uint64_t number) {
+  for (int smaller = kSmallestTotalsGroup; smaller < k; ++smaller) number += blocks >> smaller;
+  return number;
+}
+
+/// Adds durations that could, over very many tracks, pass what a Time holds; then it throws.
+Time checked_sum(Time a, Time b);
+
+/// Merges two lists that are sorted by context.
+std::vector<ContextTotal> merge_totals(std::span<const ContextTotal> a, std::span<const ContextTotal> b);
+
+/// Sums per context. Not thread-safe; it takes memory for every context, so keep it.
+class TotalsAccumulator {
+ public:
+  explicit TotalsAccumulator(std::uint32_t context_count)
+      : sums_(context_count), touched_(context_count + 1) {}
+
+  void add(const ContextTotal& total);
+  /// Times are clipped to the window; calls count if they begin in it.
+  void add(const StepBlock& block, Interval window);
+  /// The sums that are not zero, by context and without the root. Starts again from nothing.
+  std::vector<ContextTotal> take();
+
+ private:
+  struct Sum {
+    Time time;
+    std::uint64_t calls;
+  };
+  std::vector<Sum> sums_;
+  std::vector<ContextId> touched_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace rankscope

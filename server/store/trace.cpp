@@ -1,0 +1,196 @@
+#include "server/store/trace.h"
+
+#include "common/error.h"
+#include "server/model/pack.h"
+
+namespace rankscope {
+namespace {
+
+/// Up to this many files are mapped at once, so that removing a cache does not harm a running server.
+/// More are mapped when needed, since every rank opening every file would swamp a parallel file system.
+constexpr std::size_t kFilesMappedAtOnce = 256;
+constexpr std::uint32_t kMostDataFiles = 1U << 22;
+constexpr std::size_t kSourcesCheckedAtOnce = 16;
+
+void check_unchanged(const SourceFile& file) {
+  if (SourceFile::at(file.path) != file) {
+    fail(ErrorCode::unavailable, "{} has changed since the trace was opened; start the server again",
+         file.path);
+  }
+}
+
+}  // namespace
+
+Trace::Trace(StoreRef store, RankCache& cache) : store_(std::move(store)), cache_(cache) {
+  const std::uint64_t expected_id = store_.id;
+  manifest_ = read_manifest(store_);
+  if (expected_id != 0 && store_.id != expected_id) {
+    fail(ErrorCode::unavailable, "{} was replaced while it was open; start the server again", store_.folder);
+  }
+  const Interval span = manifest_.span;
+  const std::uint32_t highest_file = manifest_.files.empty() ? kNone : std::ranges::max(manifest_.files);
+  if (highest_file > kMostDataFiles || !is_valid_time(span.begin) || !is_valid_time(span.end) ||
+      span.begin > span.end) {
+    inconsistent_store();
+  }
+  files_ = decltype(files_)(highest_file + 1);
+  sources_ = decltype(sources_)(manifest_.sources.size());
+  if (manifest_.files.size() <= kFilesMappedAtOnce) {
+    for (const std::uint32_t number : manifest_.files) file(number);
+  }
+
+  const Catalog& catalog = manifest_.catalog;
+  string_ends_ = array<std::uint64_t>(catalog.string_ends);
+  functions_ = array<FunctionRecord>(catalog.functions);
+  categories_ = array<Category>(catalog.categories);
+  processes_ = array<ProcessRecord>(catalog.processes);
+  tracks_ = array<TrackRecord>(catalog.tracks);
+  counters_ = array<CounterRecord>(catalog.counters);
+  writers_ = array<WriterRecord>(catalog.writers);
+  layouts_ = array<TrackLayout>(manifest_.track_layouts);
+  counter_layouts_ = array<CounterLayout>(manifest_.counter_layouts);
+  translations_ = decltype(translations_)(writers_.size());
+  const auto unknown = [](Category category) { return static_cast<int>(category) >= kCategoryCount; };
+  if (categories_.size() != functions_.size() || std::ranges::any_of(categories_.all(), unknown))
+    inconsistent_store();
+  tree_ = std::make_unique<CallTree>(array<ContextRecord>(catalog.contexts).all(), categories_.all());
+  record_ids_ = RecordIds(array<RecordId>(catalog.record_ids).all(), tree_->size());
+}
+
+Trace::~Trace() = default;
+
+std::string Trace::cache_key(const StoreRef& store) { return "trace " + pack(store); }
+
+std::shared_ptr<const Trace> Trace::shared(const StoreRef& store, RankCache& cache) {
+  return cache.get<Trace>(cache_key(store), [&] { return std::make_shared<Trace>(store, cache); });
+}
+
+template <class T, class Make>
+const T& Trace::force(Lazy<T>& lazy, Make make) const {
+  if (!lazy.made.load(std::memory_order_acquire)) {
+    const std::lock_guard lock(mutex_);
+    if (!lazy.made) lazy.value = make();
+    lazy.made = true;
+  }
+  return lazy.value;
+}
+
+const CheckedFile& Trace::file(std::uint64_t number) const {
+  if (number >= files_.size()) inconsistent_store();
+  return *force(files_[number], [&] {
+    auto opened = std::make_unique<CheckedFile>(store_.data_path(number));
+    if (opened->store_id() != store_.id) opened->damaged(opened->size());
+    if (number % 2 == 1) opened->expect_random_access();
+    return opened;
+  });
+}
+
+const MappedFile& Trace::source(std::uint32_t number) const {
+  if (number >= sources_.size()) inconsistent_store();
+  return *force(sources_[number], [&] {
+    // The provisional trace and the final one share a mapping, so that pages are faulted in only once.
+    const SourceFile& wanted = manifest_.sources[number].file;
+    return cache_.get<MappedFile>("source " + pack(wanted), [&] {
+      check_unchanged(wanted);
+      return std::make_shared<MappedFile>(wanted.path);
+    });
+  });
+}
+
+void Trace::check_sources() const {
+  MappedFile::check_none_was_cut();
+  const std::size_t count = manifest_.sources.size();
+  for (std::size_t i = 0; i < std::min(count, kSourcesCheckedAtOnce); ++i) {
+    try {
+      check_unchanged(manifest_.sources[next_source_to_check_ % count].file);
+    } catch (const Error& error) {
+      fail(ErrorCode::unavailable, "{}", error.what());
+    }
+    ++next_source_to_check_;  // Not reached for a changed one, so that every later query fails too.
+  }
+}
+
+std::string_view Trace::text(StringId id) const {
+  if (id == kNone) return {};
+  const std::uint64_t begin = id == 0 ? 0 : string_ends_[id - 1];
+  const Extent all = manifest_.catalog.string_bytes;
+  return read({all.file, all.offset + begin, string_ends_[id] - begin});
+}
+
+const ProcessRecord* Trace::find_process(ProcessId id) const {
+  if (id < processes_.size() && processes_[id].id == id) return &processes_[id];
+  const std::uint64_t place =
+      processes_.count_while([&](const ProcessRecord& process) { return process.id < id; });
+  return place < processes_.size() && processes_[place].id == id ? &processes_[place] : nullptr;
+}
+
+const TrackLayout& Trace::layout(TrackId id) const {
+  const TrackLayout& found = layouts_[id];
+  if (!is_valid_time(found.begin) || !is_valid_time(found.end) || found.begin > found.end ||
+      found.steps > kTimeLimit) {
+    inconsistent_store();
+  }
+  return found;
+}
+
+std::span<const ContextId> Trace::translation(std::uint32_t writer) const {
+  if (writer == kNone) return {};
+  const Extent extent = writers_[writer].contexts;
+  return force(translations_[writer], [&] {
+    const auto contexts = array<ContextId>(extent).all();
+    if (contexts.empty() || std::ranges::max(contexts) >= tree_->size()) inconsistent_store();
+    return contexts;
+  });
+}
+
+SourceRecords Trace::records(const TrackLayout& layout) const {
+  const MappedFile& mapped = source(layout.source);
+  return {manifest_.sources[layout.source], mapped.bytes(), layout.steps_offset, layout.steps};
+}
+
+StepSource Trace::steps(const TrackLayout& layout) const {
+  if (layout.source != kNone) return {layout, records(layout), record_ids_};
+  return {layout, file(layout.steps_file), translation(layout.writer), tree_->size()};
+}
+
+StepSource Trace::steps(TrackId id) const {
+  const TrackLayout& found = layout(id);
+  StepSource blocks = steps(found);
+  if (blocks.block_count() > 1 && !store_.provisional()) {
+    blocks.use_block_times({file(found.index_file), found.block_times_offset, blocks.block_count()});
+  }
+  return blocks;
+}
+
+const Trace::Events& Trace::events() const {
+  return force(events_, [&] {
+    Events events;
+    const auto add = [&](auto& tables, Extent directory) {
+      if (directory.size > 0) tables.emplace_back(file(directory.file), directory);
+    };
+    for (const ShardRecord& shard : array<ShardRecord>(manifest_.shards).all()) {
+      add(events.messages, shard.messages);
+      add(events.flows, shard.flows);
+      add(events.collectives, shard.collectives);
+      add(events.markers, shard.markers);
+    }
+    return events;
+  });
+}
+
+RecordDecoder<CollectiveMember> Trace::members(const Collective& collective) const {
+  return RecordDecoder<CollectiveMember>(
+      read({collective.members_file, collective.members_offset, collective.members_size}));
+}
+
+RecordTable<CounterSample> Trace::counter_samples(std::uint32_t counter) const {
+  const Extent directory = counter_layouts_[counter].samples;
+  return {file(directory.file), directory};
+}
+
+CheckedArray<CounterSummary> Trace::counter_summaries(std::uint32_t counter) const {
+  const CounterLayout& found = counter_layouts_[counter];
+  return {file(found.samples.file), found.summaries_offset, found.samples.size / sizeof(TableBlock)};
+}
+
+}  // namespace rankscope

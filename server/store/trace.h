@@ -1,0 +1,122 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "server/model/call_tree.h"
+#include "server/model/events.h"
+#include "server/model/job.h"
+#include "server/store/layout.h"
+#include "server/store/record_table.h"
+#include "server/store/step_source.h"
+
+namespace rankscope {
+
+/// An open store. Thread-safe. Anything may throw `ErrorCode::corrupt`, since pages are checked on first use,
+/// and so does a number that is out of range. Views that it hands out hold as long as it does.
+class Trace {
+ public:
+  /// Unless `store.id` is 0, throws if the folder now holds another store.
+  Trace(StoreRef store, RankCache& cache);
+  ~Trace();
+  /// The rank's one instance.
+  static std::shared_ptr<const Trace> shared(const StoreRef& store, RankCache& cache);
+  static std::string cache_key(const StoreRef& store);
+
+  const StoreRef& store() const { return store_; }
+  const Manifest& manifest() const { return manifest_; }
+  const CallTree& tree() const { return *tree_; }
+
+  /// Empty for kNone.
+  std::string_view text(StringId id) const;
+  const CheckedArray<FunctionRecord>& functions() const { return functions_; }
+  std::string_view function_name(FunctionId id) const { return text(functions_[id].name); }
+  Category category(FunctionId id) const { return categories_[id]; }
+
+  /// By rising id. Those that are only the end of a message have no tracks.
+  const CheckedArray<ProcessRecord>& processes() const { return processes_; }
+  /// Null if there is no such process.
+  const ProcessRecord* find_process(ProcessId id) const;
+
+  std::uint32_t track_count() const { return static_cast<std::uint32_t>(tracks_.size()); }
+  const TrackRecord& track(TrackId id) const { return tracks_[id]; }
+  const TrackLayout& layout(TrackId id) const;
+  StepSource steps(TrackId id) const;
+  /// For a layout that need not be in the store yet.
+  StepSource steps(const TrackLayout& layout) const;
+  /// Requires a layout whose steps lie in a source.
+  SourceRecords records(const TrackLayout& layout) const;
+  const RecordIds& record_ids() const { return record_ids_; }
+
+  /// One table for each shard that has any. `messages` has the wiring too.
+  const std::vector<RecordTable<Message>>& messages() const { return events().messages; }
+  const std::vector<RecordTable<Message>>& flows() const { return events().flows; }
+  const std::vector<RecordTable<Collective>>& collectives() const { return events().collectives; }
+  const std::vector<RecordTable<Marker>>& markers() const { return events().markers; }
+  RecordDecoder<CollectiveMember> members(const Collective& collective) const;
+
+  const CheckedArray<CounterRecord>& counters() const { return counters_; }
+  RecordTable<CounterSample> counter_samples(std::uint32_t counter) const;
+  /// One for each block of its samples.
+  CheckedArray<CounterSummary> counter_summaries(std::uint32_t counter) const;
+
+  const WriterRecord& writer(std::uint32_t number) const { return writers_[number]; }
+  const CheckedFile& file(std::uint64_t number) const;
+  std::string_view read(Extent extent) const { return file(extent.file).read(extent.offset, extent.size); }
+  template <class T>
+  CheckedArray<T> array(Extent extent) const {
+    if (extent.size == 0) return {};
+    return {file(extent.file), extent.offset, extent.size / sizeof(T)};
+  }
+
+  /// Throws if a source that is read in place has been written to since it was indexed.
+  void check_sources() const;
+
+ private:
+  /// A value that is made when it is first needed.
+  template <class T>
+  struct Lazy {
+    std::atomic<bool> made = false;
+    T value{};
+  };
+  template <class T, class Make>
+  const T& force(Lazy<T>& lazy, Make make) const;
+
+  struct Events {
+    std::vector<RecordTable<Message>> messages;
+    std::vector<RecordTable<Message>> flows;
+    std::vector<RecordTable<Collective>> collectives;
+    std::vector<RecordTable<Marker>> markers;
+  };
+  const Events& events() const;
+  const MappedFile& source(std::uint32_t number) const;
+  std::span<const ContextId> translation(std::uint32_t writer) const;
+
+  StoreRef store_;
+  RankCache& cache_;
+  Manifest manifest_;
+  mutable std::recursive_mutex mutex_;
+  mutable std::vector<Lazy<std::unique_ptr<CheckedFile>>> files_;
+  mutable std::vector<Lazy<std::shared_ptr<MappedFile>>> sources_;
+  mutable std::vector<Lazy<std::span<const ContextId>>> translations_;
+  mutable Lazy<Events> events_;
+  mutable std::atomic<std::size_t> next_source_to_check_ = 0;
+
+  CheckedArray<std::uint64_t> string_ends_;
+  CheckedArray<FunctionRecord> functions_;
+  CheckedArray<Category> categories_;
+  CheckedArray<ProcessRecord> processes_;
+  CheckedArray<TrackRecord> tracks_;
+  CheckedArray<TrackLayout> layouts_;
+  CheckedArray<CounterRecord> counters_;
+  CheckedArray<CounterLayout> counter_layouts_;
+  CheckedArray<WriterRecord> writers_;
+  std::unique_ptr<CallTree> tree_;
+  RecordIds record_ids_;
+};
+
+}  // namespace rankscope

@@ -1,0 +1,111 @@
+#include "server/store/track_indexer.h"
+
+#include "server/store/height_tree.h"
+#include "server/store/record_codec.h"
+
+namespace rankscope {
+namespace {
+
+/// A group's totals are kept only if it has this many steps for each of their entries.
+constexpr std::uint64_t kStepsPerTotal = 16;
+/// Of the time that indexing takes, roughly.
+constexpr double kTotalsShare = 0.25;
+
+/// Adds up the totals of aligned groups as a binary counter adds bits, and writes those worth keeping.
+class TotalsPyramid {
+ public:
+  TotalsPyramid(CheckedFileWriter& file, std::uint64_t blocks)
+      : file_(file), blocks_(blocks), records_(totals_place(blocks, 64, 0)) {}
+
+  /// Takes the totals of the smallest group that ends before block `end`.
+  void add(std::vector<ContextTotal> totals, std::uint64_t end) {
+    for (int k = kSmallestTotalsGroup;; ++k) {
+      keep(totals, k, (end >> k) - 1);
+      if ((end >> k) % 2 == 1) break;
+      totals = merge_totals(unpaired_.back(), totals);
+      unpaired_.pop_back();
+    }
+    unpaired_.push_back(std::move(totals));
+  }
+  /// The totals of the whole track, given those of the blocks after the last group.
+  std::vector<ContextTotal> whole(std::vector<ContextTotal> rest) const {
+    for (const auto& totals : unpaired_) rest = merge_totals(totals, rest);
+    return rest;
+  }
+  const std::vector<TotalsRecord>& records() const { return records_; }
+
+ private:
+  void keep(const std::vector<ContextTotal>& totals, int k, std::uint64_t group) {
+    if (totals.size() * kStepsPerTotal > std::uint64_t{kBlockSteps} << k) return;
+    encoder_.clear();
+    encoder_.add({});  // So that a group with nothing in it is kept too.
+    for (const ContextTotal& total : totals) encoder_.add(total);
+    const Extent extent = file_.append(encoder_.bytes());
+    records_[totals_place(blocks_, k, group)] = {extent.offset, extent.size};
+  }
+
+  CheckedFileWriter& file_;
+  std::uint64_t blocks_;
+  std::vector<TotalsRecord> records_;
+  std::vector<std::vector<ContextTotal>> unpaired_;
+  RecordEncoder<ContextTotal> encoder_;
+};
+
+std::uint16_t least_height(const StepBlock& block, CallTree::Overlap overlap) {
+  // What all stacks of the block share is what those with the lowest and the highest number share.
+  ContextId lowest = block.previous;
+  ContextId highest = block.previous;
+  for (std::uint32_t i = 0; i < block.size; ++i) {
+    lowest = std::min(lowest, block.contexts[i]);
+    highest = std::max(highest, block.contexts[i]);
+  }
+  return static_cast<std::uint16_t>(overlap(lowest, highest));
+}
+
+}  // namespace
+
+TrackIndexer::TrackIndexer(const CallTree& tree, CheckedFileWriter& file, Interval span)
+    : tree_(tree),
+      file_(file),
+      accumulator_(tree.size()),
+      tiles_(tree, file,
+             std::min<int>(std::bit_width(static_cast<std::uint64_t>(span.length())) + 1, kHighestLevel)) {}
+
+std::uint64_t TrackIndexer::index(const StepSource& steps, TrackLayout& layout,
+                                  const std::function<void(double)>& progress) {
+  const std::uint64_t blocks = steps.block_count();
+  const CallTree::Overlap overlap = tree_.overlap();
+  TotalsPyramid totals(file_, blocks);
+  std::vector<Time> block_times;
+  std::vector<std::uint16_t> least_heights;
+  StepBlock block;
+  for (std::uint64_t done = 1; done <= blocks; ++done) {
+    steps.decode(done - 1, block);
+    block_times.push_back(block.times[0]);
+    least_heights.push_back(least_height(block, overlap));
+    accumulator_.add(block, Interval::everything());
+    if (done % (1U << kSmallestTotalsGroup) == 0) totals.add(accumulator_.take(), done);
+    if (done % 1024 == 0) progress(kTotalsShare * static_cast<double>(done) / static_cast<double>(blocks));
+  }
+
+  std::uint64_t slots = 0;
+  layout.active = layout.waiting = 0;
+  for (const ContextTotal& total : totals.whole(accumulator_.take())) {
+    slots += total.calls;
+    layout.active += total.time;
+    layout.waiting += tree_.waiting(total.context) ? total.time : 0;
+  }
+  if (blocks <= 1) return slots;
+
+  layout.index_file = file_.number();
+  layout.height_tree_offset = file_.append(HeightTree::build(std::move(least_heights))).offset;
+  layout.totals_offset = file_.append(totals.records()).offset;
+  layout.block_times_offset = file_.append(block_times).offset;
+  tiles_.build(steps, block_times, layout, [&](std::uint64_t steps_done) {
+    progress(kTotalsShare +
+             (1 - kTotalsShare) * static_cast<double>(steps_done) / static_cast<double>(layout.steps));
+  });
+  return slots;
+}
+
+}  // namespace rankscope

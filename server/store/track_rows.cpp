@@ -1,0 +1,133 @@
+#include "server/store/track_rows.h"
+
+namespace rankscope {
+namespace {
+
+constexpr std::uint32_t kSamplesPerRow = 256;
+
+bool has_level(const TrackLayout& layout, int level) {
+  return static_cast<std::uint32_t>(level) - layout.lowest_level < layout.level_count;
+}
+
+/// The last record at `time` or before. Samples are evenly spaced, so a few interpolations nearly always find
+/// it, and they touch fewer pages than halving would.
+std::uint64_t record_at(const SourceRecords& records, Time time, std::uint64_t low) {
+  std::uint64_t high = records.size() - 1;
+  for (int round = 0; high - low > 1; ++round) {
+    const auto low_time = static_cast<double>(records.time(low));
+    const double share =
+        (static_cast<double>(time) - low_time) / (static_cast<double>(records.time(high)) - low_time);
+    const bool interpolate = round < 8 && share >= 0 && share <= 1;
+    const auto stride =
+        static_cast<std::uint64_t>((interpolate ? share : 0.5) * static_cast<double>(high - low));
+    const std::uint64_t guess = std::clamp(low + stride, low + 1, high - 1);
+    (records.time(guess) <= time ? low : high) = guess;
+  }
+  return low;
+}
+
+}  // namespace
+
+std::span<const TileRecord> RowPainter::tiles(const TrackLayout& layout, const CellRange& range) const {
+  if (!has_level(layout, range.level)) return {};
+  const CheckedFile& file = trace_.file(layout.index_file);
+  const LevelRecord level = CheckedArray<LevelRecord>(file, layout.levels_offset,
+                                                      layout.level_count)[range.level - layout.lowest_level];
+  const CheckedArray<TileRecord> all(file, level.tiles_offset, level.tile_count);
+  const auto before = [&](std::int64_t number) {
+    return all.count_while([&](const TileRecord& tile) { return tile.number < number; });
+  };
+  const std::uint64_t first = before(range.first >> kTileShift);
+  return file.read_array<TileRecord>(level.tiles_offset + first * sizeof(TileRecord),
+                                     before(((range.end() - 1) >> kTileShift) + 1) - first);
+}
+
+void RowPainter::prefetch(std::span<const Item> tracks, const CellRange& range) const {
+  // The directories of the coarser levels lie just before the table of levels.
+  for (const Item track : tracks) {
+    const TrackLayout& layout = trace_.layout(track.id);
+    if (!has_level(layout, range.level)) continue;
+    const std::uint64_t lead = std::min(layout.levels_offset, kCheckedPage / 4);
+    trace_.file(layout.index_file)
+        .prefetch(layout.levels_offset - lead, lead + layout.level_count * sizeof(LevelRecord));
+  }
+  const std::uint64_t tile_size = std::uint64_t{CellPlanes::needed_for(trace_.tree())} * kTileCells;
+  for (const Item track : tracks) {
+    const TrackLayout& layout = trace_.layout(track.id);
+    if (const auto kept = tiles(layout, range); !kept.empty()) {
+      const std::uint64_t first = kept.front().offset_and_runs >> 8;
+      const std::uint64_t size = (kept.back().offset_and_runs >> 8) - first + 1;
+      trace_.file(layout.index_file).prefetch(first, std::min(size, kept.size() * tile_size));
+    }
+  }
+}
+
+void RowPainter::paint(TrackId track, const CellRange& range, const CellPlanes& row) {
+  const StepSource steps = trace_.steps(track);
+  StepCursor cursor(steps);
+  std::int64_t painted = range.first;
+  const auto scan_until = [&](std::int64_t end) {
+    if (end <= painted) return;
+    std::size_t column = painted - range.first;
+    scanner_.scan(
+        cursor, range.level, painted, end,
+        [&](std::int64_t count, ContextId context) {
+          row.fill(column, count, Cell::filled(trace_.tree(), context));
+          column += count;
+        },
+        [&](const CellScanner::Mixture& mixture) {
+          row.set(column++, cell_of(mixture, range.level, heavy_path_));
+        });
+  };
+  for (const TileRecord& tile : tiles(steps.layout(), range)) {
+    if (tile.number < painted >> kTileShift || tile.number > (range.end() - 1) >> kTileShift)
+      inconsistent_store();
+    scan_until(tile.number << kTileShift);
+    copy_tile(steps.layout(), tile, range, row);
+    painted = (tile.number + 1) << kTileShift;
+  }
+  scan_until(range.end());
+}
+
+void RowPainter::copy_tile(const TrackLayout& layout, const TileRecord& tile, const CellRange& range,
+                           const CellPlanes& row) const {
+  const std::int64_t base = tile.number << kTileShift;
+  std::int64_t cell = std::max(base, range.first);
+  const std::int64_t end = std::min(base + kTileCells, range.end());
+  const std::size_t runs = tile.offset_and_runs & 0xff;
+  const std::size_t size = runs == 0 ? row.count * kTileCells : runs * (1 + row.count);
+  const std::uint8_t* bytes =
+      trace_.file(layout.index_file).read_array<std::uint8_t>(tile.offset_and_runs >> 8, size).data();
+  if (runs == 0) {
+    for (unsigned p = 0; p < row.count; ++p, bytes += kTileCells) {
+      std::memcpy(row.planes[p] + (cell - range.first), bytes + (cell - base), end - cell);
+    }
+    return;
+  }
+  for (const std::uint8_t* run = bytes; run < bytes + size; run += 1 + row.count) {
+    const std::int64_t run_end = std::min(base + run[0] + 1, end);
+    if (run_end <= cell) continue;
+    for (unsigned p = 0; p < row.count; ++p)
+      std::memset(row.planes[p] + (cell - range.first), run[1 + p], run_end - cell);
+    cell = run_end;
+  }
+}
+
+void sample_row(const Trace& trace, TrackId track, const CellRange& range, const CellPlanes& row) {
+  const TrackLayout& layout = trace.layout(track);
+  const SourceRecords records = trace.records(layout);
+  const std::uint32_t width = (range.count + kSamplesPerRow - 1) / kSamplesPerRow;
+  std::uint64_t record = 0;
+  for (std::uint32_t column = 0; column < range.count; column += width) {
+    const std::uint32_t cells = std::min(width, range.count - column);
+    const Time time = (range.first + column + cells / 2) << range.level;
+    ContextId context = kIdle;
+    if (layout.begin <= time && time < layout.end) {
+      record = record_at(records, time, record);
+      context = trace.record_ids().context(records.id(record));
+    }
+    row.fill(column, cells, Cell::filled(trace.tree(), context));
+  }
+}
+
+}  // namespace rankscope

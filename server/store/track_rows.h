@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "server/store/cells.h"
+#include "server/store/trace.h"
+
+namespace rankscope {
+
+/// Cells [first, first + count) of one level.
+struct CellRange {
+  int level = 0;
+  std::int64_t first = 0;
+  std::uint32_t count = 0;
+
+  std::int64_t end() const { return first + count; }
+};
+
+/// Draws rows of cells: copies the tiles that the index has, and scans the steps between them.
+/// Not thread-safe; it takes memory for every context, so keep it.
+class RowPainter {
+ public:
+  explicit RowPainter(const Trace& trace)
+      : trace_(trace), scanner_(trace.tree()), heavy_path_(trace.tree()) {}
+
+  /// Asks the disk for what these rows need, all at once rather than page after page.
+  void prefetch(std::span<const Item> tracks, const CellRange& range) const;
+  /// `row` has `CellPlanes::needed_for` planes of `range.count` cells.
+  void paint(TrackId track, const CellRange& range, const CellPlanes& row);
+
+ private:
+  /// The kept tiles that touch the range.
+  std::span<const TileRecord> tiles(const TrackLayout& layout, const CellRange& range) const;
+  void copy_tile(const TrackLayout& layout, const TileRecord& tile, const CellRange& range,
+                 const CellPlanes& row) const;
+
+  const Trace& trace_;
+  CellScanner scanner_;
+  HeavyPath heavy_path_;
+};
+
+/// A provisional row, from a few hundred of the records of a track that has no index yet.
+void sample_row(const Trace& trace, TrackId track, const CellRange& range, const CellPlanes& row);
+
+}  // namespace rankscope
