@@ -1,0 +1,116 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "server/import/spill.h"
+#include "server/import/warnings.h"
+#include "server/model/call_tree.h"
+#include "server/model/sink.h"
+#include "server/store/layout.h"
+
+namespace rankscope {
+
+inline auto fields_of(ProcessInfo& info) { return std::tie(info.rank, info.key, info.name, info.host); }
+inline auto fields_of(FunctionInfo& info) {
+  return std::tie(info.category, info.color, info.source_file, info.source_line);
+}
+inline auto fields_of(TrackInfo& info) {
+  return std::tie(info.process, info.name, info.kind, info.order, info.thread, info.pid, info.tid,
+                  info.identity);
+}
+inline auto fields_of(CounterInfo& info) {
+  return std::tie(info.name, info.unit, info.scope, info.category, info.process, info.track, info.accumulated,
+                  info.color, info.end);
+}
+
+/// Keeps the least of what is known, so that the result does not depend on who read what.
+void merge_function_info(FunctionInfo& info, const FunctionInfo& more);
+
+struct DefinedTrack {
+  TrackInfo info;
+  std::uint32_t part = 0;
+  std::uint32_t first_lane = 0;  ///< The writer's number of the track that this is a lane of.
+  std::uint32_t lane = 0;
+  bool sampled = false;
+  TrackLayout layout;
+
+  auto fields() { return std::tie(info, part, first_lane, lane, sampled, layout); }
+};
+
+struct DefinedCounter {
+  CounterInfo info;
+  std::uint32_t part = 0;
+  bool has_values = false;
+
+  auto fields() { return std::tie(info, part, has_values); }
+};
+
+struct PartReport {
+  std::uint32_t part = 0;
+  std::optional<Time> base;
+  Time earliest = 0;
+  std::optional<Interval> focus;
+  WarningLog warnings;
+
+  auto fields() { return std::tie(part, base, earliest, focus, warnings); }
+};
+
+/// All that one reading thread has defined. Places in these lists are its own numbers.
+struct Definitions {
+  std::vector<std::string> function_names;
+  std::vector<FunctionInfo> functions;
+  std::vector<ContextRecord> contexts;  ///< A parent comes before its children.
+  std::vector<std::string> texts;
+  std::vector<ProcessInfo> processes;
+  std::vector<DefinedTrack> tracks;
+  std::vector<DefinedCounter> counters;
+  std::vector<RecordSource> sources;
+  std::vector<RecordId> record_ids;
+  std::vector<PartReport> parts;
+  Extent attribute_chunks;
+  std::vector<SpillChunk> spill_chunks;
+
+  auto fields() {
+    return std::tie(function_names, functions, contexts, texts, processes, tracks, counters, sources,
+                    record_ids, parts, attribute_chunks, spill_chunks);
+  }
+};
+
+/// From one writer's numbers to the trace's.
+struct Translation {
+  std::vector<FunctionId> functions;
+  std::vector<StringId> texts;
+  std::vector<ProcessId> processes;
+  std::vector<TrackId> tracks;  ///< kNone for a track that was left out.
+  std::vector<ProcessId> track_processes;
+  std::vector<std::uint32_t> counters;
+
+  static std::uint32_t look_up(const std::vector<std::uint32_t>& table, std::uint32_t own) {
+    return own < table.size() ? table[own] : kNone;
+  }
+  /// Translates both; an event with a track but no process gets the track's.
+  void place(ProcessId& process, TrackId& track) const {
+    process = process != kNone ? look_up(processes, process) : look_up(track_processes, track);
+    track = look_up(tracks, track);
+  }
+  auto fields() { return std::tie(functions, texts, processes, tracks, track_processes, counters); }
+};
+
+/// What every rank needs to turn spilled events into tables.
+struct SpillPlan {
+  std::vector<Translation> writers;
+  std::vector<Time> part_shifts;
+  std::vector<SpillChunk> chunks;  ///< By shard.
+
+  auto fields() { return std::tie(writers, part_shifts, chunks); }
+};
+
+/// Moves a time to the trace's clock. One that would leave the valid range stops at its edge.
+inline Time shifted(Time time, Time shift) {
+  return static_cast<Time>(std::clamp<__int128>(__int128{time} + shift, 1 - kTimeLimit, kTimeLimit - 1));
+}
+
+}  // namespace rankscope

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/import/run_file.h"
+#include "server/store/record_table.h"
+
+namespace rankscope {
+
+/// Sorts any number of plain records by their `<` in bounded memory. The order must be total. Not
+/// thread-safe.
+template <class Record>
+class ExternalSorter {
+ public:
+  explicit ExternalSorter(SortSpace space)
+      : space_(std::move(space)), capacity_(std::max<std::size_t>(space_.bytes / sizeof(Record), 4)) {}
+
+  void add(const Record& record) {
+    if (buffer_.size() == buffer_.capacity()) make_room();
+    buffer_.push_back(record);
+  }
+  bool empty() const { return buffer_.empty() && run_sizes_.empty(); }
+
+  /// The least record not yet taken, or null; it holds until the next call. After the first call, add no
+  /// more.
+  const Record* next() {
+    if (!reading_) start_reading();
+    if (merged_) return merged_->next();
+    return taken_ < buffer_.size() ? &buffer_[taken_++] : nullptr;
+  }
+  /// Starts again, keeping the memory.
+  void clear() {
+    merged_.reset();
+    file_.reset();
+    run_sizes_.clear();
+    buffer_.clear();
+    taken_ = 0;
+    reading_ = false;
+  }
+
+ private:
+  class Run {
+   public:
+    Run(const RunFile& file, std::uint64_t first, std::uint64_t count, std::size_t buffered)
+        : file_(&file), next_(first), end_(first + count), buffer_(buffered), taken_(buffered) {}
+
+    const Record* next() {
+      if (taken_ == buffer_.size()) {
+        if (next_ == end_) return nullptr;
+        buffer_.resize(std::min<std::uint64_t>(buffer_.size(), end_ - next_));
+        file_->read(next_ * sizeof(Record), buffer_.data(), buffer_.size() * sizeof(Record));
+        next_ += buffer_.size();
+        taken_ = 0;
+      }
+      return &buffer_[taken_++];
+    }
+
+   private:
+    const RunFile* file_;
+    std::uint64_t next_;
+    std::uint64_t end_;
+    std::vector<Record> buffer_;
+    std::size_t taken_;
+  };
+
+  void make_room() {
+    if (buffer_.size() >= capacity_) return spill();
+    // Growing copies, so the last step is long enough that both copies together stay near the budget.
+    buffer_.reserve(buffer_.size() * 8 > capacity_ ? capacity_
+                                                   : std::min(2 * buffer_.size() + 16, capacity_));
+  }
+  void sort() { boost::sort::pdqsort(buffer_.begin(), buffer_.end()); }
+  void spill() {
+    sort();
+    if (!file_) file_ = std::make_unique<RunFile>(space_.folder);
+    file_->append(bytes_of(buffer_));
+    run_sizes_.push_back(buffer_.size());
+    buffer_.clear();
+  }
+  void start_reading() {
+    reading_ = true;
+    if (run_sizes_.empty()) return sort();
+    spill();
+    buffer_ = std::vector<Record>();
+    const std::size_t buffered = std::clamp<std::size_t>(capacity_ / run_sizes_.size(), 4, 4096);
+    std::vector<Run> runs;
+    std::uint64_t first = 0;
+    for (const std::uint64_t size : run_sizes_) {
+      runs.emplace_back(*file_, first, size, buffered);
+      first += size;
+    }
+    merged_.emplace(std::move(runs));
+  }
+
+  SortSpace space_;
+  std::size_t capacity_;
+  std::vector<Record> buffer_;
+  std::size_t taken_ = 0;
+  bool reading_ = false;
+  std::unique_ptr<RunFile> file_;
+  std::vector<std::uint64_t> run_sizes_;
+  std::optional<Merged<Record, Run>> merged_;
+};
+
+}  // namespace rankscope

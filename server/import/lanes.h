@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <queue>
+#include <vector>
+
+#include "server/import/track_recorder.h"
+
+namespace rankscope {
+
+struct LooseSlot {
+  std::uint32_t track = 0;
+  FunctionId function = 0;
+  Interval time;
+  std::uint64_t serial = 0;
+  AttributesRef attributes = AttributesRef::none;
+  AttributesRef end_attributes = AttributesRef::none;
+
+  /// Outer slots first.
+  bool operator<(const LooseSlot& other) const {
+    return std::tie(track, time.begin, other.time.end, serial) <
+           std::tie(other.track, other.time.begin, time.end, other.serial);
+  }
+};
+
+/// Nests one thread's sorted slots. A slot goes to the first lane in which it overlaps nothing without lying
+/// inside it; each lane after the first is a new track. O(log lanes) a slot.
+class Lanes {
+ public:
+  Lanes(const Recording& recording, std::uint32_t track);
+
+  void add(const LooseSlot& slot);
+  /// After the slots that begin before it. Arrows belong to the first lane.
+  void add_end(const Half& half);
+  void close();
+
+ private:
+  struct Lane {
+    TrackRecorder recorder;
+    std::vector<Time> ends;  ///< Of its open slots, innermost last.
+
+    Time room() const { return ends.empty() ? kTimeLimit : ends.back(); }
+    void leave_until(Time time);
+  };
+  using Deadline = std::pair<Time, std::size_t>;
+
+  std::size_t extra_lane_for(const LooseSlot& slot);
+  void add_lane();
+  void update_room(std::size_t lane);
+
+  const Recording& recording_;
+  std::uint32_t track_;
+  Time tolerance_;
+  std::vector<std::unique_ptr<Lane>> lanes_;
+  // For the extra lanes: when their open slots end, and a tree of maxima over their room, the leaves last.
+  std::priority_queue<Deadline, std::vector<Deadline>, std::greater<>> deadlines_;
+  std::vector<Time> most_room_;
+};
+
+}  // namespace rankscope

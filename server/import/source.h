@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "server/model/job.h"
+#include "server/model/reader.h"
+
+namespace rankscope {
+
+/// What to import, in a form that every rank can make a Reader from.
+struct Source {
+  std::vector<std::string> paths;  ///< Absolute.
+  ReadOptions options;
+  /// For a trace that is derived from another: the name of a Derivation, and its argument.
+  std::string derivation;
+  std::string argument;
+
+  std::unique_ptr<Reader> open(RankCache& cache) const;
+  auto fields() { return std::tie(paths, options.time_unit_ns, derivation, argument); }
+};
+
+/// Names a kind of Reader that is not a file format. Define each once, at namespace scope.
+struct Derivation {
+  using Factory = std::function<std::unique_ptr<Reader>(std::string_view argument, RankCache& cache)>;
+
+  Derivation(std::string own_name, Factory factory);
+  std::string name;
+};
+
+}  // namespace rankscope

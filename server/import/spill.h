@@ -1,0 +1,146 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "server/model/events.h"
+#include "server/model/sink.h"
+#include "server/store/record_codec.h"
+
+/// Events on their way from the thread that read them to the one that sorts their shard.
+/// Their processes, tracks, functions and texts are still their writer's own numbers.
+namespace rankscope {
+
+/// One end of an arrow that has not met the other yet.
+struct Half {
+  enum class Side : std::uint8_t { cancel, send, receive, link_start, link_end };
+
+  MessageEnd end;
+  Posting posting;
+  LinkKey key;                 ///< For a channel: its communicator and tag.
+  std::uint32_t peer = kNone;  ///< For a channel: the other process.
+  Side side = Side::send;
+  ArrowKind kind = ArrowKind::message;
+  bool has_bytes = false;
+  std::uint64_t bytes = 0;
+  std::int64_t tag = kNoTag;
+  std::uint32_t label = kNone;
+
+  /// Only halves of channels are spilled.
+  static constexpr std::size_t kNearFirst = 3;
+  auto fields() {
+    return std::tie(end.time, end.call_begin, end.call_end, posting.time, posting.serial, end.process,
+                    end.track, end.function, key.high, key.low, peer, side, bytes);
+  }
+};
+
+struct CollectivePiece {
+  std::uint64_t communicator = 0;
+  std::uint64_t sequence = 0;
+  CollectiveMember member;
+  std::uint32_t communicator_name = kNone;
+  std::uint32_t operation = kNone;
+  std::uint32_t root = kNone;
+
+  static constexpr std::size_t kNearFirst = CollectiveMember::kNearFirst;
+  auto fields() {
+    return std::tuple_cat(member.fields(),
+                          std::tie(communicator, sequence, communicator_name, operation, root));
+  }
+  auto operator<=>(const CollectivePiece&) const = default;
+};
+
+struct CounterChange {
+  std::uint32_t counter = 0;
+  bool adds = false;
+  std::uint64_t serial = 0;
+  CounterSample sample;
+
+  static constexpr std::size_t kNearFirst = 0;
+  auto fields() { return std::tuple_cat(sample.fields(), std::tie(counter, adds, serial)); }
+  bool operator<(const CounterChange& other) const {
+    return std::tie(counter, sample.time, serial) < std::tie(other.counter, other.sample.time, other.serial);
+  }
+};
+
+/// A record with the part of the source that it came from, whose clock it is on.
+template <class Record>
+struct Spilled {
+  Record record;
+  std::uint32_t part = 0;
+
+  static constexpr std::size_t kNearFirst = Record::kNearFirst;
+  auto fields() { return std::tuple_cat(record.fields(), std::tie(part)); }
+};
+
+template <class Record>
+inline constexpr std::uint32_t kSpillKind = std::is_same_v<Record, Half>              ? 0
+                                            : std::is_same_v<Record, Message>         ? 1
+                                            : std::is_same_v<Record, CollectivePiece> ? 2
+                                            : std::is_same_v<Record, CounterChange>   ? 3
+                                                                                      : 4;
+
+struct SpillChunk {
+  std::uint32_t shard;
+  std::uint32_t kind;
+  std::uint64_t writer;
+  Extent extent;  ///< Its file is the rank that wrote it.
+};
+
+inline std::string spill_path(const std::string& folder, std::uint64_t rank) {
+  return folder + "/spill-" + std::to_string(rank);
+}
+
+/// One thread's buffers, one for each kind and shard.
+class SpillWriter {
+ public:
+  /// Together the buffers take about `memory` bytes at most.
+  SpillWriter(CheckedFileWriter& file, std::uint32_t shards, std::uint64_t memory)
+      : file_(file),
+        shards_(shards),
+        chunk_bytes_(std::clamp<std::uint64_t>(memory / shards / 8, 256, 64 << 10)) {}
+
+  void begin_part(std::uint32_t part) { part_ = part; }
+
+  /// Records with one `key` go to one shard.
+  template <class Record>
+  void add(std::uint64_t key, const Record& record) {
+    auto& buffers = std::get<Buffers<Record>>(buffers_);
+    buffers.resize(shards_);
+    const auto shard = static_cast<std::uint32_t>(key % shards_);
+    buffers[shard].add({record, part_});
+    if (buffers[shard].bytes().size() >= chunk_bytes_) flush(buffers, shard);
+  }
+
+  std::vector<SpillChunk> finish() {
+    for (std::uint32_t shard = 0; shard < shards_; ++shard) {
+      std::apply([&](auto&... buffers) { (flush(buffers, shard), ...); }, buffers_);
+    }
+    return std::move(chunks_);
+  }
+
+ private:
+  template <class Record>
+  using Buffers = std::vector<RecordEncoder<Spilled<Record>>>;
+
+  template <class Record>
+  void flush(Buffers<Record>& buffers, std::uint32_t shard) {
+    if (buffers.empty() || buffers[shard].count() == 0) return;
+    chunks_.push_back({shard, kSpillKind<Record>, 0, file_.append(buffers[shard].bytes())});
+    buffers[shard].clear();
+  }
+
+  CheckedFileWriter& file_;
+  std::uint32_t shards_;
+  std::uint64_t chunk_bytes_;
+  std::uint32_t part_ = 0;
+  std::tuple<Buffers<Half>, Buffers<Message>, Buffers<CollectivePiece>, Buffers<CounterChange>,
+             Buffers<Marker>>
+      buffers_;
+  std::vector<SpillChunk> chunks_;
+};
+
+}  // namespace rankscope

@@ -1,0 +1,385 @@
+#include "server/import/store_sink.h"
+
+#include <filesystem>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "server/import/interner.h"
+#include "server/import/loose_calls.h"
+#include "server/store/attributes.h"
+
+namespace rankscope {
+namespace {
+
+constexpr std::size_t kMaxNameBytes = std::size_t{64} << 10;
+/// Numbers above it are kept for processes that have no rank.
+constexpr std::uint32_t kMaxRank = INT32_MAX;
+/// Neighbours in time share a shard, where they compress well.
+constexpr std::uint64_t kEventsPerRun = 256;
+
+template <class Ref>
+constexpr std::uint32_t number_of(Ref ref) {
+  return static_cast<std::uint32_t>(ref);
+}
+
+/// A collective call that is waiting for its sequence number.
+struct UnnumberedPiece : CollectivePiece {
+  auto place() const { return std::tie(communicator, member.process, member.begin, sequence); }
+  bool operator<(const UnnumberedPiece& other) const { return place() < other.place(); }
+};
+
+class ThreadSink final : public StoreSink {
+ public:
+  ThreadSink(CheckedFileWriter& data, CheckedFileWriter& spill, std::uint32_t shards, const SortSpace& space)
+      : attributes_(data),
+        spill_(spill, shards, space.bytes / 8),
+        arrows_(definitions_, spill_, report_.warnings, space.share(4)),
+        recording_{data, definitions_, tree_, arrows_, report_.warnings},
+        loose_(recording_, space.share(2)),
+        unnumbered_(space.share(8)) {}
+
+  void begin_part(std::uint32_t part, std::function<void(double)> on_progress) override {
+    report_ = {part};
+    on_progress_ = std::move(on_progress);
+    first_track_ = static_cast<std::uint32_t>(definitions_.tracks.size());
+    serial_ = 0;
+    spill_.begin_part(part);
+  }
+
+  void end_part() override {
+    for (OpenTrack& track : tracks_) {
+      if (track.recorder) track.recorder->close(track.latest);
+    }
+    loose_.replay([&](std::uint32_t track) { return tracks_[track - first_track_].latest; },
+                  [&] { progress(1); });
+    tracks_.clear();
+    arrows_.end_part();
+    number_collectives();
+    definitions_.parts.push_back(std::move(report_));
+  }
+
+  Definitions finish() override {
+    definitions_.contexts = tree_.records();
+    definitions_.attribute_chunks = attributes_.finish();
+    definitions_.spill_chunks = spill_.finish();
+    for (ProcessInfo& process : definitions_.processes) {
+      if (process.rank > kMaxRank) process.key += std::to_string(*std::exchange(process.rank, std::nullopt));
+    }
+    return std::move(definitions_);
+  }
+
+  ProcessRef add_process(ProcessInfo info) override {
+    return add_to<ProcessRef>(definitions_.processes, std::move(info));
+  }
+  ProcessInfo& info(ProcessRef process) override { return definitions_.processes.at(number_of(process)); }
+
+  TrackRef add_track(TrackInfo info, Arrival arrival) override {
+    tracks_.push_back({arrival});
+    const auto number = static_cast<std::uint32_t>(definitions_.tracks.size());
+    return add_to<TrackRef>(definitions_.tracks, DefinedTrack{std::move(info), report_.part, number});
+  }
+  TrackInfo& info(TrackRef track) override { return definitions_.tracks.at(number_of(track)).info; }
+
+  CounterRef add_counter(CounterInfo info) override {
+    return add_to<CounterRef>(definitions_.counters, DefinedCounter{std::move(info), report_.part});
+  }
+  CounterInfo& info(CounterRef counter) override { return definitions_.counters.at(number_of(counter)).info; }
+
+  FunctionRef function(std::string_view name) override {
+    const std::uint32_t number = intern(function_numbers_, definitions_.function_names, name);
+    definitions_.functions.resize(definitions_.function_names.size());
+    return FunctionRef{number};
+  }
+  void describe(FunctionRef function, const FunctionInfo& info) override {
+    merge_function_info(definitions_.functions.at(number_of(function)), info);
+  }
+  ContextRef context(ContextRef parent, FunctionRef function) override {
+    if (tree_.height(number_of(parent)) < kMaxDepth)
+      return ContextRef{tree_.child(number_of(parent), number_of(function))};
+    warn("stack_too_deep", "a call more than 65,535 deep is counted as part of its caller", 1);
+    return parent;
+  }
+  TextRef text(std::string_view text) override {
+    return TextRef{intern(text_numbers_, definitions_.texts, text)};
+  }
+  AttributesRef attributes(std::string_view json) override {
+    if (json.size() <= kMaxAttributeBytes) return AttributesRef{attributes_.add(json)};
+    warn("attributes_too_long", "attributes of more than 16 MB were dropped", 1);
+    return AttributesRef::none;
+  }
+
+  void enter(TrackRef track, Time time, FunctionRef function, AttributesRef attributes) override {
+    if (!valid(time)) return;
+    if (TrackRecorder* recorder = touch(track, time))
+      return recorder->enter(time, number_of(function), attributes);
+    loose_.add_mark(number_of(track), time, number_of(function), attributes);
+  }
+  void leave(TrackRef track, Time time, AttributesRef attributes) override {
+    if (!valid(time)) return;
+    if (TrackRecorder* recorder = touch(track, time)) return recorder->leave(time);
+    loose_.add_mark(number_of(track), time, kNone, attributes);
+  }
+  void slot(TrackRef track, Interval time, FunctionRef function, AttributesRef attributes) override {
+    if (!valid(time.begin) || (time.end != kOpenEnd && !valid(time.end))) return;
+    if (time.end < time.begin) {
+      recording_.warn("negative_length", "a call ends before it begins and was given no length",
+                      number_of(track), time.begin);
+      time.end = time.begin;
+    }
+    if (touch(track, time.end == kOpenEnd ? time.begin : time.end) != nullptr) misused("slot");
+    loose_.add_slot(
+        {.track = number_of(track), .function = number_of(function), .time = time, .attributes = attributes});
+  }
+  void sample(TrackRef track, Time time, ContextRef context) override {
+    if (!valid(time)) return;
+    TrackRecorder* recorder = touch(track, time);
+    if (recorder == nullptr) misused("sample");
+    recorder->sample(time, number_of(context));
+  }
+  void close_track(TrackRef track, Time time) override {
+    OpenTrack& state = open(track);
+    if (is_valid_time(time)) state.latest = std::max(state.latest, time);
+    if (state.recorder) std::exchange(state.recorder, nullptr)->close(state.latest);
+    state.closed = true;
+  }
+
+  void map_track(TrackRef track, const MappedRecords& records) override {
+    DefinedTrack& defined = definitions_.tracks.at(number_of(track));
+    defined.sampled = open(track).closed = true;
+    defined.layout.steps = records.count;
+    defined.layout.steps_offset = records.offset;
+    defined.layout.source = source_number(records);
+  }
+  void map_ids(std::span<const std::pair<std::uint32_t, ContextRef>> contexts) override {
+    for (const auto& [id, context] : contexts) definitions_.record_ids.push_back({id, number_of(context)});
+  }
+
+  void send(const Channel& channel, Posting posting, const ArrowEnd& end, std::uint64_t bytes) override {
+    add_half(channel_half(Half::Side::send, channel, posting, end, bytes));
+  }
+  void cancel_send(const Channel& channel, Posting posting) override {
+    add_half(channel_half(Half::Side::cancel, channel, posting, {posting.time}, 0));
+  }
+  void receive(const Channel& channel, Posting posting, const ArrowEnd& end) override {
+    add_half(channel_half(Half::Side::receive, channel, posting, end, 0));
+  }
+  void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
+    add_half(link_half(Half::Side::link_start, key, end, info));
+  }
+  void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
+    add_half(link_half(Half::Side::link_end, key, end, info));
+  }
+  void arrow(const KnownEnd& from, const KnownEnd& to, Time receive_posted, const LinkInfo& info) override {
+    if (!valid(from.end.time) || !valid(to.end.time)) return;
+    arrows_.add(Message{known_end(from), known_end(to), receive_posted, info.bytes.value_or(0), info.tag,
+                        number_of(info.label), info.kind});
+  }
+
+  void collective(const CollectiveCall& call) override {
+    if (!valid(call.time.begin) || !valid(call.time.end)) return;
+    CollectivePiece piece{
+        call.communicator,
+        call.sequence.value_or(serial_++),
+        {call.time.begin, std::max(call.time.begin, call.time.end), kNone, number_of(call.track),
+         number_of(call.function), call.bytes_sent, call.bytes_received},
+        number_of(call.communicator_name),
+        number_of(call.operation),
+        number_of(call.root)};
+    if (call.track != TrackRef::none) {
+      const auto& recorder = open(call.track).recorder;
+      if (call.function == FunctionRef::none && recorder) piece.member.function = recorder->innermost();
+      piece.member.process = number_of(info(call.track).process);
+    }
+    if (call.sequence) return spill_piece(piece);
+    unnumbered_.add({piece});
+  }
+  void set_counter(CounterRef counter, Time time, double value) override {
+    change_counter(counter, time, value, false);
+  }
+  void add_to_counter(CounterRef counter, Time time, double change) override {
+    change_counter(counter, time, change, true);
+  }
+  void marker(const ArrowEnd& place, TextRef name, AttributesRef attributes) override {
+    if (!valid(place.time)) return;
+    spill_.add(markers_++ / kEventsPerRun,
+               Marker{place.time, number_of(place.process), number_of(place.track), number_of(name),
+                      report_.part, serial_++, 0, static_cast<std::uint64_t>(attributes)});
+  }
+
+  void place_part(Time base, Time earliest) override {
+    report_.base = base;
+    report_.earliest = earliest;
+  }
+  void focus(Interval activity) override { report_.focus = activity; }
+  void warn(std::string_view kind, std::string_view message, std::uint64_t count) override {
+    report_.warnings.add(kind, message, count);
+  }
+  void progress(double fraction) override { on_progress_(fraction); }
+
+ private:
+  struct OpenTrack {
+    Arrival arrival;
+    bool closed = false;
+    Time latest = -kTimeLimit;
+    std::unique_ptr<TrackRecorder> recorder;  ///< In order only, from its first call on.
+  };
+
+  template <class Ref, class T>
+  static Ref add_to(std::vector<T>& list, T value) {
+    list.push_back(std::move(value));
+    return Ref{static_cast<std::uint32_t>(list.size() - 1)};
+  }
+  [[noreturn]] static void misused(std::string_view call) {
+    fail(ErrorCode::internal, "internal error: a reader called {} on a track that cannot take it", call);
+  }
+
+  std::uint32_t intern(Interner& numbers, std::vector<std::string>& list, std::string_view text) {
+    if (text.size() > kMaxNameBytes) {
+      warn("name_too_long", fmt::format("a name was cut to 64 kB (first: {}...)", text.substr(0, 60)), 1);
+      text = text.substr(0, kMaxNameBytes);
+    }
+    const auto [number, is_new] = numbers.intern(text);
+    if (is_new) list.push_back(to_utf8(text));
+    return number;
+  }
+
+  bool valid(Time time) {
+    if (is_valid_time(time)) [[likely]]
+      return true;
+    report_.warnings.add_lazily("time_out_of_range", [&] {
+      return fmt::format("an event lies more than 146 years from the origin and was dropped (first at {} ns)",
+                         time);
+    });
+    return false;
+  }
+
+  OpenTrack& open(TrackRef track) { return tracks_.at(number_of(track) - first_track_); }
+
+  /// Notes a call's time. Returns the track's recorder, or null if its calls come in any order.
+  TrackRecorder* touch(TrackRef track, Time time) {
+    OpenTrack& state = open(track);
+    state.latest = std::max(state.latest, time);
+    if (!state.recorder && state.arrival == Arrival::in_order) [[unlikely]] {
+      if (state.closed) misused("enter, leave or sample");
+      state.recorder = std::make_unique<TrackRecorder>(recording_, number_of(track));
+    }
+    return state.recorder.get();
+  }
+
+  std::uint32_t source_number(const MappedRecords& records) {
+    const auto key =
+        std::tie(records.record_size, records.big_endian, records.time_mask, records.origin_ticks,
+                 records.ns_per_tick, records.plausible.begin, records.plausible.end);
+    const auto [number, is_new] = source_numbers_.intern(
+        std::apply([&](auto... field) { return (records.path + ... + (' ' + std::to_string(field))); }, key));
+    if (is_new) {
+      definitions_.sources.push_back({SourceFile::at(std::filesystem::canonical(records.path)),
+                                      records.record_size, records.big_endian, records.time_mask,
+                                      records.origin_ticks, records.ns_per_tick, records.plausible});
+    }
+    return number;
+  }
+
+  static MessageEnd lone_end(const ArrowEnd& end) {
+    return {end.time, end.time, end.time, number_of(end.process), number_of(end.track)};
+  }
+  static MessageEnd known_end(const KnownEnd& known) {
+    return {known.end.time,
+            known.call.begin,
+            known.call.end,
+            number_of(known.end.process),
+            number_of(known.end.track),
+            number_of(known.function)};
+  }
+  static Half channel_half(Half::Side side, const Channel& channel, Posting posting, const ArrowEnd& end,
+                           std::uint64_t bytes) {
+    const bool receives = side == Half::Side::receive;
+    return {.end = lone_end({end.time, end.track, receives ? channel.receiver : channel.sender}),
+            .posting = posting,
+            .key = {channel.communicator, static_cast<std::uint64_t>(channel.tag)},
+            .peer = number_of(receives ? channel.sender : channel.receiver),
+            .side = side,
+            .bytes = bytes};
+  }
+  Half link_half(Half::Side side, LinkKey key, const ArrowEnd& end, const LinkInfo& info) {
+    return {lone_end(end),
+            {end.time, serial_++},
+            key,
+            kNone,
+            side,
+            info.kind,
+            info.bytes.has_value(),
+            info.bytes.value_or(0),
+            info.tag,
+            number_of(info.label)};
+  }
+  void add_half(const Half& half) {
+    if (!valid(half.end.time)) return;
+    if (half.end.track != kNone && half.kind == ArrowKind::message) {
+      const OpenTrack& track = open(TrackRef{half.end.track});
+      if (track.recorder) return track.recorder->add_end(half);
+      if (track.arrival == Arrival::any_order) return loose_.add_end(half);
+    }
+    arrows_.add(half);
+  }
+
+  void spill_piece(const CollectivePiece& piece) {
+    spill_.add(piece.communicator * 0x9e3779b1 + piece.sequence / 16, piece);
+  }
+  void number_collectives() {
+    CollectivePiece last{.sequence = UINT64_MAX};
+    while (const UnnumberedPiece* next = unnumbered_.next()) {
+      const bool follows =
+          next->communicator == last.communicator && next->member.process == last.member.process;
+      const std::uint64_t sequence = follows ? last.sequence + 1 : 0;
+      last = static_cast<const CollectivePiece&>(*next);
+      last.sequence = sequence;
+      spill_piece(last);
+    }
+    unnumbered_.clear();
+  }
+
+  void change_counter(CounterRef counter, Time time, double value, bool adds) {
+    if (!valid(time)) return;
+    DefinedCounter& defined = definitions_.counters.at(number_of(counter));
+    if (!std::isfinite(value)) {
+      return warn("counter_not_finite",
+                  fmt::format("a value of {} is no finite number and was dropped (first at {} ns)",
+                              defined.info.name, time),
+                  1);
+    }
+    defined.has_values = true;
+    spill_.add(number_of(counter),
+               CounterChange{number_of(counter), adds, serial_++, CounterSample::of(time, value)});
+  }
+
+  Definitions definitions_;
+  Interner function_numbers_;
+  Interner text_numbers_;
+  Interner source_numbers_;
+  GrowingTree tree_;
+  AttributeWriter attributes_;
+  std::uint64_t markers_ = 0;
+
+  // Of the part being read.
+  PartReport report_;
+  std::function<void(double)> on_progress_;
+  std::uint32_t first_track_ = 0;
+  std::vector<OpenTrack> tracks_;
+  std::uint64_t serial_ = 0;
+
+  SpillWriter spill_;
+  ArrowRouter arrows_;
+  Recording recording_;
+  LooseCalls loose_;
+  ExternalSorter<UnnumberedPiece> unnumbered_;
+};
+
+}  // namespace
+
+std::unique_ptr<StoreSink> StoreSink::make(CheckedFileWriter& data, CheckedFileWriter& spill,
+                                           std::uint32_t shards, const SortSpace& space) {
+  return std::make_unique<ThreadSink>(data, spill, shards, space);
+}
+
+}  // namespace rankscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "server/import/definitions.h"
+#include "server/import/run_file.h"
+
+namespace rankscope {
+
+/// The sink of one reading thread. Steps and attributes go straight to the store, other events to the spill.
+class StoreSink : public TraceSink {
+ public:
+  static std::unique_ptr<StoreSink> make(CheckedFileWriter& data, CheckedFileWriter& spill,
+                                         std::uint32_t shards, const SortSpace& space);
+
+  /// `on_progress` is given the share of the part that is done, and may throw.
+  virtual void begin_part(std::uint32_t part, std::function<void(double)> on_progress) = 0;
+  virtual void end_part() = 0;
+  /// After the last part.
+  virtual Definitions finish() = 0;
+};
+
+}  // namespace rankscope

@@ -1,0 +1,99 @@
+#include "server/import/track_recorder.h"
+
+#include <fmt/core.h>
+
+namespace rankscope {
+namespace {
+
+/// A call with more arrows than this is not waiting for any one of them.
+constexpr std::size_t kMostEndsInCall = 1 << 16;
+
+}  // namespace
+
+void Recording::warn(std::string_view kind, std::string_view what, std::uint32_t track, Time time) const {
+  warnings.add_lazily(kind, [&] {
+    const TrackInfo& info = definitions.tracks[track].info;
+    std::string place = fmt::format("\"{}\"", info.name);
+    if (info.process != ProcessRef::none) {
+      const ProcessInfo& process = definitions.processes[static_cast<std::uint32_t>(info.process)];
+      const std::string owner = process.rank           ? fmt::format("rank {}", *process.rank)
+                                : process.name.empty() ? process.key
+                                                       : process.name;
+      place = info.name.empty() ? owner : fmt::format("{} of {}", place, owner);
+    }
+    return fmt::format("{} (first on {}, at {} ns on its file's clock)", what, place, time);
+  });
+}
+
+void TrackRecorder::step(Time time, ContextId context) {
+  if (time < steps_.last_time()) [[unlikely]] {
+    recording_.warn("time_runs_backwards",
+                    "an event is earlier than the one before it and was moved to that time", track_, time);
+    time = steps_.last_time();
+  }
+  if (!ends_.empty()) release_ends(time);
+  steps_.add(recording_.file, time, context);
+}
+
+void TrackRecorder::enter(Time time, FunctionId function, AttributesRef attributes, AttributesRef more) {
+  if (recording_.tree.height(steps_.last_context()) == kMaxDepth) [[unlikely]] {
+    recording_.warn("stack_too_deep", "a call more than 65,535 deep is counted as part of its caller", track_,
+                    time);
+    ++too_deep_;
+    return;
+  }
+  step(time, recording_.tree.child(steps_.last_context(), function));
+  if (attributes != AttributesRef::none) steps_.attach(static_cast<std::uint64_t>(attributes));
+  if (more != AttributesRef::none) steps_.attach(static_cast<std::uint64_t>(more));
+}
+
+void TrackRecorder::leave(Time time) {
+  if (too_deep_ > 0) {
+    --too_deep_;
+  } else if (steps_.last_context() == kIdle) {
+    recording_.warn("end_without_begin", "the end of a call has no begin and was dropped", track_, time);
+  } else {
+    step(time, recording_.tree.parent(steps_.last_context()));
+  }
+}
+
+void TrackRecorder::sample(Time time, ContextId context) {
+  sampled_ = true;
+  step(time, context);
+}
+
+void TrackRecorder::add_end(Half half) {
+  if (steps_.last_context() == kIdle || half.end.time < steps_.last_time())
+    return recording_.arrows.add(half);
+  half.end.call_begin = steps_.last_time();
+  half.end.function = innermost();
+  if (ends_.size() == kMostEndsInCall) release_ends(half.end.time);
+  ends_.push_back(half);
+}
+
+void TrackRecorder::release_ends(Time call_end) {
+  for (Half& half : ends_) {
+    if (half.end.time <= call_end) {
+      half.end.call_end = call_end;
+    } else {  // The call was over by then.
+      half.end.call_begin = half.end.time;
+      half.end.function = kNone;
+    }
+    recording_.arrows.add(half);
+  }
+  ends_.clear();
+}
+
+void TrackRecorder::close(Time time) {
+  if (sampled_ && steps_.last_context() != kIdle) step(steps_.last_time(), kIdle);
+  time = std::max(time, steps_.last_time());
+  while (steps_.last_context() != kIdle) {
+    recording_.warn("unclosed_slot", "a call never ends, and was closed where its track ends", track_, time);
+    leave(time);
+  }
+  DefinedTrack& track = recording_.definitions.tracks[track_];
+  track.sampled = sampled_;
+  steps_.finish(recording_.file, track.layout);
+}
+
+}  // namespace rankscope
