@@ -1,0 +1,176 @@
+// What a trace has: its facts, contexts and tracks.
+#include <array>
+#include <unordered_set>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "proto/rankscope.pb.h"
+#include "server/model/categories.h"
+#include "server/query/answers.h"
+#include "server/query/selection.h"
+#include "server/query/table_writer.h"
+
+namespace rankscope {
+namespace {
+
+constexpr std::size_t kContextBatchBytes = std::size_t{1} << 20;
+constexpr std::array<std::string_view, 4> kTrackKindNames = {"main", "thread", "gpu", "other"};
+
+void describe_function(const Trace& trace, FunctionId id, pb::Function& function) {
+  const FunctionRecord& record = trace.functions()[id];
+  function.set_id(id);
+  function.set_name(to_utf8(trace.text(record.name)));
+  function.set_category(static_cast<pb::Category>(trace.category(id)));
+  function.set_color(function_color(function.name(), trace.category(id)));
+  if (record.file_color != kNone) function.set_file_color(record.file_color);
+  function.set_source_file(to_utf8(trace.text(record.source_file)));
+  function.set_source_line(record.source_line);
+}
+
+std::vector<ContextId> with_ancestors(const CallTree& tree, const pb::ContextsRequest& request) {
+  std::unordered_set<ContextId> seen{kIdle};
+  for (ContextId context : request.ids()) {
+    if (context >= tree.size()) fail(ErrorCode::bad_request, "the trace has no context {}", context);
+    while (seen.insert(context).second) context = tree.parent(context);
+  }
+  std::vector<ContextId> contexts(seen.begin(), seen.end());
+  std::ranges::sort(contexts);
+  return contexts;
+}
+
+ProcessRecord process_of(const Trace& trace, TrackId track) {
+  const ProcessRecord* process = trace.find_process(trace.track(track).process);
+  return process != nullptr ? *process : ProcessRecord{kNone, kNone, kNone, 0, 0, 0};
+}
+
+void list_track_groups(Query& query, const pb::TracksRequest& request, const std::vector<TrackId>& tracks) {
+  const Trace& trace = query.trace();
+  const bool by_host = request.grouping() == pb::TracksRequest::HOST;
+  const auto group_of = [&](TrackId track) {
+    return by_host ? process_of(trace, track).host : trace.track(track).process;
+  };
+  TableWriter table(query,
+                    {{"place"}, {"tracks"}, {"host", Kind::text}, {"process"}, {"process_name", Kind::text}},
+                    limited_by(request));
+  for (std::size_t first = 0, end = 0; first < tracks.size() && !table.full(); first = end) {
+    const std::uint32_t group = group_of(tracks[first]);
+    while (end < tracks.size() && group_of(tracks[end]) == group) ++end;
+    const ProcessRecord process = process_of(trace, tracks[first]);
+    table.row(first, end - first, text_or_null(trace.text(process.host)),
+              id_or_null(by_host ? kNone : process.id),
+              text_or_null(trace.text(by_host ? kNone : process.name)));
+  }
+  table.finish();
+}
+
+}  // namespace
+
+void answer(Query& query, const pb::InfoRequest& /*request*/) {
+  const Trace& trace = query.trace();
+  const Manifest& manifest = trace.manifest();
+  pb::Reply reply;
+  pb::Info& info = *reply.mutable_info();
+  info.set_format(to_utf8(manifest.format));
+  info.set_name(to_utf8(manifest.name));
+  for (const std::string& path : manifest.paths) info.add_sources(to_utf8(path));
+  info.set_tracks(trace.track_count());
+  info.set_processes(manifest.processes);
+  info.set_hosts(manifest.hosts);
+  info.set_functions(static_cast<std::uint32_t>(trace.functions().size()));
+  info.set_contexts(trace.tree().size());
+  info.set_max_depth(trace.tree().max_height());
+  info.set_steps(manifest.counts.steps);
+  if (!manifest.sampled) info.set_slots(manifest.counts.slots);
+  info.set_messages(manifest.counts.messages);
+  info.set_message_bytes(manifest.counts.message_bytes);
+  info.set_backward_messages(manifest.counts.backward_messages);
+  info.set_flows(manifest.counts.flows);
+  info.set_collectives(manifest.counts.collectives);
+  info.set_counters(static_cast<std::uint32_t>(trace.counters().size()));
+  info.set_markers(manifest.counts.markers);
+  info.set_begin_ns(manifest.span.begin);
+  info.set_end_ns(manifest.span.end);
+  info.set_focus_begin_ns(manifest.focus.begin);
+  info.set_focus_end_ns(manifest.focus.end);
+  for (const Warning& warning : manifest.warnings) {
+    pb::Warning& added = *info.add_warnings();
+    added.set_kind(to_utf8(warning.kind));
+    added.set_count(warning.count);
+    added.set_message(to_utf8(warning.message));
+  }
+  info.set_provisional(trace.store().provisional());
+  info.set_has_baseline(query.has_baseline());
+  info.set_server_ranks(query.executor().ranks());
+  info.set_clocks_aligned(manifest.clocks_aligned);
+  query.reply(reply);
+}
+
+void answer(Query& query, const pb::ContextsRequest& request) {
+  const Trace& trace = query.trace();
+  const CallTree& tree = trace.tree();
+  const std::vector<ContextId> wanted =
+      request.all() ? all_below(tree.size()) : with_ancestors(tree, request);
+  std::vector<bool> described(trace.functions().size());
+  pb::Reply reply;
+  pb::Contexts& batch = *reply.mutable_contexts();
+  std::size_t bytes = 0;
+  for (const ContextId context : std::span(wanted).subspan(1)) {
+    if (bytes >= kContextBatchBytes) {
+      query.reply(reply);
+      batch.Clear();
+      bytes = 0;
+    }
+    const FunctionId function = tree.function(context);
+    batch.add_ids(context);
+    batch.add_parents(tree.parent(context));
+    batch.add_function_ids(function);
+    bytes += 3 * sizeof context;
+    if (described[function]) continue;
+    described[function] = true;
+    pb::Function& added = *batch.add_functions();
+    describe_function(trace, function, added);
+    bytes += added.ByteSizeLong();
+  }
+  query.reply(reply);
+}
+
+void answer(Query& query, const pb::TracksRequest& request) {
+  const Trace& trace = query.trace();
+  const std::vector<TrackId> tracks = selected_tracks(query, request.selection());
+  if (request.grouping() != pb::TracksRequest::TRACK) return list_track_groups(query, request, tracks);
+  constexpr unsigned kDetail = ColumnSpec::kDetail;
+  TableWriter table(query,
+                    {{"track"},
+                     {"name", Kind::text},
+                     {"host", Kind::text},
+                     {"process"},
+                     {"thread"},
+                     {"pid"},
+                     {"tid"},
+                     {"rank"},
+                     {"process_name", Kind::text, kDetail},
+                     {"kind", Kind::text},
+                     {"lane", Kind::integer, kDetail},
+                     {"steps", Kind::integer, kDetail},
+                     {"begin_ns", Kind::time, kDetail},
+                     {"end_ns", Kind::time, kDetail},
+                     {"active_ns", Kind::duration},
+                     {"waiting_ns", Kind::duration}},
+                    limited_by(request));
+  for (const TrackId id : tracks) {
+    const TrackRecord& track = trace.track(id);
+    const TrackLayout& layout = trace.layout(id);
+    const ProcessRecord process = process_of(trace, id);
+    if (!table.row(id, trace.text(track.name), text_or_null(trace.text(process.host)), id_or_null(process.id),
+                   number_or_null(track.thread), number_or_null(track.pid), number_or_null(track.tid),
+                   id_or_null(process.is_rank != 0 ? process.id : kNone),
+                   text_or_null(trace.text(process.name)),
+                   kTrackKindNames[static_cast<std::size_t>(track.kind())], track.lane, layout.steps,
+                   layout.begin, layout.end, layout.active, layout.waiting)) {
+      break;
+    }
+  }
+  table.finish();
+}
+
+}  // namespace rankscope

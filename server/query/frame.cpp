@@ -1,0 +1,294 @@
+// Frames, and the summary strip that is made of their cells.
+#include <array>
+
+#include "common/error.h"
+#include "proto/rankscope.pb.h"
+#include "server/model/categories.h"
+#include "server/query/answers.h"
+#include "server/query/fold.h"
+#include "server/query/selection.h"
+#include "server/query/table_writer.h"
+#include "server/store/track_rows.h"
+
+namespace rankscope {
+namespace {
+
+constexpr std::uint32_t kMostColumns = 32768;
+constexpr std::uint64_t kMostCells = std::uint64_t{1} << 26;
+/// A batch of rows has about this many cells, so that it stays in the processor's cache on its way out.
+constexpr std::uint32_t kBatchCells = 1 << 17;
+/// A row is sent as runs if they are at least this long on average.
+constexpr std::uint32_t kShortestMeanRun = 4;
+constexpr std::size_t kActivityTracks = 2048;
+
+CellRange cells_for(Interval window, std::uint32_t columns) {
+  if (columns == 0 || columns > kMostColumns)
+    fail(ErrorCode::limit, "a frame has from 1 to {} columns, not {}", kMostColumns, columns);
+  const auto cell_length = static_cast<std::uint64_t>(window.length()) / columns;
+  const int level = std::clamp(static_cast<int>(std::bit_width(cell_length)) - 1, 0, kHighestLevel);
+  const std::int64_t first = window.begin >> level;
+  return {level, first, static_cast<std::uint32_t>(((window.end - 1) >> level) - first + 1)};
+}
+
+/// For each row, the oddest of the tracks that it stands for.
+std::vector<TrackId> tracks_of_rows(const Trace& trace, std::vector<TrackId> tracks, std::uint64_t rows) {
+  if (tracks.size() <= rows) return tracks;
+  const auto oddness = trace.array<std::uint64_t>(trace.manifest().oddness).all();
+  const auto less_odd = [&](TrackId a, TrackId b) {
+    return oddness.size() == trace.track_count() && oddness[a] < oddness[b];
+  };
+  std::vector<TrackId> shown;
+  for (std::uint64_t row = 0; row < rows; ++row) {
+    shown.push_back(*std::max_element(tracks.data() + row * tracks.size() / rows,
+                                      tracks.data() + (row + 1) * tracks.size() / rows, less_odd));
+  }
+  return shown;
+}
+
+struct FrameArgument {
+  StoreRef store;
+  CellRange range;
+  std::optional<std::uint32_t> depth;
+  ReplyFormat format;
+  std::vector<std::uint32_t> rows_sent;  ///< By an earlier try; sorted.
+
+  auto fields() { return std::tie(store, range, depth, format, rows_sent); }
+};
+
+/// Turns rows into replies. Thread-safe.
+class RowEncoder {
+ public:
+  RowEncoder(const Trace& trace, const FrameArgument& argument)
+      : argument_(argument), planes_(CellPlanes::needed_for(trace.tree())) {
+    if (argument.depth && *argument.depth + std::uint64_t{1} < trace.tree().max_height())
+      cut_ = trace.tree().cut_at(*argument.depth + 1);
+  }
+
+  /// `paint(track, row)` draws one. It does so right into the reply.
+  template <class Paint>
+  std::string encode(std::span<const Item> rows, Paint paint) const {
+    const std::uint32_t columns = argument_.range.count;
+    thread_local pb::Reply reply;  // Keeps its memory.
+    pb::RowBatch& batch = *reply.mutable_rows();
+    batch.Clear();
+    CellPlanes row{.count = planes_};
+    for (unsigned p = 0; p < planes_; ++p) {
+      std::string& plane = *batch.add_planes();
+      plane.resize(rows.size() * columns);
+      row.planes[p] = reinterpret_cast<std::uint8_t*>(plane.data());
+    }
+    std::size_t used = 0;
+    std::vector<std::uint32_t> run_ends;
+    for (const Item item : rows) {
+      paint(item.id, row);
+      cut_at_depth(row);
+      const bool as_runs = row.find_runs(columns, columns / kShortestMeanRun, run_ends);
+      if (as_runs) gather_runs(row, run_ends, batch);
+      batch.add_rows(item.place);
+      batch.add_tracks(item.id);
+      batch.add_run_counts(as_runs ? static_cast<std::uint32_t>(run_ends.size()) : 0);
+      const std::size_t length = as_runs ? run_ends.size() : columns;
+      for (unsigned p = 0; p < planes_; ++p) row.planes[p] += length;
+      used += length;
+    }
+    for (std::string& plane : *batch.mutable_planes()) plane.resize(used);
+    return argument_.format.serialize(reply, std::vector<std::size_t>(used >= 1024 ? planes_ : 0, used));
+  }
+
+ private:
+  void cut_at_depth(const CellPlanes& row) const {
+    if (cut_.empty()) return;
+    for (std::uint32_t i = 0; i < argument_.range.count; ++i) {
+      const Cell cell = row[i];
+      if (cell.context >= cut_.size()) inconsistent_store();
+      row.set(i, {cut_[cell.context], cell.shares});
+    }
+  }
+  static void gather_runs(const CellPlanes& row, std::span<const std::uint32_t> ends, pb::RowBatch& batch) {
+    for (unsigned p = 0; p < row.count; ++p) {
+      std::uint8_t* const plane = row.planes[p];
+      for (std::size_t run = 0; run < ends.size(); ++run) plane[run] = plane[ends[run] - 1];
+    }
+    for (std::size_t run = 0; run < ends.size(); ++run)
+      batch.add_run_lengths(ends[run] - (run == 0 ? 0 : ends[run - 1]));
+  }
+
+  const FrameArgument& argument_;
+  unsigned planes_;
+  std::vector<ContextId> cut_;
+};
+
+std::vector<std::uint32_t> places_of(std::span<const Item> items) {
+  std::vector<std::uint32_t> places;
+  for (const Item item : items) places.push_back(item.place);
+  return places;
+}
+
+/// Sends finished replies, which the front rank passes on untouched. Each is followed by its rows and their
+/// count.
+class FramePart final : public Part {
+ public:
+  FramePart(std::string_view argument, Rank& rank)
+      : argument_(unpack<FrameArgument>(argument)),
+        trace_(Trace::shared(argument_.store, rank.cache)),
+        encoder_(*trace_, argument_) {}
+
+  void work(std::span<const Item> items, Worker& worker) override {
+    std::vector<Item> rows(items.begin(), items.end());
+    std::erase_if(rows, [&](Item row) { return std::ranges::binary_search(argument_.rows_sent, row.place); });
+    if (rows.empty()) return;
+    auto& painter = thread_scratch<RowPainter>(*trace_, *trace_);
+    painter.prefetch(rows, argument_.range);
+    std::string result = encoder_.encode(rows, [&](TrackId track, const CellPlanes& row) {
+      worker.check();
+      painter.paint(track, argument_.range, row);
+    });
+    result += bytes_of(places_of(rows));
+    result += pack(static_cast<std::uint32_t>(rows.size()));
+    worker.send(std::move(result));
+  }
+
+ private:
+  FrameArgument argument_;
+  std::shared_ptr<const Trace> trace_;
+  RowEncoder encoder_;
+};
+
+const PartKind kFramePart = PartKind::of<FramePart>("frame");
+
+void pass_on_rows(Query& query, std::string result) {
+  const auto take_last = [&](std::size_t count) {
+    std::vector<std::uint32_t> numbers(count);
+    const std::size_t offset = result.size() - count * sizeof(std::uint32_t);
+    std::memcpy(numbers.data(), result.data() + offset, result.size() - offset);
+    result.resize(offset);
+    return numbers;
+  };
+  const std::vector<std::uint32_t> rows = take_last(take_last(1)[0]);
+  query.reply_rows(std::move(result), rows);
+}
+
+/// The other ranks are busy with the index, so the front rank draws these itself.
+void send_provisional_rows(Query& query, const FrameArgument& argument, const std::vector<TrackId>& tracks,
+                           std::uint32_t batch_rows) {
+  const RowEncoder encoder(query.trace(), argument);
+  std::vector<Item> rows;
+  for (std::uint32_t place = 0; place < tracks.size(); ++place) {
+    rows.push_back({tracks[place], place});
+    if (rows.size() < batch_rows && place + 1 < tracks.size()) continue;
+    const auto paint = [&](TrackId track, const CellPlanes& row) {
+      sample_row(query.trace(), track, argument.range, row);
+    };
+    query.reply_rows(encoder.encode(rows, paint), places_of(rows));
+    rows.clear();
+  }
+}
+
+/// For each column and category, the sevenths of cells that it has.
+struct Activity {
+  std::vector<std::array<std::uint32_t, kCategoryCount>> columns;
+
+  void merge(Activity&& more) {
+    columns.resize(std::max(columns.size(), more.columns.size()));
+    for (std::size_t i = 0; i < more.columns.size(); ++i) {
+      for (int category = 0; category < kCategoryCount; ++category)
+        columns[i][category] += more.columns[i][category];
+    }
+  }
+  auto fields() { return std::tie(columns); }
+};
+
+void add_activity(const Trace& trace, const CellRange& range, std::span<const Item> tracks, Activity& sum,
+                  Worker& worker) {
+  const unsigned planes = CellPlanes::needed_for(trace.tree());
+  std::vector<std::uint8_t> bytes(std::size_t{planes} * range.count);
+  const auto row = CellPlanes::packed(bytes.data(), planes, range.count);
+  sum.columns.resize(range.count);
+  for (const Item track : tracks) {
+    worker.check();
+    thread_scratch<RowPainter>(trace, trace).paint(track.id, range, row);
+    for (std::uint32_t i = 0; i < range.count; ++i) {
+      const Cell cell = row[i];
+      if (cell.context >= trace.tree().size()) inconsistent_store();
+      const unsigned active = kFullShare - (cell.shares >> kIdleShareShift & kFullShare);
+      const unsigned waiting = std::min(cell.shares & kFullShare, active);
+      const Category shown = trace.tree().category(cell.context);
+      sum.columns[i][static_cast<int>(is_waiting(shown) ? shown : Category::communication)] += waiting;
+      sum.columns[i][static_cast<int>(is_waiting(shown) ? Category::compute : shown)] += active - waiting;
+    }
+  }
+}
+
+const Fold<CellRange, Activity> kActivity("activity", add_activity);
+
+}  // namespace
+
+void answer(Query& query, const pb::FrameRequest& request) {
+  const Trace& trace = query.trace();
+  FrameArgument argument{
+      trace.store(), cells_for(bounded_window_of(request.window(), trace.manifest().span), request.columns()),
+      request.has_depth() ? std::optional(request.depth()) : std::nullopt, query.format()};
+  if (request.rows() == 0) fail(ErrorCode::bad_request, "a frame needs at least one row");
+  std::vector<TrackId> selected = selected_tracks(query, request.selection());
+  pb::Reply reply;
+  pb::FrameHeader& header = *reply.mutable_frame();
+  header.set_selected_tracks(static_cast<std::uint32_t>(selected.size()));
+  std::vector<TrackId> tracks = tracks_of_rows(trace, std::move(selected), request.rows());
+  if (tracks.size() * argument.range.count > kMostCells) {
+    fail(ErrorCode::limit, "a frame of {} rows and {} columns has more than {} cells; ask for fewer",
+         tracks.size(), argument.range.count, kMostCells);
+  }
+  header.set_from_ns(argument.range.first << argument.range.level);
+  header.set_cell_ns(std::uint64_t{1} << argument.range.level);
+  header.set_columns(argument.range.count);
+  header.set_rows(static_cast<std::uint32_t>(tracks.size()));
+  header.set_exact(!trace.store().provisional());
+  query.reply(reply);
+
+  const std::uint32_t batch_rows = std::clamp(kBatchCells / argument.range.count, 1U, 128U);
+  if (trace.store().provisional()) return send_provisional_rows(query, argument, tracks, batch_rows);
+  for (std::uint32_t row = 0; row < tracks.size(); ++row) {
+    if (query.has_row(row)) argument.rows_sent.push_back(row);
+  }
+  query.executor().run({.kind = kFramePart,
+                        .argument = pack(argument),
+                        .items = std::move(tracks),
+                        .urgent = true,
+                        .first_slice = std::min(batch_rows, 32U),
+                        .longest_slice = batch_rows},
+                       [&](std::string result) { pass_on_rows(query, std::move(result)); });
+}
+
+void answer(Query& query, const pb::ActivityRequest& request) {
+  const CellRange range =
+      cells_for(bounded_window_of(request.window(), query.trace().manifest().span), request.columns());
+  const std::vector<TrackId> selected = selected_tracks(query, request.selection());
+  const std::size_t count = std::min(selected.size(), kActivityTracks);
+  std::vector<TrackId> sample;
+  // Steps of the golden ratio, unlike equal ones, cannot fall in with the threads of a process.
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t first = i * selected.size() / count;
+    const std::size_t stretch = (i + 1) * selected.size() / count - first;
+    sample.push_back(
+        selected[first + (std::uint64_t{static_cast<std::uint32_t>(i * 0x9e3779b9)} * stretch >> 32)]);
+  }
+  Activity activity = kActivity.run(query, range, std::move(sample));
+  activity.columns.resize(range.count);
+
+  std::vector<ColumnSpec> columns = {{"from_ns", Kind::time}, {"cell_ns", Kind::duration}, {"tracks"}};
+  for (int category = 0; category < kCategoryCount; ++category) {
+    columns.push_back({category_name(static_cast<Category>(category)), Kind::share, ColumnSpec::kList});
+  }
+  TableWriter table(query, columns, {.single = true});
+  table.cells(range.first << range.level, Time{1} << range.level, count);
+  for (int category = 0; category < kCategoryCount; ++category) {
+    std::vector<double> shares;
+    for (const auto& column : activity.columns)
+      shares.push_back(column[category] / static_cast<double>(kFullShare * std::max<std::size_t>(count, 1)));
+    table.cells(shares);
+  }
+  table.end_row();
+  table.finish();
+}
+
+}  // namespace rankscope

@@ -1,0 +1,160 @@
+#include "server/query/scoped_totals.h"
+
+#include "server/store/track_totals.h"
+
+namespace rankscope {
+namespace {
+
+std::pair<TrackId, TrackId> tracks_of_its_process(const Trace& trace, TrackId track) {
+  const ProcessRecord* process = trace.find_process(trace.track(track).process);
+  return process == nullptr ? std::pair(track, track + 1)
+                            : std::pair(process->first_track, process->first_track + process->track_count);
+}
+
+/// A track's own stack decides exactly, zero-length slots included. What it does outside such calls
+/// counts while another track of its process is in one.
+std::vector<ContextTotal> totals_under(const Trace& trace, std::span<const Item> tracks,
+                                       const TimeScope& scope, TotalsAccumulator& accumulator,
+                                       const Worker& worker) {
+  const std::vector<std::uint8_t> under = scope.under.contexts_under(trace.tree());
+  const auto check = [&] { worker.check(); };
+  for (const Item track : tracks) add_track_totals(trace, track.id, scope.window, accumulator, check);
+  std::vector<ContextTotal> own = accumulator.take();
+  std::erase_if(own, [&](const ContextTotal& total) { return under[total.context] == 0; });
+
+  TrackId known_for = kNone;
+  std::vector<Interval> intervals;
+  for (const Item track : tracks) {
+    const auto [first, end] = tracks_of_its_process(trace, track.id);
+    if (end - first == 1) continue;
+    if (std::exchange(known_for, first) != first)
+      intervals = intervals_under(trace, track.id, under, scope.window, worker);
+    for (const Interval interval : intervals) add_track_totals(trace, track.id, interval, accumulator, check);
+  }
+  std::vector<ContextTotal> alongside = accumulator.take();
+  std::erase_if(alongside, [&](const ContextTotal& total) { return under[total.context] != 0; });
+  return merge_totals(own, alongside);
+}
+
+/// Lists are merged when they are about as long as each other, so that many short ones cost O(n log n).
+struct TotalsSum {
+  std::vector<std::vector<ContextTotal>> lists;
+
+  void add(std::vector<ContextTotal> totals) {
+    for (; !lists.empty() && lists.back().size() <= 2 * totals.size(); lists.pop_back())
+      totals = merge_totals(lists.back(), totals);
+    lists.push_back(std::move(totals));
+  }
+  void merge(TotalsSum&& more) {
+    for (auto& list : more.lists) add(std::move(list));
+  }
+  auto fields() { return std::tie(lists); }
+};
+
+const Fold<TimeScope, TotalsSum> kTotals("totals",
+                                         [](const Trace& trace, const TimeScope& scope,
+                                            std::span<const Item> tracks, TotalsSum& sum, Worker& worker) {
+                                           sum.add(totals_of(trace, tracks, scope, worker));
+                                         });
+
+}  // namespace
+
+std::vector<Interval> intervals_under(const Trace& trace, TrackId any_of_its_tracks,
+                                      std::span<const std::uint8_t> under, Interval window,
+                                      const Worker& worker) {
+  std::vector<Interval> intervals;
+  const auto [first, end] = tracks_of_its_process(trace, any_of_its_tracks);
+  for (TrackId track = first; track < end; ++track) {
+    const StepSource steps = trace.steps(track);
+    StepCursor cursor(steps);
+    cursor.seek(window.begin);
+    bool inside = under[cursor.context()] != 0;
+    if (inside) intervals.push_back(window);
+    cursor.advance_to(window.end, [&](Time time, ContextId context) {
+      if ((under[context] != 0) == inside) return;
+      worker.check();
+      inside = !inside;
+      if (inside) return intervals.push_back({time, window.end});
+      intervals.back().end = time;
+    });
+  }
+  std::ranges::sort(intervals, {}, &Interval::begin);
+  std::vector<Interval> joined;
+  for (const Interval interval : intervals) {
+    if (interval.length() == 0) continue;
+    if (joined.empty() || interval.begin > joined.back().end) joined.push_back(interval);
+    joined.back().end = std::max(joined.back().end, interval.end);
+  }
+  return joined;
+}
+
+std::vector<ContextTotal> totals_of(const Trace& trace, std::span<const Item> tracks, const TimeScope& scope,
+                                    const Worker& worker) {
+  auto& accumulator = thread_scratch<TotalsAccumulator>(trace, trace.tree().size());
+  accumulator.take();  // Not empty if its last use was cancelled.
+  if (!scope.under.is_all()) return totals_under(trace, tracks, scope, accumulator, worker);
+  const std::function<void()> check = [&] { worker.check(); };
+  for (const Item track : tracks) add_track_totals(trace, track.id, scope.window, accumulator, check);
+  return accumulator.take();
+}
+
+std::vector<ContextTotal> totals_of(Executor& executor, const Trace& trace, std::vector<TrackId> tracks,
+                                    const TimeScope& scope) {
+  std::vector<ContextTotal> totals;
+  for (const auto& list : kTotals.run(executor, trace, scope, std::move(tracks), "profiling").lists)
+    totals = merge_totals(totals, list);
+  return totals;
+}
+
+std::vector<ProfileEntry> context_profile(const CallTree& tree, std::span<const ContextTotal> totals) {
+  std::vector<ProfileEntry> entries;
+  std::vector<std::size_t> path;  // Places in `entries` of the latest context and its callers.
+  const auto leave_to = [&](ContextId context) {
+    while (!path.empty() && !tree.encloses(entries[path.back()].id, context)) {
+      const Time inclusive = entries[path.back()].inclusive;
+      path.pop_back();
+      if (!path.empty()) entries[path.back()].add({.inclusive = inclusive});
+    }
+  };
+  for (const ContextTotal& total : totals) {
+    leave_to(total.context);
+    const std::size_t first = entries.size();
+    while (path.size() < tree.height(total.context)) {
+      path.push_back(entries.size());
+      entries.emplace_back();
+    }
+    ContextId context = total.context;
+    for (std::size_t place = entries.size(); place > first; context = tree.parent(context))
+      entries[--place].id = context;
+    entries.back().add({0, total.calls, total.time, total.time});
+  }
+  leave_to(kIdle);
+  return entries;
+}
+
+std::vector<ProfileEntry> function_profile(const CallTree& tree, std::span<const ContextTotal> totals) {
+  std::vector<ProfileEntry> entries = context_profile(tree, totals);
+  for (ProfileEntry& entry : entries) {
+    if (tree.recursive(entry.id)) entry.inclusive = 0;
+    entry.id = tree.function(entry.id);
+  }
+  add_up(entries);
+  return entries;
+}
+
+void add_up(std::vector<ProfileEntry>& entries) {
+  std::ranges::sort(entries, {}, &ProfileEntry::id);
+  std::vector<ProfileEntry> sums;
+  for (const ProfileEntry& entry : entries) {
+    if (sums.empty() || sums.back().id != entry.id) sums.push_back({entry.id});
+    sums.back().add(entry);
+  }
+  entries = std::move(sums);
+}
+
+bool counts_calls(const Trace& trace, std::span<const TrackId> tracks) {
+  return !trace.manifest().sampled ||
+         std::ranges::none_of(tracks, [&](TrackId track) { return trace.track(track).sampled != 0; });
+}
+
+}  // namespace rankscope
