@@ -1,6 +1,3 @@
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/server/engine/CMakeLists.txt)
-  return()
-endif()
 find_package(CLI11 REQUIRED)
 rankscope_library(app USES rankscope_engine rankscope_net PRIVATE CLI11::CLI11 rankscope_viewer_files)
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 is slow to optimise.

@@ -1,0 +1,48 @@
+#include "server/cluster/cluster.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+
+#include "common/error.h"
+#include "server/cluster/cores.h"
+#include "server/cluster/mpi_cluster.h"
+
+namespace rankscope {
+namespace {
+
+class SoloCluster final : public Cluster {
+ public:
+  int rank() const override { return 0; }
+  int size() const override { return 1; }
+  unsigned cores() const override {
+    return within_allocation(static_cast<unsigned>(std::ranges::count(allowed_cores(), 1)), 1);
+  }
+  void send(int to_rank, std::string /*message*/) override {
+    fail(ErrorCode::internal, "there is no rank {}", to_rank);
+  }
+  void run(const Receiver& /*receive*/) override { stopped_.wait(false); }
+  void stop() override {
+    stopped_ = true;
+    stopped_.notify_all();
+  }
+
+ private:
+  std::atomic<bool> stopped_ = false;
+};
+
+/// MPI_Init without a launcher would start daemons and open ports, for nothing.
+bool started_by_launcher() {
+  return std::ranges::any_of(
+      std::initializer_list<const char*>{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_PORT",
+                                         "PALS_RANKID", "MV2_COMM_WORLD_SIZE"},
+      [](const char* variable) { return std::getenv(variable) != nullptr; });
+}
+
+}  // namespace
+
+std::unique_ptr<Cluster> join_cluster() {
+  return started_by_launcher() ? join_mpi_job() : std::make_unique<SoloCluster>();
+}
+
+}  // namespace rankscope

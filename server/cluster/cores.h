@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+namespace rankscope {
+
+/// A byte for each core of the machine: 1 if this process may run on it.
+std::vector<unsigned char> allowed_cores();
+
+/// `cores`, or fewer if a container's quota or Slurm's allocation to this task is smaller. At least 1.
+unsigned within_allocation(unsigned cores, unsigned ranks_on_host);
+
+}  // namespace rankscope

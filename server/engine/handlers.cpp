@@ -1,0 +1,60 @@
+#include "server/engine/handlers.h"
+
+#include "common/error.h"
+#include "proto/rankscope.pb.h"
+#include "server/query/answers.h"
+
+namespace rankscope {
+namespace {
+
+struct Handler {
+  const char* name;
+  pb::Request::BodyCase body;
+  void (*answer)(Query&, const pb::Request&);
+};
+
+template <auto kBody>
+void answer_body(Query& query, const pb::Request& request) {
+  answer(query, (request.*kBody)());
+}
+
+using pb::Request;
+
+constexpr Handler kHandlers[] = {
+    {"activity", Request::kActivity, answer_body<&Request::activity>},
+    {"collectives", Request::kCollectives, answer_body<&Request::collectives>},
+    {"contexts", Request::kContexts, answer_body<&Request::contexts>},
+    {"counters", Request::kCounters, answer_body<&Request::counters>},
+    {"density", Request::kDensity, answer_body<&Request::density>},
+    {"frame", Request::kFrame, answer_body<&Request::frame>},
+    {"info", Request::kInfo, answer_body<&Request::info>},
+    {"markers", Request::kMarkers, answer_body<&Request::markers>},
+    {"messages", Request::kMessages, answer_body<&Request::messages>},
+    {"profile", Request::kProfile, answer_body<&Request::profile>},
+    {"search", Request::kSearch, answer_body<&Request::search>},
+    {"slots", Request::kSlots, answer_body<&Request::slots>},
+    {"stack", Request::kStack, answer_body<&Request::stack>},
+    {"tracks", Request::kTracks, answer_body<&Request::tracks>},
+};
+
+}  // namespace
+
+void answer_request(Query& query, const pb::Request& request) {
+  const Handler* handler = std::ranges::find(kHandlers, request.body_case(), &Handler::body);
+  if (handler == std::end(kHandlers))
+    fail(ErrorCode::unsupported, "this server does not know that request; upgrade it");
+  handler->answer(query, request);
+}
+
+bool allows_provisional(const pb::Request& request) {
+  return request.info().allow_provisional() || request.frame().allow_provisional() ||
+         request.contexts().allow_provisional() || request.tracks().allow_provisional();
+}
+
+std::vector<std::string> request_names() {
+  std::vector<std::string> names;
+  for (const Handler& handler : kHandlers) names.emplace_back(handler.name);
+  return names;
+}
+
+}  // namespace rankscope

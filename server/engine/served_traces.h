@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "server/engine/engine.h"
+#include "server/engine/tasks.h"
+#include "server/import/importer.h"
+#include "server/query/query.h"
+
+namespace rankscope {
+
+/// The server's trace and its baseline: opens them in the background, and lets queries wait for them.
+/// Thread-safe.
+class ServedTraces {
+ public:
+  ServedTraces(Tasks& tasks, RankCache& cache) : tasks_(tasks), cache_(cache) {}
+
+  /// Recognises the traces, or throws.
+  void open(OpenRequest request);
+  bool has_baseline() const;
+
+  /// Reports the import's progress through `task` meanwhile. Throws if the trace cannot be opened.
+  std::shared_ptr<const ServedTrace> wait(Task& task, bool baseline, bool allow_provisional);
+  /// For a trace in which damage was found. Returns whether it is being made again.
+  bool rebuild(const ServedTrace& damaged);
+
+ private:
+  struct Slot {
+    std::optional<Importer> importer;
+    std::shared_ptr<const ServedTrace> served;
+    int rebuilds = 0;
+  };
+  void start_opening(bool rebuild);
+  void open_slot(Task& task, Slot& slot, bool rebuild);
+  void publish(Slot& slot, std::shared_ptr<const Trace> trace);
+
+  Tasks& tasks_;
+  RankCache& cache_;
+  OpenRequest request_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::array<Slot, 2> slots_;  ///< The trace, and its baseline.
+  bool opening_ = false;
+  std::optional<Error> error_;
+  std::string stage_ = "opening";
+  double fraction_ = 0;
+};
+
+}  // namespace rankscope
