@@ -1,0 +1,124 @@
+#include "tests/serving/local_server.h"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "proto/rankscope.pb.h"
+#include "server/engine/engine.h"
+#include "tests/serving/thread_cluster.h"
+#include "tests/support/scratch.h"
+
+namespace rankscope::testing {
+namespace {
+
+class QueueChannel final : public ReplyChannel {
+ public:
+  void send(std::string reply) override {
+    const std::lock_guard lock(mutex_);
+    replies_.push_back(std::move(reply));
+    changed_.notify_one();
+  }
+  void wait_for_room(const std::atomic<bool>& /*cancelled*/) override {}
+
+  pb::Reply take() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return !replies_.empty(); });
+    pb::Reply reply;
+    if (!reply.ParseFromString(replies_.front())) fail(ErrorCode::internal, "a reply is malformed");
+    replies_.pop_front();
+    return reply;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::string> replies_;
+};
+
+Value value_at(const pb::Column& column, int place) {
+  if (column.kind() == pb::Column::TEXT) return {column.texts(static_cast<int>(column.integers(place)))};
+  if (column.kind() == pb::Column::REAL || column.kind() == pb::Column::SHARE) {
+    return {.text = fmt::format("{}", column.reals(place)), .real = column.reals(place)};
+  }
+  return {.text = std::to_string(column.integers(place)), .integer = column.integers(place)};
+}
+
+void add_records(const pb::Table& table, Records& records) {
+  const std::size_t first = records.size();
+  records.resize(first + table.rows());
+  for (const pb::Column& column : table.columns()) {
+    for (int row = 0, place = 0; row < static_cast<int>(table.rows()); ++row) {
+      Value& value = records[first + row][column.name()];
+      if (!column.list()) value = value_at(column, row);
+      for (std::uint32_t i = 0; column.list() && i < column.lengths(row); ++i) {
+        value.list.push_back(value_at(column, place++));
+        value.text += (i == 0 ? "" : ";") + value.list.back().text;
+      }
+    }
+    for (const std::uint32_t row : column.nulls()) records[first + row][column.name()] = {"null", true};
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> lines_of(const Records& records, const std::vector<std::string>& columns) {
+  std::vector<std::string> lines;
+  for (const Record& record : records) {
+    std::string& line = lines.emplace_back();
+    for (const std::string& column : columns)
+      line += (&column == columns.data() ? "" : " ") + record.at(column).text;
+  }
+  return lines;
+}
+
+struct LocalServer::Parts {
+  ScratchFolder cache;
+  std::vector<std::unique_ptr<Cluster>> cluster;
+  std::vector<std::unique_ptr<Engine>> engines;
+  std::vector<std::jthread> threads;
+  std::shared_ptr<QueueChannel> channel = std::make_shared<QueueChannel>();
+  std::unique_ptr<Session> session;
+
+  ~Parts() { engines.front()->stop(); }
+};
+
+LocalServer::LocalServer(std::vector<std::string> paths, ServerSetup setup)
+    : parts_(std::make_unique<Parts>()) {
+  parts_->cluster = make_thread_cluster(setup.ranks);
+  for (const auto& rank : parts_->cluster) {
+    parts_->engines.push_back(std::make_unique<Engine>(*rank, setup.threads));
+    parts_->threads.emplace_back(&Engine::run, parts_->engines.back().get());
+  }
+  if (setup.options.cache_dir.empty()) setup.options.cache_dir = parts_->cache.path();
+  parts_->engines.front()->open({std::move(paths), setup.baseline, setup.options});
+  parts_->session = parts_->engines.front()->service().open_session(parts_->channel, false);
+}
+
+LocalServer::~LocalServer() = default;
+
+std::vector<pb::Reply> LocalServer::ask(pb::Request request) {
+  request.set_id(1);
+  parts_->session->handle(request.SerializeAsString());
+  std::vector<pb::Reply> replies;
+  for (bool last = false; !last;) {
+    pb::Reply reply = parts_->channel->take();
+    last = reply.last();
+    if (reply.has_failure())
+      throw Error(static_cast<ErrorCode>(reply.failure().code()), reply.failure().message());
+    if (reply.body_case() != pb::Reply::BODY_NOT_SET && !reply.has_progress())
+      replies.push_back(std::move(reply));
+  }
+  return replies;
+}
+
+std::map<std::string, Records> LocalServer::tables(const pb::Request& request) {
+  std::map<std::string, Records> found;
+  for (const pb::Reply& reply : ask(request)) {
+    if (reply.has_table()) add_records(reply.table(), found[reply.table().name()]);
+  }
+  return found;
+}
+
+}  // namespace rankscope::testing
