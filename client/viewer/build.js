@@ -1,4 +1,5 @@
 // Usage: node build.js viewer [OUTPUT]   bundles the viewer; OUTPUT is out/viewer by default
+//        node build.js node              bundles the tools and the tests into out/node
 //        node build.js protocol          only generates the protocol's TypeScript
 // RANKSCOPE_ROOT names the repository when this folder is a copy.
 import { execFileSync } from 'node:child_process';
@@ -36,12 +37,31 @@ async function bundleViewer(outdir) {
   makeEmpty(outdir);
   cpSync('static', outdir, { recursive: true });
   await build({
-    entryPoints: { viewer: 'src/main.tsx' },
+    entryPoints: { viewer: 'src/main.tsx', worker: 'src/worker.ts' },
     outdir,
     bundle: true,
     minify: true,
-    format: 'esm',
+    format: 'iife',
     target: 'es2022',
+    logLevel: 'warning',
+  });
+}
+
+async function bundleForNode() {
+  const tests = readdirSync(`${root}/tests/viewer`).filter((name) => name.endsWith('.test.ts'));
+  makeEmpty('out/node');
+  await build({
+    entryPoints: [
+      ...['bench', 'screenshot'].map((name) => ({ in: `tools/${name}.ts`, out: name })),
+      ...tests.map((name) => ({ in: `${root}/tests/viewer/${name}`, out: `test/${name.slice(0, -3)}` })),
+    ],
+    outdir: 'out/node',
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    external: ['playwright-core'],
+    tsconfig: 'tsconfig.json',
+    define: { REPOSITORY: JSON.stringify(resolve(root)) },
     logLevel: 'warning',
   });
 }
@@ -49,3 +69,4 @@ async function bundleViewer(outdir) {
 const [goal, output] = process.argv.slice(2);
 generateProtocol();
 if (goal === 'viewer') await bundleViewer(output ?? 'out/viewer');
+if (goal === 'node') await bundleForNode();

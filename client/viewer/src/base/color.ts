@@ -1,0 +1,41 @@
+/** 0xRRGGBB. */
+export type Rgb = number;
+
+export const cssColor = (color: Rgb): string => `#${color.toString(16).padStart(6, '0')}`;
+
+/** Reads "#rrggbb", or "#rgb" as a minifier writes it. */
+export function parseColor(text: string): Rgb {
+  const digits = text.trim().slice(1);
+  return parseInt(digits.length === 3 ? digits.replace(/./g, '$&$&') : digits, 16);
+}
+
+/** `share` is how much of `b` there is. */
+export function mixed(a: Rgb, b: Rgb, share: number): Rgb {
+  const channel = (shift: number): number =>
+    Math.round(((a >> shift) & 255) * (1 - share) + ((b >> shift) & 255) * share) << shift;
+  return channel(16) | channel(8) | channel(0);
+}
+
+/** The colour at `share`, from 0 to 1, of evenly spaced stops. */
+export function ramp(stops: readonly Rgb[], share: number): Rgb {
+  const place = Math.min(Math.max(share, 0), 1) * (stops.length - 1);
+  const below = Math.floor(place);
+  return mixed(stops[below] ?? 0, stops[below + 1] ?? 0, place - below);
+}
+
+/** A text colour that can be read on `background`. */
+export function inkOn(background: Rgb): string {
+  const brightness =
+    0.299 * (background >> 16) + 0.587 * ((background >> 8) & 255) + 0.114 * (background & 255);
+  return brightness > 145 ? '#14181f' : '#ffffff';
+}
+
+/** The value of an ImageData's four bytes in a (little-endian) Uint32Array. */
+export function pixelOf(color: Rgb, alpha = 255): number {
+  return ((alpha << 24) | ((color & 255) << 16) | (color & 0xff00) | (color >> 16)) >>> 0;
+}
+
+const SERIES = [0x4477aa, 0xee7733, 0x228833, 0xccbb44, 0x66ccee, 0xaa3377, 0x999933, 0x8877cc];
+
+/** Colours for the series of a chart, distinct for colour-blind users too. */
+export const seriesColor = (index: number): Rgb => SERIES[index % SERIES.length] ?? 0;

@@ -1,0 +1,61 @@
+// Numbers as people read them.
+
+const TIME_UNITS = [
+  { name: 's', digits: 9 },
+  { name: 'ms', digits: 6 },
+  { name: 'µs', digits: 3 },
+] as const;
+const NANOSECONDS = { name: 'ns', digits: 0 } as const;
+const counts = new Intl.NumberFormat('en-US');
+
+const magnitude = (value: bigint): bigint => (value < 0n ? -value : value);
+
+function unitFor(time: bigint): { name: string; digits: number } {
+  return TIME_UNITS.find(({ digits }) => magnitude(time) >= 10n ** BigInt(digits)) ?? NANOSECONDS;
+}
+
+/** Every digit, in the unit that suits `like`: "1.500 000 2 s". */
+export function formatExact(time: bigint, like = time): string {
+  const { name, digits } = unitFor(like);
+  const text = magnitude(time)
+    .toString()
+    .padStart(digits + 1, '0');
+  const whole = text.slice(0, text.length - digits);
+  const fraction = text
+    .slice(text.length - digits)
+    .replace(/0+$/, '')
+    .replace(/\d{3}(?=\d)/g, '$&\u202f');
+  return `${time < 0n ? '-' : ''}${whole}${fraction && '.'}${fraction} ${name}`;
+}
+
+/** About four digits: "1.500 s". */
+export function formatDuration(time: bigint): string {
+  if (time === 0n) return '0';
+  const { name, digits } = unitFor(time);
+  const value = Number(time) / 10 ** digits;
+  return `${digits === 0 || Math.abs(value) >= 1000 ? formatCount(Math.round(value)) : value.toPrecision(4)} ${name}`;
+}
+
+export const formatCount = (count: number | bigint): string => counts.format(count);
+export const formatShare = (share: number): string => `${(share * 100).toFixed(1)} %`;
+
+/** "1 track", "2 tracks". */
+export function counted(count: number | bigint, one: string, many = `${one}s`): string {
+  return `${formatCount(count)} ${Number(count) === 1 ? one : many}`;
+}
+
+function scaled(value: number, base: number, prefixes: readonly string[]): string {
+  const power = Math.min(
+    Math.floor(Math.log2(Math.max(Math.abs(value), 1)) / Math.log2(base)),
+    prefixes.length - 1,
+  );
+  return `${Number((value / base ** power).toPrecision(4))}${prefixes[power] ?? ''}`;
+}
+
+export function formatBytes(bytes: number | bigint): string {
+  return scaled(Number(bytes), 1024, [' B', ' KiB', ' MiB', ' GiB', ' TiB', ' PiB']);
+}
+
+export function formatReal(value: number): string {
+  return Number.isFinite(value) ? scaled(value, 1000, ['', ' k', ' M', ' G', ' T', ' P']) : '–';
+}

@@ -1,0 +1,94 @@
+import type { FrameHeader, RowBatch } from 'proto/frame_pb';
+import type { ReplyBody } from '../net/envelope';
+import { checkLimit, LIMITS } from '../net/limits';
+
+/** A cell's low bits are its shares, as on the wire. The others are a place in its frame's `contextIds`. */
+export const SHARE_BITS = 6;
+export const SHARE_MASK = (1 << SHARE_BITS) - 1;
+
+export const waitingShare = (cell: number): number => (cell & 7) / 7;
+export const idleShare = (cell: number): number => ((cell >> 3) & 7) / 7;
+
+export interface Frame {
+  readonly from: bigint;
+  readonly cellNs: bigint;
+  readonly columns: number;
+  /** The track that each row shows. */
+  readonly tracks: Uint32Array;
+  /** Row after row. */
+  readonly cells: Uint32Array;
+  /** The contexts that occur. The first is 0, that of an empty cell. */
+  readonly contextIds: readonly number[];
+}
+
+/** Numbers a frame's contexts densely, so that painting is a look-up in a short array. */
+class ContextNumbers {
+  readonly ids = [0];
+  readonly #small = new Uint32Array(1 << 14);
+  readonly #large = new Map<number, number>();
+
+  of(id: number): number {
+    const known = id < this.#small.length ? this.#small[id] : this.#large.get(id);
+    if (known || id === 0) return known ?? 0;
+    const number = this.ids.push(id) - 1;
+    if (id < this.#small.length) this.#small[id] = number;
+    else this.#large.set(id, number);
+    return number;
+  }
+}
+
+function damaged(): Error {
+  return new Error('The server sent a damaged frame.');
+}
+
+/** Joins the planes of a batch into one value for each of its cells or runs. */
+function joinPlanes({ planes }: RowBatch, numbers: ContextNumbers): Uint32Array {
+  const [shares = new Uint8Array(), ...contextPlanes] = planes;
+  checkLimit(shares.length, LIMITS.frameCells, 'cells in a frame');
+  const values = new Uint32Array(shares.length);
+  contextPlanes.forEach((plane, byte) => {
+    if (plane.length !== shares.length) throw damaged();
+    for (let i = 0; i < plane.length; i++) values[i] = (values[i] ?? 0) | ((plane[i] ?? 0) << (8 * byte));
+  });
+  for (let i = 0; i < values.length; i++) {
+    values[i] = (numbers.of(values[i] ?? 0) << SHARE_BITS) | ((shares[i] ?? 0) & SHARE_MASK);
+  }
+  return values;
+}
+
+function addRows(frame: Frame, batch: RowBatch, numbers: ContextNumbers): void {
+  const values = joinPlanes(batch, numbers);
+  let nextValue = 0;
+  let nextRun = 0;
+  batch.rows.forEach((row, index) => {
+    if (row >= frame.tracks.length) throw damaged();
+    frame.tracks[row] = batch.tracks[index] ?? 0;
+    const cells = frame.cells.subarray(row * frame.columns, (row + 1) * frame.columns);
+    const runs = batch.runCounts[index] ?? 0;
+    if (runs > frame.columns) throw damaged();
+    if (runs === 0) cells.set(values.subarray(nextValue, (nextValue += frame.columns)));
+    for (let run = 0, column = 0; run < runs; run++) {
+      cells.fill(values[nextValue++] ?? 0, column, (column += batch.runLengths[nextRun++] ?? 0));
+    }
+  });
+  if (nextValue !== values.length) throw damaged();
+}
+
+function emptyFrame({ fromNs, cellNs, columns, rows }: FrameHeader, contextIds: number[]): Frame {
+  checkLimit(Math.max(rows, 1) * Math.max(columns, 1), LIMITS.frameCells, 'cells in a frame');
+  if (cellNs === 0n) throw damaged();
+  const [tracks, cells] = [new Uint32Array(rows), new Uint32Array(rows * columns)];
+  return { from: fromNs, cellNs, columns, tracks, cells, contextIds };
+}
+
+/** Decodes the answer to a FrameRequest. */
+export function decodeFrame(bodies: Iterable<ReplyBody>): Frame {
+  const numbers = new ContextNumbers();
+  let frame: Frame | undefined;
+  for (const body of bodies) {
+    if (body.case === 'frame') frame ??= emptyFrame(body.value, numbers.ids);
+    else if (body.case === 'rows' && frame) addRows(frame, body.value, numbers);
+  }
+  if (!frame) throw damaged();
+  return frame;
+}

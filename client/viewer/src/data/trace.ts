@@ -1,0 +1,88 @@
+import type { Info } from 'proto/rankscope_pb';
+import type { Selection_Order } from 'proto/scope_pb';
+import { Observable } from '../base/observable';
+import { later, type Span, union } from '../base/time';
+import { asError, type Connection, Interrupted } from '../net/connection';
+import type { Opened } from '../net/session';
+import { ContextCache } from './contexts';
+import type { FrameDecoder } from './frame_decoder';
+import type { Watcher } from './latest';
+import { windowOf } from './scope';
+import { TILE_COLUMNS, type TileAddress, TileCache, type TileContent } from './tiles';
+import { TrackCache, TrackList } from './tracks';
+
+const notEmpty = (from: bigint, to: bigint): Span => ({ from, to: later(to, from + 1n) });
+
+/** An open trace, and everything that is cached of it. */
+export class Trace implements Watcher {
+  readonly connection: Connection;
+  readonly info: Info;
+  readonly features: readonly string[];
+  /** Where a view opens: the span without absurd timestamps. */
+  readonly home: Span;
+  readonly bounds: Span;
+  readonly contexts: ContextCache;
+  readonly tracks: TrackCache;
+  readonly tiles: TileCache;
+  /** Grows whenever watched work ends. */
+  readonly arrivals = new Observable(0);
+  /** How much watched work is under way. */
+  pending = 0;
+  #list: TrackList | undefined;
+
+  constructor(
+    { connection, info, features }: Opened,
+    private readonly decoder: FrameDecoder,
+    private readonly report: (error: Error) => void,
+  ) {
+    this.connection = connection;
+    this.info = info;
+    this.features = features;
+    const whole = notEmpty(info.beginNs, info.endNs);
+    this.home = info.focusEndNs > info.focusBeginNs ? notEmpty(info.focusBeginNs, info.focusEndNs) : whole;
+    this.bounds = union(whole, this.home);
+    this.contexts = new ContextCache(connection, info.contexts);
+    this.tracks = new TrackCache(connection, this);
+    this.tiles = new TileCache(this.bounds, this.#loadTile.bind(this), this);
+  }
+
+  get isEmpty(): boolean {
+    const { steps, messages, markers, counters, provisional } = this.info;
+    return !provisional && steps + messages + markers === 0n && counters === 0;
+  }
+
+  /** The same object for as long as the arguments stay the same. */
+  list({ filter, order }: { filter: string; order: Selection_Order }): TrackList {
+    if (this.#list?.filter !== filter || this.#list.order !== order) {
+      const sources = { connection: this.connection, tracks: this.tracks, watcher: this };
+      this.#list = new TrackList(filter, order, this.info.tracks, sources);
+    }
+    return this.#list;
+  }
+
+  watch(work: Promise<unknown>): void {
+    this.pending++;
+    void work
+      .catch((error: unknown) => {
+        if (!(error instanceof Interrupted)) this.report(asError(error));
+      })
+      .finally(() => {
+        this.pending--;
+        this.arrivals.set(this.arrivals.value + 1);
+      });
+  }
+
+  async #loadTile({ page, span }: TileAddress, signal: AbortSignal): Promise<TileContent> {
+    const value = {
+      window: windowOf(span),
+      selection: page.selection,
+      columns: TILE_COLUMNS,
+      rows: page.rows,
+      allowProvisional: this.info.provisional,
+    };
+    const frame = await this.decoder.decode(
+      await this.connection.exchange({ case: 'frame', value }, { signal }),
+    );
+    return { frame, contexts: await this.contexts.resolve(frame.contextIds, signal) };
+  }
+}

@@ -1,0 +1,68 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { toggled } from '../base/lists';
+import { shownCounters } from '../data/counters';
+import { patternOf } from '../data/scope';
+import type { Row } from '../net/table';
+import { Awaited, CopyCommand, ScopeNote } from '../ui/controls';
+import { CopyCsv, DataTable } from '../ui/data_table';
+import { useScope, useTable, useView, useWorkspace } from '../ui/hooks';
+import { TextField } from '../ui/text_field';
+import type { Panel } from './panel';
+
+const MOST_ROWS = 20_000n;
+
+function Counters(): JSX.Element {
+  const { trace, view } = useWorkspace();
+  const scope = useScope();
+  const [name, setName] = useState('');
+  const shown = shownCounters(trace.info.counters, useView('counters'));
+  const value = { window: scope.window, selection: scope.selection, name: patternOf(name), limit: MOST_ROWS };
+  const answer = useTable({ case: 'counters', value });
+  const isShown = (row: Row): boolean => shown.includes(row.number('counter'));
+  const nameOf = (row: Row) => [
+    <input type="checkbox" checked={isShown(row)} tabIndex={-1} />,
+    row.text('name'),
+  ];
+  const columns = {
+    name: { render: nameOf },
+    scope: {},
+    category: {},
+    unit: {},
+    samples: {},
+    min: {},
+    mean: {},
+    max: {},
+    total: {},
+  };
+  const toggle = (row: Row): void => view.update({ counters: toggled(shown, row.number('counter')) });
+  return (
+    <div class="column">
+      <div class="bar">
+        <TextField
+          id="counter-name"
+          label="Filter counters"
+          placeholder="Filter counters"
+          value={name}
+          onChange={setName}
+        />
+        <ScopeNote scope={scope} />
+        <span class="note">Tick a counter to draw it on the timeline.</span>
+        <div class="group end">
+          <CopyCsv table={answer.value} />
+          <CopyCommand command="counters" scope={scope} options={name ? [`--name=${name}`] : []} />
+        </div>
+      </div>
+      <Awaited answer={answer}>
+        {(table) => <DataTable table={table} columns={columns} onClick={toggle} />}
+      </Awaited>
+    </div>
+  );
+}
+
+export const countersPanel: Panel = {
+  id: 'counters',
+  title: 'Counters',
+  isAvailable: ({ info }) => info.counters > 0,
+  Content: Counters,
+};

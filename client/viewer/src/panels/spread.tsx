@@ -1,0 +1,155 @@
+// One function's time in each process.
+import type { JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { ProfileRequest_Grouping } from 'proto/queries_pb';
+import { cssColor } from '../base/color';
+import { counted, formatDuration, formatExact } from '../base/format';
+import { inside } from '../base/geometry';
+import { exactly, patternOf } from '../data/scope';
+import type { Row, Table } from '../net/table';
+import { jumpTo } from '../state/navigation';
+import type { Workspace } from '../state/workspace';
+import { drawText, fillBox, textWidth } from '../timeline/paint/canvas';
+import { Awaited, Choice } from '../ui/controls';
+import { type Scope, useTable, useWorkspace } from '../ui/hooks';
+import { Plot, type PlotPainter } from '../ui/plot';
+
+const MOST_BARS = 140_000;
+const MARGIN = { left: 64, right: 12, top: 10, bottom: 20 };
+
+type Measure = 'exclusive_ns' | 'inclusive_ns';
+
+interface Bar {
+  /** The number of its process, or of its track if the trace has one process. */
+  readonly id: number;
+  readonly kind: 'process' | 'track';
+  readonly time: bigint;
+}
+
+const nameOf = ({ kind, id }: Bar): string => `${kind} ${id}`;
+const byTime = (a: Bar, b: Bar): number => Number(a.time - b.time);
+
+function barOf(row: Row, measure: Measure): Bar {
+  const kind = row.get('track') === null ? 'process' : 'track';
+  return { kind, id: row.number(kind), time: row.bigint(measure) };
+}
+
+function show(workspace: Workspace, { kind, id }: Bar): void {
+  jumpTo(workspace, kind === 'process' ? { process: id } : { tracks: [id] });
+}
+
+/** With more bars than pixels, a column shows the least of its bars, and more faintly the greatest. */
+function spreadPainter(
+  workspace: Workspace,
+  bars: readonly Bar[],
+  ranked: readonly Bar[],
+  color?: string,
+): PlotPainter {
+  return (canvas, whole, theme) => {
+    const [first, last, most, median] = [bars[0], bars.at(-1), ranked.at(-1), ranked[ranked.length >> 1]];
+    if (!first || !last || !most || !median) return undefined;
+    const width = whole.width - MARGIN.left - MARGIN.right;
+    const box = { ...MARGIN, width, height: whole.height - MARGIN.top - MARGIN.bottom };
+    const bottom = box.top + box.height;
+    const count = Math.max(Math.min(bars.length, Math.floor(width / 2)), 1);
+    const xOf = (column: number): number => Math.round(box.left + (column * width) / count);
+    const heightOf = ({ time }: Bar): number =>
+      Math.ceil((Number(time) / Number(most.time || 1n)) * box.height);
+    const barsIn = (column: number): Bar[] =>
+      bars.slice((column * bars.length) / count, ((column + 1) * bars.length) / count).sort(byTime);
+    const gap = Math.floor(width / count / 5);
+    for (let column = 0; column < count; column++) {
+      const members = barsIn(column);
+      for (const [bar = first, alpha] of [
+        [members.at(-1), 0.5],
+        [members[0], 1],
+      ] as const) {
+        const shape = { left: xOf(column), top: bottom - heightOf(bar), height: heightOf(bar) };
+        fillBox(
+          canvas,
+          { ...shape, width: xOf(column + 1) - xOf(column) - gap },
+          color ?? theme.accent,
+          alpha,
+        );
+      }
+    }
+    fillBox(canvas, { ...box, top: bottom - heightOf(median), height: 1 }, theme.text, 0.5);
+    const endAt = (text: string, right: number, y: number): void => {
+      drawText(canvas, text, right - textWidth(canvas, text), y, theme.faint);
+    };
+    endAt(formatDuration(most.time), box.left - 6, box.top + 3);
+    endAt('0', box.left - 6, bottom - 3);
+    drawText(canvas, nameOf(first), box.left, bottom + 11, theme.faint);
+    if (last !== first) endAt(nameOf(last), box.left + width, bottom + 11);
+    return (point) => {
+      const bar = inside(point, box)
+        ? barsIn(Math.floor(((point.x - box.left) / width) * count)).at(-1)
+        : undefined;
+      return (
+        bar && {
+          tip: { title: nameOf(bar), facts: [['Time', formatExact(bar.time)]] },
+          click: () => show(workspace, bar),
+        }
+      );
+    };
+  };
+}
+
+function SpreadChart({ table, measure }: { table: Table; measure: Measure }): JSX.Element {
+  const workspace = useWorkspace();
+  const bars = useMemo(
+    () => table.rows.map((row) => barOf(row, measure)).sort((a, b) => a.id - b.id),
+    [table, measure],
+  );
+  const ranked = useMemo(() => [...bars].sort(byTime), [bars]);
+  const func = workspace.trace.contexts.function(table.rows[0]?.number('function_id') ?? -1);
+  const color = func && cssColor(workspace.palette.functionColor(func));
+  const paint = useMemo(() => spreadPainter(workspace, bars, ranked, color), [workspace, bars, color]);
+  const extreme = (label: string, bar: Bar | undefined) =>
+    bar && (
+      <button class="link" onClick={() => show(workspace, bar)}>
+        {label} {formatDuration(bar.time)} ({nameOf(bar)})
+      </button>
+    );
+  return (
+    <>
+      <Plot label="Time in each process" paint={paint} />
+      <div class="bar spread">
+        <span class="note">
+          {bars.length === MOST_BARS ? 'The first ' : 'In '}
+          {bars[0]?.kind === 'track'
+            ? counted(bars.length, 'track')
+            : counted(bars.length, 'process', 'processes')}
+          :
+        </span>
+        {extreme('least', ranked[0])}
+        <span>median {formatDuration(ranked[ranked.length >> 1]?.time ?? 0n)}</span>
+        {extreme('most', ranked.at(-1))}
+      </div>
+    </>
+  );
+}
+
+export function Spread({ name, scope: { window, selection } }: { name: string; scope: Scope }): JSX.Element {
+  const [measure, setMeasure] = useState<Measure>('exclusive_ns');
+  const { PROCESS, TRACK } = ProfileRequest_Grouping;
+  const grouping = useWorkspace().trace.info.processes > 1 ? PROCESS : TRACK;
+  const value = { window, selection, grouping, function: patternOf(exactly(name)), limit: BigInt(MOST_BARS) };
+  const options = { exclusive_ns: 'Self', inclusive_ns: 'Total' };
+  return (
+    <div class="column">
+      <div class="bar">
+        <h2 title={name}>
+          <span class="note">Spread of </span>
+          {name}
+        </h2>
+        <div class="group end">
+          <Choice label="Time" options={options} value={measure} onChange={setMeasure} />
+        </div>
+      </div>
+      <Awaited answer={useTable({ case: 'profile', value })}>
+        {(table) => <SpreadChart table={table} measure={measure} />}
+      </Awaited>
+    </div>
+  );
+}

@@ -1,0 +1,93 @@
+// The thread table, and the hosts and processes that it groups into. Lists come a page at a time.
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { TracksRequest_Grouping } from 'proto/queries_pb';
+import { Selection_Order } from 'proto/scope_pb';
+import { formatCount } from '../base/format';
+import { selectionOf } from '../data/scope';
+import type { Row } from '../net/table';
+import { fitPlaces, jumpTo, rearrange } from '../state/navigation';
+import { Awaited, Choice, CopyCommand } from '../ui/controls';
+import { CopyCsv, DataTable } from '../ui/data_table';
+import { useSelected, useTable, useView, useWorkspace } from '../ui/hooks';
+import type { Panel } from './panel';
+
+/** In tracks. */
+const PAGE = { track: 2048, process: 16_384, host: 65_536 };
+const { TRACK, PROCESS, HOST } = TracksRequest_Grouping;
+const GROUPINGS = { track: TRACK, process: PROCESS, host: HOST };
+const COLUMNS = {
+  name: {},
+  process_name: { title: 'Process' },
+  host: { title: 'Node' },
+  tracks: {},
+  track: {},
+  rank: {},
+  thread: {},
+  pid: { title: 'OS pid' },
+  tid: { title: 'OS tid' },
+  active_ns: {},
+  waiting_ns: {},
+};
+
+type Level = keyof typeof GROUPINGS;
+
+function Tracks(): JSX.Element {
+  const workspace = useWorkspace();
+  const [filter, shownOrder] = [useView('filter'), useView('order')];
+  const [level, setLevel] = useState<Level>('track');
+  const [wantedPage, setPage] = useState(0);
+  const count = useSelected(workspace.trace.arrivals, () => workspace.list.count ?? 0);
+  const order = { track: shownOrder, process: Selection_Order.NATURAL, host: Selection_Order.HOST }[level];
+  const page = wantedPage * PAGE[level] < count ? wantedPage : 0;
+  const [skip, end] = [page * PAGE[level], Math.min((page + 1) * PAGE[level], count)];
+  const selection = { ...selectionOf(filter, order), skip, take: PAGE[level] };
+  const answer = useTable({ case: 'tracks', value: { selection, grouping: GROUPINGS[level] } });
+  const show = (row: Row): void => {
+    const track = row.optional('track');
+    if (track === undefined) {
+      rearrange(workspace, { order });
+      fitPlaces(workspace, { first: skip + row.number('place'), count: row.number('tracks') });
+    } else {
+      jumpTo(workspace, { tracks: [track] });
+    }
+  };
+  return (
+    <div class="column">
+      <div class="bar">
+        <Choice
+          label="Rows"
+          options={{ track: 'Threads', process: 'Ranks', host: 'Nodes' }}
+          value={level}
+          onChange={setLevel}
+        />
+        {count > PAGE[level] && (
+          <div class="group">
+            <button disabled={page === 0} onClick={() => setPage(page - 1)}>
+              Previous
+            </button>
+            <span class="note">
+              Tracks {formatCount(skip + 1)} to {formatCount(end)} of {formatCount(count)}
+            </span>
+            <button disabled={end === count} onClick={() => setPage(page + 1)}>
+              Next
+            </button>
+          </div>
+        )}
+        <div class="group end">
+          <CopyCsv table={answer.value} />
+          <CopyCommand
+            command="tracks"
+            scope={{ filter }}
+            options={level === 'track' ? [] : [`--by=${level}`]}
+          />
+        </div>
+      </div>
+      <Awaited answer={answer}>
+        {(table) => <DataTable table={table} columns={COLUMNS} onClick={show} />}
+      </Awaited>
+    </div>
+  );
+}
+
+export const tracksPanel: Panel = { id: 'tracks', title: 'Tracks', Content: Tracks };

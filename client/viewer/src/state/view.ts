@@ -1,0 +1,64 @@
+import { Selection_Order } from 'proto/scope_pb';
+import type { Span } from '../base/time';
+import type { Arrow } from '../data/arrows';
+import type { Slot } from '../data/slots';
+import type { Places } from '../data/tracks';
+
+export const COLORINGS = ['function', 'category', 'waiting'] as const;
+export const LINKS = ['messages', 'flows', 'collectives'] as const;
+
+export type Coloring = (typeof COLORINGS)[number];
+export type Link = (typeof LINKS)[number];
+export type Fact = readonly [name: string, value: string];
+
+/** What was clicked. */
+export type Picked =
+  | ({ readonly kind: 'slot' } & Slot)
+  | ({ readonly kind: 'arrow' } & Arrow)
+  | { readonly kind: 'other'; readonly title: string; readonly span: Span; readonly facts: readonly Fact[] };
+
+/** Everything that decides what is on screen. The address holds it. Undefined fields follow the trace. */
+export interface View {
+  readonly span: Span | undefined;
+  /** The selected time. */
+  readonly range: Span | undefined;
+  readonly picked: Picked | undefined;
+  readonly coloring: Coloring;
+  /** Undefined shows the innermost function, but nothing below one that waits. */
+  readonly depth: number | undefined;
+  /** As typed; see `patternOf` and `selectionOf`. */
+  readonly search: string;
+  readonly filter: string;
+  readonly order: Selection_Order;
+  /** Pixels for each track, which may be far less than 1. Undefined fits all tracks in. */
+  readonly rowHeight: number | undefined;
+  readonly scroll: number;
+  /** Tracks shown as flame charts. */
+  readonly expanded: readonly number[] | undefined;
+  readonly pinned: readonly number[];
+  /** Hosts and processes shown as one row each. */
+  readonly folded: readonly Places[];
+  readonly hidden: readonly Link[];
+  readonly counters: readonly number[] | undefined;
+  /** The id of the open panel; any other text closes it. */
+  readonly panel: string;
+}
+
+export const FIRST_VIEW: View = {
+  span: undefined,
+  range: undefined,
+  picked: undefined,
+  coloring: 'function',
+  depth: undefined,
+  search: '',
+  filter: '',
+  order: Selection_Order.NATURAL,
+  rowHeight: undefined,
+  scroll: 0,
+  expanded: undefined,
+  pinned: [],
+  folded: [],
+  hidden: [],
+  counters: undefined,
+  panel: 'profile',
+};

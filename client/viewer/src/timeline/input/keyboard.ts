@@ -1,0 +1,76 @@
+import { SearchRequest_Goal } from 'proto/queries_pb';
+import * as go from '../../state/navigation';
+import { COLORINGS } from '../../state/view';
+import type { Workspace } from '../../state/workspace';
+import type { Timeline } from '../timeline';
+import type { Axis } from './motion';
+
+/** By position, so that they lie together on any keyboard layout. */
+const MOVES: Readonly<Record<string, readonly [Axis, number]>> = {
+  KeyW: ['zoom', -1],
+  KeyS: ['zoom', 1],
+  KeyA: ['pan', -1],
+  KeyD: ['pan', 1],
+  ArrowLeft: ['pan', -1],
+  ArrowRight: ['pan', 1],
+};
+
+function changeDepth(workspace: Workspace, by: number): void {
+  go.setDepth(workspace, (workspace.view.value.depth ?? workspace.trace.info.maxDepth) + by);
+}
+
+function nextColoring({ view }: Workspace): void {
+  view.update({ coloring: COLORINGS[(COLORINGS.indexOf(view.value.coloring) + 1) % COLORINGS.length] });
+}
+
+function commands(workspace: Workspace, { shiftKey }: KeyboardEvent): Record<string, () => void> {
+  const { NEXT, PREVIOUS, LONGEST } = SearchRequest_Goal;
+  return {
+    f: () => go.fit(workspace),
+    '0': () => go.showEverything(workspace),
+    home: () => go.showEverything(workspace),
+    escape: () => go.clearSelection(workspace),
+    enter: () => go.goToMatch(workspace, shiftKey ? PREVIOUS : NEXT),
+    l: () => go.goToMatch(workspace, LONGEST),
+    c: () => nextColoring(workspace),
+    '[': () => changeDepth(workspace, -1),
+    ']': () => changeDepth(workspace, 1),
+    '+': () => go.zoomRows(workspace, 1.5),
+    '=': () => go.zoomRows(workspace, 1.5),
+    '-': () => go.zoomRows(workspace, 1 / 1.5),
+    arrowup: () => go.scrollBy(workspace, -40),
+    arrowdown: () => go.scrollBy(workspace, 40),
+    pageup: () => go.scrollBy(workspace, -0.9 * workspace.rowsHeight),
+    pagedown: () => go.scrollBy(workspace, 0.9 * workspace.rowsHeight),
+    '/': () => document.querySelector<HTMLInputElement>('#search')?.focus(),
+    '?': () => workspace.app.showsHelp.set(true),
+  };
+}
+
+/** Whether the key is the browser's, or means something to the control that has the focus. */
+function isTaken({ target, key, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+  if (ctrlKey || metaKey || altKey || !(target instanceof Element)) return true;
+  if (target.closest('dialog[open], input[type=text], input[type=search]')) return true;
+  return target.matches('button, input, select, summary') && /^(Enter|Arrow|Home|Page)/.test(key);
+}
+
+export function listenToKeys(timeline: Timeline, signal: AbortSignal): void {
+  const { workspace, motion, hover } = timeline;
+  const press = (event: KeyboardEvent): void => {
+    if (isTaken(event)) return;
+    const [move, command] = [MOVES[event.code], commands(workspace, event)[event.key.toLowerCase()]];
+    if (move ?? command) event.preventDefault();
+    if (!move) command?.();
+    if (!move || event.repeat) return;
+    const scale = timeline.plan?.scale;
+    motion.anchor = scale && hover.point ? Math.max(hover.point.x - scale.left, 0) / scale.width : 0.5;
+    motion.press(...move);
+  };
+  const release = ({ code }: KeyboardEvent): void => {
+    const move = MOVES[code];
+    if (move) motion.release(...move);
+  };
+  addEventListener('keydown', press, { signal });
+  addEventListener('keyup', release, { signal });
+  addEventListener('blur', () => motion.release(), { signal });
+}

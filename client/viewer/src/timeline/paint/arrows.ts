@@ -1,0 +1,112 @@
+import { ArrowKind } from 'proto/queries_pb';
+import { distanceToSegment, inside, type Point } from '../../base/geometry';
+import { type Arrow, arrowFacts, arrowOf, arrowTitle, type End } from '../../data/arrows';
+import { Latest } from '../../data/latest';
+import { type Selection, windowOf } from '../../data/scope';
+import type { Trace } from '../../data/trace';
+import { fitSpan, pick } from '../../state/navigation';
+import type { Hit, Scene } from '../scene';
+import { gridOver } from './columns';
+import { colorOfKind } from './density';
+
+/** More than this cannot be read. */
+const MOST_ARROWS = 400;
+const REACH = 3;
+
+type Segment = readonly [Point, Point];
+
+/** The part on screen, which keeps the slope of an arrow whose ends are very far away. */
+function segmentOf(scene: Scene, { send, receive }: Arrow): Segment | undefined {
+  const pointOf = ({ track, time }: End): Point | undefined => {
+    const extent = track === undefined ? undefined : scene.extentOf(track);
+    return extent && { x: scene.scale.xOf(time), y: extent.top + extent.height / 2 };
+  };
+  const [from, to] = [pointOf(send), pointOf(receive)];
+  const [left, right] = [scene.scale.left - 20, scene.scale.right + 20];
+  if (!from || !to || Math.max(from.x, to.x) < left || Math.min(from.x, to.x) > right) return undefined;
+  const cut = (point: Point): Point => {
+    const x = Math.min(Math.max(point.x, left), right);
+    return x === point.x ? point : { x, y: from.y + ((to.y - from.y) * (x - from.x)) / (to.x - from.x) };
+  };
+  return [cut(from), cut(to)];
+}
+
+function drawArrow({ canvas, theme }: Scene, [from, to]: Segment, isFlow: boolean, thickness: number): void {
+  const angle = Math.atan2(to.y - from.y, to.x - from.x);
+  const size = Math.min(4 + 2 * thickness, Math.hypot(to.x - from.x, to.y - from.y) / 2);
+  canvas.strokeStyle = canvas.fillStyle = colorOfKind(isFlow ? 'flows' : 'messages', theme);
+  canvas.lineWidth = thickness;
+  canvas.setLineDash(isFlow ? [4, 2] : []);
+  canvas.beginPath();
+  canvas.moveTo(from.x, from.y);
+  canvas.lineTo(to.x, to.y);
+  canvas.stroke();
+  canvas.setLineDash([]);
+  canvas.beginPath();
+  canvas.moveTo(to.x, to.y);
+  for (const side of [-0.45, 0.45])
+    canvas.lineTo(to.x - size * Math.cos(angle + side), to.y - size * Math.sin(angle + side));
+  canvas.fill();
+}
+
+export function emphasiseArrow(scene: Scene, arrow: Arrow): void {
+  const segment = segmentOf(scene, arrow);
+  if (segment) drawArrow(scene, segment, arrow.isFlow, 2.5);
+}
+
+function arrowHit({ workspace }: Scene, arrow: Arrow): Hit {
+  return {
+    tip: { title: arrowTitle(arrow), facts: arrowFacts(arrow, workspace.trace.tracks) },
+    cursor: 'pointer',
+    paint: (scene) => {
+      emphasiseArrow(scene, arrow);
+    },
+    click: () => {
+      pick(workspace, { kind: 'arrow', ...arrow });
+    },
+    doubleClick: () => {
+      fitSpan(workspace, arrow.span);
+    },
+  };
+}
+
+/** Draws the messages, or the flows, of the tracks on screen if they are few enough. */
+export class ArrowsPainter {
+  /** False if the last picture had too many. */
+  isDrawn = true;
+  readonly #latest: Latest<Arrow[] | 'too many'>;
+
+  constructor(
+    private readonly trace: Trace,
+    private readonly kind: ArrowKind,
+  ) {
+    this.#latest = new Latest(trace);
+  }
+
+  paint(scene: Scene, selection: Selection): void {
+    const { span, key } = gridOver(scene.scale, 1);
+    const arrows = this.#latest.get(`${key} ${JSON.stringify(selection)}`, scene.settled, async (signal) => {
+      const value = { window: windowOf(span), selection, kinds: [this.kind], limit: BigInt(MOST_ARROWS + 1) };
+      const { rows } = await this.trace.connection.table({ case: 'messages', value }, { signal });
+      return rows.length > MOST_ARROWS ? 'too many' : rows.map(arrowOf);
+    });
+    this.isDrawn = arrows !== 'too many';
+    if (!arrows || arrows === 'too many') return;
+    const drawn = arrows.flatMap((arrow) => {
+      const segment = segmentOf(scene, arrow);
+      return segment ? [{ arrow, segment }] : [];
+    });
+    scene.canvas.globalAlpha = 0.85 - (0.45 * drawn.length) / MOST_ARROWS;
+    for (const { segment } of drawn) drawArrow(scene, segment, this.kind === ArrowKind.FLOW, 1);
+    scene.canvas.globalAlpha = 1;
+    scene.probes.push((point) => {
+      if (!inside(point, scene.rows)) return undefined;
+      let [nearest, reach]: [Arrow | undefined, number] = [undefined, REACH];
+      for (const { arrow, segment } of drawn) {
+        const distance = distanceToSegment(point, ...segment);
+        if (distance < reach) [nearest, reach] = [arrow, distance];
+      }
+      return nearest && arrowHit(scene, nearest);
+    });
+  }
+}

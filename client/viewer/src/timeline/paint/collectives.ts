@@ -1,0 +1,129 @@
+import { formatBytes, formatCount } from '../../base/format';
+import { distanceToSegment, inside, type Point } from '../../base/geometry';
+import { groupBy, sum } from '../../base/lists';
+import { overlaps, type Span } from '../../base/time';
+import { spanFacts } from '../../data/facts';
+import { Latest } from '../../data/latest';
+import { type Selection, windowOf } from '../../data/scope';
+import type { Trace } from '../../data/trace';
+import type { Row } from '../../net/table';
+import { fitSpan, pick } from '../../state/navigation';
+import type { Fact } from '../../state/view';
+import type { Hit, Scene } from '../scene';
+import { gridOver } from './columns';
+
+const MOST_BANDS = 60;
+/** With more members than this in all, bands are plain rectangles. */
+const MOST_MEMBERS = 3000;
+
+interface Collective {
+  readonly row: Row;
+  readonly members: readonly { track: number; span: Span }[];
+}
+
+const identityOf = (row: Row): string =>
+  ['communicator', 'sequence', 'begin_ns'].map((name) => row.text(name)).join();
+
+/** Down along the members' begins, and up along their ends. */
+function outlineOf(scene: Scene, { row, members }: Collective): Point[] {
+  const placed = members.flatMap(({ track, span }) => {
+    const extent = scene.extentOf(track);
+    return extent ? [{ ...extent, span }] : [];
+  });
+  const parts =
+    placed.length > 0 ? placed.sort((a, b) => a.top - b.top) : [{ ...scene.rows, span: row.span() }];
+  const side = (end: keyof Span): Point[] =>
+    parts.flatMap(({ top, height, span }) => {
+      const x = scene.scale.nearXOf(span[end]);
+      return [top, top + height].map((y) => ({ x, y }));
+    });
+  return [...side('from'), ...side('to').reverse()];
+}
+
+function drawBand({ canvas, theme }: Scene, outline: readonly Point[], emphasis: number): void {
+  canvas.beginPath();
+  for (const { x, y } of outline) canvas.lineTo(x, y);
+  canvas.closePath();
+  canvas.fillStyle = canvas.strokeStyle = theme.band;
+  canvas.globalAlpha = 0.1 * emphasis;
+  canvas.fill();
+  canvas.globalAlpha = 0.8;
+  canvas.lineWidth = emphasis;
+  canvas.stroke();
+  canvas.globalAlpha = 1;
+}
+
+function collectiveHit({ workspace }: Scene, collective: Collective): Hit {
+  const { row } = collective;
+  const [title, span] = [`Collective: ${row.text('operation')}`, row.span()];
+  const facts: Fact[] = [
+    ...spanFacts(span),
+    ['Communicator', row.text('communicator')],
+    ['Members', formatCount(row.number('members'))],
+    ['Root', row.text('root')],
+    ['Size', formatBytes(row.bigint('bytes'))],
+  ];
+  return {
+    tip: { title, facts },
+    cursor: 'pointer',
+    paint: (scene) => {
+      drawBand(scene, outlineOf(scene, collective), 2);
+    },
+    click: () => {
+      pick(workspace, { kind: 'other', title, span, facts });
+    },
+    doubleClick: () => {
+      fitSpan(workspace, span);
+    },
+  };
+}
+
+/** Draws each collective as a band across its members, if they are few enough. */
+export class CollectivesPainter {
+  /** False if the last picture had too many. */
+  isDrawn = true;
+  readonly #latest: Latest<Collective[] | 'too many'>;
+
+  constructor(private readonly trace: Trace) {
+    this.#latest = new Latest(trace);
+  }
+
+  paint(scene: Scene, selection: Selection): void {
+    const { span, key } = gridOver(scene.scale, 1);
+    const load = (signal: AbortSignal) => this.#load(span, selection, signal);
+    const collectives = this.#latest.get(`${key} ${JSON.stringify(selection)}`, scene.settled, load);
+    this.isDrawn = collectives !== 'too many';
+    if (!collectives || collectives === 'too many') return;
+    const drawn = collectives
+      .filter(({ row }) => overlaps(row.span(), scene.scale.span))
+      .map((collective) => ({ collective, outline: outlineOf(scene, collective) }));
+    for (const { outline } of drawn) drawBand(scene, outline, 1);
+    scene.probes.push((point) => {
+      const touches = (corner: Point, index: number, outline: readonly Point[]): boolean =>
+        distanceToSegment(point, corner, outline.at(index - 1) ?? corner) < 2;
+      const found = inside(point, scene.rows) && drawn.find(({ outline }) => outline.some(touches));
+      return found ? collectiveHit(scene, found.collective) : undefined;
+    });
+  }
+
+  async #load(span: Span, selection: Selection, signal: AbortSignal): Promise<Collective[] | 'too many'> {
+    const ask = async (eachMember: boolean, most: number): Promise<readonly Row[]> => {
+      const value = { window: windowOf(span), selection, eachMember, limit: BigInt(most + 1) };
+      return (await this.trace.connection.table({ case: 'collectives', value }, { signal })).rows;
+    };
+    const rows = await ask(false, MOST_BANDS);
+    if (rows.length > MOST_BANDS) return 'too many';
+    const shownMembers = sum(rows.map((row) => Math.min(row.number('members'), selection.take ?? Infinity)));
+    const isDetailed = rows.length > 0 && shownMembers <= MOST_MEMBERS;
+    const members = groupBy(isDetailed ? await ask(true, MOST_MEMBERS) : [], identityOf);
+    return rows.map((row) => ({
+      row,
+      members: (members.get(identityOf(row)) ?? [])
+        .filter((member) => member.get('track') !== null)
+        .map((member) => ({
+          track: member.number('track'),
+          span: member.span('member_begin_ns', 'member_end_ns'),
+        })),
+    }));
+  }
+}

@@ -1,0 +1,99 @@
+// Charts of values over time, in equal columns.
+import { cssColor, type Rgb } from '../../base/color';
+import { type Box, inside } from '../../base/geometry';
+import { sum } from '../../base/lists';
+import { aligned, expressible, keyOf, lengthOf, type Span, type TimeScale } from '../../base/time';
+import type { Scene, Tip } from '../scene';
+import { clipped, drawText } from './canvas';
+
+export interface Grid {
+  readonly span: Span;
+  readonly columns: number;
+  readonly key: string;
+}
+
+export interface Series {
+  readonly name: string;
+  readonly color: Rgb;
+  readonly values: readonly number[];
+}
+
+export interface Chart {
+  readonly span: Span;
+  readonly series: readonly Series[];
+}
+
+/** Columns of at least `pixels` each that cover the view. They stay the same while it moves a little. */
+export function gridOver(scale: TimeScale, pixels: number): Grid {
+  const level = Math.max(Math.ceil(Math.log2(scale.nsPerPixel * pixels)), 0);
+  const span = expressible(
+    aligned(scale.span, Math.max(level, Math.ceil(Math.log2(lengthOf(scale.span) / 8)))),
+  );
+  return { span, columns: Math.round(lengthOf(span) / 2 ** level), key: `${keyOf(span)} ${level}` };
+}
+
+const columnsOf = ({ series }: Chart): number => series[0]?.values.length ?? 0;
+
+/** Calls `visit` for the columns on screen. They begin and end on whole pixels. */
+export function forEachColumn(
+  scale: TimeScale,
+  chart: Chart,
+  visit: (column: number, left: number, width: number) => void,
+): void {
+  const start = scale.xOf(chart.span.from);
+  const step = lengthOf(chart.span) / columnsOf(chart) / scale.nsPerPixel;
+  const end = Math.min(Math.ceil((scale.right - start) / step), columnsOf(chart));
+  for (let column = Math.max(Math.floor((scale.left - start) / step), 0); column < end; column++) {
+    const left = Math.max(Math.round(start + column * step), scale.left);
+    visit(column, left, Math.min(Math.round(start + (column + 1) * step), scale.right) - left);
+  }
+}
+
+export function totalsOf({ series }: Chart): number[] {
+  return series[0]?.values.map((_, column) => sum(series.map(({ values }) => values[column]))) ?? [];
+}
+
+/** Stacks the series on each other. A total of `full` fills the box. */
+export function paintStack({ canvas }: Scene, scale: TimeScale, box: Box, chart: Chart, full: number): void {
+  const below = new Float64Array(columnsOf(chart));
+  const heightOf = (value: number): number =>
+    Math.min(Math.ceil((value / full) * box.height - 0.05), box.height);
+  for (const { color, values } of chart.series) {
+    canvas.fillStyle = cssColor(color);
+    forEachColumn(scale, chart, (column, left, width) => {
+      const [base = 0, value = 0] = [below[column], values[column]];
+      if (!(value > 0)) return;
+      const top = heightOf((below[column] = base + value));
+      canvas.fillRect(left, box.top + box.height - top, width, top - heightOf(base));
+    });
+  }
+}
+
+/** Shows the values of the column under the pointer. `format` may return '' to leave one out. */
+export function probeChart(
+  scene: Scene,
+  box: Box,
+  chart: Chart,
+  title: string,
+  format: (value: number) => string,
+): void {
+  scene.probes.push((point) => {
+    if (!inside(point, box)) return undefined;
+    const offset = Number(scene.scale.timeAt(point.x) - chart.span.from);
+    const column = Math.floor((offset / lengthOf(chart.span)) * columnsOf(chart));
+    const tip: Tip = {
+      title,
+      facts: chart.series.map(({ name, values }) => [name, format(values[column] ?? 0)]),
+    };
+    return { tip };
+  });
+}
+
+/** Writes a strip's name in the gutter, with a note below it if there is room. */
+export function labelStrip({ canvas, theme }: Scene, box: Box, name: string, note = ''): void {
+  const middle = box.top + box.height / 2;
+  clipped(canvas, { ...box, left: 0, width: box.left }, () => {
+    drawText(canvas, name, 10, note ? middle - 7 : middle, theme.text, box.left - 16);
+    drawText(canvas, note, 10, middle + 7, theme.faint, box.left - 16);
+  });
+}

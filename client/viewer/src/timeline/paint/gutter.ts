@@ -1,0 +1,216 @@
+// The labels to the left of the rows: a tree of hosts, processes and threads, one column for each.
+import { cssColor, mixed, parseColor } from '../../base/color';
+import { counted } from '../../base/format';
+import type { Point } from '../../base/geometry';
+import { trackFacts } from '../../data/facts';
+import type { Track } from '../../data/tracks';
+import { fitPlaces, toggleExpanded, toggleFolded, togglePinned } from '../../state/navigation';
+import type { Workspace } from '../../state/workspace';
+import { flameHeight } from '../layout';
+import { heatColor } from '../palette';
+import { type Area, laneAt, type ShownLane } from '../picture';
+import type { Hit, Scene } from '../scene';
+import { clipped, drawText, fillBox } from './canvas';
+import { barHeight } from './rows';
+
+const GROUP_WIDTH = 86;
+const NAME_WIDTH = 164;
+const BAR_WIDTH = 22;
+const PIN_WIDTH = 16;
+const LINE = 12;
+/** How far from the median a track's waiting share must be for its name to stand out. */
+const OUTLYING = 0.1;
+
+interface Level {
+  nameOf(track: Track): string;
+  same(a: Track, b: Track): boolean;
+}
+
+const HOSTS: Level = { nameOf: (track) => track.host, same: (a, b) => a.host === b.host };
+const PROCESSES: Level = { nameOf: (track) => track.processName, same: (a, b) => a.process === b.process };
+
+/** A lane whose track is known. `top` is on the canvas. */
+interface Entry {
+  readonly lane: ShownLane;
+  readonly track: Track;
+  readonly top: number;
+}
+
+/** Only those that group something. */
+function levelsOf({ trace: { info }, list }: Workspace): Level[] {
+  const groups = (count: number): boolean => list.isGrouped && count > 1 && count < info.tracks;
+  return [...(groups(info.hosts) ? [HOSTS] : []), ...(groups(info.processes) ? [PROCESSES] : [])];
+}
+
+export function gutterWidth(workspace: Workspace): number {
+  return (
+    levelsOf(workspace).length * GROUP_WIDTH + NAME_WIDTH + (workspace.list.isGrouped ? 0 : GROUP_WIDTH / 2)
+  );
+}
+
+function drawCaret({ canvas, theme }: Scene, x: number, y: number, isOpen: boolean): void {
+  const corners = isOpen ? [[-3.5, -2], [3.5, -2], [0, 2.5]] : [[-2, -3.5], [2.5, 0], [-2, 3.5]]; // prettier-ignore
+  canvas.beginPath();
+  for (const [dx = 0, dy = 0] of corners) canvas.lineTo(x + dx, y + dy);
+  canvas.fillStyle = theme.faint;
+  canvas.fill();
+}
+
+function drawPin({ canvas, scale }: Scene, y: number, color: string): void {
+  const x = scale.left - BAR_WIDTH - PIN_WIDTH / 2 - 4;
+  fillBox(canvas, { left: x - 2, top: y - 5, width: 5, height: 5 }, color);
+  fillBox(canvas, { left: x - 4, top: y, width: 9, height: 2 }, color);
+  fillBox(canvas, { left: x, top: y + 2, width: 1, height: 4 }, color);
+}
+
+function labelY({ lane, top }: Entry, area: Area): number {
+  if (lane.kind !== 'flame') return top + lane.height / 2;
+  return Math.min(Math.max(top, area.box.top), top + lane.height - flameHeight(1)) + 9;
+}
+
+/** A fold may hold several groups of a level, and then belongs to none. */
+function isWithinGroup({ list }: Workspace, { lane }: Entry, level: Level): boolean {
+  if (lane.kind !== 'fold') return true;
+  const [first, last] = [list.at(lane.first), list.at(lane.first + lane.count - 1)];
+  return first !== undefined && last !== undefined && level.same(first, last);
+}
+
+function paintGroups(scene: Scene, area: Area, entries: readonly Entry[], level: Level, left: number): void {
+  const { canvas, theme, scale, workspace } = scene;
+  let free = -Infinity;
+  entries.forEach((entry, index) => {
+    const previous = entries[index - 1];
+    if ((previous && level.same(previous.track, entry.track)) || !isWithinGroup(workspace, entry, level))
+      return;
+    const y = Math.max(labelY(entry, area), entry.top + LINE / 2 + 1, area.box.top + LINE / 2 + 1);
+    if (y < free) return;
+    free = y + LINE + 2;
+    if (previous)
+      fillBox(canvas, { left, top: entry.top - 1, width: scale.left - left, height: 1 }, theme.line);
+    drawCaret(scene, left + 10, y, entry.lane.kind !== 'fold');
+    drawText(canvas, level.nameOf(entry.track), left + 18, y, theme.text, GROUP_WIDTH - 20);
+  });
+}
+
+/** The main thread whose waiting is most unlike that of the others, if it clearly is. */
+function outlierOf(entries: readonly Entry[]): Entry | undefined {
+  const sorted = entries
+    .filter(({ track }) => track.row.text('kind') === 'main')
+    .sort((a, b) => a.track.waitingShare - b.track.waitingShare);
+  const shareAt = (quantile: number): number =>
+    sorted[Math.round((sorted.length - 1) * quantile)]?.track.waitingShare ?? 0;
+  const [below, above] = [shareAt(0.5) - shareAt(0), shareAt(1) - shareAt(0.5)];
+  if (Math.max(below, above) < Math.max(OUTLYING, 4 * (shareAt(0.75) - shareAt(0.25)))) return undefined;
+  return sorted.at(below > above ? 0 : -1);
+}
+
+function nameOf({ lane, track }: Entry, levels: readonly Level[]): string {
+  if (lane.kind === 'fold') return counted(lane.count, 'track');
+  const prefix = `${track.processName} / `;
+  return levels.includes(PROCESSES) && track.name.startsWith(prefix)
+    ? track.name.slice(prefix.length)
+    : track.name;
+}
+
+function paintNames(scene: Scene, area: Area, entries: readonly Entry[], levels: readonly Level[]): void {
+  const { canvas, theme, scale } = scene;
+  const left = levels.length * GROUP_WIDTH;
+  const room = scale.left - left - BAR_WIDTH - 26;
+  const outlier = outlierOf(entries);
+  let free = area.box.top + LINE / 2 - 1;
+  for (const entry of entries) {
+    const y = labelY(entry, area);
+    const isRoomy = entry.lane.height >= LINE;
+    const isCrowded = y < free || (outlier && Math.abs(y - labelY(outlier, area)) < LINE);
+    if (!isRoomy && entry !== outlier && isCrowded) continue;
+    free = y + 1.5 * LINE;
+    if (isRoomy && entry.lane.kind !== 'fold') drawCaret(scene, left + 10, y, entry.lane.kind === 'flame');
+    const color = entry === outlier ? theme.accent : isRoomy ? theme.text : theme.faint;
+    drawText(canvas, nameOf(entry, levels), left + 18, y, color, room - (area.isPinned ? PIN_WIDTH : 0));
+    if (!isRoomy)
+      fillBox(canvas, { left: scale.left - BAR_WIDTH - 8, top: Math.floor(y), width: 4, height: 1 }, color);
+    if (area.isPinned) drawPin(scene, y, theme.accent);
+  }
+}
+
+/** A bar for each track's waiting share over the whole trace. */
+function paintBars({ canvas, theme, scale }: Scene, area: Area, entries: readonly Entry[]): void {
+  canvas.fillStyle = cssColor(mixed(parseColor(theme.panel), heatColor(1), 0.6));
+  for (const entry of entries) {
+    const { waitingShare } = entry.track;
+    const height = Math.min(barHeight(entry.lane), 8);
+    const top = Math.round(labelY(entry, area) - height / 2);
+    const width = Math.ceil(waitingShare * BAR_WIDTH);
+    canvas.fillRect(scale.left - 2 - width, top, width, height);
+  }
+}
+
+function gutterHit(scene: Scene, area: Area, entry: Entry, level: Level | undefined, { x }: Point): Hit {
+  const { workspace, scale } = scene;
+  const { lane, track } = entry;
+  const act = (title: string, action: string, click: () => void): Hit => ({
+    tip: { title, facts: [...(level ? [] : trackFacts(track).slice(1)), ['Click', action]] },
+    cursor: 'pointer',
+    click,
+  });
+  if (lane.kind === 'fold')
+    return act(counted(lane.count, 'track'), 'unfold', toggleFolded.bind(null, workspace, lane));
+  if (lane.count > 1) {
+    const count = Math.min(lane.count * 32, workspace.list.count ?? 0);
+    const places = { first: lane.first - count / 2, count };
+    return act(
+      `${track.name}, for ${counted(lane.count, 'track')}`,
+      'zoom in',
+      fitPlaces.bind(null, workspace, places),
+    );
+  }
+  if (level) {
+    const group = workspace.list.runAround(lane.first, (other) => level.same(track, other));
+    return act(
+      level.nameOf(track),
+      `fold ${counted(group.count, 'track')}`,
+      toggleFolded.bind(null, workspace, group),
+    );
+  }
+  const isOnPin = x > scale.left - BAR_WIDTH - PIN_WIDTH - 4;
+  const hit = isOnPin
+    ? act(
+        track.name,
+        area.isPinned ? 'unpin' : 'pin to the top',
+        togglePinned.bind(null, workspace, track.id),
+      )
+    : act(
+        track.name,
+        lane.kind === 'flame' ? 'collapse' : 'expand',
+        toggleExpanded.bind(null, workspace, track.id),
+      );
+  const paint = (current: Scene): void => {
+    const y = Math.round(labelY(entry, area));
+    const left = scale.left - BAR_WIDTH - PIN_WIDTH - 4;
+    fillBox(current.canvas, { left, top: y - 7, width: PIN_WIDTH, height: 14 }, current.theme.panel);
+    drawPin(current, y, isOnPin || area.isPinned ? current.theme.accent : current.theme.faint);
+  };
+  return { ...hit, paint };
+}
+
+export function paintGutter(scene: Scene, area: Area, rowHeight: number): void {
+  const { workspace, scale } = scene;
+  const entries = area.lanes.flatMap((lane) => {
+    const track = lane.track === undefined ? undefined : workspace.trace.tracks.get(lane.track);
+    return track ? [{ lane, track, top: area.box.top + lane.top }] : [];
+  });
+  const hasRoom = (level: Level): boolean => rowHeight >= (level === HOSTS ? 1 : LINE);
+  const levels = area.isPinned ? [] : levelsOf(workspace).filter(hasRoom);
+  clipped(scene.canvas, { ...area.box, left: 0, width: scale.left }, () => {
+    levels.forEach((level, column) => {
+      paintGroups(scene, area, entries, level, column * GROUP_WIDTH);
+    });
+    paintNames(scene, area, entries, levels);
+    paintBars(scene, area, entries);
+  });
+  scene.probes.push((point) => {
+    const lane = point.x < scale.left ? laneAt(area, point.y) : undefined;
+    const entry = lane && entries.find((other) => other.lane === lane);
+    return entry && gutterHit(scene, area, entry, levels[Math.floor(point.x / GROUP_WIDTH)], point);
+  });
+}

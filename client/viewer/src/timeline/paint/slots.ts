@@ -1,0 +1,92 @@
+// Single calls: finding the one under the pointer, and marking it.
+import { formatDuration, formatShare } from '../../base/format';
+import { type Box, inside } from '../../base/geometry';
+import { ancestorAt, pathOf } from '../../data/contexts';
+import { attributeFacts, slotFacts, trackFacts } from '../../data/facts';
+import { waitingShare } from '../../data/frame';
+import { type Slot, slotBehind, slotOf, type Spot } from '../../data/slots';
+import { fitSpan, pick } from '../../state/navigation';
+import type { Fact } from '../../state/view';
+import { LEVEL_HEIGHT } from '../layout';
+import { type Area, cellAt, laneAt, type ShownLane } from '../picture';
+import type { Hit, Probe, Scene } from '../scene';
+import { clipped, outlineBox } from './canvas';
+import { barHeight } from './rows';
+
+const MOST_ATTRIBUTES_IN_A_TIP = 6;
+
+function boxOf({ scale }: Scene, area: Area, lane: ShownLane, { span, depth }: Slot): Box {
+  const left = Math.round(scale.nearXOf(span.from));
+  const width = Math.max(Math.round(scale.nearXOf(span.to)) - left, 1);
+  const top = area.box.top + lane.top;
+  if (lane.kind !== 'flame') return { left, width, top, height: barHeight(lane) };
+  return { left, width, top: top + depth * LEVEL_HEIGHT, height: LEVEL_HEIGHT - 1 };
+}
+
+export function outlineSlot(scene: Scene, areas: readonly Area[], slot: Slot, thickness: number): void {
+  for (const area of areas) {
+    const lane = area.lanes.find(({ track }) => track === slot.track);
+    if (!lane) continue;
+    clipped(scene.canvas, area.box, () => {
+      const box = boxOf(scene, area, lane, slot);
+      outlineBox(scene.canvas, box, scene.theme.surface, thickness + 1);
+      outlineBox(scene.canvas, box, scene.theme.text, thickness);
+    });
+  }
+}
+
+function spotHit({ workspace }: Scene, area: Area, spot: Spot, cellFacts: readonly Fact[]): Hit {
+  const { trace, palette } = workspace;
+  const { func, parent } = spot.context;
+  const tip = {
+    title: func.name,
+    color: palette.functionColor(func),
+    path: parent ? pathOf(parent).map((caller) => caller.func.name) : [],
+    facts: cellFacts,
+  };
+  const refine = async (signal?: AbortSignal): Promise<Hit> => {
+    const row = await slotBehind(trace.connection, spot, signal);
+    if (!row) return { tip };
+    const slot = slotOf(row);
+    const attributes = attributeFacts(row).slice(0, MOST_ATTRIBUTES_IN_A_TIP);
+    return {
+      tip: { ...tip, facts: [...slotFacts(row), ...cellFacts, ...attributes] },
+      paint: (scene) => {
+        outlineSlot(scene, [area], slot, 1);
+      },
+      click: () => {
+        pick(workspace, { kind: 'slot', ...slot });
+      },
+      doubleClick: () => {
+        fitSpan(workspace, slot.span);
+      },
+    };
+  };
+  return { tip, refine };
+}
+
+export function probeCells(scene: Scene, area: Area): Probe {
+  const { scale, workspace } = scene;
+  return (point) => {
+    const lane = inside(point, area.box) ? laneAt(area, point.y) : undefined;
+    const cell = lane && cellAt(lane, Math.floor(((point.x - scale.left) * area.pixels) / scale.width));
+    if (!cell?.context || !lane) return undefined;
+    const depth = Math.floor((point.y - area.box.top - lane.top) / LEVEL_HEIGHT);
+    if (lane.kind === 'flame' && depth > cell.context.depth) return undefined;
+    const context =
+      lane.kind === 'flame' ? ancestorAt(cell.context, depth) : workspace.palette.shown(cell.context);
+    const track = workspace.trace.tracks.get(cell.track);
+    const waiting = `about ${formatShare(waitingShare(cell.shares))} of ${formatDuration(cell.span.to - cell.span.from)}`;
+    const facts: Fact[] = [
+      ['Waiting here', workspace.palette.showsWaiting ? waiting : ''],
+      ...(track ? trackFacts(track) : []),
+      ['Stands for', lane.count > 1 ? `${lane.count} tracks` : ''],
+    ];
+    return spotHit(
+      scene,
+      area,
+      { track: cell.track, time: scale.timeAt(point.x), cell: cell.span, context },
+      facts,
+    );
+  };
+}

@@ -1,0 +1,95 @@
+import { Category } from 'proto/frame_pb';
+import { mixed, parseColor, pixelOf, ramp, type Rgb } from '../base/color';
+import { ancestorAt, type Context, type Func, isWaiting } from '../data/contexts';
+import { idleShare, SHARE_MASK, waitingShare } from '../data/frame';
+import type { Tile } from '../data/tiles';
+import type { Preferences } from '../state/preferences';
+import type { Theme } from '../state/theme';
+import type { View } from '../state/view';
+
+/** `key` is the category's column in the answer to an ActivityRequest. */
+export const CATEGORIES: Readonly<Record<Category, { key: string; name: string; color: Rgb }>> = {
+  [Category.COMPUTE]: { key: 'compute', name: 'Compute', color: 0x5b9bd5 },
+  [Category.COMMUNICATION]: { key: 'communication', name: 'Communication', color: 0xd1493f },
+  [Category.SYNCHRONISATION]: { key: 'synchronisation', name: 'Synchronisation', color: 0xf0a63a },
+  [Category.IO]: { key: 'io', name: 'I/O', color: 0x6b4c9a },
+  [Category.GPU]: { key: 'gpu', name: 'GPU', color: 0x1f9e89 },
+};
+
+/** From no waiting to nothing but waiting. Serves other heat maps too. */
+export const heatColor = (share: number): Rgb =>
+  ramp([0x3b78bb, 0x9cc3df, 0xf3e3b5, 0xee9256, 0xb7282e], share);
+
+/** How much of its colour a nearly idle cell loses. */
+const IDLE_FADING = 0.55;
+const WHITE = 0xffffff;
+
+export interface Style extends Pick<View, 'coloring' | 'depth'>, Pick<Preferences, 'colors' | 'fileColors'> {
+  /** The ids of the functions that stand out. */
+  readonly matches: ReadonlySet<number> | undefined;
+  readonly theme: Theme;
+}
+
+/** Decides which function a cell shows, and in which colour. A cell's pixel is `byContext & byShares`. */
+export class Palette {
+  readonly byShares = new Uint32Array(SHARE_MASK + 1);
+  /** Whether cells are coloured by their waiting share. A search overrides that. */
+  readonly showsWaiting: boolean;
+  readonly #ownColors: ReadonlyMap<string, Rgb>;
+  readonly #muted: Rgb;
+  readonly #byContext = new WeakMap<Tile, Uint32Array>();
+
+  constructor(readonly style: Style) {
+    this.showsWaiting = style.coloring === 'waiting' && !style.matches;
+    this.#ownColors = new Map(style.colors);
+    this.#muted = parseColor(style.theme.muted);
+    for (let shares = 0; shares <= SHARE_MASK; shares++) {
+      const idle = idleShare(shares);
+      const color = this.showsWaiting ? heatColor(waitingShare(shares) / (1 - idle || 1)) : WHITE;
+      this.byShares[shares] = pixelOf(color, Math.round(255 * (1 - IDLE_FADING * idle)));
+    }
+  }
+
+  hasStyle(style: Style): boolean {
+    return (Object.keys(style) as (keyof Style)[]).every((key) => style[key] === this.style[key]);
+  }
+
+  /** The function of a call path that a plain row shows. A match shows at any depth. */
+  shown(context: Context): Context {
+    const { depth, matches } = this.style;
+    let shown = context;
+    for (let node: Context | undefined = context; node; node = node.parent) {
+      if (matches?.has(node.func.id)) return node;
+      if (isWaiting(node.func)) shown = node;
+    }
+    return depth === undefined ? shown : ancestorAt(context, depth);
+  }
+
+  /** Whatever the colouring and the search. */
+  functionColor(func: Func): Rgb {
+    return (
+      this.#ownColors.get(func.name) ?? (this.style.fileColors ? func.fileColor : undefined) ?? func.color
+    );
+  }
+
+  colorOf(func: Func): Rgb {
+    const { coloring, matches } = this.style;
+    const color =
+      coloring === 'category' && func.category in CATEGORIES
+        ? CATEGORIES[func.category].color
+        : this.functionColor(func);
+    return !matches || matches.has(func.id) ? color : mixed(this.#muted, color, 0.1);
+  }
+
+  /** One pixel for each of the tile's contexts. */
+  byContext(tile: Tile): Uint32Array {
+    let pixels = this.#byContext.get(tile);
+    if (!pixels) {
+      pixels = Uint32Array.from(tile.contexts, (context) =>
+        context ? pixelOf(this.showsWaiting ? WHITE : this.colorOf(this.shown(context).func)) : 0,
+      );
+      this.#byContext.set(tile, pixels);
+    }
+    return pixels;
+  }
+}

@@ -1,0 +1,193 @@
+// Joins the layout with the tiles that are at hand: what each lane of this picture shows.
+import { type Box, clamp } from '../base/geometry';
+import { groupBy } from '../base/lists';
+import type { Span, TimeScale } from '../base/time';
+import type { Context } from '../data/contexts';
+import { SHARE_BITS } from '../data/frame';
+import { onlyTracks } from '../data/scope';
+import { type Page, type Piece, rowOf, Sharpness, type Tile, worse } from '../data/tiles';
+import type { Places, TrackList } from '../data/tracks';
+import type { Workspace } from '../state/workspace';
+import { flameHeight, type Lane, type Layout } from './layout';
+
+const SMALLEST_PAGE = 64;
+/** With more rows than this, cells are sized by CSS pixels even on a finer display. */
+const MOST_FINE_ROWS = 256;
+/** With more tracks than this on screen, the list's pages are not fetched. */
+const MOST_LISTED = 4096;
+
+/** A tile as it lies on screen. Pixel `left + i` of the plot shows its column `columns[i]`. */
+export interface Slice {
+  readonly tile: Tile;
+  readonly left: number;
+  readonly columns: Uint16Array;
+}
+
+export interface ShownLane extends Lane {
+  /** Later ones go on top. */
+  readonly slices: readonly Slice[];
+  /** The track that it shows, once that is known. */
+  readonly track: number | undefined;
+}
+
+/** Lanes that are clipped together. Their tops count from the box's. */
+export interface Area {
+  readonly box: Box;
+  readonly lanes: readonly ShownLane[];
+  readonly isPinned: boolean;
+  /** The plot's width in the pixels of slices, which may be finer than CSS pixels. */
+  readonly pixels: number;
+  readonly sharpness: Sharpness;
+}
+
+type PagedLane = Lane & { readonly page: Page; readonly track: number | undefined };
+
+function sliceOf({ tile, span }: Piece, scale: TimeScale, pixels: number): Slice {
+  const pixelsPerX = pixels / scale.width;
+  const pixelOf = (time: bigint): number => (scale.xOf(time) - scale.left) * pixelsPerX;
+  const left = clamp(Math.round(pixelOf(span.from)), 0, pixels);
+  const columns = new Uint16Array(clamp(Math.round(pixelOf(span.to)), left, pixels) - left);
+  const { from, cellNs } = tile.frame;
+  const columnAtStart = Number(scale.span.from - from) / Number(cellNs);
+  const columnsPerPixel = scale.nsPerPixel / pixelsPerX / Number(cellNs);
+  for (let i = 0; i < columns.length; i++) {
+    columns[i] = clamp(columnAtStart + (left + i + 0.5) * columnsPerPixel, 0, tile.frame.columns - 1);
+  }
+  return { tile, left, columns };
+}
+
+function shownTrack(lane: Lane, slices: readonly Slice[]): number | undefined {
+  const tile = slices.findLast((slice) => rowOf(slice.tile, lane.first) >= 0)?.tile;
+  return tile?.frame.tracks[rowOf(tile, lane.first)];
+}
+
+function areaOf(
+  workspace: Workspace,
+  scale: TimeScale,
+  box: Box,
+  paged: PagedLane[],
+  isPinned: boolean,
+): Area {
+  const pixels = Math.round(scale.width * (paged.length > MOST_FINE_ROWS ? 1 : devicePixelRatio));
+  // A cell is one to two pixels wide, so none is ever left out.
+  const level = Math.max(Math.ceil(Math.log2((scale.nsPerPixel * scale.width) / pixels)), 0);
+  const lanes: ShownLane[] = [];
+  let sharpness = Sharpness.Sharp;
+  for (const [page, lanesOfPage] of groupBy(paged, (lane) => lane.page)) {
+    const cover = workspace.trace.tiles.cover(page, level, scale.span);
+    const slices = cover.pieces.map((piece) => sliceOf(piece, scale, pixels));
+    sharpness = worse(sharpness, cover.sharpness);
+    for (const { kind, first, count, top, height, track } of lanesOfPage) {
+      const lane = { kind, first, count, top, height, slices, track };
+      lane.track ??= shownTrack(lane, slices);
+      lanes.push(lane);
+    }
+  }
+  return { box, lanes: lanes.sort((a, b) => a.top - b.top), isPinned, pixels, sharpness };
+}
+
+/** Finds the page of each lane. Pages hold at least a screen of rows, so at most two are needed. */
+function pager(list: TrackList, layout: Layout): (lane: Lane) => Page {
+  const { stride, rowHeight, viewport, count } = layout;
+  const size = stride * Math.max(2 ** Math.ceil(Math.log2(viewport / (rowHeight * stride))), SMALLEST_PAGE);
+  const page = (places: Places, rows: number, key: string): Page => {
+    return { first: places.first, count: places.count, rows, list: key, selection: list.part(places) };
+  };
+  let current: Page | undefined;
+  return (lane) => {
+    if (lane.kind === 'fold' || (lane.kind === 'flame' && stride > 1)) {
+      return page(lane, 1, `${lane.first} ${lane.count} of ${list.key}`);
+    }
+    const first = lane.first - (lane.first % size);
+    const places = { first, count: Math.min(size, count - first) };
+    if (current?.first !== first) current = page(places, Math.ceil(places.count / stride), list.key);
+    return current;
+  };
+}
+
+/** The places from the first lane to the last. */
+export function placesOf(lanes: readonly Lane[]): Places {
+  const [first = 0, last] = [lanes[0]?.first, lanes.at(-1)];
+  return { first, count: last ? last.first + last.count - first : 0 };
+}
+
+export function scrollingArea(workspace: Workspace, scale: TimeScale, box: Box, layout: Layout): Area {
+  const { list } = workspace;
+  const lanes = layout.lanes(layout.confine(workspace.view.value.scroll));
+  const isListed = placesOf(lanes).count <= MOST_LISTED;
+  if (isListed) list.prefetch(placesOf(lanes));
+  const pageOf = pager(list, layout);
+  const paged = lanes.map((lane) => {
+    const { kind, first, count, top, height } = lane;
+    const track = isListed && count === 1 ? list.at(first)?.id : undefined;
+    return { kind, first, count, top, height, page: pageOf(lane), track };
+  });
+  return areaOf(workspace, scale, box, paged, false);
+}
+
+/** `room` is the box that it may fill. */
+export function pinnedArea(workspace: Workspace, scale: TimeScale, room: Box): Area {
+  const paged: PagedLane[] = [];
+  let top = 0;
+  for (const track of workspace.view.value.pinned) {
+    if (track >= workspace.trace.info.tracks || top >= room.height) continue;
+    const isFlame = workspace.expanded.includes(track);
+    const height = isFlame ? workspace.flameHeightOf(track) : flameHeight(1);
+    const page = { first: 0, count: 1, rows: 1, list: `track ${track}`, selection: onlyTracks([track]) };
+    paged.push({ kind: isFlame ? 'flame' : 'row', first: 0, count: 1, top, height, page, track });
+    top += height;
+  }
+  return areaOf(workspace, scale, { ...room, height: Math.min(top, room.height) }, paged, true);
+}
+
+/** Calls `visit` with the cells of the lane's row in each of its slices, worst first. */
+export function forEachSlice(
+  lane: ShownLane,
+  visit: (slice: Slice, cells: Uint32Array, row: number) => void,
+): void {
+  for (const slice of lane.slices) {
+    const row = rowOf(slice.tile, lane.first);
+    const { cells, columns } = slice.tile.frame;
+    if (row >= 0) visit(slice, cells.subarray(row * columns, (row + 1) * columns), row);
+  }
+}
+
+/** The call path at each pixel of a lane. */
+export function contextsAlong(lane: ShownLane, pixels: number): (Context | undefined)[] {
+  const contexts = new Array<Context | undefined>(pixels).fill(undefined);
+  forEachSlice(lane, ({ tile, left, columns }, cells) => {
+    for (let i = 0; i < columns.length; i++) {
+      contexts[left + i] = tile.contexts[(cells[columns[i] ?? 0] ?? 0) >>> SHARE_BITS];
+    }
+  });
+  return contexts;
+}
+
+export interface Cell {
+  readonly track: number;
+  readonly span: Span;
+  readonly context: Context | undefined;
+  readonly shares: number;
+}
+
+export function cellAt(lane: ShownLane, pixel: number): Cell | undefined {
+  let found: Cell | undefined;
+  forEachSlice(lane, ({ tile: { frame, contexts }, left, columns }, cells, row) => {
+    const column = columns[pixel - left];
+    if (column === undefined) return;
+    const from = frame.from + BigInt(column) * frame.cellNs;
+    const [track, shares] = [frame.tracks[row] ?? 0, cells[column] ?? 0];
+    found = {
+      track,
+      span: { from, to: from + frame.cellNs },
+      context: contexts[shares >>> SHARE_BITS],
+      shares,
+    };
+  });
+  return found;
+}
+
+export function laneAt({ box, lanes }: Area, y: number): ShownLane | undefined {
+  if (y < box.top || y >= box.top + box.height) return undefined;
+  return lanes.find(({ top, height }) => y < box.top + top + height);
+}

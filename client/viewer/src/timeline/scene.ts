@@ -1,0 +1,53 @@
+import type { Rgb } from '../base/color';
+import type { Box, Point } from '../base/geometry';
+import type { TimeScale } from '../base/time';
+import type { Theme } from '../state/theme';
+import type { Fact } from '../state/view';
+import type { Workspace } from '../state/workspace';
+
+export interface Tip {
+  readonly title: string;
+  readonly color?: Rgb;
+  readonly facts?: readonly Fact[];
+  /** Callers, outermost first. */
+  readonly path?: readonly string[];
+}
+
+/** Something under the pointer. */
+export interface Hit {
+  readonly tip?: Tip;
+  readonly cursor?: string;
+  /** Marks it while it is hovered over. */
+  readonly paint?: Painter;
+  readonly click?: () => void;
+  readonly doubleClick?: () => void;
+  /** Asks the server for what the picture does not hold. The result takes this hit's place. */
+  readonly refine?: (signal?: AbortSignal) => Promise<Hit>;
+}
+
+export type Probe = (point: Point) => Hit | undefined;
+
+/** One picture of the timeline, while it is being painted. Coordinates are CSS pixels. */
+export interface Scene {
+  readonly workspace: Workspace;
+  readonly canvas: CanvasRenderingContext2D;
+  readonly theme: Theme;
+  /** The gutter with the labels lies to the left of it. */
+  readonly scale: TimeScale;
+  /** The part of the canvas that shows tracks. */
+  readonly rows: Box;
+  /** The view is at rest and its frames have arrived, so other queries would hold nothing up. */
+  readonly settled: boolean;
+  /** Painters add to these. The last that finds something wins. */
+  readonly probes: Probe[];
+  /** Where a track lies, perhaps off screen. Undefined if it is not in the list. */
+  extentOf(track: number): { top: number; height: number } | undefined;
+}
+
+export type Painter = (scene: Scene) => void;
+
+/** A band above the rows. */
+export interface Strip {
+  readonly height: number;
+  paint(scene: Scene, box: Box): void;
+}

@@ -1,0 +1,138 @@
+import type { Point } from '../base/geometry';
+import { Sharpness, worse } from '../data/tiles';
+import type { Workspace } from '../state/workspace';
+import { functionsShown } from './census';
+import { Composer, type Plan } from './composer';
+import { Hover } from './input/hover';
+import { listenToKeys } from './input/keyboard';
+import { Motion } from './input/motion';
+import { listenToPointer } from './input/pointer';
+import { paintCrosshair } from './paint/axis';
+import { clipped, prepareCanvas } from './paint/canvas';
+import type { Hit, Scene } from './scene';
+
+/** How long the view must stay the same to count as at rest. */
+const REST_MS = 80;
+
+/** The frame loop of the timeline's canvas: it paints when something has changed, and never waits for data. */
+export class Timeline {
+  readonly hover: Hover;
+  readonly motion: Motion;
+  /** Of the last picture. */
+  plan: Plan | undefined;
+  readonly #composer: Composer;
+  readonly #stopped = new AbortController();
+  #scene: Scene | undefined;
+  #size = { width: 0, height: 0 };
+  #isFrameDue = false;
+  #restTimer: ReturnType<typeof setTimeout> | undefined;
+  #isCensusDue = true;
+
+  constructor(
+    readonly element: HTMLCanvasElement,
+    readonly workspace: Workspace,
+  ) {
+    const { view, trace, app, overlays, search } = workspace;
+    const { signal } = this.#stopped;
+    const invalidate = (): void => {
+      this.invalidate();
+    };
+    this.#composer = new Composer(workspace);
+    this.motion = new Motion(workspace, invalidate);
+    this.hover = new Hover(this, trace);
+    const resizes = new ResizeObserver(() => {
+      this.#size = { width: element.clientWidth, height: element.clientHeight };
+      this.#paint();
+    });
+    resizes.observe(element);
+    const ends = [
+      view.subscribe(this.#noteChange.bind(this)),
+      ...[search.matches, app.preferences].map((source) => source.subscribe(this.#noteChange.bind(this))),
+      ...[trace.arrivals, app.theme, overlays, this.hover.shown].map((source) =>
+        source.subscribe(invalidate),
+      ),
+      resizes.disconnect.bind(resizes),
+    ];
+    for (const end of ends) signal.addEventListener('abort', end);
+    listenToPointer(this, signal);
+    listenToKeys(this, signal);
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  invalidate(): void {
+    if (this.#isFrameDue || this.#stopped.signal.aborted) return;
+    this.#isFrameDue = true;
+    requestAnimationFrame((now) => {
+      const isMoving = this.motion.advance(now);
+      this.#isFrameDue = false;
+      this.#paint();
+      if (isMoving) this.invalidate();
+    });
+  }
+
+  hitAt(point: Point): Hit | undefined {
+    for (const probe of [...(this.#scene?.probes ?? [])].reverse()) {
+      const hit = probe(point);
+      if (hit) return hit;
+    }
+    return undefined;
+  }
+
+  #noteChange(): void {
+    clearTimeout(this.#restTimer);
+    this.#isCensusDue = true;
+    this.#restTimer = setTimeout(() => {
+      this.#restTimer = undefined;
+      this.invalidate();
+    }, REST_MS);
+    this.element.ariaBusy = 'true';
+    this.hover.forget();
+    this.invalidate();
+  }
+
+  #paint(): void {
+    const { width, height } = this.#size;
+    if (width === 0 || height === 0 || this.#stopped.signal.aborted) return;
+    const { trace, app } = this.workspace;
+    const plan = (this.plan = this.#composer.plan(width, height));
+    trace.tiles.fetchWanted();
+    const sharpness = worse(plan.pinned.sharpness, plan.scrolling.sharpness);
+    const settled = this.#restTimer === undefined && sharpness === Sharpness.Sharp;
+    const canvas = prepareCanvas(this.element, width, height, app.theme.value.surface);
+    const { scene, again } = this.#composer.paint(canvas, plan, settled);
+    this.#scene = scene;
+    this.#paintHover(scene, plan);
+    if (again) this.invalidate();
+    if (settled) this.#rest(plan);
+    else this.#isCensusDue = true;
+    this.#describe(plan, sharpness, !settled || again || trace.pending > 0);
+  }
+
+  #paintHover(scene: Scene, plan: Plan): void {
+    const { point, hit } = this.hover.shown.value ?? {};
+    const { rows, scale } = scene;
+    if (!point || point.y < plan.axis.top) return;
+    const isInGutter = point.x < scale.left;
+    if (!isInGutter && point.x < scale.right) paintCrosshair(scene, plan.axis, point.x);
+    clipped(scene.canvas, isInGutter ? { ...rows, left: 0 } : rows, () => hit?.paint?.(scene));
+  }
+
+  #rest({ pinned, scrolling }: Plan): void {
+    if (!this.#isCensusDue) return;
+    this.#isCensusDue = false;
+    this.workspace.shownFunctions.set(functionsShown([pinned, scrolling], this.workspace.palette));
+    this.hover.refresh();
+  }
+
+  /** Says on the element what it shows, for assistive tools and for scripts that drive the viewer. */
+  #describe({ scale, scrolling: { box }, layout }: Plan, sharpness: Sharpness, isBusy: boolean): void {
+    const { dataset } = this.element;
+    this.element.ariaBusy = String(isBusy);
+    dataset.picture = Sharpness[sharpness].toLowerCase();
+    dataset.time = `${scale.span.from} ${scale.span.to}`;
+    dataset.rows = `${box.left} ${box.top} ${box.width} ${box.height} ${layout.rowHeight}`;
+  }
+}

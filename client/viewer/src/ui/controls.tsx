@@ -1,0 +1,99 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { cssColor, type Rgb } from '../base/color';
+import { formatDuration, formatExact } from '../base/format';
+import type { App } from '../state/app';
+import { commandLine, type CommandScope } from '../state/command';
+import type { Fact } from '../state/view';
+import { type Answer, type Scope, useWorkspace } from './hooks';
+
+/** Buttons of which one is on. */
+export function Choice<T extends string>(props: {
+  label: string;
+  options: Readonly<Record<T, string>>;
+  value: T;
+  onChange: (value: T) => void;
+}): JSX.Element {
+  return (
+    <div class="choice" role="group" aria-label={props.label}>
+      {(Object.keys(props.options) as T[]).map((option) => (
+        <button key={option} aria-pressed={option === props.value} onClick={() => props.onChange(option)}>
+          {props.options[option]}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function Swatch({ color }: { color: Rgb }): JSX.Element {
+  return <span class="swatch" style={{ background: cssColor(color) }} />;
+}
+
+export function Facts({ facts }: { facts: readonly Fact[] }): JSX.Element {
+  const shown = facts.filter(([, value]) => value !== '');
+  return <dl class="facts">{shown.flatMap(([name, value]) => [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>;
+}
+
+/** Outside localhost and HTTPS browsers have no clipboard API, but still copy a selection. */
+async function writeClipboard(text: string): Promise<void> {
+  if (isSecureContext) return navigator.clipboard.writeText(text);
+  const area = document.body.appendChild(document.createElement('textarea'));
+  area.value = text;
+  area.select();
+  // eslint-disable-next-line @typescript-eslint/no-deprecated
+  const isCopied = document.execCommand('copy');
+  area.remove();
+  if (!isCopied) throw new Error('refused');
+}
+
+export function copyText({ notice }: App, text: string, confirmation: string): void {
+  writeClipboard(text).then(
+    () => notice.set({ text: confirmation }),
+    () => notice.set({ text: 'The browser did not allow copying.', isError: true }),
+  );
+}
+
+/** Copies the `rankscope` line that gives the same answer. */
+export function CopyCommand(props: {
+  command: string;
+  scope: CommandScope;
+  options?: readonly string[];
+}): JSX.Element {
+  const { app, trace } = useWorkspace();
+  const copy = (): void => {
+    const line = commandLine(props.command, trace.info.sources, props.scope, props.options);
+    copyText(app, line, `Copied: ${line}`);
+  };
+  return <button onClick={copy}>Copy as command</button>;
+}
+
+export function ScopeNote({ scope: { span, isRange, filter } }: { scope: Scope }): JSX.Element {
+  const time = span
+    ? `${isRange ? 'Selected' : 'On screen'}: ${formatDuration(span.to - span.from)}`
+    : 'Whole trace';
+  const hint = span
+    ? `${formatExact(span.from)} to ${formatExact(span.to)}`
+    : 'Drag on the timeline to select a range';
+  return (
+    <span class="note" title={hint}>
+      {time}
+      {filter && ', filtered tracks'}
+    </span>
+  );
+}
+
+/** Shows an answer, its error, or that it is on its way. */
+export function Awaited<T>(props: {
+  answer: Answer<T>;
+  children: (value: T) => ComponentChildren;
+}): JSX.Element {
+  const { value, error, loading } = props.answer;
+  return (
+    <div class="awaited" aria-busy={loading}>
+      {value === undefined ? (
+        <p class={error === undefined ? 'empty' : 'empty error'}>{error ?? (loading ? 'Loading…' : '')}</p>
+      ) : (
+        props.children(value)
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,171 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import { Column_Kind } from 'proto/table_pb';
+import {
+  formatBytes,
+  formatCount,
+  formatDuration,
+  formatExact,
+  formatReal,
+  formatShare,
+} from '../base/format';
+import type { Column, Row, Scalar, Table, Value } from '../net/table';
+import { copyText } from './controls';
+import { csvOf } from './csv';
+import { useSize, useWorkspace } from './hooks';
+
+const ROW_HEIGHT = 22;
+const IDENTIFIERS = /(^|_)(track|process|thread|pid|tid|rank|tag|root|counter)$/;
+
+export interface Sorting {
+  readonly column: string;
+  readonly descending: boolean;
+}
+
+/** How to show a column, where the table's own way will not do. */
+export interface ColumnStyle {
+  readonly title?: string;
+  readonly render?: (row: Row) => ComponentChildren;
+  /** Draws each value as a bar behind it, as its share of this. */
+  readonly whole?: number;
+}
+
+export interface DataTableProps {
+  readonly table: Table;
+  /** Which columns to show, in order; those that the table lacks are skipped. By default, all meant for people. */
+  readonly columns?: Readonly<Record<string, ColumnStyle>>;
+  /** Puts rows in order, if `sorted` will not do. */
+  readonly arrange?: (rows: readonly Row[], sorting: Sorting | undefined) => readonly Row[];
+  readonly isCurrent?: (row: Row) => boolean;
+  readonly onClick?: (row: Row) => void;
+  readonly onDoubleClick?: (row: Row) => void;
+  /** What to say when there are no rows. */
+  readonly empty?: string;
+}
+
+function formatScalar({ kind, name }: Column, value: Scalar): string {
+  if (typeof value === 'number') return kind === Column_Kind.SHARE ? formatShare(value) : formatReal(value);
+  if (typeof value !== 'bigint') return typeof value === 'string' ? value : value ? 'yes' : 'no';
+  if (kind === Column_Kind.TIME) return formatExact(value);
+  if (kind === Column_Kind.DURATION) return formatDuration(value);
+  if (kind === Column_Kind.BYTES) return formatBytes(value);
+  return IDENTIFIERS.test(name) ? String(value) : formatCount(value);
+}
+
+function formatValue(column: Column, value: Value): string {
+  if (value === null) return '';
+  return typeof value === 'object'
+    ? value.map((item) => formatScalar(column, item)).join(', ')
+    : formatScalar(column, value);
+}
+
+/** Nulls come last either way. */
+export function sorted(rows: readonly Row[], sorting: Sorting | undefined): readonly Row[] {
+  if (!sorting) return rows;
+  const sign = sorting.descending ? -1 : 1;
+  return [...rows].sort((rowA, rowB) => {
+    const [a, b] = [rowA.get(sorting.column), rowB.get(sorting.column)];
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    return sign * (Number(a > b) - Number(a < b));
+  });
+}
+
+const isText = ({ kind }: Column): boolean => kind === Column_Kind.TEXT;
+const titleOf = (name: string): string => name.replace(/_ns$/, '').replaceAll('_', ' ');
+
+function Heading(props: {
+  column: Column & ColumnStyle;
+  sorting?: Sorting;
+  onSort: (sorting: Sorting) => void;
+}) {
+  const { column, sorting } = props;
+  const isSorted = sorting?.column === column.name;
+  const descending = isSorted ? !sorting.descending : !isText(column);
+  return (
+    <th
+      class={isText(column) ? 'text' : ''}
+      aria-sort={isSorted ? (descending ? 'ascending' : 'descending') : undefined}
+    >
+      <button onClick={() => props.onSort({ column: column.name, descending })}>
+        {column.title ?? titleOf(column.name)}
+      </button>
+    </th>
+  );
+}
+
+function Cell({ column, row }: { column: Column & ColumnStyle; row: Row }): JSX.Element {
+  const value = row.get(column.name);
+  const share = column.whole ? Number(value) / column.whole : undefined;
+  const exact =
+    column.kind === Column_Kind.DURATION && value !== null ? `${String(value)} ns` : String(value ?? '');
+  return (
+    <td class={isText(column) ? 'text' : ''} title={exact} data-column={column.name}>
+      {share !== undefined && <span class="bar" style={{ width: `${Math.min(share, 1) * 100}%` }} />}
+      {column.render?.(row) ?? formatValue(column, value)}
+      {share !== undefined && <span class="share">{formatShare(share)}</span>}
+    </td>
+  );
+}
+
+/** A sortable table. Only the rows on screen are in the page, so it may be long. */
+export function DataTable({
+  table,
+  columns: styles,
+  arrange = sorted,
+  ...props
+}: DataTableProps): JSX.Element {
+  const [sorting, setSorting] = useState<Sorting>();
+  const [scroll, setScroll] = useState(0);
+  const { ref, height } = useSize<HTMLDivElement>();
+  const rows = useMemo(() => arrange(table.rows, sorting), [table, sorting, arrange]);
+  const columns: (Column & ColumnStyle)[] = styles
+    ? Object.entries(styles).flatMap(([name, style]) =>
+        table.columns.filter((column) => column.name === name).map((column) => ({ ...column, ...style })),
+      )
+    : table.columns.filter(({ detail }) => !detail);
+  const first = Math.min(Math.floor(scroll / ROW_HEIGHT), rows.length);
+  const shown = rows.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 1);
+  return (
+    <div class="data-table" ref={ref} onScroll={({ currentTarget }) => setScroll(currentTarget.scrollTop)}>
+      <table class={props.onClick ? 'clickable' : ''}>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <Heading key={column.name} column={column} sorting={sorting} onSort={setSorting} />
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          <tr aria-hidden style={{ height: first * ROW_HEIGHT }} />
+          {shown.map((row) => (
+            <tr
+              aria-current={props.isCurrent?.(row)}
+              tabIndex={props.onClick && 0}
+              onClick={() => props.onClick?.(row)}
+              onKeyDown={({ key }) => key === ' ' && props.onClick?.(row)}
+              onDblClick={() => props.onDoubleClick?.(row)}
+            >
+              {columns.map((column) => (
+                <Cell key={column.name} column={column} row={row} />
+              ))}
+            </tr>
+          ))}
+          <tr aria-hidden style={{ height: (rows.length - first - shown.length) * ROW_HEIGHT }} />
+        </tbody>
+      </table>
+      {rows.length === 0 && <p class="empty">{props.empty ?? 'Nothing here.'}</p>}
+    </div>
+  );
+}
+
+export function CopyCsv({ table }: { table: Table | undefined }): JSX.Element {
+  const { app } = useWorkspace();
+  const copy = (): void => {
+    if (table) copyText(app, csvOf(table.columns, table.rows), 'Copied the table as CSV.');
+  };
+  return (
+    <button disabled={!table} onClick={copy}>
+      Copy as CSV
+    </button>
+  );
+}

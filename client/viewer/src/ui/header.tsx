@@ -1,0 +1,74 @@
+import type { JSX } from 'preact';
+import { counted, formatDuration } from '../base/format';
+import { addressOf } from '../state/address';
+import { commandLine } from '../state/command';
+import type { Workspace } from '../state/workspace';
+import { copyText } from './controls';
+import { useSelected, useWorkspace } from './hooks';
+import { IconButton } from './icons';
+import { SearchBox } from './search_box';
+
+function savePicture({ trace }: Workspace): void {
+  document.querySelector<HTMLCanvasElement>('#timeline')?.toBlob((picture) => {
+    if (!picture) return;
+    const link = document.createElement('a');
+    link.href = URL.createObjectURL(picture);
+    link.download = `${trace.info.name.replace(/[^\w-]+/g, '_')}.png`;
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  });
+}
+
+function copyLink({ app, view }: Workspace): void {
+  copyText(
+    app,
+    new URL(`#${addressOf(view.value)}`, location.href).href,
+    'Copied a link to this view. It holds no token.',
+  );
+}
+
+function copyCommand({ app, trace, view, span }: Workspace): void {
+  const line = commandLine('render', trace.info.sources, { span, filter: view.value.filter }, [
+    '-o',
+    'trace.png',
+  ]);
+  copyText(app, line, `Copied: ${line}`);
+}
+
+export function Header(): JSX.Element {
+  const workspace = useWorkspace();
+  const { app, trace, view } = workspace;
+  const { name, format, tracks, warnings, sources } = trace.info;
+  const legend = useSelected(app.preferences, (preferences) => preferences.legend);
+  const switchTheme = (): void => app.preferences.update({ theme: app.theme.value.dark ? 'light' : 'dark' });
+  return (
+    <header class="bar">
+      <img src="icon.svg" alt="rankscope" width={18} height={18} />
+      <h1 title={sources.slice(0, 10).join('\n')}>{name}</h1>
+      <span class="note">
+        {format} · {counted(tracks, 'track')} · {formatDuration(trace.home.to - trace.home.from)}
+      </span>
+      {warnings.length > 0 && (
+        <button class="warning" onClick={() => view.update({ panel: 'trace' })}>
+          {counted(warnings.length, 'warning')}
+        </button>
+      )}
+      <SearchBox />
+      <IconButton icon="link" label="Copy a link to this view" onClick={() => copyLink(workspace)} />
+      <IconButton
+        icon="command"
+        label="Copy the command that renders this view"
+        onClick={() => copyCommand(workspace)}
+      />
+      <IconButton icon="image" label="Save as PNG" onClick={() => savePicture(workspace)} />
+      <IconButton
+        icon="legend"
+        label="Legend"
+        pressed={legend}
+        onClick={() => app.preferences.update({ legend: !legend })}
+      />
+      <IconButton icon="theme" label="Light or dark" onClick={switchTheme} />
+      <IconButton icon="help" label="Keys and gestures (?)" onClick={() => app.showsHelp.set(true)} />
+    </header>
+  );
+}

@@ -1,0 +1,118 @@
+// What is shown when there is no timeline to show, or something is the matter with it.
+import type { ComponentChildren, JSX, TargetedSubmitEvent } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { Info, Progress } from 'proto/rankscope_pb';
+import type { Session, Status } from '../net/session';
+import { tokenIn } from '../net/token';
+import { Warnings } from '../panels/trace';
+import type { App } from '../state/app';
+import { useObserved } from './hooks';
+
+const NOTICE_MS = 4000;
+
+function Screen({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
+  return (
+    <main class="screen">
+      <img src="icon.svg" alt="rankscope" width={40} height={40} />
+      <h1>{title}</h1>
+      {children}
+    </main>
+  );
+}
+
+function Stage({ progress: { stage, fraction } }: { progress: Progress }): JSX.Element {
+  return (
+    <label class="group">
+      <span class="stage">{stage}</span>
+      <progress value={fraction} />
+      {Math.floor(fraction * 100)} %
+    </label>
+  );
+}
+
+function TokenScreen({ session, hadToken }: { session: Session; hadToken: boolean }): JSX.Element {
+  const submit = (event: TargetedSubmitEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    session.connect(tokenIn(event.currentTarget.querySelector('input')?.value ?? ''));
+  };
+  return (
+    <Screen title={hadToken ? 'Wrong token' : 'This server needs its token'}>
+      <p>
+        {hadToken && 'A server makes a new token each time it starts. '}
+        Paste the address that the server printed, or the <code>token</code> from its connection file.
+      </p>
+      <form class="group" onSubmit={submit}>
+        <input type="password" aria-label="Token" autocomplete="off" autofocus required />
+        <button>Connect</button>
+      </form>
+    </Screen>
+  );
+}
+
+export function StatusScreen({ session, status }: { session: Session; status: Status }): JSX.Element {
+  switch (status.kind) {
+    case 'denied':
+      return <TokenScreen session={session} hadToken={status.hadToken} />;
+    case 'opening':
+      return (
+        <Screen title="Opening the trace">
+          <Stage progress={status.progress} />
+          <p>The result is cached, so the next time is quick.</p>
+        </Screen>
+      );
+    case 'lost':
+      return (
+        <Screen title="No connection">
+          <p>{status.reason} Check that it is running, and your ssh tunnel too. Trying again…</p>
+        </Screen>
+      );
+    case 'failed':
+      return (
+        <Screen title="The trace cannot be shown">
+          <p class="error">{status.reason}</p>
+          <button onClick={() => location.reload()}>Try again</button>
+        </Screen>
+      );
+    default:
+      return <Screen title="Connecting…" />;
+  }
+}
+
+export function EmptyScreen({ info }: { info: Info }): JSX.Element {
+  return (
+    <Screen title="This trace is empty">
+      <p>
+        {info.name} was read as {info.format}, but holds no events. Check that the program ran with tracing
+        on.
+      </p>
+      <Warnings warnings={info.warnings} />
+    </Screen>
+  );
+}
+
+/** Over a timeline that is still being indexed, or has lost its server. */
+export function StatusBanner({ status }: { status: Status }): JSX.Element | null {
+  if (status.kind === 'ready') return null;
+  return (
+    <div class={status.kind === 'lost' ? 'banner lost' : 'banner'} role="status">
+      {status.kind === 'lost'
+        ? `Connection lost. ${status.reason} Reconnecting; your view is kept.`
+        : 'Until the index is built, the picture is approximate and numbers wait.'}
+      {status.kind === 'opening' && <Stage progress={status.progress} />}
+    </div>
+  );
+}
+
+export function NoticeToast({ app }: { app: App }): JSX.Element | null {
+  const notice = useObserved(app.notice);
+  useEffect(() => {
+    const timer = setTimeout(() => app.notice.set(undefined), notice?.isError ? 3 * NOTICE_MS : NOTICE_MS);
+    return () => clearTimeout(timer);
+  }, [notice]);
+  if (!notice) return null;
+  return (
+    <div class={notice.isError ? 'toast lost' : 'toast'} role={notice.isError ? 'alert' : 'status'}>
+      {notice.text}
+    </div>
+  );
+}

@@ -1,0 +1,50 @@
+import type { JSX } from 'preact';
+import { useEffect, useMemo } from 'preact/hooks';
+import type { Opened } from '../net/session';
+import type { App } from '../state/app';
+import { Workspace } from '../state/workspace';
+import { Dock } from './dock';
+import { Header } from './header';
+import { Help } from './help';
+import { useObserved, useSelected, WorkspaceContext } from './hooks';
+import { Legend } from './legend';
+import { EmptyScreen, NoticeToast, StatusBanner, StatusScreen } from './screens';
+import { TimelineView } from './timeline_view';
+import { Toolbar } from './toolbar';
+
+function Viewer({ app, opened }: { app: App; opened: Opened }): JSX.Element {
+  const workspace = useMemo(() => new Workspace(app, opened), [opened]);
+  const legend = useSelected(app.preferences, (preferences) => preferences.legend);
+  const status = useObserved(app.session.status);
+  useEffect(() => {
+    document.title = `${opened.info.name} – rankscope`;
+    return workspace.search.follow();
+  }, [workspace]);
+  if (workspace.trace.isEmpty) return <EmptyScreen info={opened.info} />;
+  return (
+    <WorkspaceContext.Provider value={workspace}>
+      <Header />
+      <Toolbar />
+      <StatusBanner status={status} />
+      <main class="picture">
+        <TimelineView />
+        {legend && <Legend />}
+      </main>
+      <Dock />
+    </WorkspaceContext.Provider>
+  );
+}
+
+export function Shell({ app }: { app: App }): JSX.Element {
+  const { session, showsHelp } = app;
+  const opened = useObserved(session.opened);
+  const status = useObserved(session.status);
+  const canShow = opened && status.kind !== 'denied' && status.kind !== 'failed';
+  return (
+    <>
+      {canShow ? <Viewer app={app} opened={opened} /> : <StatusScreen session={session} status={status} />}
+      {useObserved(showsHelp) && <Help onClose={() => showsHelp.set(false)} />}
+      <NoticeToast app={app} />
+    </>
+  );
+}

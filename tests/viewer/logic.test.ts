@@ -1,0 +1,7 @@
+// One program for all unit tests, since starting Node.js takes longer than they do.
+import './logic/address';
+import './logic/layout';
+import './logic/replies';
+import './logic/text';
+import './logic/tiles';
+import './logic/time';

@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { type Block, Layout } from 'viewer/src/timeline/layout';
+import { randomNumbers } from './random';
+
+test('a million tracks fit in, at a pixel or two a row', () => {
+  const lanes = new Layout(1_000_000, 700, undefined, []).lanes(0);
+  assert.equal(
+    lanes.reduce((tracks, { count }) => tracks + count, 0),
+    1_000_000,
+  );
+  assert.equal(
+    lanes.reduce((pixels, { height }) => pixels + height, 0),
+    700,
+  );
+  assert.ok(lanes.every(({ height }) => height === 1 || height === 2));
+});
+
+test('a fold hides the flame charts and folds inside it', () => {
+  const blocks: Block[] = [
+    { kind: 'flame', first: 2, count: 1, height: 90 },
+    { kind: 'fold', first: 2, count: 2, height: 22 },
+    { kind: 'fold', first: 2, count: 4, height: 22 },
+  ];
+  const lanes = new Layout(7, 500, 10, blocks).lanes(0);
+  assert.deepEqual(
+    lanes.map(({ kind, count }) => `${kind} ${count}`),
+    ['row 1', 'row 1', 'fold 4', 'row 1'],
+  );
+});
+
+test('lanes agree with adding up the height of every track', () => {
+  for (let seed = 0; seed < 200; seed++) {
+    const random = randomNumbers(seed);
+    const [count, rowHeight] = [1 + random(300), 1 + random(30)];
+    const heights = Array.from({ length: count }, () => (random(20) === 0 ? 100 + random(50) : rowHeight));
+    const blocks = heights.flatMap((height, first): Block[] =>
+      height < 100 ? [] : [{ kind: 'flame', first, count: 1, height }],
+    );
+    const layout = new Layout(count, 400, rowHeight, blocks);
+    const scroll = layout.confine(random(5000));
+    let bottom = -scroll;
+    const expected = heights
+      .map((height, first) => ({ first, top: (bottom += height) - height, height }))
+      .filter(({ top, height }) => top + height > 0 && top < 400);
+    assert.deepEqual(
+      layout.lanes(scroll).map(({ first, top, height }) => ({ first, top, height })),
+      expected,
+      `seed ${seed}`,
+    );
+  }
+});

@@ -1,0 +1,92 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { create, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
+import { ReplySchema } from 'proto/rankscope_pb';
+import { Column_Kind, TableSchema } from 'proto/table_pb';
+import { decodeFrame, SHARE_BITS, SHARE_MASK } from 'viewer/src/data/frame';
+import { bodiesOf, peek } from 'viewer/src/net/envelope';
+import { joinTables } from 'viewer/src/net/table';
+import { randomNumbers } from './random';
+
+type Body = MessageInitShape<typeof ReplySchema>['body'];
+
+const encoded = (body: Body): Uint8Array =>
+  toBinary(ReplySchema, create(ReplySchema, { id: 9n, last: true, body }));
+const header = (rows: number, columns: number) =>
+  encoded({ case: 'frame', value: { cellNs: 4n, rows, columns } });
+
+/** A zstd frame of one uncompressed block. */
+function zstdFrame(content: Uint8Array, declaredSize: number): Uint8Array {
+  const size = new Uint8Array(Uint32Array.of(declaredSize).buffer);
+  const block = new Uint8Array(Uint32Array.of((content.length << 3) | 1).buffer, 0, 3);
+  return Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0xa0, ...size, ...block, ...content);
+}
+
+test('a compressed reply is routed by its outer envelope, and stands for the inner one', () => {
+  const inner = encoded({ case: 'welcome', value: { server: 'test' } });
+  const outer = encoded({ case: 'compressed', value: zstdFrame(inner, inner.length) });
+  assert.deepEqual(peek(outer), { id: 9n, last: true, isData: true });
+  assert.deepEqual([...bodiesOf([outer])], [...bodiesOf([inner])]);
+});
+
+test('a few bytes cannot make the viewer allocate gigabytes', () => {
+  const bomb = encoded({ case: 'compressed', value: zstdFrame(Uint8Array.of(0), 2 ** 31) });
+  assert.throws(() => [...bodiesOf([bomb])], /limit of \d+ bytes/);
+  assert.throws(() => decodeFrame(bodiesOf([header(1e9, 0)])), /limit of \d+ cells/);
+  assert.throws(() => joinTables([create(TableSchema, { rows: 4e9 })]), /limit of \d+ values/);
+});
+
+test('a row outside its frame is refused', () => {
+  const rows = encoded({ case: 'rows', value: { rows: [1], planes: [Uint8Array.of(0)] } });
+  assert.throws(() => decodeFrame(bodiesOf([header(1, 1), rows])), /damaged frame/);
+});
+
+test('frames decode to the cells that were sent, plain or as runs', () => {
+  for (let seed = 0; seed < 50; seed++) {
+    const random = randomNumbers(seed);
+    const contexts = [0, 1, 300, 70_000, 0xfffffff0];
+    const randomCell = () => ({ context: contexts[random(5)] ?? 0, shares: random(64) });
+    const [plain, runs] = [Array.from({ length: 6 }, randomCell), [randomCell(), randomCell()]];
+    const firstRun = 1 + random(5);
+    const sent = [...runs, ...plain];
+    const planes = [
+      Uint8Array.from(sent, ({ shares }) => shares),
+      ...[0, 8, 16, 24].map((shift) => Uint8Array.from(sent, ({ context }) => context >>> shift)),
+    ];
+    const batch = {
+      rows: [1, 0],
+      tracks: [11, 10],
+      runCounts: [2, 0],
+      runLengths: [firstRun, 6 - firstRun],
+      planes,
+    };
+    const frame = decodeFrame(bodiesOf([header(2, 6), encoded({ case: 'rows', value: batch })]));
+    assert.deepEqual([...frame.tracks], [10, 11]);
+    assert.deepEqual(
+      [...frame.cells].map((cell) => ({
+        context: frame.contextIds[cell >>> SHARE_BITS],
+        shares: cell & SHARE_MASK,
+      })),
+      [...plain, ...plain.map((_, column) => runs[Number(column >= firstRun)])],
+    );
+  }
+});
+
+test('the batches of a table are joined, with their nulls and lists', () => {
+  const batch = (text: string, nulls: number[]) =>
+    create(TableSchema, {
+      rows: 1,
+      columns: [
+        { name: 'name', kind: Column_Kind.TEXT, integers: [0n], texts: [text], nulls },
+        { name: 'list', kind: Column_Kind.REAL, list: true, lengths: [2], reals: [1, 2] },
+      ],
+    });
+  const [table] = joinTables([batch('a', []), batch('b', [0])]);
+  assert.deepEqual(
+    table?.rows.map((row) => [row.get('name'), row.get('list')]),
+    [
+      ['a', [1, 2]],
+      [null, [1, 2]],
+    ],
+  );
+});
