@@ -1,2 +1,7 @@
-find_package(Catch2 2 REQUIRED)
+find_package(Catch2 2 QUIET)
+if(NOT Catch2_FOUND)
+  message(STATUS "Catch2 2 was not found, so the tests are not built")
+  return()
+endif()
+add_custom_target(unit_tests)
 rankscope_add_folders()

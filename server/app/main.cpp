@@ -1,3 +1,4 @@
+#include "server/app/cache_tool.h"
 #include "server/app/console.h"
 #include "server/app/front.h"
 #include "server/app/process.h"
@@ -6,6 +7,8 @@ namespace rankscope::app {
 namespace {
 
 void run_rank(Cluster& cluster, const Options& options) {
+  if (options.list_caches || options.clear_caches)
+    return say(cluster.rank() == 0 ? run_cache_tool(options) : "");
   Engine engine(cluster, options.threads);
   if (cluster.rank() == 0) return run_front(engine, options);
   give_up_stdin();

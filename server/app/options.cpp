@@ -109,6 +109,8 @@ void add_running_options(CLI::App& app, Options& options) {
              });
   app.add_flag("--exit-with-stdin", options.exit_with_stdin, "End when standard input closes");
   app.add_flag("-q,--quiet", options.quiet, "Print neither progress nor how to connect");
+  app.add_flag("--list-caches", options.list_caches, "Print the caches as JSON, for `rankscope cache list`");
+  app.add_flag("--clear-caches", options.clear_caches, "The same, and remove them");
 }
 
 /// Leaves out the "Needs:" and "Excludes:" that would crowd each option's line.
@@ -127,12 +129,14 @@ std::variant<Options, EarlyExit> parse_options(int argc, const char* const* argv
   app.formatter(std::make_shared<PlainHelp>());
   app.footer(kHelpFooter);
   app.set_version_flag("--version", fmt::format("rankscope-server {}", version()));
-  app.add_option("TRACE", options.traces, "A file or a folder; several form one trace")->required();
+  app.add_option("TRACE", options.traces, "A file or a folder; several form one trace");
   add_trace_options(app, options);
   add_access_options(app, options);
   add_running_options(app, options);
   try {
     app.parse(argc, argv);
+    if (options.traces.empty() && !options.list_caches && !options.clear_caches)
+      throw CLI::RequiredError("TRACE");
   } catch (const CLI::CallForHelp&) {
     return EarlyExit{0, app.help()};
   } catch (const CLI::CallForVersion& request) {

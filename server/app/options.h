@@ -21,6 +21,8 @@ struct Options {
   ImportOptions import;
   std::string categories_file;
   unsigned threads = 0;
+  bool list_caches = false;
+  bool clear_caches = false;
 
   net::Authority listen{"127.0.0.1"};
   std::string connection_file;
