@@ -37,6 +37,13 @@ std::vector<TraceHeader> read_headers(const BinaryFile& file, const Array& array
   return headers;
 }
 
+/// A count that damage has lowered would lose tracks unnoticed.
+void check_count(const BinaryFile& file, const Array& array, std::uint64_t section_end, TraceSink& sink) {
+  if (array.stride == 0 || section_end < array[array.count + 1]) return;
+  sink.warn("damaged_table", fmt::format("the list of tracks has room for more than it counts, from {}",
+                                         file.place(array[array.count])));
+}
+
 /// No record may belong to two lines, which also bounds the work that a damaged file can cause.
 void separate(std::vector<TraceHeader>& headers, const BinaryFile& file, TraceSink& sink) {
   std::ranges::stable_sort(headers, {}, &TraceHeader::begin);
@@ -68,7 +75,9 @@ TraceDb read_v4_traces(const std::string& path, const ProfileDb& profiles, Trace
   const V4File file(path, "trce");
   const std::uint64_t section = file.section(0);
   const TickRange stated{file.u64(section + 0x10), file.u64(section + 0x18)};
-  std::vector<TraceHeader> headers = read_headers(file, file.main_array(0x18), 0x08, sink);
+  const Array array = file.main_array(0x18);
+  std::vector<TraceHeader> headers = read_headers(file, array, 0x08, sink);
+  if (array.offset != 0) check_count(file, array, section + file.section_size(0), sink);
   file.check_footer("trace.db", sink);
   return {lines_of(std::move(headers), file, profiles, sink), stated};
 }
@@ -76,7 +85,9 @@ TraceDb read_v4_traces(const std::string& path, const ProfileDb& profiles, Trace
 TraceDb read_interim_traces(const std::string& path, const ProfileDb& profiles, TraceSink& sink) {
   const BinaryFile file(path, std::endian::big);
   if (!file.has_text(0, "HPCPROF-tracedb_")) file.refuse(0, "its header is not HPCToolkit's");
-  std::vector<TraceHeader> headers = read_headers(file, {file.pointer(32), file.u32(18), 22}, 6, sink);
+  const Array array{file.pointer(32), file.u32(18), 22};
+  std::vector<TraceHeader> headers = read_headers(file, array, 6, sink);
+  check_count(file, array, array.offset + file.u64(24), sink);
   std::erase_if(headers, [&](const TraceHeader& header) {
     const bool holds_contexts = file.u16(header.place + 4) == 0;
     if (!holds_contexts) {

@@ -1,0 +1,1 @@
+rankscope_test(hpctoolkit rankscope_test_serving)

@@ -1,0 +1,1 @@
+rankscope_test(mpe rankscope_test_serving)
