@@ -14,6 +14,14 @@ Catalogue catalogue_of(std::uint32_t ranks) {
   return catalogue;
 }
 
+Lines slots_of(const TraceDump& dump) {
+  return lines_of(dump.slots, {"track", "depth", "function", "begin_ns", "end_ns"});
+}
+
+Lines messages_of(const TraceDump& dump) {
+  return lines_of(dump.arrows, {"from_process", "to_process", "send_ns", "receive_ns", "bytes"});
+}
+
 std::filesystem::path write_rounds(const std::filesystem::path& folder, int rounds) {
   ArchiveWriter writer(folder);
   for (std::uint32_t rank = 0; rank < 2; ++rank) {
@@ -83,9 +91,9 @@ void RawArchive::call(OTF2_LocationRef location, OTF2_RegionRef region, OTF2_Tim
   OTF2_EvtWriter_Leave(events(location), nullptr, end, region);
 }
 
-std::filesystem::path RawArchive::close() {
+TraceDump RawArchive::dump() {
   OTF2_Archive_Close(archive_);
-  return folder_.path() / "raw.otf2";
+  return testing::dump_trace({folder_.path()});
 }
 
 }  // namespace rankscope::otf2

@@ -3,15 +3,38 @@
 #include <filesystem>
 
 #include "server/formats/otf2/writer.h"
+#include "tests/serving/trace_dump.h"
 #include "tests/support/scratch.h"
 
 namespace rankscope::otf2 {
+
+using testing::Lines;
+using testing::lines_of;
+using testing::TraceDump;
 
 enum TestRegion : OTF2_RegionRef { kMain, kA, kB, kC };
 enum TestCommunicator : OTF2_CommRef { kWorld, kReversed, kSelf };
 
 /// Ranks on one host each, with the regions and communicators above and one accumulated counter.
 Catalogue catalogue_of(std::uint32_t ranks);
+
+/// "track depth function begin end" for each slot.
+Lines slots_of(const TraceDump& dump);
+/// "sender receiver sent received bytes" for each message.
+Lines messages_of(const TraceDump& dump);
+
+/// A writer with a folder of its own.
+class TestArchive : testing::ScratchFolder, public ArchiveWriter {
+ public:
+  explicit TestArchive(WriterOptions options = {}) : ArchiveWriter(path(), std::move(options)) {}
+
+  /// Begins a location with `main` open from 0, so that it is a track.
+  void begin_thread(std::uint32_t rank) {
+    begin_location({rank});
+    enter(0, kMain);
+  }
+  TraceDump dump(const Catalogue& catalogue) { return testing::dump_trace({finish(catalogue)}); }
+};
 
 /// Two ranks. In each round of 100 ns, rank 0 sends to rank 1 within `a`, and both meet within `b`.
 std::filesystem::path write_rounds(const std::filesystem::path& folder, int rounds);
@@ -36,8 +59,8 @@ class RawArchive {
              OTF2_GroupFlag flags = OTF2_GROUP_FLAG_NONE);
   void call(OTF2_LocationRef location, OTF2_RegionRef region, OTF2_TimeStamp begin, OTF2_TimeStamp end);
 
-  /// Returns the anchor.
-  std::filesystem::path close();
+  /// Closes the archive and imports it.
+  TraceDump dump();
 
  private:
   testing::ScratchFolder folder_;
