@@ -11,7 +11,7 @@ import { fitSpan, pick, revealSlot, revealSpan, revealTrack, toggleHighlight } f
 import type { Workspace } from '../state/workspace';
 import { Awaited, Facts } from '../ui/controls';
 import { useAnswer, useSelected, useView, useWorkspace } from '../ui/hooks';
-import type { Panel } from './panel';
+import { hasTracks, type Panel } from './panel';
 
 const MOST_ARROWS = 50n;
 
@@ -180,4 +180,9 @@ function Details(): JSX.Element {
   );
 }
 
-export const detailsPanel: Panel = { id: 'details', title: 'Details', Content: Details };
+export const detailsPanel: Panel = {
+  id: 'details',
+  title: 'Details',
+  isAvailable: (trace) => hasTracks(trace) || trace.info.markers > 0n,
+  Content: Details,
+};

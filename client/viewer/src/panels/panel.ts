@@ -11,3 +11,5 @@ export interface Panel {
   /** Mounted only while the tab is open. */
   readonly Content: FunctionComponent;
 }
+
+export const hasTracks = ({ info }: Trace): boolean => info.tracks > 0;

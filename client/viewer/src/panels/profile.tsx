@@ -10,7 +10,7 @@ import { Awaited, Choice, CopyCommand, ScopeNote, Swatch } from '../ui/controls'
 import { type ColumnStyle, CopyCsv, DataTable, sorted, type Sorting } from '../ui/data_table';
 import { useObserved, useScope, useTable, useView, useWorkspace } from '../ui/hooks';
 import { CallTree } from './call_tree';
-import type { Panel } from './panel';
+import { hasTracks, type Panel } from './panel';
 import { Spread } from './spread';
 
 const MOST_ROWS = 20_000;
@@ -113,4 +113,9 @@ function Profile(): JSX.Element {
   );
 }
 
-export const profilePanel: Panel = { id: 'profile', title: 'Profile', Content: Profile };
+export const profilePanel: Panel = {
+  id: 'profile',
+  title: 'Profile',
+  isAvailable: hasTracks,
+  Content: Profile,
+};

@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
 import { cssColor } from '../base/color';
-import { counted, formatDuration, formatExact } from '../base/format';
+import { formatCount, formatDuration, formatExact } from '../base/format';
 import { inside } from '../base/geometry';
 import { exactly, patternOf } from '../data/scope';
 import type { Row, Table } from '../net/table';
@@ -15,6 +15,7 @@ import { type Scope, useTable, useWorkspace } from '../ui/hooks';
 import { Plot, type PlotPainter } from '../ui/plot';
 
 const MOST_BARS = 140_000;
+const WIDEST_BAR = 56;
 const MARGIN = { left: 64, right: 12, top: 10, bottom: 20 };
 
 type Measure = 'exclusive_ns' | 'inclusive_ns';
@@ -28,6 +29,10 @@ interface Bar {
 
 const nameOf = ({ kind, id }: Bar): string => `${kind} ${id}`;
 const byTime = (a: Bar, b: Bar): number => Number(a.time - b.time);
+
+function medianOf(ranked: readonly Bar[]): bigint {
+  return ((ranked[(ranked.length - 1) >> 1]?.time ?? 0n) + (ranked[ranked.length >> 1]?.time ?? 0n)) / 2n;
+}
 
 function barOf(row: Row, measure: Measure): Bar {
   const kind = row.get('track') === null ? 'process' : 'track';
@@ -46,14 +51,14 @@ function spreadPainter(
   color?: string,
 ): PlotPainter {
   return (canvas, whole, theme) => {
-    const [first, last, most, median] = [bars[0], bars.at(-1), ranked.at(-1), ranked[ranked.length >> 1]];
-    if (!first || !last || !most || !median) return undefined;
-    const width = whole.width - MARGIN.left - MARGIN.right;
+    const [first, last, most] = [bars[0], bars.at(-1), ranked.at(-1)];
+    if (!first || !last || !most) return undefined;
+    const width = Math.min(whole.width - MARGIN.left - MARGIN.right, Math.max(bars.length * WIDEST_BAR, 150));
     const box = { ...MARGIN, width, height: whole.height - MARGIN.top - MARGIN.bottom };
     const bottom = box.top + box.height;
     const count = Math.max(Math.min(bars.length, Math.floor(width / 2)), 1);
     const xOf = (column: number): number => Math.round(box.left + (column * width) / count);
-    const heightOf = ({ time }: Bar): number =>
+    const heightOf = ({ time }: { time: bigint }): number =>
       Math.ceil((Number(time) / Number(most.time || 1n)) * box.height);
     const barsIn = (column: number): Bar[] =>
       bars.slice((column * bars.length) / count, ((column + 1) * bars.length) / count).sort(byTime);
@@ -73,7 +78,12 @@ function spreadPainter(
         );
       }
     }
-    fillBox(canvas, { ...box, top: bottom - heightOf(median), height: 1 }, theme.text, 0.5);
+    fillBox(
+      canvas,
+      { ...box, top: bottom - heightOf({ time: medianOf(ranked) }), height: 1 },
+      theme.text,
+      0.5,
+    );
     const endAt = (text: string, right: number, y: number): void => {
       drawText(canvas, text, right - textWidth(canvas, text), y, theme.faint);
     };
@@ -115,16 +125,10 @@ function SpreadChart({ table, measure }: { table: Table; measure: Measure }): JS
     <>
       <Plot label="Time in each process" paint={paint} />
       <div class="bar spread">
-        <span class="note">
-          {bars.length === MOST_BARS ? 'The first ' : 'In '}
-          {bars[0]?.kind === 'track'
-            ? counted(bars.length, 'track')
-            : counted(bars.length, 'process', 'processes')}
-          :
-        </span>
         {extreme('least', ranked[0])}
-        <span>median {formatDuration(ranked[ranked.length >> 1]?.time ?? 0n)}</span>
+        <span>median {formatDuration(medianOf(ranked))}</span>
         {extreme('most', ranked.at(-1))}
+        {bars.length === MOST_BARS && <span class="error">of the first {formatCount(MOST_BARS)}</span>}
       </div>
     </>
   );

@@ -10,7 +10,7 @@ import { fitPlaces, jumpTo, rearrange } from '../state/navigation';
 import { Awaited, Choice, CopyCommand } from '../ui/controls';
 import { CopyCsv, DataTable } from '../ui/data_table';
 import { useSelected, useTable, useView, useWorkspace } from '../ui/hooks';
-import type { Panel } from './panel';
+import { hasTracks, type Panel } from './panel';
 
 /** In tracks. */
 const PAGE = { track: 2048, process: 16_384, host: 65_536 };
@@ -90,4 +90,4 @@ function Tracks(): JSX.Element {
   );
 }
 
-export const tracksPanel: Panel = { id: 'tracks', title: 'Tracks', Content: Tracks };
+export const tracksPanel: Panel = { id: 'tracks', title: 'Tracks', isAvailable: hasTracks, Content: Tracks };

@@ -2,13 +2,13 @@ import { ArrowKind } from 'proto/queries_pb';
 import type { Box } from '../base/geometry';
 import { TimeScale } from '../base/time';
 import type { Selection } from '../data/scope';
-import { type Link, LINKS } from '../state/view';
+import { type Link, LINKS, linksIn } from '../state/view';
 import type { Workspace } from '../state/workspace';
 import { LEVEL_HEIGHT, type Layout } from './layout';
 import { minimap, summaryStrip } from './paint/activity';
 import { ArrowsPainter, emphasiseArrow } from './paint/arrows';
 import { axis, paintRange } from './paint/axis';
-import { CallBeginsSource } from './paint/call_begins';
+import { WideCallsSource } from './paint/wide_calls';
 import { clipped, drawText, fillBox } from './paint/canvas';
 import { CollectivesPainter } from './paint/collectives';
 import { CounterStrips } from './paint/counters';
@@ -21,8 +21,8 @@ import type { Scene, Strip } from './scene';
 
 export const SCROLLBAR_WIDTH = 12;
 const GAP = 5;
-/** Strips and pinned tracks each take at most this share of the height. */
-const MOST_FIXED = 0.45;
+/** The most of the height below the strips that pinned tracks take. */
+const PINNED_SHARE = 0.5;
 
 /** Where everything goes in one picture. */
 export interface Plan {
@@ -68,7 +68,7 @@ export class Composer {
   readonly #summary: Strip;
   readonly #density: Density;
   readonly #counters: CounterStrips;
-  readonly #begins: CallBeginsSource;
+  readonly #wideCalls: WideCallsSource;
   readonly #links: Record<Link, LinkPainter>;
   readonly #rows = { pinned: new RowsPainter(), scrolling: new RowsPainter() };
 
@@ -78,7 +78,7 @@ export class Composer {
     this.#summary = summaryStrip(trace);
     this.#density = new Density(trace);
     this.#counters = new CounterStrips(trace);
-    this.#begins = new CallBeginsSource(trace);
+    this.#wideCalls = new WideCallsSource(trace);
     this.#links = {
       messages: new ArrowsPainter(trace, ArrowKind.MESSAGE),
       flows: new ArrowsPainter(trace, ArrowKind.FLOW),
@@ -96,14 +96,15 @@ export class Composer {
       top,
       height: boxHeight,
     });
+    const keptForRows = Math.min(workspace.trace.info.tracks * LEVEL_HEIGHT, height / 3);
     let top = GAP;
     const strips = [];
     for (const strip of this.#strips()) {
-      if (strips.length >= 2 && top + strip.height > height * MOST_FIXED) break;
+      if (strips.length >= 2 && top + strip.height > height - keptForRows) break;
       strips.push({ strip, box: boxAt(top, strip.height) });
       top += strip.height + GAP;
     }
-    const pinned = pinnedArea(workspace, scale, boxAt(top, Math.floor((height - top) * MOST_FIXED)));
+    const pinned = pinnedArea(workspace, scale, boxAt(top, Math.floor((height - top) * PINNED_SHARE)));
     if (pinned.lanes.length > 0) top += pinned.box.height + GAP;
     workspace.rowsHeight = Math.max(height - top, 1);
     const layout = workspace.layout();
@@ -133,10 +134,10 @@ export class Composer {
 
     this.#paintFrame(scene, plan);
     for (const { strip, box } of plan.strips) strip.paint(scene, box);
-    const begins = this.#begins.for(scene, [pinned, scrolling]);
+    const wideCalls = this.#wideCalls.for(scene, [pinned, scrolling]);
     const grew = [
-      this.#rows.pinned.paint(scene, pinned, LEVEL_HEIGHT, begins),
-      this.#rows.scrolling.paint(scene, scrolling, layout.rowHeight, begins),
+      this.#rows.pinned.paint(scene, pinned, LEVEL_HEIGHT, wideCalls),
+      this.#rows.scrolling.paint(scene, scrolling, layout.rowHeight, wideCalls),
     ];
     for (const area of [pinned, scrolling]) {
       paintGutter(scene, area, layout.rowHeight);
@@ -154,7 +155,7 @@ export class Composer {
 
   #shownLinks(): Link[] {
     const { trace, view } = this.workspace;
-    return LINKS.filter((link) => trace.info[link] > 0n && !view.value.hidden.includes(link));
+    return linksIn(trace.info).filter((link) => !view.value.hidden.includes(link));
   }
 
   #strips(): Strip[] {
@@ -180,10 +181,6 @@ export class Composer {
     }
     const thumb = thumbOf(plan, workspace.view.value.scroll);
     if (thumb) fillBox(canvas, thumb, theme.faint, 0.5);
-    if (workspace.list.count === 0) {
-      const text = workspace.list.filter ? 'No track matches the filter.' : 'This trace has no tracks.';
-      drawText(canvas, text, scale.left + 16, plan.scrolling.box.top + 24, theme.faint);
-    }
   }
 
   #paintOverRows(scene: Scene, { pinned, scrolling }: Plan): void {
@@ -191,6 +188,9 @@ export class Composer {
     const shown = list.part(placesOf(scrolling.lanes));
     if (scrolling.lanes.length > 0) {
       for (const link of this.#shownLinks().reverse()) this.#links[link].paint(scene, shown);
+    } else if (list.count === 0) {
+      const text = list.filter ? 'No track matches the filter.' : 'This trace has no calls.';
+      drawText(scene.canvas, text, scene.scale.left + 16, scrolling.box.top + 20, scene.theme.faint);
     }
     for (const overlay of overlays.value) overlay(scene);
     const { picked } = view.value;

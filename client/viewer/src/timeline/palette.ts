@@ -1,5 +1,6 @@
 import { Category } from 'proto/frame_pb';
 import { mixed, parseColor, pixelOf, ramp, type Rgb } from '../base/color';
+import { upTo } from '../base/lists';
 import { ancestorAt, type Context, type Func, isWaiting } from '../data/contexts';
 import { idleShare, SHARE_MASK, waitingShare } from '../data/frame';
 import type { Tile } from '../data/tiles';
@@ -21,7 +22,9 @@ export const heatColor = (share: number): Rgb =>
   ramp([0x3b78bb, 0x9cc3df, 0xf3e3b5, 0xee9256, 0xb7282e], share);
 
 /** How much of its colour a nearly idle cell loses. */
-const IDLE_FADING = 0.55;
+const IDLE_FADING = 0.5;
+/** A tall row's bar has one of this many heights. */
+export const ACTIVITY_STEPS = 4;
 const WHITE = 0xffffff;
 
 export interface Style extends Pick<View, 'coloring' | 'depth'>, Pick<Preferences, 'colors' | 'fileColors'> {
@@ -32,7 +35,10 @@ export interface Style extends Pick<View, 'coloring' | 'depth'>, Pick<Preference
 
 /** Decides which function a cell shows, and in which colour. A cell's pixel is `byContext & byShares`. */
 export class Palette {
-  readonly byShares = new Uint32Array(SHARE_MASK + 1);
+  /** The `byShares` of thin rows, in which idle time makes a cell paler. */
+  readonly faded: Uint32Array;
+  /** Those of a tall row's bands, from the top, in which it makes a cell shorter. Any activity fills the last. */
+  readonly stepped: readonly Uint32Array[];
   /** Whether cells are coloured by their waiting share. A search overrides that. */
   readonly showsWaiting: boolean;
   readonly #ownColors: ReadonlyMap<string, Rgb>;
@@ -43,11 +49,16 @@ export class Palette {
     this.showsWaiting = style.coloring === 'waiting' && !style.matches;
     this.#ownColors = new Map(style.colors);
     this.#muted = parseColor(style.theme.muted);
-    for (let shares = 0; shares <= SHARE_MASK; shares++) {
-      const idle = idleShare(shares);
-      const color = this.showsWaiting ? heatColor(waitingShare(shares) / (1 - idle || 1)) : WHITE;
-      this.byShares[shares] = pixelOf(color, Math.round(255 * (1 - IDLE_FADING * idle)));
-    }
+    const byShares = (opacityOf: (idle: number) => number): Uint32Array =>
+      Uint32Array.from(upTo(SHARE_MASK + 1), (shares) => {
+        const idle = idleShare(shares);
+        const color = this.showsWaiting ? heatColor(waitingShare(shares) / (1 - idle || 1)) : WHITE;
+        return pixelOf(color, Math.round(255 * opacityOf(idle)));
+      });
+    this.faded = byShares((idle) => 1 - IDLE_FADING * idle);
+    this.stepped = upTo(ACTIVITY_STEPS).map((step) =>
+      byShares((idle) => Number(Math.round(idle * (ACTIVITY_STEPS - 1)) <= step)),
+    );
   }
 
   hasStyle(style: Style): boolean {

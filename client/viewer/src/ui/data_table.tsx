@@ -26,7 +26,7 @@ export interface Sorting {
 export interface ColumnStyle {
   readonly title?: string;
   readonly render?: (row: Row) => ComponentChildren;
-  /** Draws each value as a bar behind it, as its share of this. */
+  /** Adds each value's share of this, as a number and a bar. */
   readonly whole?: number;
 }
 
@@ -100,9 +100,9 @@ function Cell({ column, row }: { column: Column & ColumnStyle; row: Row }): JSX.
     column.kind === Column_Kind.DURATION && value !== null ? `${String(value)} ns` : String(value ?? '');
   return (
     <td class={isText(column) ? 'text' : ''} title={exact} data-column={column.name}>
-      {share !== undefined && <span class="bar" style={{ width: `${Math.min(share, 1) * 100}%` }} />}
       {column.render?.(row) ?? formatValue(column, value)}
       {share !== undefined && <span class="share">{formatShare(share)}</span>}
+      {share !== undefined && <span class="meter" style={{ '--share': `${share * 100}%` }} />}
     </td>
   );
 }

@@ -11,7 +11,7 @@ export function Dock(): JSX.Element {
   const share = useSelected(app.preferences, ({ panelShare }) => panelShare);
   const id = useView('panel');
   const panels = PANELS.filter((panel) => panel.isAvailable?.(trace) ?? true);
-  const open = panels.find((panel) => panel.id === id);
+  const open = panels.find((panel) => panel.id === id) ?? (id === FIRST_VIEW.panel ? panels[0] : undefined);
   const resize = ({ currentTarget, pointerId, clientY }: TargetedPointerEvent<HTMLElement>): void => {
     if (!currentTarget.hasPointerCapture(pointerId)) return;
     app.preferences.update({ panelShare: clamp(1 - clientY / innerHeight, 0.12, 0.8) });

@@ -20,15 +20,16 @@ function Viewer({ app, opened }: { app: App; opened: Opened }): JSX.Element {
     document.title = `${opened.info.name} – rankscope`;
     return workspace.search.follow();
   }, [workspace]);
+  const hasTracks = opened.info.tracks > 0;
   if (workspace.trace.isEmpty) return <EmptyScreen info={opened.info} />;
   return (
     <WorkspaceContext.Provider value={workspace}>
       <Header />
-      <Toolbar />
+      {hasTracks && <Toolbar />}
       <StatusBanner status={status} />
       <main class="picture">
         <TimelineView />
-        {legend && <Legend />}
+        {hasTracks && legend && <Legend />}
       </main>
       <Dock />
     </WorkspaceContext.Provider>

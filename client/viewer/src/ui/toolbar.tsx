@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { Selection_Order } from 'proto/scope_pb';
 import { toggled } from '../base/lists';
 import { rearrange, setDepth, showEverything, zoomRows } from '../state/navigation';
-import { LINKS } from '../state/view';
+import { linksIn } from '../state/view';
 import { Choice } from './controls';
 import { useView, useWorkspace } from './hooks';
 import { TextField } from './text_field';
@@ -67,7 +67,7 @@ function LinkSwitches(): JSX.Element {
   const hidden = useView('hidden');
   return (
     <div class="group">
-      {LINKS.filter((link) => trace.info[link] > 0n).map((link) => (
+      {linksIn(trace.info).map((link) => (
         <label key={link} class="switch">
           <input
             type="checkbox"

@@ -1,6 +1,7 @@
 // The share of each category over time: for the view, and for the whole trace as a minimap.
 import { formatShare } from '../../base/format';
 import type { Box } from '../../base/geometry';
+import { greatest } from '../../base/lists';
 import { type Span, TimeScale, union } from '../../base/time';
 import { Latest } from '../../data/latest';
 import { selectionOf, windowOf } from '../../data/scope';
@@ -9,9 +10,9 @@ import type { Workspace } from '../../state/workspace';
 import { CATEGORIES } from '../palette';
 import type { Scene, Strip } from '../scene';
 import { fillBox, outlineBox } from './canvas';
-import { type Chart, gridOver, labelStrip, paintStack, probeChart } from './columns';
+import { type Chart, gridOver, labelStrip, paintStack, probeChart, totalsOf } from './columns';
 
-const PIXELS_PER_COLUMN = 2;
+const PIXELS_PER_COLUMN = 1.5;
 
 class Activity {
   readonly #latest: Latest<Chart>;
@@ -40,15 +41,22 @@ class Activity {
   }
 }
 
+/** The share that fills a strip. Where most tracks are idle, it is less than 1. */
+function fullShare(chart: Chart): number {
+  const most = greatest(totalsOf(chart));
+  return [0.05, 0.1, 0.25, 0.5].find((share) => most <= share) ?? 1;
+}
+
 export function summaryStrip(trace: Trace): Strip {
   const activity = new Activity(trace);
   return {
-    height: 36,
+    height: 32,
     paint(scene, box) {
-      labelStrip(scene, box, 'Activity', 'share of tracks');
       const chart = activity.over(scene, scene.scale);
+      const full = chart ? fullShare(chart) : 1;
+      labelStrip(scene, box, 'Activity', `0 to ${full * 100} % of tracks`);
       if (!chart) return;
-      paintStack(scene, scene.scale, box, chart, 1);
+      paintStack(scene, scene.scale, box, chart, full);
       probeChart(scene, box, chart, 'Share of tracks', (share) => (share > 0 ? formatShare(share) : ''));
     },
   };
@@ -60,7 +68,7 @@ export const mapSpan = (workspace: Workspace): Span => union(workspace.trace.hom
 export function minimap(trace: Trace): Strip {
   const activity = new Activity(trace);
   return {
-    height: 22,
+    height: 18,
     paint(scene, box) {
       const { canvas, theme, workspace } = scene;
       const scale = new TimeScale(mapSpan(workspace), box.left, box.width);
@@ -70,7 +78,8 @@ export function minimap(trace: Trace): Strip {
       };
       labelStrip(scene, box, 'Whole trace');
       const chart = activity.over(scene, new TimeScale(trace.home, box.left, box.width));
-      if (chart) paintStack(scene, scale, box, chart, 1);
+      fillBox(canvas, box, theme.muted);
+      if (chart) paintStack(scene, scale, box, chart, fullShare(chart));
       const shown = boxOf(workspace.span);
       const right = shown.left + shown.width;
       fillBox(canvas, { ...box, width: shown.left - box.left }, theme.surface, 0.65);

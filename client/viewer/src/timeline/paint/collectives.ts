@@ -45,9 +45,9 @@ function drawBand({ canvas, theme }: Scene, outline: readonly Point[], emphasis:
   for (const { x, y } of outline) canvas.lineTo(x, y);
   canvas.closePath();
   canvas.fillStyle = canvas.strokeStyle = theme.band;
-  canvas.globalAlpha = 0.1 * emphasis;
+  canvas.globalAlpha = 0.08 * emphasis;
   canvas.fill();
-  canvas.globalAlpha = 0.8;
+  canvas.globalAlpha = 0.45 * emphasis;
   canvas.lineWidth = emphasis;
   canvas.stroke();
   canvas.globalAlpha = 1;

@@ -14,7 +14,9 @@ import type { Scene, Strip } from '../scene';
 import { drawText, fillBox, textWidth } from './canvas';
 import { type Chart, forEachColumn, gridOver, labelStrip, paintStack, probeChart, totalsOf } from './columns';
 
-const HEIGHT = 38;
+const HEIGHT = 34;
+const HEIGHT_WITHOUT_TRACKS = 110;
+const KEY_HEIGHT = 14;
 /** Columns get wider when there are so many counters that an answer would hold more values than this. */
 const MOST_VALUES = 200_000;
 
@@ -27,7 +29,8 @@ function counterStrip(
 ): Strip {
   const latest = new Latest<Chart>(trace);
   return {
-    height: HEIGHT,
+    height:
+      (trace.info.tracks > 0 ? HEIGHT : HEIGHT_WITHOUT_TRACKS) + (counters[0]?.category ? KEY_HEIGHT : 0),
     paint(scene, box) {
       const pixels = Math.max(2, (3 * counters.length * box.width) / MOST_VALUES);
       const { span, columns, key } = gridOver(scene.scale, pixels);
@@ -73,7 +76,7 @@ function paintKey({ canvas, theme }: Scene, box: Box, { series }: Chart): void {
   for (const { name, color } of [...series].reverse().slice(0, 8)) {
     const width = textWidth(canvas, name) + 22;
     right -= width;
-    fillBox(canvas, { left: right, top: box.top, width, height: 14 }, theme.surface, 0.8);
+
     fillBox(canvas, { left: right + 4, top: box.top + 3, width: 8, height: 8 }, cssColor(color));
     drawText(canvas, name, right + 16, box.top + 7, theme.text);
   }
@@ -85,18 +88,24 @@ function categoryStrip(trace: Trace, counters: readonly Counter[], categories: r
   const categoryOf = new Map(counters.map(({ id, category }) => [id, category]));
   const chartOf = (span: Span, rows: readonly Row[]): Chart => ({
     span,
-    series: [...groupBy(rows, (row) => categoryOf.get(row.number('counter')) ?? '')].map(
-      ([name, members]) => {
+    series: [...groupBy(rows, (row) => categoryOf.get(row.number('counter')) ?? '')]
+      .map(([name, members]) => {
         const means = members.map((row) => row.numbers('mean'));
         const values = means[0]?.map((_, column) => sum(means.map((mean) => mean[column]))) ?? [];
         return { name, color: seriesColor(categories.indexOf(name)), values };
-      },
-    ),
+      })
+      .sort((a, b) => a.name.localeCompare(b.name)),
   });
   return counterStrip(trace, counters, chartOf, (scene, box, chart) => {
     const high = greatest(totalsOf(chart));
     labelStrip(scene, box, `${unit} by category`, `≤ ${formatReal(high)} ${unit}`);
-    paintStack(scene, scene.scale, box, chart, high);
+    paintStack(
+      scene,
+      scene.scale,
+      { ...box, top: box.top + KEY_HEIGHT, height: box.height - KEY_HEIGHT },
+      chart,
+      high,
+    );
     paintKey(scene, box, chart);
     probeChart(scene, box, chart, 'By category', (value) => `${formatReal(value)} ${unit}`);
   });

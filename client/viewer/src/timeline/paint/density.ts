@@ -1,5 +1,5 @@
 // Strips for things that happen at instants: how many there are, and each marker when they are few.
-import { parseColor, type Rgb } from '../../base/color';
+import { mixed, parseColor } from '../../base/color';
 import { counted, formatCount, formatExact } from '../../base/format';
 import { type Box, inside } from '../../base/geometry';
 import { greatest } from '../../base/lists';
@@ -43,7 +43,7 @@ export class Density {
   /** `isDrawn` says whether the rows show each one too. */
   linkStrip(kind: Link, isDrawn: () => boolean): Strip {
     return {
-      height: 16,
+      height: 13,
       paint: (scene, box) => {
         labelStrip(scene, box, isDrawn() ? NAMES[kind] : `${NAMES[kind]} (zoom in)`);
         this.#paintCounts(scene, box, kind);
@@ -53,7 +53,7 @@ export class Density {
 
   markerStrip(): Strip {
     return {
-      height: 16,
+      height: 13,
       paint: (scene, box) => {
         labelStrip(scene, box, NAMES.markers);
         const { filter } = scene.workspace.view.value;
@@ -83,7 +83,7 @@ export class Density {
       };
     });
     if (!counts?.row) return;
-    const color: Rgb = parseColor(kind === 'messages' ? scene.theme.faint : colorOfKind(kind, scene.theme));
+    const color = mixed(parseColor(scene.theme.surface), parseColor(colorOfKind(kind, scene.theme)), 0.55);
     const values = counts.row.numbers(kind);
     const chart = { span: counts.span, series: [{ name: 'Begin here', color, values }] };
     const about = counts.row.get('exact') ? '' : 'about ';

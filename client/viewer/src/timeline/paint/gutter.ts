@@ -10,11 +10,11 @@ import { flameHeight } from '../layout';
 import { heatColor } from '../palette';
 import { type Area, laneAt, type ShownLane } from '../picture';
 import type { Hit, Scene } from '../scene';
-import { clipped, drawText, fillBox } from './canvas';
+import { clipped, drawText, fillBox, textWidth } from './canvas';
 import { barHeight } from './rows';
 
 const GROUP_WIDTH = 86;
-const NAME_WIDTH = 164;
+const NAME_WIDTH = 184;
 const BAR_WIDTH = 22;
 const PIN_WIDTH = 16;
 const LINE = 12;
@@ -22,12 +22,17 @@ const LINE = 12;
 const OUTLYING = 0.1;
 
 interface Level {
+  readonly count: 'hosts' | 'processes';
   nameOf(track: Track): string;
   same(a: Track, b: Track): boolean;
 }
 
-const HOSTS: Level = { nameOf: (track) => track.host, same: (a, b) => a.host === b.host };
-const PROCESSES: Level = { nameOf: (track) => track.processName, same: (a, b) => a.process === b.process };
+const HOSTS: Level = { count: 'hosts', nameOf: (track) => track.host, same: (a, b) => a.host === b.host };
+const PROCESSES: Level = {
+  count: 'processes',
+  nameOf: (track) => track.processName,
+  same: (a, b) => a.process === b.process,
+};
 
 /** A lane whose track is known. `top` is on the canvas. */
 interface Entry {
@@ -38,14 +43,19 @@ interface Entry {
 
 /** Only those that group something. */
 function levelsOf({ trace: { info }, list }: Workspace): Level[] {
-  const groups = (count: number): boolean => list.isGrouped && count > 1 && count < info.tracks;
-  return [...(groups(info.hosts) ? [HOSTS] : []), ...(groups(info.processes) ? [PROCESSES] : [])];
+  return [HOSTS, PROCESSES].filter(
+    ({ count }) => list.isGrouped && info[count] > 1 && info[count] < info.tracks,
+  );
 }
 
+/** Then the name of the process says it all. */
+const isOneTrackEach = ({ trace: { info } }: Workspace): boolean =>
+  info.tracks === info.processes && info.tracks > 1;
+
 export function gutterWidth(workspace: Workspace): number {
-  return (
-    levelsOf(workspace).length * GROUP_WIDTH + NAME_WIDTH + (workspace.list.isGrouped ? 0 : GROUP_WIDTH / 2)
-  );
+  const levels = levelsOf(workspace);
+  const names = isOneTrackEach(workspace) ? 0.75 : levels.includes(PROCESSES) ? 1 : 1.25;
+  return Math.max(levels.length * GROUP_WIDTH + names * NAME_WIDTH, NAME_WIDTH);
 }
 
 function drawCaret({ canvas, theme }: Scene, x: number, y: number, isOpen: boolean): void {
@@ -104,32 +114,37 @@ function outlierOf(entries: readonly Entry[]): Entry | undefined {
   return sorted.at(below > above ? 0 : -1);
 }
 
-function nameOf({ lane, track }: Entry, levels: readonly Level[]): string {
+function nameOf(workspace: Workspace, { lane, track }: Entry, levels: readonly Level[]): string {
   if (lane.kind === 'fold') return counted(lane.count, 'track');
   const prefix = `${track.processName} / `;
-  return levels.includes(PROCESSES) && track.name.startsWith(prefix)
-    ? track.name.slice(prefix.length)
-    : track.name;
+  if (!track.name.startsWith(prefix)) return track.name;
+  if (isOneTrackEach(workspace)) return track.processName;
+  return levels.includes(PROCESSES) ? track.name.slice(prefix.length) : track.name;
 }
 
+/** Thin rows get a name now and then, with a tick at the row that it belongs to. */
 function paintNames(scene: Scene, area: Area, entries: readonly Entry[], levels: readonly Level[]): void {
-  const { canvas, theme, scale } = scene;
-  const left = levels.length * GROUP_WIDTH;
-  const room = scale.left - left - BAR_WIDTH - 26;
+  const { canvas, theme, scale, workspace } = scene;
+  const [left, right] = [levels.length * GROUP_WIDTH + 18, scale.left - BAR_WIDTH - 8];
   const outlier = outlierOf(entries);
-  let free = area.box.top + LINE / 2 - 1;
+  let free = levels.includes(PROCESSES) ? Infinity : area.box.top + LINE / 2;
   for (const entry of entries) {
     const y = labelY(entry, area);
-    const isRoomy = entry.lane.height >= LINE;
-    const isCrowded = y < free || (outlier && Math.abs(y - labelY(outlier, area)) < LINE);
-    if (!isRoomy && entry !== outlier && isCrowded) continue;
-    free = y + 1.5 * LINE;
-    if (isRoomy && entry.lane.kind !== 'fold') drawCaret(scene, left + 10, y, entry.lane.kind === 'flame');
-    const color = entry === outlier ? theme.accent : isRoomy ? theme.text : theme.faint;
-    drawText(canvas, nameOf(entry, levels), left + 18, y, color, room - (area.isPinned ? PIN_WIDTH : 0));
-    if (!isRoomy)
-      fillBox(canvas, { left: scale.left - BAR_WIDTH - 8, top: Math.floor(y), width: 4, height: 1 }, color);
-    if (area.isPinned) drawPin(scene, y, theme.accent);
+    const color = entry === outlier ? theme.accent : undefined;
+    if (entry.lane.height >= LINE) {
+      if (entry.lane.kind !== 'fold') drawCaret(scene, left - 8, y, entry.lane.kind === 'flame');
+      if (area.isPinned) drawPin(scene, y, theme.accent);
+      const room = right - left - (area.isPinned ? PIN_WIDTH : -4);
+      drawText(canvas, nameOf(workspace, entry, levels), left, y, color ?? theme.text, room);
+    } else if (color ?? (y >= free && !(outlier && Math.abs(y - labelY(outlier, area)) < LINE))) {
+      const name = nameOf(workspace, entry, levels);
+      const start = Math.max(right - 4 - textWidth(canvas, name), left - 12);
+      drawText(canvas, name, start, y, color ?? theme.faint, right - 3 - start);
+      fillBox(canvas, { left: right, top: Math.floor(y), width: 4, height: 1 }, color ?? theme.faint);
+    } else {
+      continue;
+    }
+    free = Math.max(free, y + 1.5 * LINE);
   }
 }
 
@@ -199,7 +214,8 @@ export function paintGutter(scene: Scene, area: Area, rowHeight: number): void {
     const track = lane.track === undefined ? undefined : workspace.trace.tracks.get(lane.track);
     return track ? [{ lane, track, top: area.box.top + lane.top }] : [];
   });
-  const hasRoom = (level: Level): boolean => rowHeight >= (level === HOSTS ? 1 : LINE);
+  const { info } = workspace.trace;
+  const hasRoom = (level: Level): boolean => (rowHeight * info.tracks) / info[level.count] >= LINE + 2;
   const levels = area.isPinned ? [] : levelsOf(workspace).filter(hasRoom);
   clipped(scene.canvas, { ...area.box, left: 0, width: scale.left }, () => {
     levels.forEach((level, column) => {

@@ -1,27 +1,19 @@
-import { inkOn, pixelOf } from '../../base/color';
+import { pixelOf } from '../../base/color';
 import { ancestorAt, type Context } from '../../data/contexts';
-import { SHARE_BITS, SHARE_MASK } from '../../data/frame';
+import { idleShare, SHARE_BITS, SHARE_MASK } from '../../data/frame';
 import { LEVEL_HEIGHT } from '../layout';
-import type { Palette } from '../palette';
-import { type Area, contextsAlong, forEachSlice, type ShownLane } from '../picture';
+import { ACTIVITY_STEPS, type Palette } from '../palette';
+import { type Area, cellAt, contextsAlong, forEachSlice, type ShownLane } from '../picture';
 import type { Scene } from '../scene';
-import type { CallBegins } from './call_begins';
-import { clipped, drawText, fillBox } from './canvas';
+import { clipped } from './canvas';
+import { labelRun, type Run } from './labels';
 import { Raster } from './raster';
+import type { WideCalls } from './wide_calls';
 
-const SHORTEST_LABELLED_ROW = 12;
-const NARROWEST_LABEL = 26;
+/** Rows from this height have labels, and show idle time as shorter bars instead of paler ones. */
+const SHORTEST_TALL_ROW = 12;
 const SHORTEST_SPACED_ROW = 6;
-
-/** A stretch of one line of the picture that shows one context. Left and right are pixels of the area. */
-interface Run {
-  readonly context: Context;
-  readonly left: number;
-  readonly right: number;
-  readonly top: number;
-  readonly height: number;
-  readonly track: number | undefined;
-}
+const NARROWEST_RUN = 8;
 
 /** The height of a plain row's colour, without the gap below it. */
 export function barHeight({ height }: { height: number }, rowHeight = height): number {
@@ -37,7 +29,7 @@ function forEachRun(
   let left = 0;
   let previous: Context | undefined;
   let current: Context | undefined;
-  for (let x = 0; x <= contexts.length; x++) {
+  for (let x = 0; x < contexts.length; x++) {
     const context = contexts[x];
     if (context === previous) continue;
     previous = context;
@@ -47,10 +39,10 @@ function forEachRun(
     left = x;
     current = next;
   }
+  if (current) visit(current, left, contexts.length);
 }
 
-function fillRow(line: Uint32Array, lane: ShownLane, palette: Palette): void {
-  const { byShares } = palette;
+function fillRow(line: Uint32Array, lane: ShownLane, palette: Palette, byShares: Uint32Array): void {
   forEachSlice(lane, ({ tile, left, columns }, cells) => {
     const byContext = palette.byContext(tile);
     for (let i = 0; i < columns.length; i++) {
@@ -66,29 +58,38 @@ export class RowsPainter {
   #runs: Run[] = [];
 
   /** Returns whether a flame chart turned out to be deeper than its lane. */
-  paint(scene: Scene, area: Area, rowHeight: number, begins: CallBegins): boolean {
+  paint(scene: Scene, area: Area, rowHeight: number, wideCalls: WideCalls): boolean {
     if (area.box.height < 1) return false;
+    const { palette } = scene.workspace;
     let grew = false;
     this.#runs = [];
     this.#raster.clear(area.pixels, area.box.height);
     for (const lane of area.lanes) {
+      const usualHeight = lane.kind === 'row' ? rowHeight : lane.height;
+      const height = barHeight(lane, usualHeight);
       if (lane.kind === 'flame') grew = this.#addFlame(scene, area, lane) || grew;
-      else this.#addRow(scene, area, lane, barHeight(lane, lane.kind === 'row' ? rowHeight : lane.height));
+      else if (usualHeight >= SHORTEST_TALL_ROW) this.#addTallRow(palette, area, lane, height);
+      else this.#raster.paintBand(lane.top, height, (line) => fillRow(line, lane, palette, palette.faded));
     }
     this.#raster.draw(scene.canvas, area.box);
     clipped(scene.canvas, area.box, () => {
-      for (const run of this.#runs) label(scene, area, run, begins);
+      for (const run of this.#runs) labelRun(scene, run, wideCalls);
     });
     return grew;
   }
 
-  #addRow({ workspace: { palette } }: Scene, area: Area, lane: ShownLane, height: number): void {
-    this.#raster.paintBand(lane.top, height, (line) => {
-      fillRow(line, lane, palette);
+  #addTallRow(palette: Palette, area: Area, lane: ShownLane, height: number): void {
+    const yOf = (step: number): number => lane.top + Math.round((step * height) / ACTIVITY_STEPS);
+    palette.stepped.forEach((byShares, step) => {
+      this.#raster.paintBand(yOf(step), yOf(step + 1) - yOf(step), (line) =>
+        fillRow(line, lane, palette, byShares),
+      );
     });
-    if (height < SHORTEST_LABELLED_ROW || palette.showsWaiting) return;
+    if (palette.showsWaiting) return;
+    const isBusy = (pixel: number): boolean => idleShare(cellAt(lane, Math.floor(pixel))?.shares ?? 0) < 0.2;
     forEachRun(contextsAlong(lane, area.pixels), palette.shown.bind(palette), (context, left, right) => {
-      this.#note({ context, left, right, top: lane.top, height, track: lane.track });
+      if (right - left < NARROWEST_RUN || !isBusy(left + 4) || !isBusy((left + right) / 2)) return;
+      this.#note(area, { context, left, right, top: lane.top, height, track: lane.track });
     });
   }
 
@@ -103,7 +104,8 @@ export class RowsPainter {
       this.#raster.paintBand(top, height, (line) => {
         forEachRun(contexts, atDepth, (context, left, right) => {
           line.fill(pixelOf(palette.colorOf(context.func)), left, right);
-          this.#note({ context, left, right, top, height, track: lane.track });
+          if (right - left >= NARROWEST_RUN)
+            this.#note(area, { context, left, right, top, height, track: lane.track });
         });
       });
     }
@@ -112,32 +114,9 @@ export class RowsPainter {
     return true;
   }
 
-  #note(run: Run): void {
-    if (run.right - run.left >= 8) this.#runs.push(run);
+  /** Takes a run in the raster's pixels, and keeps it in the canvas's. */
+  #note({ box, pixels }: Area, { context, track, left, right, top, height }: Run): void {
+    const xOf = (pixel: number): number => box.left + (pixel * box.width) / pixels;
+    this.#runs.push({ context, track, left: xOf(left), right: xOf(right), top: box.top + top, height });
   }
-}
-
-/** Cells cannot tell where one call of a function ends and the next begins, so `begins` splits the run. */
-function label(
-  { canvas, theme, scale, workspace: { palette } }: Scene,
-  area: Area,
-  run: Run,
-  begins: CallBegins,
-): void {
-  const { func, id } = run.context;
-  const xOf = (pixel: number): number => scale.left + (pixel * scale.width) / area.pixels;
-  const top = area.box.top + run.top;
-  const ink = palette.style.matches?.has(func.id) === false ? theme.faint : inkOn(palette.colorOf(func));
-  let left = xOf(run.left);
-  const labelUpTo = (right: number): void => {
-    if (right - left >= NARROWEST_LABEL) {
-      drawText(canvas, func.name, left + 4, top + run.height / 2, ink, right - left - 7);
-    }
-    left = right;
-  };
-  for (const x of begins.within(run.track, id, left + 3, xOf(run.right) - 3)) {
-    fillBox(canvas, { left: Math.round(x), top, width: 1, height: run.height }, theme.surface, 0.7);
-    labelUpTo(x);
-  }
-  labelUpTo(xOf(run.right));
 }
