@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 
 #include "common/text.h"
 #include "common/time.h"
 #include "server/app/process.h"
+#include "server/cluster/cluster.h"
 #include "server/net/url.h"
 
 namespace rankscope::app {
@@ -18,16 +18,11 @@ namespace {
 
 constexpr std::chrono::seconds kLongestProgressPause{60};
 
-bool started_by_launcher() {
-  constexpr std::array kRankVariables{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-  return std::ranges::any_of(kRankVariables, [](const char* name) { return !environment(name).empty(); });
-}
-
 /// Launchers give a rank a pseudo-terminal even when their own output is a log, so under one only the
 /// controlling terminal counts. Returns false if there is no terminal.
 bool say_on_terminal(const std::string& text) {
   if (::isatty(STDOUT_FILENO) == 0) return false;
-  if (!started_by_launcher()) {
+  if (!started_by_launcher() && environment("SLURM_PROCID").empty()) {
     say(text);
     return true;
   }

@@ -40,7 +40,9 @@ int main(int argc, char** argv) {
   app::prepare_process();
   try {
     const auto cluster = join_cluster();
-    return app::run_command(*cluster, app::parse_options(argc, argv));
+    const int status = app::run_command(*cluster, app::parse_options(argc, argv));
+    if (status != 0) cluster->fail_job(status);
+    return status;
   } catch (...) {
     app::complain(current_error().what());
     return app::kExitFailure;

@@ -31,7 +31,8 @@ class SoloCluster final : public Cluster {
   std::atomic<bool> stopped_ = false;
 };
 
-/// MPI_Init without a launcher would start daemons and open ports, for nothing.
+}  // namespace
+
 bool started_by_launcher() {
   return std::ranges::any_of(
       std::initializer_list<const char*>{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_PORT",
@@ -39,9 +40,8 @@ bool started_by_launcher() {
       [](const char* variable) { return std::getenv(variable) != nullptr; });
 }
 
-}  // namespace
-
 std::unique_ptr<Cluster> join_cluster() {
+  // MPI_Init without a launcher would start daemons and open ports, for nothing.
   return started_by_launcher() ? join_mpi_job() : std::make_unique<SoloCluster>();
 }
 

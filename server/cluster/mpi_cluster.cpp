@@ -1,11 +1,13 @@
 #include "server/cluster/mpi_cluster.h"
 
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <condition_variable>
+#include <cstdlib>
 #include <list>
 #include <map>
 #include <mutex>
@@ -28,6 +30,9 @@ constexpr int kEarlierPiece = 1;
 constexpr std::chrono::microseconds kShortestPause{20};
 constexpr std::chrono::microseconds kLongestPause{2000};
 constexpr int kQuietPerPause = 32;
+// Waking can cost 50 us on a virtual machine, and an idle rank must stay under 2 % of a core.
+constexpr std::chrono::seconds kIdleAfter{1};
+constexpr std::chrono::microseconds kIdlePause{5000};
 
 /// Each core counts for the ranks of this host that may run on it.
 unsigned share_of_cores() {
@@ -43,6 +48,16 @@ unsigned share_of_cores() {
   for (std::size_t core = 0; core < allowed.size(); ++core)
     share += allowed[core] != 0 ? 1.0 / users[core] : 0;
   return within_allocation(static_cast<unsigned>(std::lround(share)), ranks);
+}
+
+/// Open MPI 4's mpirun prints a banner for a rank that exits with a failure, and the rank prints another for
+/// MPI_Abort. Only the second can be silenced from here. The switch is set late, rather than through the
+/// environment, since it also hides why MPI_Init fails. Returns whether it applies.
+bool silence_abort() {
+  auto* quiet = static_cast<bool*>(dlsym(RTLD_DEFAULT, "orte_execute_quiet"));
+  if (quiet == nullptr || std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) return false;
+  *quiet = true;
+  return true;
 }
 
 class MpiCluster final : public Cluster {
@@ -74,6 +89,11 @@ class MpiCluster final : public Cluster {
     changed_.notify_one();
   }
 
+  void fail_job(int status) override {
+    // Only rank 0 can tell the others to leave.
+    if (silence_abort() || rank_ != 0) MPI_Abort(MPI_COMM_WORLD, status);
+  }
+
   void run(const Receiver& receive) override {
     Clock::time_point last_activity = Clock::now();
     while (true) {
@@ -86,7 +106,8 @@ class MpiCluster final : public Cluster {
       if (!outbox_.empty()) continue;
       if (stopped_ && sending_.empty()) return;
       const auto quiet = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - last_activity);
-      changed_.wait_for(lock, std::clamp(quiet / kQuietPerPause, kShortestPause, kLongestPause));
+      changed_.wait_for(lock, std::clamp(quiet / kQuietPerPause, kShortestPause,
+                                         quiet < kIdleAfter ? kLongestPause : kIdlePause));
     }
   }
 
