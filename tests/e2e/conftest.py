@@ -1,26 +1,11 @@
 """Fixtures for the tests of the built programs. RANKSCOPE_BIN names their folder (default: build/bin)."""
 
 import json
-import os
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
-
-BIN = Path(os.environ.get("RANKSCOPE_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
-MPIRUN = ["mpirun", "-q", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-          "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
-TIMEOUT = 120
-
-
-def wait_until(condition, seconds=TIMEOUT):
-    """Return the first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.01)
-    return value
+from programs import BIN, MPIRUN, TIMEOUT, wait_until
+from server_process import ServerProcess, write_trace
 
 
 class Client:
@@ -61,7 +46,7 @@ class Server:
         self.file = folder / "server.json"
         self.log = folder / "server.log"
         self.source = f"@{self.file}"
-        launcher = [*MPIRUN, "-n", str(ranks)] if ranks else []
+        launcher = [*MPIRUN, "-q", "-n", str(ranks)] if ranks else []
         command = [*launcher, BIN / "rankscope-server", *map(str, words), "--exit-with-stdin"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
@@ -126,3 +111,22 @@ def start_server(tmp_path_factory):
     yield start
     for running in started:
         running.end()
+
+
+@pytest.fixture(scope="session")
+def plain_trace(tmp_path_factory):
+    return write_trace(tmp_path_factory.mktemp("plain") / "trace.json")
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Starts a ServerProcess, which ends with the test."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(ServerProcess(tmp_path, *arguments, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.end()
