@@ -22,6 +22,9 @@ struct OpenRequest {
   std::function<void(std::string_view stage, double fraction)> on_progress;
   /// With the error if the trace could not be opened; every query then fails with it too.
   std::function<void(const std::optional<Error>&)> on_done;
+  /// For a trace that a program makes rather than a file: see `Source`.
+  std::string derivation;
+  std::string derivation_argument;
 };
 
 /// One rank's workers and, on rank 0, the service that answers clients.

@@ -16,7 +16,9 @@ void ServedTraces::open(OpenRequest request) {
   const CategoryRules checked_now(request.options.category_rules);
   const std::lock_guard lock(mutex_);
   request_ = std::move(request);
-  slots_[0].importer.emplace(Source{request_.paths, request_.options.read}, request_.options, cache_);
+  slots_[0].importer.emplace(
+      Source{request_.paths, request_.options.read, request_.derivation, request_.derivation_argument},
+      request_.options, cache_);
   if (!request_.baseline_paths.empty()) {
     ImportOptions options = request_.options;
     options.output.clear();

@@ -7,6 +7,8 @@
 
 #include "proto/rankscope.pb.h"
 #include "server/engine/engine.h"
+#include "server/import/source.h"
+#include "server/model/pack.h"
 #include "tests/serving/thread_cluster.h"
 #include "tests/support/scratch.h"
 
@@ -36,6 +38,24 @@ class QueueChannel final : public ReplyChannel {
   std::condition_variable changed_;
   std::deque<std::string> replies_;
 };
+
+class ScriptReader final : public Reader {
+ public:
+  explicit ScriptReader(const ServerSetup& setup) : setup_(setup) {}
+
+  std::string format() const override { return "script"; }
+  std::vector<std::string> source_files() const override { return {}; }
+  std::vector<std::uint64_t> part_sizes() override { return std::vector<std::uint64_t>(setup_.parts, 1); }
+  void read(std::size_t part, TraceSink& sink) const override { setup_.script(part, sink); }
+
+ private:
+  const ServerSetup& setup_;
+};
+
+// All ranks are in this process, so the argument can be an address.
+const Derivation kScript("script", [](std::string_view argument, RankCache& /*cache*/) {
+  return std::make_unique<ScriptReader>(*static_cast<const ServerSetup*>(unpack<const void*>(argument)));
+});
 
 Value value_at(const pb::Column& column, int place) {
   if (column.kind() == pb::Column::TEXT) return {column.texts(static_cast<int>(column.integers(place)))};
@@ -74,6 +94,7 @@ std::vector<std::string> lines_of(const Records& records, const std::vector<std:
 }
 
 struct LocalServer::Parts {
+  ServerSetup setup;
   ScratchFolder cache;
   std::vector<std::unique_ptr<Cluster>> cluster;
   std::vector<std::unique_ptr<Engine>> engines;
@@ -92,7 +113,13 @@ LocalServer::LocalServer(std::vector<std::string> paths, ServerSetup setup)
     parts_->threads.emplace_back(&Engine::run, parts_->engines.back().get());
   }
   if (setup.options.cache_dir.empty()) setup.options.cache_dir = parts_->cache.path();
-  parts_->engines.front()->open({std::move(paths), setup.baseline, setup.options});
+  parts_->setup = std::move(setup);
+  OpenRequest request{std::move(paths), parts_->setup.baseline, parts_->setup.options};
+  if (parts_->setup.script) {
+    request.derivation = kScript.name;
+    request.derivation_argument = pack<const void*>(&parts_->setup);
+  }
+  parts_->engines.front()->open(std::move(request));
   parts_->session = parts_->engines.front()->service().open_session(parts_->channel, false);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -35,6 +36,9 @@ struct ServerSetup {
   unsigned threads = 1;
   ImportOptions options;  ///< Without a `cache_dir` the server has an empty cache of its own.
   std::vector<std::string> baseline;
+  /// If set, the trace is what this gives the sink for each of `parts` parts, and the paths only name it.
+  std::function<void(std::size_t part, TraceSink& sink)> script;
+  std::size_t parts = 1;
 };
 
 /// The real engine, with its ranks as threads of this process and no network.

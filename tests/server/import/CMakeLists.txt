@@ -1,0 +1,1 @@
+rankscope_test(import rankscope_test_serving)
