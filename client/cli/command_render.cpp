@@ -66,6 +66,8 @@ Interval shown_window(const pb::Window& window, const pb::Info& info) {
                                 : Interval{info.begin_ns(), info.end_ns()};
   if (!is_valid_time(shown.begin) || !is_valid_time(shown.end))
     fail_protocol("the trace's span is impossible");
+  if (shown.begin > 0 && shown.begin < shown.length() / 100 && !window.has_to_ns())
+    shown.begin = 0;  // For its tick.
   if (window.has_from_ns()) shown.begin = window.from_ns();
   if (window.has_to_ns()) shown.end = window.to_ns();
   if (shown.end < shown.begin) {

@@ -20,6 +20,7 @@ void PictureOptions::write(Canvas& canvas) const { write_file(path_, canvas.fini
 
 void PictureOptions::save(Canvas canvas, Invocation& invocation) const {
   write(canvas);
+  if (invocation.format == Format::table) return;
   auto record = TableMaker::record();
   record.text("file", path_).integer("width", canvas.page().width).integer("height", canvas.page().height);
   invocation.print(record.table());

@@ -18,7 +18,7 @@ class PictureOptions {
 
   /// Finishes the picture and writes its file.
   void write(Canvas& canvas) const;
-  /// The same for a command that has no other answer, which then tells the file's name and size.
+  /// The same for a command that has no other answer, whose JSON or CSV then is the file's name and size.
   void save(Canvas canvas, Invocation& invocation) const;
 
  private:

@@ -42,15 +42,17 @@ std::string fold_brackets(std::string_view name, char open, char close) {
 
 std::string cut_middle(std::string_view text, std::size_t width) {
   if (width == 0) return "";
+  constexpr std::size_t kTooShortForTwoEnds = 24;
+  const std::size_t tail_width = width <= kTooShortForTwoEnds ? 0 : width * 2 / 5;
   std::size_t room = width - 1;
   std::size_t head = 0;
   for (; head < text.size(); ++head) {
     if (continues_character(text[head])) continue;
-    if (room < width / 2 + character_width(text, head)) break;
+    if (room < tail_width + character_width(text, head)) break;
     room -= character_width(text, head);
   }
   std::size_t tail = text.size();
-  for (std::size_t at = tail; at-- > head;) {
+  for (std::size_t at = tail; tail_width > 0 && at-- > head;) {
     if (continues_character(text[at])) continue;
     if (room < character_width(text, at)) break;
     room -= character_width(text, at);
@@ -73,6 +75,10 @@ std::string shorten(std::string_view name, std::size_t width) {
   std::string text(name);
   if (display_width(text) > width) text = fold_brackets(text, '<', '>');
   if (display_width(text) > width) text = fold_brackets(text, '(', ')');
+  if (display_width(text) > width) text = fold_brackets(text, '[', ']');
+  for (const std::string_view folded : {" […]", "(…)", "<…>"}) {
+    if (display_width(text) > width && text.ends_with(folded)) text.resize(text.size() - folded.size());
+  }
   return display_width(text) > width ? cut_middle(text, width) : text;
 }
 

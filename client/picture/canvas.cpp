@@ -115,7 +115,7 @@ double text_width(std::string_view text, const TextStyle& style) {
 }
 
 std::string fit_text(std::string_view text, const TextStyle& style, double width) {
-  constexpr std::size_t kFewestCharacters = 7;
+  constexpr std::size_t kFewestCharacters = 10;
   if (width < style.size) return "";
   const std::string whole = printable(text);
   std::string fitted = whole;

@@ -9,6 +9,12 @@ namespace {
 
 double channel(Color color, int shift) { return color >> shift & 0xff; }
 
+/// Roughly as the eye sees it. At 100, thin stripes of two colours can be told apart.
+double color_distance(Color left, Color right) {
+  const auto gap = [&](int shift) { return channel(left, shift) - channel(right, shift); };
+  return std::sqrt(2.5 * gap(16) * gap(16) + 4 * gap(8) * gap(8) + 2 * gap(0) * gap(0));
+}
+
 }  // namespace
 
 Color mix(Color from, Color to, double share) {
@@ -24,6 +30,23 @@ Color readable_on(Color background) {
   const double luma =
       0.299 * channel(background, 16) + 0.587 * channel(background, 8) + 0.114 * channel(background, 0);
   return luma > 135 ? kInk : kPaper;
+}
+
+Color set_apart(Color wanted, std::span<const Color> taken) {
+  constexpr double kEnough = 100;
+  const auto clearance = [&](Color color) {
+    double nearest = std::min(kEnough, 0.7 * color_distance(color, kBlank));
+    for (const Color other : taken) nearest = std::min(nearest, color_distance(color, other));
+    return nearest;
+  };
+  Color best = wanted;
+  for (int tenths = 1; tenths <= 6; ++tenths) {
+    for (const Color towards : {kPaper, kInk, Color{0x909090}}) {
+      const Color shade = mix(wanted, towards, tenths / 10.0);
+      if (clearance(shade) > clearance(best)) best = shade;
+    }
+  }
+  return best;
 }
 
 Color heat(double share) {

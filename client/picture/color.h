@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace rankscope::client {
 
@@ -19,6 +20,10 @@ Color mix(Color from, Color to, double share);
 
 /// Ink or paper, whichever is easier to read on `background`.
 Color readable_on(Color background);
+
+/// `wanted`, or if that is easily confused with one that is `taken`, the nearest lighter, darker or greyer
+/// shade of it that is not.
+Color set_apart(Color wanted, std::span<const Color> taken);
 
 /// From pale yellow at 0 to dark purple at 1. It darkens steadily, so it also reads in grey.
 Color heat(double share);

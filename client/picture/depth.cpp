@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
-#include <utility>
 
 namespace rankscope::client {
 namespace {
@@ -11,21 +10,29 @@ namespace {
 constexpr std::size_t kColorsToldApart = 12;
 constexpr std::uint32_t kDeepestTried = 200;
 
-/// The entropy that the largest functions carry, discounted by what the others leave unexplained.
-double telling_score(const std::unordered_map<std::uint32_t, double>& function_areas) {
+/// What the largest functions of a picture tell.
+struct Telling {
+  double entropy = 0;
+  double explained = 0;  // Their share of the area.
+
+  double score() const { return entropy * explained * explained; }
+};
+
+Telling telling_of(const ContextTree& tree, const Areas& shown) {
+  std::unordered_map<std::uint32_t, double> by_function;
+  for (const auto& [context, area] : shown) by_function[tree.node(context).function] += area;
   std::vector<double> areas;
-  areas.reserve(function_areas.size());
+  areas.reserve(by_function.size());
   double total = 0;
-  for (const auto& [function, area] : function_areas) total += areas.emplace_back(area);
+  for (const auto& [function, area] : by_function) total += areas.emplace_back(area);
   std::ranges::sort(areas, std::greater());
   areas.resize(std::min(areas.size(), kColorsToldApart));
-  double entropy = 0;
-  double explained = 0;
+  Telling telling;
   for (const double area : areas) {
-    entropy -= area / total * std::log(area / total);
-    explained += area / total;
+    telling.entropy -= area / total * std::log(area / total);
+    telling.explained += area / total;
   }
-  return entropy * explained * explained;
+  return telling;
 }
 
 }  // namespace
@@ -41,29 +48,44 @@ Areas context_areas(const Frame& frame) {
   return {areas.begin(), areas.end()};
 }
 
-std::uint32_t cut_at(const ContextTree& tree, std::uint32_t context, std::uint32_t depth) {
-  while (tree.node(context).depth > depth) context = tree.node(context).parent;
-  return context;
+bool is_waiting(pb::Category category) {
+  return category == pb::COMMUNICATION || category == pb::SYNCHRONISATION;
 }
 
-std::uint32_t most_telling_depth(const ContextTree& tree, const Areas& areas) {
+std::uint32_t Cut::apply(const ContextTree& tree, std::uint32_t context) const {
+  const std::vector<std::uint32_t> path = tree.path(context);
+  for (const std::uint32_t step : path) {
+    if (shows_waiting_calls && is_waiting(tree.function(step).category())) return step;
+  }
+  return depth < path.size() ? path[depth] : context;
+}
+
+Areas Cut::apply(const ContextTree& tree, const Areas& areas) const {
+  Areas shown;
+  for (const auto& [context, area] : areas) shown[apply(tree, context)] += area;
+  return shown;
+}
+
+std::uint32_t deepest_of(const ContextTree& tree, const Areas& areas) {
   std::uint32_t deepest = 0;
   for (const auto& [context, area] : areas) deepest = std::max(deepest, tree.node(context).depth);
-  std::vector<double> scores(std::min(deepest, kDeepestTried) + 1);
-  Areas cut = areas;
-  for (auto depth = static_cast<std::uint32_t>(scores.size()); depth-- > 0;) {
-    std::unordered_map<std::uint32_t, double> function_areas;
-    for (const auto& [context, area] : std::exchange(cut, {})) {
-      const std::uint32_t shown = cut_at(tree, context, depth);
-      cut[shown] += area;
-      function_areas[tree.node(shown).function] += area;
-    }
-    scores[depth] = telling_score(function_areas);
+  return deepest;
+}
+
+Cut most_telling_cut(const ContextTree& tree, const Areas& areas) {
+  constexpr double kWellExplained = 0.95;
+  Cut best{deepest_of(tree, areas), true};
+  Areas shown = best.apply(tree, areas);
+  Telling most = telling_of(tree, shown);
+  if (most.explained >= kWellExplained) return best;
+  for (Cut cut{std::min(best.depth, kDeepestTried), true}; cut.depth-- > 0;) {
+    shown = cut.apply(tree, shown);
+    const Telling telling = telling_of(tree, shown);
+    if (telling.score() <= most.score()) continue;
+    best = cut;
+    most = telling;
   }
-  // Where all detail costs little, as in most instrumented traces, nothing is hidden.
-  const double best = *std::ranges::max_element(scores);
-  if (scores.back() >= 0.85 * best) return deepest;
-  return std::ranges::find(scores, best) - scores.begin();
+  return best;
 }
 
 }  // namespace rankscope::client

@@ -13,11 +13,24 @@ using Areas = std::map<std::uint32_t, double>;
 
 Areas context_areas(const Frame& frame);
 
-/// The context itself, or its ancestor at `depth` if it lies below.
-std::uint32_t cut_at(const ContextTree& tree, std::uint32_t context, std::uint32_t depth);
+bool is_waiting(pb::Category category);
 
-/// The depth at which a picture says most. Near the root one function fills everything, and among the leaves
-/// of a sampled stack hundreds share it; best is where about as many as a legend holds do.
-std::uint32_t most_telling_depth(const ContextTree& tree, const Areas& areas);
+/// Which function of each call path a picture shows.
+struct Cut {
+  std::uint32_t depth = 0;
+  /// A path that waits shows its outermost waiting call, at whatever depth, and not the library's insides.
+  bool shows_waiting_calls = false;
+
+  /// The context itself, or an ancestor.
+  std::uint32_t apply(const ContextTree& tree, std::uint32_t context) const;
+  Areas apply(const ContextTree& tree, const Areas& areas) const;
+};
+
+std::uint32_t deepest_of(const ContextTree& tree, const Areas& areas);
+
+/// The cut at which a picture says most. If a legend can explain the innermost functions, nothing is hidden.
+/// But among the leaves of sampled stacks hundreds share the time, while near the root one fills it all; then
+/// the best depth lies between.
+Cut most_telling_cut(const ContextTree& tree, const Areas& areas);
 
 }  // namespace rankscope::client

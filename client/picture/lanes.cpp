@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/picture/depth.h"
-
 namespace rankscope::client {
 
 Lane resample(const Row& row, const pb::FrameHeader& header, Interval window, std::size_t pixels) {
@@ -31,16 +29,6 @@ Lane resample(const Row& row, const pb::FrameHeader& header, Interval window, st
     }
   });
   return lane;
-}
-
-void cut_lane(Lane& lane, const ContextTree& tree, std::uint32_t depth) {
-  std::uint32_t whole = 0;
-  std::uint32_t cut = 0;
-  for (Cell& cell : lane) {
-    if (cell.context == 0) continue;
-    if (cell.context != whole) cut = cut_at(tree, whole = cell.context, depth);
-    cell.context = cut;
-  }
 }
 
 std::vector<Lane> unfold_lane(const Lane& lane, const ContextTree& tree) {

@@ -16,9 +16,6 @@ using Lane = std::vector<Cell>;
 /// cells are.
 Lane resample(const Row& row, const pb::FrameHeader& header, Interval window, std::size_t pixels);
 
-/// Replaces each context that lies below `depth` by its ancestor there.
-void cut_lane(Lane& lane, const ContextTree& tree, std::uint32_t depth);
-
 /// The lanes of a flame chart, outermost first: one for each depth that `lane` reaches.
 std::vector<Lane> unfold_lane(const Lane& lane, const ContextTree& tree);
 

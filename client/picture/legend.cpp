@@ -11,7 +11,7 @@ namespace {
 constexpr double kSwatch = 14;
 constexpr double kWordGap = 7;
 constexpr double kEntryGap = 26;
-constexpr double kLongestName = 290;
+constexpr double kLongestName = 305;
 constexpr TextStyle kLegendName{.size = 14};
 constexpr TextStyle kLegendNote{.size = 14, .color = kFaintInk};
 
@@ -22,7 +22,7 @@ double entry_width(const LegendEntry& entry) {
 }  // namespace
 
 Legend::Legend(std::vector<LegendEntry> entries, double width, std::size_t most_lines) {
-  constexpr std::size_t kMostColumns = 8;
+  constexpr std::size_t kMostColumns = 6;
   const std::size_t all = entries.size();
   entries.resize(std::min(all, kMostColumns * most_lines));
   for (LegendEntry& entry : entries)

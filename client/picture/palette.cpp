@@ -17,16 +17,16 @@ struct CategoryLook {
 /// In the order of pb::Category.
 constexpr std::array<CategoryLook, 5> kCategoryLooks{{{"compute", 0x4c8fd0},
                                                       {"communication", 0xdc4c46},
-                                                      {"synchronisation", 0xf0a040},
-                                                      {"I/O", 0x9a6fc8},
-                                                      {"GPU", 0x4fae72}}};
+                                                      {"synchronisation", 0xee9040},
+                                                      {"I/O", 0xe6cf4a},
+                                                      {"GPU", 0x45b08f}}};
 
 /// What a call path is doing: all below a waiting function waits, and compute is what is left.
 pb::Category path_category(const ContextTree& tree, std::uint32_t context) {
   pb::Category category = pb::COMPUTE;
   for (const std::uint32_t step : tree.path(context)) {
     const pb::Category own = tree.function(step).category();
-    if (own == pb::COMMUNICATION || own == pb::SYNCHRONISATION) return own;
+    if (is_waiting(own)) return own;
     if (own == pb::IO || own == pb::GPU) category = own;
   }
   return category;
@@ -56,9 +56,12 @@ Palette::Palette(const ContextTree& tree, Coloring coloring, const Areas& areas)
   uses.reserve(by_key.size());
   for (const auto& [key, use] : by_key) uses.push_back(use);
   std::ranges::stable_sort(uses, std::greater(), &Use::area);
+  constexpr std::size_t kMostSetApart = 18;
+  std::vector<Color> taken;
   for (const Use& use : uses) {
     LegendEntry entry = describe(use.context);
     entry.note = share_note(use.area / total);
+    if (taken.size() < kMostSetApart) entry.color = taken.emplace_back(set_apart(entry.color, taken));
     colors_[key_of(use.context)] = entry.color;
     legend_.push_back(std::move(entry));
   }

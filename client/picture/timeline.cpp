@@ -18,14 +18,25 @@ constexpr double kUsualPlot = 760;
 constexpr double kLabelPitch = 17;
 constexpr double kBottomMargin = 12;
 constexpr std::uint32_t kDeepestFlame = 511;
+/// Between the process and the thread in a track's name.
+constexpr std::string_view kThreadSeparator = " / ";
 
 std::size_t most_legend_lines(const Page& page) {
-  if (page.height == 0) return 4;
+  if (page.height == 0) return page.width < 1400 ? 4 : 3;
   return std::clamp<std::size_t>(static_cast<std::size_t>(page.height_in_units() / 180), 1, 4);
 }
 
 double height_around_plot(double legend_height) {
   return kTitleHeight + kAxisHeight + legend_height + kBottomMargin;
+}
+
+/// Where all say "/ Master thread", none needs to.
+void drop_common_thread(std::vector<Tick>& labels) {
+  const std::size_t at = labels.size() > 1 ? labels[0].label.find(kThreadSeparator) : std::string::npos;
+  if (at == std::string::npos) return;
+  const std::string thread = labels[0].label.substr(at);
+  if (!std::ranges::all_of(labels, [&](const Tick& tick) { return tick.label.ends_with(thread); })) return;
+  for (Tick& tick : labels) tick.label.resize(tick.label.size() - thread.size());
 }
 
 /// Measures when it is made, and then draws once.
@@ -36,10 +47,10 @@ class TimelinePainter {
         page_(page),
         tree_(timeline.contexts),
         areas_(context_areas(timeline.frame)),
-        deepest_(find_deepest()),
-        depth_(std::min(choose_depth(), deepest_)),
-        lane_count_(timeline.as_flame_chart ? depth_ + 1 : std::max<std::size_t>(rows().size(), 1)),
-        palette_(tree_, timeline.coloring, shown_areas()),
+        deepest_(deepest_of(tree_, areas_)),
+        cut_(choose_cut()),
+        lane_count_(timeline.as_flame_chart ? cut_.depth + 1 : std::max<std::size_t>(rows().size(), 1)),
+        palette_(tree_, timeline.coloring, cut_.apply(tree_, areas_)),
         legend_(palette_.legend(), page.width_in_units() - 2 * kMargin, most_legend_lines(page)) {}
 
   Canvas paint() {
@@ -76,22 +87,11 @@ class TimelinePainter {
     return found == timeline_.labels.end() ? nullptr : &found->second;
   }
 
-  std::uint32_t find_deepest() const {
-    std::uint32_t deepest = 0;
-    for (const auto& [context, area] : areas_) deepest = std::max(deepest, tree_.node(context).depth);
-    return deepest;
-  }
-
-  std::uint32_t choose_depth() const {
-    if (timeline_.as_flame_chart) return std::min(timeline_.depth.value_or(deepest_), kDeepestFlame);
-    if (timeline_.depth) return *timeline_.depth;
-    return timeline_.coloring == Coloring::function ? most_telling_depth(tree_, areas_) : deepest_;
-  }
-
-  Areas shown_areas() const {
-    Areas shown;
-    for (const auto& [context, area] : areas_) shown[cut_at(tree_, context, depth_)] += area;
-    return shown;
+  Cut choose_cut() const {
+    const std::uint32_t depth = std::min(timeline_.depth.value_or(deepest_), deepest_);
+    if (timeline_.as_flame_chart) return {std::min(depth, kDeepestFlame)};
+    if (timeline_.depth) return {depth};
+    return timeline_.coloring == Coloring::function ? most_telling_cut(tree_, areas_) : Cut{depth, true};
   }
 
   /// Lanes are whole pixels high, so that all look alike.
@@ -109,8 +109,9 @@ class TimelinePainter {
     if (rows().size() < tracks) text += fmt::format(" in {} rows", readable_count(std::ssize(rows())));
     if (timeline_.as_flame_chart && label_of(0) != nullptr) text = label_of(0)->name;
     text += "  ·  " + readable_duration(timeline_.window.length());
-    if (depth_ < deepest_ && timeline_.coloring != Coloring::waiting) {
-      text += fmt::format("  ·  call depth {} of {}", depth_, deepest_);
+    if (cut_.depth < deepest_ && timeline_.coloring != Coloring::waiting) {
+      text += fmt::format("  ·  call depth {} of {}{}", cut_.depth, deepest_,
+                          cut_.shows_waiting_calls ? ", and waiting calls" : "");
     }
     const std::size_t arrows = timeline_.arrows.size();
     if (arrows > 0) text += fmt::format("  ·  {} arrow{}", arrows, arrows == 1 ? "" : "s");
@@ -128,19 +129,40 @@ class TimelinePainter {
     return count;
   }
 
-  /// Every lane's if there is room; otherwise those that start a process, or evenly spaced ones.
+  Tick label_at(double lane, std::string text) const {
+    return {lane / static_cast<double>(lane_count_), std::move(text)};
+  }
+
+  /// Every lane's if there is room; otherwise the processes', or those of evenly spaced lanes.
   std::vector<Tick> lane_labels() const {
     const auto pitch = static_cast<std::size_t>(std::ceil((kLabelPitch - 1) / lane_height()));
-    const std::size_t processes = timeline_.as_flame_chart ? 0 : count_processes();
-    const bool by_process = pitch > 1 && processes > 3 && processes < lane_count_;
+    const std::size_t processes = count_processes();
+    if (pitch > 1 && processes > 3 && processes < rows().size() && timeline_.labels.size() == rows().size()) {
+      return process_labels(pitch);
+    }
     const std::size_t step = pitch > 1 ? std::bit_ceil(pitch + pitch / 2) : 1;
     std::vector<Tick> ticks;
-    for (std::size_t lane = 0, next = 0; lane < lane_count_ && !rows().empty(); ++lane) {
-      if (lane < next || (by_process && !starts_process(lane))) continue;
-      if (!timeline_.as_flame_chart && label_of(lane) == nullptr) continue;
-      ticks.push_back({(static_cast<double>(lane) + 0.5) / static_cast<double>(lane_count_),
-                       timeline_.as_flame_chart ? std::to_string(lane) : label_of(lane)->name});
-      next = lane + (by_process ? pitch : step);
+    for (std::size_t lane = 0; lane < lane_count_ && !rows().empty(); lane += step) {
+      const double middle = static_cast<double>(lane) + 0.5;
+      if (timeline_.as_flame_chart)
+        ticks.push_back(label_at(middle, std::to_string(lane)));
+      else if (label_of(lane) != nullptr)
+        ticks.push_back(label_at(middle, label_of(lane)->name));
+    }
+    drop_common_thread(ticks);
+    return ticks;
+  }
+
+  std::vector<Tick> process_labels(std::size_t pitch) const {
+    std::vector<Tick> ticks;
+    double next = 0;
+    for (std::size_t begin = 0, end = 1; begin < rows().size(); begin = end++) {
+      while (end < rows().size() && !starts_process(end)) ++end;
+      const double middle = static_cast<double>(begin + end) / 2;
+      if (middle < next) continue;
+      const std::string& name = label_of(begin)->name;
+      ticks.push_back(label_at(middle, name.substr(0, name.find(kThreadSeparator))));
+      next = middle + static_cast<double>(pitch);
     }
     return ticks;
   }
@@ -149,10 +171,12 @@ class TimelinePainter {
     const double scale = page_.pixels_per_unit();
     const auto pixels =
         static_cast<std::size_t>(std::lround(plot_.right * scale) - std::lround(plot_.left * scale));
+    std::unordered_map<std::uint32_t, std::uint32_t> shown{{0, 0}};
+    for (const auto& [context, area] : areas_) shown[context] = cut_.apply(tree_, context);
     std::vector<Lane> lanes;
     for (const Row& row : rows()) {
       lanes.push_back(resample(row, timeline_.frame.header(), timeline_.window, pixels));
-      cut_lane(lanes.back(), tree_, depth_);
+      for (Cell& cell : lanes.back()) cell.context = shown[cell.context];
     }
     if (timeline_.as_flame_chart && !lanes.empty()) lanes = unfold_lane(lanes[0], tree_);
     lanes.resize(lane_count_, Lane(pixels));
@@ -174,7 +198,8 @@ class TimelinePainter {
     const bool shows_groups =
         processes < lane_count_ && plot_.height() >= 12.0 * static_cast<double>(processes);
     for (std::size_t lane = 1; lane < lane_count_; ++lane) {
-      const double thickness = (lane_height() >= 7 ? 1 : 0) + (shows_groups && starts_process(lane) ? 2 : 0);
+      const double thickness =
+          (lane_height() >= (shows_groups ? 14 : 7) ? 1 : 0) + (shows_groups && starts_process(lane) ? 2 : 0);
       if (thickness > 0)
         canvas.line({plot_.left, lane_top(lane)}, {plot_.right, lane_top(lane)}, kPaper, thickness);
     }
@@ -224,7 +249,7 @@ class TimelinePainter {
   const ContextTree& tree_;
   const Areas areas_;
   const std::uint32_t deepest_;
-  const std::uint32_t depth_;
+  const Cut cut_;
   const std::size_t lane_count_;
   Palette palette_;
   const Legend legend_;

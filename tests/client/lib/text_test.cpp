@@ -75,7 +75,9 @@ TEST_CASE("long names lose their brackets' insides first") {
   CHECK(shorten(name, 80) == name);
   CHECK(shorten(name, 45) == "Kokkos::parallel_for<…>(Policy const&, int)");
   CHECK(shorten(name, 30) == "Kokkos::parallel_for<…>(…)");
-  CHECK(shorten("abcdefghijklmnop", 8) == "abc…mnop");
+  CHECK(shorten(name, 20) == "Kokkos::parallel_for");
+  CHECK(shorten(name, 8) == "Kokkos:…");
+  CHECK(shorten("abcdefghijklmnopqrstuvwxyz", 25) == "abcdefghijklmn…qrstuvwxyz");
 }
 
 TEST_CASE("a shortened name fits and stays UTF-8") {

@@ -15,12 +15,15 @@ std::vector<std::string> tick_labels(Interval window, double most) {
 }
 
 /// Context n has the parent `parents[n - 1]`, and a function of its own.
-ContextTree tree_of(const std::vector<std::uint32_t>& parents) {
+ContextTree tree_of(const std::vector<std::uint32_t>& parents, std::uint32_t waiting = 0) {
   pb::Contexts contexts;
   for (const std::uint32_t parent : parents) {
     contexts.add_ids(contexts.ids_size() + 1);
     contexts.add_parents(parent);
     contexts.add_function_ids(contexts.ids_size());
+    pb::Function& function = *contexts.add_functions();
+    function.set_id(contexts.ids_size());
+    function.set_category(function.id() == waiting ? pb::COMMUNICATION : pb::COMPUTE);
   }
   ContextTree tree;
   tree.add(contexts);
@@ -59,13 +62,27 @@ TEST_CASE("a flame chart has a lane for each depth") {
 TEST_CASE("the default depth shows the phases of a deep trace, and all of a flat one") {
   std::vector<std::uint32_t> parents{0, 1, 2, 2, 2, 2};  // Four phases at depth 2.
   Areas areas{{3, 1}, {4, 1}, {5, 1}, {6, 1}};
-  CHECK(most_telling_depth(tree_of(parents), areas) == 2);
+  CHECK(most_telling_cut(tree_of(parents), areas).depth == 2);
   areas.clear();
   for (std::uint32_t leaf = 0; leaf < 400; ++leaf) {
     parents.push_back(3 + leaf % 4);
     areas[parents.size()] = 1;
   }
-  CHECK(most_telling_depth(tree_of(parents), areas) == 2);
+  CHECK(most_telling_cut(tree_of(parents), areas).depth == 2);
+}
+
+TEST_CASE("the default shows a waiting call, neither its caller nor its insides") {
+  const ContextTree tree = tree_of({0, 1, 2, 3}, 3);
+  for (const std::uint32_t depth : {0, 3}) {
+    CHECK(Cut{depth, true}.apply(tree, 4) == 3);
+    CHECK(Cut{depth, false}.apply(tree, 4) == depth + 1);
+  }
+}
+
+TEST_CASE("a colour changes only if it looks like one that is taken") {
+  const std::vector<Color> taken{0x1090a0};
+  CHECK(set_apart(0xc03030, taken) == 0xc03030);
+  CHECK(set_apart(0x1292a2, taken) != 0x1292a2);
 }
 
 TEST_CASE("names and legends keep to their room") {

@@ -1,0 +1,90 @@
+"""Pictures, checked by their pixels."""
+
+import struct
+import zlib
+from xml.etree import ElementTree
+
+import pytest
+from cli_support import two_ranks, write_trace
+
+
+def predicted(kind, left, above, corner):
+    nearest = min((left, above, corner), key=lambda byte: abs(left + above - corner - byte))
+    return (0, left, above, (left + above) // 2, nearest)[kind]
+
+
+def pixel_rows(path):
+    """The (red, green, blue) of an 8-bit PNG without alpha, row by row."""
+    data, at, packed = path.read_bytes(), 8, b""
+    width, height, *form = struct.unpack(">IIBB", data[16:26])
+    assert form == [8, 2]
+    while at < len(data):
+        length, kind = struct.unpack(">I4s", data[at:at + 8])
+        packed += data[at + 8:at + 8 + length] if kind == b"IDAT" else b""
+        at += length + 12
+    raw, stride = zlib.decompress(packed), 3 * width + 1
+    above, rows = bytearray(stride + 2), []
+    for start in range(0, height * stride, stride):
+        line = bytearray(3) + raw[start + 1:start + stride]
+        for i in range(3, len(line)):
+            line[i] = line[i] + predicted(raw[start], line[i - 3], above[i], above[i - 3]) & 255
+        rows.append(list(zip(line[3::3], line[4::3], line[5::3])))
+        above = line
+    return rows
+
+
+def is_red(pixel):
+    return pixel[0] > pixel[2] + 60
+
+
+def is_blue(pixel):
+    return pixel[2] > pixel[0] + 60
+
+
+def test_waiting_is_drawn_where_it_happened(rankscope, tmp_path):
+    picture = tmp_path / "picture.png"
+    rankscope.text("render", two_ranks(tmp_path), "-o", picture, "--color", "category", "--width", 400,
+                   "--height", 200)
+    rows = pixel_rows(picture)
+    assert (len(rows[0]), len(rows)) == (400, 200)
+    first, second = ([pixel for pixel in rows[y] if is_red(pixel) or is_blue(pixel)] for y in (56, 124))
+    assert len(first) == len(second) > 250 and all(map(is_blue, second))
+    red = [x / len(first) for x, pixel in enumerate(first) if is_red(pixel)]
+    assert (red[0], red[-1]) == pytest.approx((0.4, 0.9), abs=0.01)
+
+
+def test_depth_hides_what_lies_below(rankscope, tmp_path):
+    picture = tmp_path / "picture.png"
+    rankscope.text("render", two_ranks(tmp_path), "-o", picture, "--depth", 0, "--width", 320,
+                   "--height", 160)
+    assert not any(is_red(pixel) for row in pixel_rows(picture) for pixel in row)
+
+
+def test_one_track_is_a_flame_chart(rankscope, tmp_path):
+    trace = write_trace(tmp_path / "deep.json", [(1, f"level{i}", i, 100 - 2 * i) for i in range(20)])
+    flame, row = (rankscope.json("render", trace, "-o", tmp_path / "picture.png", *options)["height"]
+                  for options in ((), ("--no-flame",)))
+    assert flame > row + 19 * 12
+
+
+def test_vector_formats_hold_no_markup_from_the_trace(rankscope, tmp_path):
+    trace = write_trace(tmp_path / "names.json", [(1, "</text><script>x</script>", 0, 10)])
+    rankscope.text("render", trace, "-o", tmp_path / "picture.svg")
+    assert not [node for node in ElementTree.parse(tmp_path / "picture.svg").iter() if "script" in node.tag]
+    rankscope.text("render", trace, "-o", tmp_path / "picture.pdf")
+    assert (tmp_path / "picture.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_few_messages_are_drawn(rankscope, server, tmp_path):
+    pictures = [tmp_path / f"{most}.png" for most in (0, 1, 100_000)]
+    rankscope.batch(server.source, [f"render --arrows {path.stem} -o {path}" for path in pictures])
+    none, too_many, drawn = (path.read_bytes() for path in pictures)
+    assert none == too_many != drawn
+
+
+def test_a_failed_picture_leaves_no_file(rankscope, server, tmp_path):
+    picture = tmp_path / "picture.png"
+    assert "no track" in rankscope.fails(2, "render", server.source, "-o", picture, "--track-name", "nobody")
+    assert "outside the trace" in rankscope.fails(2, "render", server.source, "-o", picture, "--from", "1h")
+    assert "missing" in rankscope.fails(1, "render", server.source, "-o", tmp_path / "missing/picture.png")
+    assert not list(tmp_path.iterdir())

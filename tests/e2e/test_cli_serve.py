@@ -1,0 +1,68 @@
+"""`serve` and `view`: a source on a local port."""
+
+import json
+import os
+import signal
+import stat
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from cli_support import processes_naming, running, terminal, two_ranks
+from programs import TIMEOUT, wait_until
+from raw_protocol import WebSocketClient
+
+DIRECT_AND_RELAYED = pytest.mark.parametrize("options", [(), ("--launcher", "env")])
+
+
+@DIRECT_AND_RELAYED
+def test_serve_is_shared_by_clients_and_a_browser(rankscope, server, small_trace, tmp_path, options):
+    file = tmp_path / "served.json"
+    questions = [("slots", "--tracks", track) for track in range(4)] + [("frame",), ("messages",)]
+    with running([rankscope.path, "serve", small_trace, "--connection-file", file, *options]) as serve:
+        wait_until(file.exists)
+        assert stat.S_IMODE(file.stat().st_mode) == 0o600
+        with ThreadPoolExecutor(len(questions)) as pool:
+            answers = list(pool.map(lambda words: rankscope.json(*words, f"@{file}"), questions))
+        assert answers == [rankscope.json(*words, server.source) for words in questions]
+
+        contact = json.loads(file.read_text())
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(contact["url"]) as page:
+            assert b"<script" in page.read()
+        browser = WebSocketClient.connect(contact["port"])
+        assert browser.upgrade() == 101
+        assert browser.greet(contact["token"]).slot_count() == rankscope.json("info", server.source)["slots"]
+        browser.close()
+
+        rankscope.text("stop", f"@{file}")
+        assert serve.wait(TIMEOUT) == 0
+        assert contact["token"] not in serve.stdout.read() + serve.stderr.read()
+    assert not file.exists()
+
+
+@DIRECT_AND_RELAYED
+def test_view_keeps_the_token_off_command_lines(rankscope, tmp_path, options):
+    trace, file, opened = two_ranks(tmp_path), tmp_path / "served.json", tmp_path / "opened"
+    browser = f"sh -c 'ln -s \"$0\" {opened}'"
+    command = [rankscope.path, "view", trace, "--connection-file", file, *options]
+    with running(command, env={**os.environ, "BROWSER": browser}) as view:
+        wait_until(opened.exists)
+        page, contact = Path(os.readlink(opened)), json.loads(file.read_text())
+        assert contact["url"] in page.read_text() and stat.S_IMODE(page.stat().st_mode) == 0o600
+        assert not processes_naming(contact["token"])
+        view.send_signal(signal.SIGINT)
+        assert view.wait(TIMEOUT) == 0
+    assert not page.exists() and not processes_naming(trace)
+
+
+def test_view_without_a_display_prints_the_address(rankscope, server):
+    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and name != "BROWSER"}
+    with terminal() as (screen, read_until):
+        with running([rankscope.path, "view", server.source], stdout=screen, stderr=screen, env=bare):
+            assert "/#token=" in read_until("ssh -L")
+
+
+def test_a_taken_port_is_reported(rankscope, server):
+    port = str(server.contact["port"])
+    assert port in rankscope.fails(1, "view", server.source, "--port", port)
