@@ -14,7 +14,7 @@ namespace rankscope::chrome {
 /// tracks of their own: a few for each process and category. It works in batches, so memory is bounded.
 class AsyncEvents {
  public:
-  static constexpr std::size_t kBatch = 1 << 20;
+  static constexpr std::size_t kBatch = 1 << 19;
   static constexpr std::size_t kMostLanes = 32;
   static constexpr std::size_t kMostCategories = 32;  ///< Of one process. The rest share their tracks.
 

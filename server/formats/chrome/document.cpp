@@ -27,10 +27,11 @@ bool is_outer_key(std::string_view key) {
 
 /// Tells events from the objects inside their `args`. `before` is the last byte that is no space.
 bool is_event_start(const char* at, char before) {
-  if (*at != '{' || before == ':' || !is_event_key(key_at(after_space(at + 1)))) return false;
+  if (*at != '{' || before == ':') return false;
   JsonScanner scanner;
   Event event;
-  return scan_event(scanner, at, event) == nullptr || !event.ph.absent();
+  return scan_event(scanner, at, event) != nullptr ? !event.ph.absent()
+                                                   : is_event_key(key_at(after_space(at + 1)));
 }
 
 void read_distributed_info(Json info, FileHeader& header) {
@@ -151,7 +152,7 @@ bool Document::skip_to_landmark() {
   }
   if (input_.at_end()) {
     where_ = Where::at_end;
-  } else if (input_.peek(1) == "\"") {
+  } else if (!array_form_ && is_outer_key(key_at(input_.window(kLookAhead).data()))) {
     where_ = Where::outside;
   }
   return where_ != Where::at_end;

@@ -106,8 +106,11 @@ void Importer::add_complete() {
 }
 
 void Importer::add_collective(Interval time, FunctionRef function) {
-  // An annotation is projected on the GPU under its own name.
-  if (work_of(event_.cat.scalar()) == Work::gpu_annotation) return;
+  // Other categories are projections of a range on the GPU, or of producers that tell nothing of groups.
+  const std::string_view category = event_.cat.scalar();
+  if (work_of(category) != Work::gpu && category != "user_annotation" && category != "cpu_op" &&
+      category != "Operator")
+    return;
   const auto share = collectives_.share_of(name(), event_.args, document_.header().process_groups);
   if (!share) return;
   sink_.collective({.track = thread_->track,

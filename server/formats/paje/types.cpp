@@ -13,6 +13,13 @@ Value& Type::define_value(std::string_view alias, std::string_view value_name) {
   return values->add(alias, value_name);
 }
 
+Value& Type::undefined_value(std::string_view identifier) {
+  // Beyond this they are free text, which is not worth keeping.
+  constexpr std::size_t kMostKept = 4096;
+  if (!values || values->all().size() < kMostKept) return define_value({}, identifier);
+  return passing_value_ = {.name = std::string(identifier)};
+}
+
 std::optional<std::uint32_t> parse_color(std::string_view text) {
   std::uint32_t color = 0;
   if (text.starts_with('#')) text.remove_prefix(1);

@@ -62,12 +62,17 @@ struct Type {
   bool is_variable = false;
   std::unique_ptr<NameSpace<Value>> values;  ///< Null until it has one.
 
-  /// A value that was never defined stands for itself.
+  /// A value that was never defined stands for itself, and may hold only until the next call.
   Value& value(std::string_view identifier) {
     Value* known = values ? values->find(identifier) : nullptr;
-    return known != nullptr ? *known : define_value({}, identifier);
+    return known != nullptr ? *known : undefined_value(identifier);
   }
   Value& define_value(std::string_view alias, std::string_view value_name);
+
+ private:
+  Value& undefined_value(std::string_view identifier);
+
+  Value passing_value_;
 };
 
 /// Reads "r g b" with parts from 0 to 1, or six hexadecimal digits, as 0xRRGGBB.
