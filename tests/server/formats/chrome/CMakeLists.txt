@@ -1,2 +1,2 @@
 find_package(nlohmann_json REQUIRED)
-rankscope_test(chrome rankscope_format_chrome rankscope_format_input nlohmann_json::nlohmann_json)
+rankscope_test(chrome rankscope_format_chrome rankscope_format_input rankscope_test_serving nlohmann_json::nlohmann_json)

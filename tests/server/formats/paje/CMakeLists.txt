@@ -1,1 +1,1 @@
-rankscope_test(paje rankscope_format_paje rankscope_format_input)
+rankscope_test(paje rankscope_format_paje rankscope_format_input rankscope_test_serving)
