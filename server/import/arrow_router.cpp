@@ -36,7 +36,8 @@ void ArrowRouter::add(const Message& message) {
 
 void ArrowRouter::add_link(const Half& half) {
   const bool starts = half.side == Half::Side::link_start;
-  if (!sorting_) {
+  // The steps of a flow share one key and come in any order, so only their times can pair them.
+  if (!sorting_ && half.kind != ArrowKind::flow) {
     const auto [found, is_new] = waiting_.try_emplace(half.key, half);
     if (is_new) {
       if (waiting_.size() > most_waiting_) sort_from_now_on();

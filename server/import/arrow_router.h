@@ -21,9 +21,8 @@ class ArrowRouter {
 
  private:
   struct LinkHalf : Half {
-    bool operator<(const LinkHalf& other) const {
-      return std::tie(key, posting.serial) < std::tie(other.key, other.posting.serial);
-    }
+    auto place() const { return std::tuple(key, kind == ArrowKind::flow ? posting.time : 0, posting.serial); }
+    bool operator<(const LinkHalf& other) const { return place() < other.place(); }
   };
   struct KeyHash {
     std::size_t operator()(LinkKey key) const noexcept { return key.high * 0x9e3779b97f4a7c15 + key.low; }

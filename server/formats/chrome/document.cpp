@@ -122,7 +122,7 @@ bool Document::close_events() {
   const std::string_view text = input_.window(kLookAhead);
   const char* const after = after_space(text.data() + 1);
   const bool at_end = after == text.data() + text.size();
-  const bool outer = *after == '}' || *after == '"' || (*after == ',' && *after_space(after + 1) != '{');
+  const bool outer = *after == '}' || (*after == ',' && *after_space(after + 1) != '{');
   if (!at_end && (array_form_ || !outer)) return false;
   input_.consume(1);
   where_ = Where::outside;
@@ -133,7 +133,7 @@ bool Document::close_events() {
 std::size_t Document::distance_to_landmark() {
   if (landmark_offset_ > input_.offset()) return landmark_offset_ - input_.offset();
   std::size_t distance = 1;
-  for (char before = input_.window(1)[0]; distance < kMostEventBytes; ++distance) {
+  for (char before = ' '; distance < kMostEventBytes; ++distance) {
     const std::string_view text = input_.window(distance + kLookAhead);
     if (distance == text.size()) break;
     const char* const at = &text[distance];

@@ -58,9 +58,9 @@ TEST_CASE("files share one clock, wherever their bases stand") {
 }
 
 TEST_CASE("a rank's host and GPU are one process, with the main thread first") {
-  const TraceDump dump = dump_file(kineto_file(3, 1, ""));
+  const TraceDump dump = dump_file(kineto_file(1, 1, ""));
   CHECK(lines_of(dump.tracks, {"process", "host", "kind", "tid"}) ==
-        Lines{"3 n3 main 60", "3 n3 thread 40", "3 n3 gpu 7", "3 n3 other null"});
+        Lines{"1 n1 main 60", "1 n1 thread 40", "1 n1 gpu 7", "1 n1 other null"});
   CHECK_THAT(
       lines_of(dump.profile, {"function", "category"}),
       Contains(Lines{"gemm gpu", "ncclDevKernel_AllReduce_Sum_f32 communication", "backward compute"}));
