@@ -119,6 +119,9 @@ bool Document::recover_event(Event& event) {
 
 /// Passes the "]" if what follows shows that it does end the events.
 bool Document::close_events() {
+  // A repair may have stopped short of the end of its event, and of the next one's start.
+  const std::uint64_t damaged = landmark_offset_ - std::min(landmark_offset_, input_.offset());
+  if (damaged > 0 && input_.peek(damaged + 1).substr(damaged) == "{") return false;
   const std::string_view text = input_.window(kLookAhead);
   const char* const after = after_space(text.data() + 1);
   const bool at_end = after == text.data() + text.size();
