@@ -16,14 +16,16 @@ void append_server(Words& words, const Source& source, const Launch& launch) {
 
 /// Given as variables, which other implementations ignore where they would refuse options.
 Words open_mpi_settings() {
-  Words settings{"OMPI_MCA_orte_execute_quiet=1",
-                 "OMPI_MCA_rmaps_base_oversubscribe=1",
-                 "OMPI_MCA_hwloc_base_binding_policy=none",
-                 "OMPI_MCA_odls_base_sigkill_timeout=0",
-                 "OMPI_MCA_pml=ob1",  // Probing for fast networks would slow the start.
-                 "OMPI_MCA_btl=self,vader",
-                 "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
-                 "PRTE_MCA_hwloc_default_binding_policy=none"};
+  Words settings{
+      "OMPI_MCA_orte_execute_quiet=1",
+      "OMPI_MCA_rmaps_base_oversubscribe=1",
+      "OMPI_MCA_hwloc_base_binding_policy=none",
+      "OMPI_MCA_odls_base_sigkill_timeout=0",
+      "OMPI_MCA_ras=^slurm,tm,lsf,gridengine",  // Inside a job too, the ranks stay on this machine.
+      "OMPI_MCA_pml=ob1",                       // Probing for fast networks would slow the start.
+      "OMPI_MCA_btl=self,vader",
+      "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+      "PRTE_MCA_hwloc_default_binding_policy=none"};
   if (geteuid() == 0)
     append_words(settings, {"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"});
   return settings;

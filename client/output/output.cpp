@@ -74,7 +74,11 @@ unsigned Output::terminal_width() const { return client::terminal_width(descript
 void write_file(const std::filesystem::path& path, std::string_view content, Audience audience) {
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(path, ignored);
-  const bool in_place = audience == Audience::anyone && exists(status) && !is_regular_file(status);
+  const bool in_place = exists(status) && !is_regular_file(status);
+  if (in_place && audience == Audience::owner) {
+    fail(ErrorCode::bad_request, "{} is not a plain file, so it cannot be kept private; choose another name",
+         path.string());
+  }
   const std::string written = in_place ? path.string() : fmt::format("{}.{}.part", path.string(), getpid());
   const Descriptor file(open(written.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (in_place ? O_TRUNC : O_EXCL),
                              audience == Audience::owner ? 0600 : 0666));

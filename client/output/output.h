@@ -39,7 +39,7 @@ class Output {
 
 enum class Audience { anyone, owner };
 
-/// The file appears whole or not at all, unless it is a device or a pipe.
+/// The file appears whole or not at all, unless it is a link, a device or a pipe. Those cannot be private.
 void write_file(const std::filesystem::path& path, std::string_view content,
                 Audience audience = Audience::anyone);
 

@@ -66,3 +66,10 @@ def test_view_without_a_display_prints_the_address(rankscope, server):
 def test_a_taken_port_is_reported(rankscope, server):
     port = str(server.contact["port"])
     assert port in rankscope.fails(1, "view", server.source, "--port", port)
+
+
+def test_a_connection_file_does_not_replace_a_pipe(rankscope, server, tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    assert "not a plain file" in rankscope.fails(2, "serve", server.source, "--connection-file", pipe)
+    assert pipe.is_fifo()
