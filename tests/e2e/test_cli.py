@@ -158,3 +158,12 @@ def test_caches_are_listed_and_cleared(rankscope, trace, tmp_path):
     assert cache["bytes"] > 0 and not cache["stale"] and cache["path"].startswith(str(tmp_path))
     assert rankscope.json("cache", "clear", trace, *where) == [cache]
     assert rankscope.json("cache", "list", *where) == []
+
+
+def test_contexts_of_a_large_tree_are_fetched_as_frames_need_them(rankscope, tmp_path):
+    trace = write_trace(tmp_path / "many.json", [(1, f"f{i}", 10 * i, 10) for i in range(70_000)])
+    starts = (0, 69_000, 50)
+    lines = [f"frame --columns 400 --from {10 * i}us --to {10 * i + 1000}us" for i in starts]
+    for start, frame in zip(starts, rankscope.batch(trace, lines)):
+        names = {frame["contexts"][str(context)][1] for _, context in frame["rows"][0]["runs"]}
+        assert names >= {f"f{i}" for i in range(start, start + 100)}
