@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "common/error.h"
+#include "common/text.h"
 #include "server/formats/input/candidates.h"
 #include "server/formats/input/input_stream.h"
 
@@ -131,9 +132,8 @@ void refuse_if_foreign(const std::string& path) {
          "\"traceEvents\" nor an array of events with \"ph\"",
          path, input.offset());
   }
-  fail(ErrorCode::unsupported,
-       "{} is in no format that rankscope reads, going by what starts at byte 0; give it {}", path,
-       kOurFormats);
+  fail(ErrorCode::unsupported, "{} is in no format that rankscope reads: at byte 0 it has '{}'; give it {}",
+       path, printable(head.substr(0, 16)), kOurFormats);
 }
 
 }  // namespace

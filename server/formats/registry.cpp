@@ -20,11 +20,7 @@ using Opener = std::unique_ptr<Reader> (*)(const std::vector<std::string>& paths
 
 /// The first wins in a folder of several formats. Chrome JSON is last, since it is what others export to.
 const std::vector<Opener> kOpeners = {
-    hpctoolkit::open,
-    mpe::open,
-    otf2::open,
-    paje::open,
-    chrome::open,
+    hpctoolkit::open, mpe::open, otf2::open, paje::open, chrome::open,
 };
 
 std::unique_ptr<Reader> try_openers(const std::vector<std::string>& paths, const ReadOptions& options) {

@@ -35,9 +35,9 @@ bool is_event_start(const char* at, char before) {
 }
 
 void read_distributed_info(Json info, FileHeader& header) {
-  const auto rank = parse_integer(info["rank"].scalar());
+  const auto rank = parse_integer(info["rank"].whole());
   if (rank && *rank >= 0 && *rank <= INT32_MAX) header.rank = *rank;
-  header.process_groups = parse_integer(info["pg_count"].scalar()).value_or(1);
+  header.process_groups = parse_integer(info["pg_count"].whole()).value_or(1);
 }
 
 }  // namespace

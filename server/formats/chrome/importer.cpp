@@ -139,7 +139,7 @@ void Importer::add_counters() {
     if (!value) return document_.warn("bad_value", "a counter's value is no number and was skipped");
     key_.assign(thread_->process->pid)
         .append(event_.name.text)
-        .append(event_.id.scalar())
+        .append(event_.id.whole())
         .append(1, '"')
         .append(member);
     std::optional<CounterRef>& counter = counters_[key_];
@@ -169,7 +169,7 @@ void Importer::add_flow(char phase) {
 
 void Importer::add_bound_flows() {
   if (event_.bind_id.absent()) return;
-  const LinkKey key = link_key(event_.bind_id.scalar(), 1);
+  const LinkKey key = link_key(event_.bind_id.whole(), 1);
   if (event_.flow_in.text == "true") sink_.link_end(key, place(), {.kind = ArrowKind::flow});
   if (event_.flow_out.text == "true") sink_.link_start(key, place(), {.kind = ArrowKind::flow});
 }
@@ -240,9 +240,9 @@ LinkKey Importer::group_key(bool with_name) {
   key_.assign(event_.cat.scalar()).push_back('"');
   if (with_name) key_.append(event_.name.scalar()).push_back('"');
   if (const Json local = event_.id2["local"]; !local.absent()) {
-    key_.append(local.scalar()).append(1, '"').append(thread_->process->pid);
+    key_.append(local.whole()).append(1, '"').append(thread_->process->pid);
   } else {
-    key_.append((event_.id2.absent() ? event_.id : event_.id2["global"]).scalar());
+    key_.append((event_.id2.absent() ? event_.id : event_.id2["global"]).whole());
   }
   return link_key(key_);
 }

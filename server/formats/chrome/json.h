@@ -31,6 +31,8 @@ struct Json {
     if (text.starts_with('"')) return {text.data() + 1, text.size() - 2};
     return text == "null" ? std::string_view() : text;
   }
+  /// As `scalar`, for an id or a count. Tools that rewrite JSON may turn 7 into 7.0.
+  std::string_view whole() const { return text.ends_with(".0") ? text.substr(0, text.size() - 2) : scalar(); }
   /// As `scalar`, with the escapes undone.
   std::string string() const;
   /// Absent unless this is an object with that key.

@@ -47,7 +47,7 @@ std::uint64_t element_bytes(std::string_view dtype) {
 }
 
 std::optional<std::uint64_t> count_in(Json value) {
-  const auto count = parse_integer(value.scalar());
+  const auto count = parse_integer(value.whole());
   return count && *count >= 0 ? std::optional<std::uint64_t>(*count) : std::nullopt;
 }
 

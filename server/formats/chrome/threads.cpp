@@ -10,7 +10,7 @@
 namespace rankscope::chrome {
 namespace {
 
-std::string_view id_text(Json id) { return id.absent() || id.text == "null" ? "0" : id.scalar(); }
+std::string_view id_text(Json id) { return id.absent() || id.text == "null" ? "0" : id.whole(); }
 
 std::string trimmed(std::string text) {
   text.erase(text.find_last_not_of(' ') + 1);
@@ -163,7 +163,7 @@ TrackRef ThreadTable::track_of(Thread& thread) {
 
 void ThreadTable::read_metadata(const Event& event) {
   const std::string_view what = event.name.scalar();
-  const auto sort_index = [&] { return parse_integer(event.args["sort_index"].scalar()); };
+  const auto sort_index = [&] { return parse_integer(event.args["sort_index"].whole()); };
   if (what == "process_name") process_of(event).name = trimmed(event.args["name"].string());
   if (what == "process_labels") process_of(event).labels = event.args["labels"].string();
   if (what == "process_sort_index") process_of(event).sort_index = sort_index();

@@ -42,7 +42,7 @@ TEST_CASE("ids are compared as text, and metadata may come last") {
   const TraceDump dump = dump_json(R"([
     {'ph': 'X', 'name': 'a', 'pid': 10, 'tid': 7, 'ts': 0, 'dur': 3},
     {'ph': 'X', 'name': 'b', 'pid': '10', 'tid': '7', 'ts': 1, 'dur': 1},
-    {'ph': 'X', 'name': 'c', 'pid': 10, 'tid': 10, 'ts': 0, 'dur': 1},
+    {'ph': 'X', 'name': 'c', 'pid': 10.0, 'tid': 10.0, 'ts': 0, 'dur': 1},
     {'ph': 'X', 'name': 'd', 'pid': 9, 'tid': 139627874611776, 'ts': 0, 'dur': 1},
     {'ph': 'M', 'name': 'thread_name', 'pid': 10, 'tid': 7, 'args': {'name': 'loader'}},
     {'ph': 'M', 'name': 'thread_name', 'pid': 11, 'tid': 1, 'args': {'name': 'unused'}},
