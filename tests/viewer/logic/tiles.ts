@@ -4,7 +4,7 @@ import { setImmediate as turn } from 'node:timers/promises';
 import { rowOf, Sharpness, type TileAddress, TileCache, type TileContent } from 'viewer/src/data/tiles';
 import { LIMITS } from 'viewer/src/net/limits';
 
-const PAGE = { list: 'all', first: 10, count: 7, rows: 3, selection: {} };
+const PAGE = { list: 'all', first: 10, count: 7, rows: 3, stride: 3, selection: {} };
 
 function contentOf({ span, level }: TileAddress, cells = 1): TileContent {
   const frame = { from: span.from, cellNs: 1n << BigInt(level), columns: 256, contextIds: [0] };

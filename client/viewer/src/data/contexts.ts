@@ -14,7 +14,7 @@ export interface Context {
 }
 
 /** A tree up to this size is fetched whole, which saves frames a round trip. */
-const SMALL_TREE = 2000;
+const SMALL_TREE = 5000;
 
 export function isWaiting({ category }: Func): boolean {
   return category === Category.COMMUNICATION || category === Category.SYNCHRONISATION;
@@ -48,6 +48,11 @@ export class ContextCache {
   ) {
     // If this fails, so does the request that then follows for the missing contexts, and that is reported.
     if (count <= SMALL_TREE) this.#preloaded = this.#fetch({ all: true }, this.#known).catch(() => undefined);
+  }
+
+  /** Whether `resolve` never needs to ask. */
+  get isWhole(): boolean {
+    return this.#preloaded !== undefined;
   }
 
   /** Undefined until a context of it has been needed. */

@@ -21,6 +21,8 @@ export interface Page extends Places {
   /** Names the list of tracks. Tiles of one list can stand in for each other. */
   readonly list: string;
   readonly rows: number;
+  /** How many places a row stands for on screen. */
+  readonly stride: number;
   readonly selection: Selection;
 }
 
@@ -67,7 +69,7 @@ function addressesOf(page: Page, level: number, span: Span): TileAddress[] {
   const length = 1n << BigInt(level + COLUMN_BITS);
   for (let from = aligned(span, level + COLUMN_BITS).from; from < span.to; from += length) {
     const tileSpan = { from, to: from + length };
-    const key = `${keyOf(tileSpan)} ${page.first} ${page.count} ${page.rows} ${page.list}`;
+    const key = `${keyOf(tileSpan)} ${page.first} ${page.count} ${page.stride} ${page.list}`;
     addresses.push({ key, page, level, span: tileSpan });
   }
   return addresses;
@@ -75,11 +77,7 @@ function addressesOf(page: Page, level: number, span: Span): TileAddress[] {
 
 /** By how many powers of two a tile's resolution is off, in time and in tracks. */
 function mismatch(tile: Tile, wanted: TileAddress): number {
-  const tracksPerRow = ({ count, rows }: Page): number => count / rows;
-  return (
-    Math.abs(tile.level - wanted.level) +
-    Math.abs(Math.log2(tracksPerRow(tile.page) / tracksPerRow(wanted.page)))
-  );
+  return Math.abs(tile.level - wanted.level) + Math.abs(Math.log2(tile.page.stride / wanted.page.stride));
 }
 
 const sharesPlaces = (a: Places, b: Places): boolean =>
@@ -106,10 +104,15 @@ export class TileCache {
     return { coarse: [], sharp: [], ahead: [] };
   }
 
+  /**
+   * With `coarseAlone`, sharp tiles are not asked for until the coarse ones are there. That is for tiles that
+   * need a second request, whose answer would otherwise queue behind them on a slow link.
+   */
   constructor(
     private readonly bounds: Span,
     private readonly load: (address: TileAddress, signal: AbortSignal) => Promise<TileContent>,
     private readonly watcher: Watcher,
+    private readonly coarseAlone = false,
   ) {}
 
   /** What to draw for `page` over `view`. Later pieces are better, and go on top. */
@@ -146,8 +149,10 @@ export class TileCache {
       running.abort();
       this.#running.delete(key);
     }
-    const [queue, most] =
-      sharp.length > 0 ? [[...coarse, ...sharp], MOST_RUNNING] : [ahead, MOST_RUNNING_AHEAD];
+    const holdsBack =
+      this.coarseAlone && coarse.some(({ key }) => !this.#tiles.has(key) && !this.#failed.has(key));
+    const needed = holdsBack ? coarse : [...coarse, ...sharp];
+    const [queue, most] = sharp.length > 0 ? [needed, MOST_RUNNING] : [ahead, MOST_RUNNING_AHEAD];
     for (const address of queue) {
       if (this.#running.size >= most) break;
       const { key } = address;

@@ -43,7 +43,7 @@ export class Trace implements Watcher {
     this.bounds = union(whole, this.home);
     this.contexts = new ContextCache(connection, info.contexts);
     this.tracks = new TrackCache(connection, this);
-    this.tiles = new TileCache(this.bounds, this.#loadTile.bind(this), this);
+    this.tiles = new TileCache(this.bounds, this.#loadTile.bind(this), this, !this.contexts.isWhole);
   }
 
   get isEmpty(): boolean {

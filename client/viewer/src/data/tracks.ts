@@ -12,6 +12,7 @@ export interface Track {
   readonly host: string;
   readonly process: number | undefined;
   readonly processName: string;
+  readonly isMain: boolean;
   /** Of its active time over the whole trace. */
   readonly waitingShare: number;
   /** Everything that the server says of it. */
@@ -33,6 +34,7 @@ function trackOf(row: Row): Track {
     host: row.text('host'),
     process: row.optional('process'),
     processName: row.text('process_name'),
+    isMain: row.text('kind') === 'main',
     waitingShare: row.number('waiting_ns') / (row.number('active_ns') || 1),
     row,
   };

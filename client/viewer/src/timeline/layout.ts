@@ -21,6 +21,8 @@ export interface Lane extends Places {
   readonly kind: 'row' | Block['kind'];
   readonly top: number;
   readonly height: number;
+  /** Before it was rounded to whole pixels. */
+  readonly exactTop: number;
 }
 
 /** Where each track of a list lies vertically. Costs depend on the blocks and the viewport, not on the list. */
@@ -31,8 +33,9 @@ export class Layout {
   /** How many tracks a plain row stands for. */
   readonly stride: number;
   readonly height: number;
+  readonly #bottom: number;
   /** Cover the whole list, in order. Here a 'row' is a stretch of plain rows. */
-  readonly #stretches: Lane[] = [];
+  readonly #stretches: Omit<Lane, 'exactTop'>[] = [];
 
   /** Of blocks that overlap, the first and largest wins. */
   constructor(
@@ -42,7 +45,7 @@ export class Layout {
     blocks: readonly Block[],
   ) {
     const kept = withoutOverlaps(blocks, count);
-    this.fittingHeight = fittingHeight(count, viewport, kept);
+    this.fittingHeight = fittingHeight(count, count > viewport ? viewport - 1 : viewport, kept);
     this.rowHeight = clamp(rowHeight ?? this.fittingHeight, Math.min(this.fittingHeight, 1), TALLEST_ROW);
     this.stride = Math.ceil(1 / this.rowHeight);
     let [first, top] = [0, 0];
@@ -56,7 +59,8 @@ export class Layout {
       add(block.kind, block.count, block.height);
     }
     add('row', count - first, (count - first) * this.rowHeight);
-    this.height = top;
+    this.#bottom = top;
+    this.height = top + Number(this.stride > 1);
   }
 
   /** The nearest possible scroll position. */
@@ -67,7 +71,7 @@ export class Layout {
   /** `place` may have a fraction. */
   topOf(place: number): number {
     const stretch = this.#stretches.find(({ first, count }) => place < first + count);
-    return stretch ? stretch.top + ((place - stretch.first) / stretch.count) * stretch.height : this.height;
+    return stretch ? stretch.top + ((place - stretch.first) / stretch.count) * stretch.height : this.#bottom;
   }
 
   /** The inverse of `topOf`. */
@@ -82,8 +86,11 @@ export class Layout {
   lanes(scroll: number): Lane[] {
     const lanes: Lane[] = [];
     const add = (kind: Lane['kind'], first: number, end: number): void => {
-      const [top, bottom] = [Math.round(this.topOf(first)) - scroll, Math.round(this.topOf(end)) - scroll];
-      if (bottom > top) lanes.push({ kind, first, count: end - first, top, height: bottom - top });
+      const exactTop = this.topOf(first) - scroll;
+      const top = Math.round(exactTop);
+      // The last row may stand for few tracks, but must not vanish.
+      const height = Math.max(Math.round(this.topOf(end) - scroll) - top, Number(end === this.count));
+      if (height > 0) lanes.push({ kind, first, count: end - first, top, height, exactTop });
     };
     const [firstShown, endShown] = [Math.floor(this.placeAt(scroll)), this.placeAt(scroll + this.viewport)];
     for (const { kind, first, count } of this.#stretches) {

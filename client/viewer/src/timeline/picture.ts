@@ -21,6 +21,9 @@ export interface Slice {
   readonly tile: Tile;
   readonly left: number;
   readonly columns: Uint16Array;
+  /** The same mapping, as a line. */
+  readonly firstColumn: number;
+  readonly columnsPerPixel: number;
 }
 
 export interface ShownLane extends Lane {
@@ -53,7 +56,7 @@ function sliceOf({ tile, span }: Piece, scale: TimeScale, pixels: number): Slice
   for (let i = 0; i < columns.length; i++) {
     columns[i] = clamp(columnAtStart + (left + i + 0.5) * columnsPerPixel, 0, tile.frame.columns - 1);
   }
-  return { tile, left, columns };
+  return { tile, left, columns, firstColumn: columnAtStart + left * columnsPerPixel, columnsPerPixel };
 }
 
 function shownTrack(lane: Lane, slices: readonly Slice[]): number | undefined {
@@ -77,8 +80,8 @@ function areaOf(
     const cover = workspace.trace.tiles.cover(page, level, scale.span);
     const slices = cover.pieces.map((piece) => sliceOf(piece, scale, pixels));
     sharpness = worse(sharpness, cover.sharpness);
-    for (const { kind, first, count, top, height, track } of lanesOfPage) {
-      const lane = { kind, first, count, top, height, slices, track };
+    for (const { kind, first, count, top, height, exactTop, track } of lanesOfPage) {
+      const lane = { kind, first, count, top, height, exactTop, slices, track };
       lane.track ??= shownTrack(lane, slices);
       lanes.push(lane);
     }
@@ -90,17 +93,25 @@ function areaOf(
 function pager(list: TrackList, layout: Layout): (lane: Lane) => Page {
   const { stride, rowHeight, viewport, count } = layout;
   const size = stride * Math.max(2 ** Math.ceil(Math.log2(viewport / (rowHeight * stride))), SMALLEST_PAGE);
-  const page = (places: Places, rows: number, key: string): Page => {
-    return { first: places.first, count: places.count, rows, list: key, selection: list.part(places) };
+  const page = (places: Places, perRow: number, key: string): Page => {
+    const rows = Math.ceil(places.count / perRow);
+    return {
+      first: places.first,
+      count: places.count,
+      rows,
+      stride: perRow,
+      list: key,
+      selection: list.part(places),
+    };
   };
   let current: Page | undefined;
   return (lane) => {
     if (lane.kind === 'fold' || (lane.kind === 'flame' && stride > 1)) {
-      return page(lane, 1, `${lane.first} ${lane.count} of ${list.key}`);
+      return page(lane, lane.count, `${lane.first} ${lane.count} of ${list.key}`);
     }
     const first = lane.first - (lane.first % size);
     const places = { first, count: Math.min(size, count - first) };
-    if (current?.first !== first) current = page(places, Math.ceil(places.count / stride), list.key);
+    if (current?.first !== first) current = page(places, stride, list.key);
     return current;
   };
 }
@@ -118,9 +129,9 @@ export function scrollingArea(workspace: Workspace, scale: TimeScale, box: Box, 
   if (isListed) list.prefetch(placesOf(lanes));
   const pageOf = pager(list, layout);
   const paged = lanes.map((lane) => {
-    const { kind, first, count, top, height } = lane;
+    const { kind, first, count, top, height, exactTop } = lane;
     const track = isListed && count === 1 ? list.at(first)?.id : undefined;
-    return { kind, first, count, top, height, page: pageOf(lane), track };
+    return { kind, first, count, top, height, exactTop, page: pageOf(lane), track };
   });
   return areaOf(workspace, scale, box, paged, false);
 }
@@ -133,8 +144,24 @@ export function pinnedArea(workspace: Workspace, scale: TimeScale, room: Box): A
     if (track >= workspace.trace.info.tracks || top >= room.height) continue;
     const isFlame = workspace.expanded.includes(track);
     const height = isFlame ? workspace.flameHeightOf(track) : flameHeight(1);
-    const page = { first: 0, count: 1, rows: 1, list: `track ${track}`, selection: onlyTracks([track]) };
-    paged.push({ kind: isFlame ? 'flame' : 'row', first: 0, count: 1, top, height, page, track });
+    const page = {
+      first: 0,
+      count: 1,
+      rows: 1,
+      stride: 1,
+      list: `track ${track}`,
+      selection: onlyTracks([track]),
+    };
+    paged.push({
+      kind: isFlame ? 'flame' : 'row',
+      first: 0,
+      count: 1,
+      top,
+      height,
+      exactTop: top,
+      page,
+      track,
+    });
     top += height;
   }
   return areaOf(workspace, scale, { ...room, height: Math.min(top, room.height) }, paged, true);

@@ -12,36 +12,41 @@ import type { Scene, Strip } from '../scene';
 import { fillBox, outlineBox } from './canvas';
 import { type Chart, gridOver, labelStrip, paintStack, probeChart, totalsOf } from './columns';
 
-const PIXELS_PER_COLUMN = 1.5;
+const PIXELS_PER_COLUMN = 2;
+
+interface ActivityChart extends Chart {
+  /** The share that fills a strip. Where most tracks are idle, it is less than 1. */
+  readonly full: number;
+}
 
 class Activity {
-  readonly #latest: Latest<Chart>;
+  readonly #latest: Latest<ActivityChart>;
 
   constructor(private readonly trace: Trace) {
     this.#latest = new Latest(trace);
   }
 
-  over({ workspace, settled }: Scene, scale: TimeScale): Chart | undefined {
+  over({ workspace, settled }: Scene, scale: TimeScale): ActivityChart | undefined {
     const { filter } = workspace.view.value;
     const { span, columns, key } = gridOver(scale, PIXELS_PER_COLUMN);
     return this.#latest.get(`${key} ${filter}`, settled, async (signal) => {
       const value = { window: windowOf(span), selection: selectionOf(filter), columns };
       const [row] = (await this.trace.connection.table({ case: 'activity', value }, { signal })).rows;
-      if (!row) return { span, series: [] };
+      if (!row) return { span, series: [], full: 1 };
       const series = Object.values(CATEGORIES).map((category) => ({
         ...category,
         values: row.numbers(category.key),
       }));
       const from = row.bigint('from_ns');
-      return {
+      const chart = {
         span: { from, to: from + row.bigint('cell_ns') * BigInt(series[0]?.values.length ?? 0) },
         series,
       };
+      return { ...chart, full: fullShare(chart) };
     });
   }
 }
 
-/** The share that fills a strip. Where most tracks are idle, it is less than 1. */
 function fullShare(chart: Chart): number {
   const most = greatest(totalsOf(chart));
   return [0.05, 0.1, 0.25, 0.5].find((share) => most <= share) ?? 1;
@@ -53,7 +58,7 @@ export function summaryStrip(trace: Trace): Strip {
     height: 32,
     paint(scene, box) {
       const chart = activity.over(scene, scene.scale);
-      const full = chart ? fullShare(chart) : 1;
+      const full = chart?.full ?? 1;
       labelStrip(scene, box, 'Activity', `0 to ${full * 100} % of tracks`);
       if (!chart) return;
       paintStack(scene, scene.scale, box, chart, full);
@@ -79,7 +84,7 @@ export function minimap(trace: Trace): Strip {
       labelStrip(scene, box, 'Whole trace');
       const chart = activity.over(scene, new TimeScale(trace.home, box.left, box.width));
       fillBox(canvas, box, theme.muted);
-      if (chart) paintStack(scene, scale, box, chart, fullShare(chart));
+      if (chart) paintStack(scene, scale, box, chart, chart.full);
       const shown = boxOf(workspace.span);
       const right = shown.left + shown.width;
       fillBox(canvas, { ...box, width: shown.left - box.left }, theme.surface, 0.65);

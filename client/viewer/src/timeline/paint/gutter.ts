@@ -1,7 +1,7 @@
 // The labels to the left of the rows: a tree of hosts, processes and threads, one column for each.
 import { cssColor, mixed, parseColor } from '../../base/color';
 import { counted } from '../../base/format';
-import type { Point } from '../../base/geometry';
+import { clamp, type Point } from '../../base/geometry';
 import { trackFacts } from '../../data/facts';
 import type { Track } from '../../data/tracks';
 import { fitPlaces, toggleExpanded, toggleFolded, togglePinned } from '../../state/navigation';
@@ -19,7 +19,7 @@ const BAR_WIDTH = 22;
 const PIN_WIDTH = 16;
 const LINE = 12;
 /** How far from the median a track's waiting share must be for its name to stand out. */
-const OUTLYING = 0.1;
+const OUTLYING = 0.05;
 
 interface Level {
   readonly count: 'hosts' | 'processes';
@@ -104,14 +104,13 @@ function paintGroups(scene: Scene, area: Area, entries: readonly Entry[], level:
 
 /** The main thread whose waiting is most unlike that of the others, if it clearly is. */
 function outlierOf(entries: readonly Entry[]): Entry | undefined {
-  const sorted = entries
-    .filter(({ track }) => track.row.text('kind') === 'main')
-    .sort((a, b) => a.track.waitingShare - b.track.waitingShare);
-  const shareAt = (quantile: number): number =>
-    sorted[Math.round((sorted.length - 1) * quantile)]?.track.waitingShare ?? 0;
+  const mains = entries.filter(({ track }) => track.isMain);
+  const shares = new Float64Array(mains.map(({ track }) => track.waitingShare)).sort();
+  const shareAt = (quantile: number): number => shares[Math.round((shares.length - 1) * quantile)] ?? 0;
   const [below, above] = [shareAt(0.5) - shareAt(0), shareAt(1) - shareAt(0.5)];
-  if (Math.max(below, above) < Math.max(OUTLYING, 4 * (shareAt(0.75) - shareAt(0.25)))) return undefined;
-  return sorted.at(below > above ? 0 : -1);
+  if (Math.max(below, above) < Math.max(OUTLYING, 2 * (shareAt(0.75) - shareAt(0.25)))) return undefined;
+  const extreme = shareAt(below > above ? 0 : 1);
+  return mains.find(({ track }) => track.waitingShare === extreme);
 }
 
 function nameOf(workspace: Workspace, { lane, track }: Entry, levels: readonly Level[]): string {
@@ -139,7 +138,8 @@ function paintNames(scene: Scene, area: Area, entries: readonly Entry[], levels:
     } else if (color ?? (y >= free && !(outlier && Math.abs(y - labelY(outlier, area)) < LINE))) {
       const name = nameOf(workspace, entry, levels);
       const start = Math.max(right - 4 - textWidth(canvas, name), left - 12);
-      drawText(canvas, name, start, y, color ?? theme.faint, right - 3 - start);
+      const textY = clamp(y, area.box.top + LINE / 2, area.box.top + area.box.height - LINE / 2);
+      drawText(canvas, name, start, textY, color ?? theme.faint, right - 3 - start);
       fillBox(canvas, { left: right, top: Math.floor(y), width: 4, height: 1 }, color ?? theme.faint);
     } else {
       continue;

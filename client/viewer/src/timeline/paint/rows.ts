@@ -5,9 +5,10 @@ import { LEVEL_HEIGHT } from '../layout';
 import { ACTIVITY_STEPS, type Palette } from '../palette';
 import { type Area, cellAt, contextsAlong, forEachSlice, type ShownLane } from '../picture';
 import type { Scene } from '../scene';
-import { clipped } from './canvas';
+import { clipped, fillBox } from './canvas';
 import { labelRun, type Run } from './labels';
 import { Raster } from './raster';
+import { ThinRowsPainter } from './thin_rows';
 import type { WideCalls } from './wide_calls';
 
 /** Rows from this height have labels, and show idle time as shorter bars instead of paler ones. */
@@ -16,8 +17,8 @@ const SHORTEST_SPACED_ROW = 6;
 const NARROWEST_RUN = 8;
 
 /** The height of a plain row's colour, without the gap below it. */
-export function barHeight({ height }: { height: number }, rowHeight = height): number {
-  return height - (rowHeight >= 24 ? 2 : Number(rowHeight >= SHORTEST_SPACED_ROW));
+export function barHeight({ height }: { height: number }): number {
+  return height - (height >= 24 ? 2 : Number(height >= SHORTEST_SPACED_ROW));
 }
 
 /** Calls `visit` for each stretch of pixels that `shown` maps to the same context. */
@@ -55,26 +56,46 @@ function fillRow(line: Uint32Array, lane: ShownLane, palette: Palette, byShares:
 /** Paints the lanes of an area: their cells as pixels, and names on those that are wide enough. */
 export class RowsPainter {
   readonly #raster = new Raster();
-  #runs: Run[] = [];
+  readonly #thinRows = new ThinRowsPainter();
+  readonly #runs: Run[] = [];
 
   /** Returns whether a flame chart turned out to be deeper than its lane. */
   paint(scene: Scene, area: Area, rowHeight: number, wideCalls: WideCalls): boolean {
-    if (area.box.height < 1) return false;
-    const { palette } = scene.workspace;
+    const { canvas, theme } = scene;
+    const { box, lanes } = area;
+    const isThin = (lane: ShownLane): boolean => lane.kind === 'row' && rowHeight < SHORTEST_TALL_ROW;
+    const thin = lanes.filter(isThin);
     let grew = false;
-    this.#runs = [];
-    this.#raster.clear(area.pixels, area.box.height);
-    for (const lane of area.lanes) {
-      const usualHeight = lane.kind === 'row' ? rowHeight : lane.height;
-      const height = barHeight(lane, usualHeight);
+    clipped(canvas, box, () => {
+      this.#thinRows.paint(scene, area, thin, rowHeight);
+      for (const { top, height } of rowHeight < SHORTEST_SPACED_ROW ? [] : thin) {
+        fillBox(canvas, { ...box, top: box.top + top + height - 1, height: 1 }, theme.surface);
+      }
+      grew = this.#paintTall(
+        scene,
+        area,
+        lanes.filter((lane) => !isThin(lane)),
+      );
+      for (const run of this.#runs.splice(0)) labelRun(scene, run, wideCalls);
+    });
+    return grew;
+  }
+
+  #paintTall(scene: Scene, area: Area, lanes: readonly ShownLane[]): boolean {
+    const [first, last] = [lanes[0], lanes.at(-1)];
+    if (!first || !last) return false;
+    const top = Math.max(first.top, 0);
+    this.#raster.clear(
+      area.pixels,
+      top,
+      Math.max(Math.min(last.top + last.height, area.box.height), top + 1),
+    );
+    let grew = false;
+    for (const lane of lanes) {
       if (lane.kind === 'flame') grew = this.#addFlame(scene, area, lane) || grew;
-      else if (usualHeight >= SHORTEST_TALL_ROW) this.#addTallRow(palette, area, lane, height);
-      else this.#raster.paintBand(lane.top, height, (line) => fillRow(line, lane, palette, palette.faded));
+      else this.#addTallRow(scene.workspace.palette, area, lane, barHeight(lane));
     }
     this.#raster.draw(scene.canvas, area.box);
-    clipped(scene.canvas, area.box, () => {
-      for (const run of this.#runs) labelRun(scene, run, wideCalls);
-    });
     return grew;
   }
 
