@@ -50,7 +50,9 @@ export function* bodiesOf(messages: readonly Uint8Array[]): Generator<ReplyBody>
     }
     const size = declaredSize(body.value);
     checkLimit((bytes += size), LIMITS.answerBytes, 'bytes in an answer');
-    const content = new Uint8Array(size);
+    // Our own buffer bounds what fzstd allocates. It compares that with a number, which without `valueOf`
+    // would turn all its bytes into text and take longer than decompressing.
+    const content = Object.assign(new Uint8Array(size), { valueOf: () => 0 });
     decompress(body.value, content);
     yield fromBinary(ReplySchema, content).body;
   }
