@@ -1,5 +1,7 @@
 #include "server/cluster/cluster.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
@@ -31,6 +33,12 @@ class SoloCluster final : public Cluster {
   std::atomic<bool> stopped_ = false;
 };
 
+/// Whether srun started this very process, rather than an ancestor, as one of several tasks.
+bool is_one_of_several_tasks() {
+  return number_in_environment("SLURM_TASK_PID") == getpid() &&
+         number_in_environment("SLURM_STEP_NUM_TASKS") > 1;
+}
+
 }  // namespace
 
 bool started_by_launcher() {
@@ -42,7 +50,14 @@ bool started_by_launcher() {
 
 std::unique_ptr<Cluster> join_cluster() {
   // MPI_Init without a launcher would start daemons and open ports, for nothing.
-  return started_by_launcher() ? join_mpi_job() : std::make_unique<SoloCluster>();
+  auto cluster = started_by_launcher() ? join_mpi_job() : std::make_unique<SoloCluster>();
+  if (cluster->size() == 1 && is_one_of_several_tasks()) {
+    fail(
+        ErrorCode::unavailable,
+        "srun's tasks did not form one MPI job; give srun the plugin that this MPI needs, such as --mpi=pmix "
+        "or --mpi=pmi2");
+  }
+  return cluster;
 }
 
 }  // namespace rankscope

@@ -8,6 +8,11 @@
 
 namespace rankscope {
 
+long number_in_environment(const char* variable) {
+  const char* text = std::getenv(variable);
+  return text == nullptr ? 0 : std::strtol(text, nullptr, 10);
+}
+
 std::vector<unsigned char> allowed_cores() {
   cpu_set_t set;
   CPU_ZERO(&set);
@@ -19,8 +24,7 @@ std::vector<unsigned char> allowed_cores() {
 
 unsigned within_allocation(unsigned cores, unsigned ranks_on_host) {
   const auto limit = [&](const char* variable, unsigned sharers) {
-    const char* text = std::getenv(variable);
-    const long value = text == nullptr ? 0 : std::strtol(text, nullptr, 10);
+    const long value = number_in_environment(variable);
     if (value > 0) cores = static_cast<unsigned>(std::min<long>(cores, value / sharers));
   };
   limit("SLURM_CPUS_PER_TASK", 1);

@@ -4,6 +4,9 @@
 
 namespace rankscope {
 
+/// The value of a launcher's variable, or 0 if it is not set.
+long number_in_environment(const char* variable);
+
 /// A byte for each core of the machine: 1 if this process may run on it.
 std::vector<unsigned char> allowed_cores();
 
