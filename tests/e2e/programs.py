@@ -4,7 +4,8 @@ import os
 import time
 from pathlib import Path
 
-BIN = Path(os.environ.get("RANKSCOPE_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("RANKSCOPE_BIN", ROOT / "build" / "bin")).resolve()
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
           "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
 TIMEOUT = 120

@@ -1,0 +1,11 @@
+"""Query traces of parallel programs, through the `rankscope` program.
+
+    with rankscope.Trace("run/traces.otf2") as trace:
+        table = trace.profile(by="process", from_="10s").to_pandas()
+"""
+
+from .answers import Picture, Record, Records
+from .batch import Error
+from .trace import Trace
+
+__all__ = ["Error", "Picture", "Record", "Records", "Trace"]

@@ -1,0 +1,156 @@
+"""The Python package, against the real programs."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from shutil import copytree
+
+import pytest
+from programs import BIN, ROOT, TIMEOUT, wait_until
+from server_process import is_alive
+
+PACKAGE = ROOT / "client" / "python"
+sys.path.insert(0, str(PACKAGE))
+from rankscope import Error, Records, Trace  # noqa: E402
+
+
+def connect(*source, **options):
+    return Trace(*source, program=BIN / "rankscope", **options)
+
+
+def children(pid):
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    return {int(child) for file in lists for child in file.read_text().split()}
+
+
+@pytest.fixture(scope="module")
+def trace(server):
+    with connect(server.source) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize("method, options, words", [
+    ("info", {}, ""),
+    ("tracks", {"processes": [0, 3], "by": None}, "--processes 0,3"),
+    ("stack", {"at_ns": 5_000_000, "tracks": range(1, 3)}, "--at 5ms --tracks 1-2"),
+    ("profile", {"from_": "10%", "to_ns": 90_000_000, "tree": True}, "--from 10% --to 90ms --tree"),
+    ("profile", {"from_ns": -5, "tree": False}, "--from=-5ns"),
+    ("slots", {"min_length": "1ms", "tracks": range(0, 4, 2)}, "--min-length 1ms --tracks 0,2"),
+    ("messages", {"limit": 7}, "--limit 7"),
+    ("collectives", {"members": True}, "--members"),
+    ("counters", {}, ""),
+    ("markers", {}, ""),
+    ("frame", {"columns": 20}, "--columns 20"),
+])
+def test_answers_are_those_of_the_command_line(trace, server, rankscope, method, options, words):
+    assert getattr(trace, method)(**options) == rankscope.json(method, server.source, *words.split())
+
+
+def test_awkward_names_arrive_whole(tmp_path):
+    names = ["it's \"so\" \\ $HOME", "--limit", "# größe"]
+    file = tmp_path / "a trace.json"
+    events = [{"ph": "X", "name": name, "pid": 0, "tid": 0, "ts": i, "dur": 1}
+              for i, name in enumerate(names)]
+    file.write_text(json.dumps(events))
+    with connect(file, n=2) as opened:
+        assert opened.info()["server_ranks"] == 2
+        assert [opened.search(name)[0]["function"] for name in names] == names
+
+
+def test_a_frame_keeps_integers_exact_beside_gaps():
+    table = Records([{"time_ns": 2**62 + 1, "name": "a"}, {"time_ns": None, "name": None}]).to_pandas()
+    assert int(table["time_ns"][0]) == 2**62 + 1
+    assert table["time_ns"].isna().tolist() == [False, True]
+
+
+def test_values_from_pandas_serve_as_options(trace):
+    slots = trace.slots(depth=0).to_pandas()
+    stacks = trace.stack(at_ns=slots["begin_ns"].max(), tracks=slots["track"][:2])
+    assert [(row["track"], row["stack"][0]) for row in stacks] == [(0, "main"), (1, "main")]
+
+
+def test_a_notebook_gets_pictures_and_tables(trace):
+    png = trace.render(width=640)._repr_png_()
+    assert png.startswith(b"\x89PNG") and int.from_bytes(png[16:20], "big") == 640
+    assert "<td>main</td>" in trace.profile()._repr_html_()
+
+
+@pytest.mark.parametrize("options, words", [
+    ({"bogus": 1}, "no option --bogus"), ({"from_": 5}, "--from"), ({"tracks": []}, "--tracks"),
+    ({"function": "a\nb"}, "line break"),
+])
+def test_a_failed_query_leaves_the_trace_open(trace, options, words):
+    with pytest.raises(Error, match=words):
+        trace.profile(**options)
+    assert trace.info()["tracks"] == 4
+
+
+def test_opening_fails_with_the_cause(tmp_path):
+    with pytest.raises(Error, match="missing.otf2"):
+        connect(tmp_path / "missing.otf2")
+    with pytest.raises(Error, match="program="):
+        Trace("trace", program=tmp_path / "absent")
+
+
+def test_warnings_reach_stderr(tmp_path, capsys):
+    file = tmp_path / "cut.json"
+    file.write_text('[{"ph": "X", "name": "a", "pid": 0, "tid": 0, "ts": 0, "dur": 1}, {"ph": "X", "na')
+    with connect(file) as opened:
+        message = opened.info()["warnings"][0]["message"]
+        opened.profile()
+    assert message in capsys.readouterr().err
+
+
+def test_threads_get_their_own_answers(trace):
+    wanted = [0, 1, 2, 3] * 5
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda track: trace.tracks(tracks=track)[0]["track"], wanted)) == wanted
+
+
+def test_one_process_serves_all_queries_and_ends_with_its_server(small_trace):
+    before = children(os.getpid())
+    with connect(small_trace) as opened:
+        started = children(os.getpid()) - before
+        opened.profile()
+        assert len(started) == 1 and children(os.getpid()) - before == started
+        started |= children(*started)
+    wait_until(lambda: not any(map(is_alive, started)))
+    with pytest.raises(Error, match="closed"):
+        opened.info()
+
+
+def test_an_interrupted_query_does_not_answer_the_next(start_server, small_trace):
+    slow = start_server(small_trace)
+
+    def interrupt():
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    with connect(slow.source) as opened:
+        slow.process.send_signal(signal.SIGSTOP)
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.2, interrupt).start()
+            opened.profile()
+        slow.process.send_signal(signal.SIGCONT)
+        assert [row["track"] for row in opened.tracks()] == [0, 1, 2, 3]
+
+
+def test_the_example_finds_the_straggler_with_the_package_that_pip_installs(synth, rankscope, tmp_path):
+    def python(*words):
+        environment = {**os.environ, "PYTHONPATH": "site", "PATH": f"{BIN}:{os.environ['PATH']}"}
+        return subprocess.check_output([sys.executable, *words], cwd=tmp_path, env=environment, text=True,
+                                       timeout=TIMEOUT)
+
+    python("-m", "pip", "install", "--no-index", "--no-build-isolation", "--target", "site",
+           copytree(PACKAGE, tmp_path / "source"))
+    version = rankscope.text("--version").split()[1]
+    assert (tmp_path / "site" / f"rankscope-{version}.dist-info").is_dir()
+    assert (tmp_path / "site" / "rankscope" / "py.typed").exists()
+
+    run = synth("--ranks", 8, "--steps", 5, "--fault", "straggler:6")
+    assert python(ROOT / "docs" / "examples" / "straggler.py", run, "plot.png").startswith("Rank 6 spends ")
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
