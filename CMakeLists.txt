@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+set(CMAKE_POLICY_DEFAULT_CMP0167 OLD)  # Not every Boost has a CMake package; conda's headers have none.
 project(rankscope VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RANKSCOPE_SERVER "Build the server, which needs MPI" ON)
@@ -12,6 +13,9 @@ include(cmake/Targets.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)  # Without it <fmt/core.h> lacks fmt::format.
+endif()
 
 add_subdirectory(proto)
 add_subdirectory(common)
@@ -21,6 +25,7 @@ if(RANKSCOPE_SERVER)
 else()
   add_subdirectory(server/net)  # The client offers remote servers on a local port with it.
 endif()
+add_subdirectory(packaging)
 if(RANKSCOPE_TESTS AND RANKSCOPE_SERVER)
   enable_testing()
   add_subdirectory(tests)

@@ -22,14 +22,20 @@ if(RANKSCOPE_SANITIZE)
   add_link_options(-fsanitize=${RANKSCOPE_SANITIZE})
 endif()
 
-find_program(CCACHE ccache)
+# Helpers are taken only from the compiler's own folder. The system's may not suit a conda or module toolchain.
+get_filename_component(toolchain ${CMAKE_CXX_COMPILER} DIRECTORY)
+find_program(CCACHE ccache PATHS ${toolchain} NO_DEFAULT_PATH DOC "The compiler cache, or OFF")
+find_program(MOLD ld.mold PATHS ${toolchain} NO_DEFAULT_PATH DOC "The mold linker, or OFF")
+
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # Relative paths let checkouts in different folders share results.
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
-include(CheckLinkerFlag)
-check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
-if(HAVE_MOLD)
-  add_link_options(-fuse-ld=mold)
+if(MOLD AND NOT CMAKE_LINKER_TYPE AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_EXE_LINKER_FLAGS}" MATCHES "-fuse-ld|-flto")
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)
+  if(HAVE_MOLD)
+    add_link_options(-fuse-ld=mold)
+  endif()
 endif()

@@ -92,7 +92,7 @@ int run(int argc, char** argv) {
   CLI::App app("Writes the trace of a simulated parallel run, of any size, with its true answers.",
                "rankscope-synth");
   app.footer(kExamples);
-  app.set_version_flag("--version", std::string(version()));
+  app.set_version_flag("--version", "rankscope-synth " + std::string(version()));
   app.option_defaults()->always_capture_default();
   std::string folder;
   Options options;
