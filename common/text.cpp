@@ -23,6 +23,13 @@ std::size_t character_length(std::string_view text) {
   return length;
 }
 
+/// The C0 or C1 control character at `place` of valid UTF-8, which then moves to its last byte; or -1.
+int take_control(std::string_view text, std::size_t& place) {
+  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
+  if (byte(place) < 0x20 || byte(place) == 0x7f) return byte(place);
+  return byte(place) == 0xc2 && byte(place + 1) < 0xa0 ? byte(++place) : -1;
+}
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Removes the digits that `text` starts with, and returns them without leading zeros.
@@ -53,12 +60,13 @@ std::string to_utf8(std::string_view bytes) {
 
 void append_json_string(std::string& json, std::string_view text) {
   json += '"';
-  for (const char c : to_utf8(text)) {
-    if (c == '"' || c == '\\') json += '\\';
-    if (static_cast<unsigned char>(c) < 0x20 || c == 0x7f) {
-      json += fmt::format("\\u{:04x}", static_cast<int>(c));
+  const std::string valid = to_utf8(text);
+  for (std::size_t i = 0; i < valid.size(); ++i) {
+    if (valid[i] == '"' || valid[i] == '\\') json += '\\';
+    if (const int control = take_control(valid, i); control >= 0) {
+      json += fmt::format("\\u{:04x}", control);
     } else {
-      json += c;
+      json += valid[i];
     }
   }
   json += '"';
@@ -68,11 +76,8 @@ std::string printable(std::string_view text) {
   const std::string valid = to_utf8(text);
   std::string safe;
   for (std::size_t i = 0; i < valid.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(valid[i]);
-    if (byte < 0x20 || byte == 0x7f) {
-      safe += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xc2 && static_cast<unsigned char>(valid[i + 1]) < 0xa0) {  // The C1 controls.
-      safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(valid[++i]));
+    if (const int control = take_control(valid, i); control >= 0) {
+      safe += fmt::format("\\x{:02x}", control);
     } else {
       safe += valid[i];
     }
