@@ -121,6 +121,7 @@ void CheckedFile::damaged(std::uint64_t offset) const {
 }
 
 void inconsistent_store() {
+  MappedFile::check_none_was_cut();
   fail(ErrorCode::corrupt, "the store contradicts itself; import the trace again");
 }
 
