@@ -108,7 +108,11 @@ std::shared_ptr<const Trace> Importer::open_cached(Executor& executor, const OnP
   const std::string variant =
       pack(source_.options.time_unit_ns) + source_.derivation + CategoryRules(options_.category_rules).text();
   const std::string folder = cache_folder(source_.paths, variant, options_.cache_dir);
-  if (auto cached = rebuild ? nullptr : open_if_current(executor, folder, fingerprint)) return cached;
+  if (auto cached = rebuild ? nullptr : open_if_current(executor, folder, fingerprint)) {
+    // An import that was overtaken and then killed is followed by no other.
+    StagingFolder::sweep(std::filesystem::path(folder).parent_path());
+    return cached;
+  }
   // Another server may have published it since, and that one must not be pulled away.
   if (is_store(folder) && (rebuild || !open_if_current(executor, folder, fingerprint)))
     StagingFolder::discard(folder);
