@@ -1,10 +1,9 @@
-# The build of scripts/build-checked. It is unoptimised, but for the libraries in which tests spend their time.
+# The build of scripts/build-checked. Optimising instrumented code takes longer than the tests gain from it,
+# but for the parsers, which the fuzzers run. Coverage guides those, so that they need no build of their own.
 set(parsers store format_input format_chrome format_hpctoolkit format_mpe format_paje)
-foreach(name IN LISTS parsers ITEMS model import query)
+foreach(name IN LISTS parsers ITEMS model)
   target_compile_options(rankscope_${name} PRIVATE -O1)
 endforeach()
-
-# Coverage guides the fuzzers, which so need no build of their own.
 foreach(name IN LISTS parsers ITEMS common engine net query)
   target_compile_options(rankscope_${name} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()

@@ -1,2 +1,2 @@
 rankscope_test(query rankscope_test_serving)
-target_compile_options(test_query PRIVATE -O1)  # The plain scans are slow.
+target_compile_options(test_query PRIVATE $<$<CONFIG:Release>:-O1>)  # The plain scans are slow.
