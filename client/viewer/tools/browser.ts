@@ -21,7 +21,7 @@ export function launchBrowser(): Promise<Browser> {
   if (executablePath === undefined) throw new Error('Install Chromium, or set RANKSCOPE_BROWSER.');
   return chromium.launch({
     executablePath,
-    args: [...FLAGS, '--no-first-run', '--enable-precise-memory-info'],
+    args: [...FLAGS, '--no-first-run', '--disable-lcd-text', '--enable-precise-memory-info'],
   });
 }
 

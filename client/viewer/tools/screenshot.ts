@@ -14,11 +14,11 @@ if (output === undefined) throw new Error('Name the PNG file to write.');
 const trace = values.trace
   ? userPath(values.trace)
   : await synthesise('demo', '--ranks 16 --steps 6 --fault straggler:5');
-const view = values.view ?? (values.trace ? '' : 'flames=5');
+const view = values.view ?? (values.trace ? '' : 'time=65000000_112000000&flames=5');
 const [server, browser] = await Promise.all([Server.start(trace), launchBrowser()]);
 try {
   const page = await browser.newPage({
-    viewport: { width: 1440, height: 860 },
+    viewport: { width: 1280, height: 800 },
     colorScheme: values.dark ? 'dark' : 'light',
   });
   await page.goto(`${server.url}&${view}`);

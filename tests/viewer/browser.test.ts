@@ -1,0 +1,7 @@
+// One program for all tests in the browser, so that they share it and their servers.
+import './browser/navigation';
+import './browser/picture';
+import './browser/panels';
+import './browser/search';
+import './browser/small_trace';
+import './browser/states';

@@ -1,0 +1,154 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { cssColor } from 'viewer/src/base/color';
+import { formatExact } from 'viewer/src/base/format';
+import { keyOf, lengthOf } from 'viewer/src/base/time';
+import { LEVEL_HEIGHT } from 'viewer/src/timeline/layout';
+import { CATEGORIES } from 'viewer/src/timeline/palette';
+import { type Geometry, geometryOf, type Page, settled } from 'viewer/tools/browser';
+import { type Server, synthesise } from 'viewer/tools/programs';
+import {
+  addressField,
+  type CliSlot,
+  colorsAt,
+  eventually,
+  legendColors,
+  middleOf,
+  pageTest,
+  RANKS,
+  serve,
+  show,
+  solver,
+  STRAGGLER,
+  windowOptions,
+} from './fixtures';
+
+const PLAIN = 'hide=messages.collectives';
+
+/** The first twentieth of the run. */
+async function opening(server: Server): Promise<string> {
+  const info = await server.ask<{ begin_ns: number; end_ns: number }>('info');
+  return `time=${info.begin_ns}_${info.begin_ns + Math.floor((info.end_ns - info.begin_ns) / 20)}`;
+}
+
+/** The calls that lie wholly on screen and are wide enough to aim at. */
+async function wideSlots(server: Server, { span, rows }: Geometry, ...options: string[]): Promise<CliSlot[]> {
+  const least = `--min-length=${Math.ceil((12 * lengthOf(span)) / rows.width)}ns`;
+  const slots = await server.ask<CliSlot[]>('slots', ...windowOptions(span), least, ...options);
+  return slots.filter((slot) => slot.begin_ns >= span.from && slot.end_ns <= span.to);
+}
+
+async function assertPainted(page: Page, slots: CliSlot[], yOf: (slot: CliSlot) => number): Promise<void> {
+  const [geometry, legend] = [await geometryOf(page), await legendColors(page)];
+  const points = slots.map((slot) => ({ x: geometry.pointAt(middleOf(slot), 0).x, y: yOf(slot) }));
+  assert.ok(new Set(slots.map((slot) => legend.get(slot.function))).size > 1);
+  assert.deepEqual(
+    await colorsAt(page, points),
+    slots.map((slot) => legend.get(slot.function)),
+  );
+}
+
+pageTest('rows and flame charts have the colours of the calls that the command line lists', async (page) => {
+  const server = await solver();
+  const geometry = await show(page, server, `${await opening(server)}&depth=2&${PLAIN}`);
+  const { rows, rowHeight } = geometry;
+  const slots = await wideSlots(server, geometry);
+  await assertPainted(
+    page,
+    slots.filter(({ depth }) => depth === 2),
+    ({ track }) => rows.top + track * rowHeight + 1,
+  );
+
+  await page.mouse.click(rows.left - 100, rows.top + 5);
+  await page.mouse.move(0, 0);
+  await assertPainted(
+    page,
+    slots.filter(({ track }) => track === 0),
+    ({ depth }) => rows.top + depth * LEVEL_HEIGHT,
+  );
+});
+
+pageTest('colours follow the category, and the user', async (page) => {
+  const server = await solver();
+  const geometry = await show(page, server, `${await opening(server)}&${PLAIN}`);
+  const [slot] = await wideSlots(server, geometry, '--function=MPI_Allreduce');
+  assert.ok(slot);
+  const point = {
+    ...geometry.pointAt(middleOf(slot), 0),
+    y: geometry.rows.top + slot.track * geometry.rowHeight + 1,
+  };
+  await page.getByLabel('Colour of MPI_Allreduce').fill('#123456');
+  await page.reload();
+  assert.deepEqual(await colorsAt(page, [point]), ['#123456']);
+  await page.getByRole('button', { name: 'Category' }).click();
+  assert.deepEqual(await colorsAt(page, [point]), [cssColor(CATEGORIES[1].color)]);
+
+  const background = async () => (await colorsAt(page, [{ x: 2, y: point.y }]))[0];
+  const light = await background();
+  await page.getByLabel('Light or dark').click();
+  await eventually(async () => assert.notEqual(await background(), light));
+});
+
+pageTest('a message is an arrow, which leads to its other end', async (page) => {
+  const server = await solver();
+  type Message = Record<'from_track' | 'to_track' | 'send_ns' | 'receive_ns', number>;
+  const [message] = await server.ask<Message[]>('messages', '--limit=1');
+  assert.ok(message);
+  const [send, receive] = [BigInt(message.send_ns), BigInt(message.receive_ns)];
+  const geometry = await show(
+    page,
+    server,
+    `time=${keyOf({ from: 2n * send - receive, to: 2n * receive - send })}`,
+  );
+  const [from, to] = [
+    geometry.pointAt(send, message.from_track),
+    geometry.pointAt(receive, message.to_track),
+  ];
+  await page.mouse.click(0.7 * from.x + 0.3 * to.x, 0.7 * from.y + 0.3 * to.y);
+  await page
+    .getByRole('tabpanel')
+    .getByText(`at ${formatExact(receive)}`)
+    .waitFor();
+  await page.getByRole('button', { name: 'Go to its end' }).click();
+  await eventually(() =>
+    assert.match(addressField(page, 'slot') ?? '', new RegExp(`^${message.to_track}\\.`)),
+  );
+});
+
+pageTest('tracks are filtered, and sorted by waiting', async (page) => {
+  await show(page, await solver());
+  const assertTopRow = (rank: number) =>
+    eventually(async () => {
+      const { rows } = await geometryOf(page);
+      await page.mouse.move(rows.left - 60, rows.top + 5);
+      assert.match(await page.getByRole('tooltip').innerText(), new RegExp(`rank ${rank}\\b`, 'i'));
+    });
+  await page.getByLabel('Order of tracks').selectOption('Least waiting first');
+  await assertTopRow(STRAGGLER);
+  await page.getByLabel('Filter tracks').fill(`${RANKS - 1}`);
+  await assertTopRow(RANKS - 1);
+});
+
+pageTest('a straggler among more tracks than pixels is in the first picture', async (page) => {
+  const options =
+    '--format hpctoolkit --ranks 5000 --steps 1 --sample-period 2ms --fault straggler:3456 --slowdown 2';
+  const { rows, rowHeight } = await show(page, await serve(await synthesise('wide', options)));
+  assert.ok(Math.abs(rowHeight * 5000 - rows.height) < 2);
+  const tips = [];
+  for (const offset of [-2, -1, 0, 1, 2]) {
+    await page.mouse.move(rows.left - 40, rows.top + 3456 * rowHeight + offset);
+    await settled(page);
+    tips.push(await page.getByRole('tooltip').innerText());
+  }
+  assert.match(tips.join(), /rank 3456\b/);
+});
+
+pageTest('the picture is saved as a PNG of its own size', async (page) => {
+  const { canvas } = await show(page, await solver());
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByLabel('Save as PNG').click(),
+  ]);
+  const png = readFileSync(await download.path());
+  assert.deepEqual([png.toString('latin1', 1, 4), png.readUInt32BE(16)], ['PNG', canvas.width]);
+});

@@ -1,0 +1,55 @@
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { lengthOf } from 'viewer/src/base/time';
+import { geometryOf } from 'viewer/tools/browser';
+import { chromeTrace, pageTest, serve, show, solver, solverTrace } from './fixtures';
+
+pageTest('without the right token nothing is shown, until it is pasted', async (page) => {
+  const server = await solver();
+  await page.goto(`http://127.0.0.1:${server.port}/`);
+  await page.getByRole('heading', { name: 'This server needs its token' }).waitFor();
+  await page.getByLabel('Token').fill('guess');
+  await page.keyboard.press('Enter');
+  await page.getByRole('heading', { name: 'Wrong token' }).waitFor();
+  assert.equal(await page.locator('#timeline').count(), 0);
+  await page.getByLabel('Token').fill(server.url);
+  await page.keyboard.press('Enter');
+  assert.ok(lengthOf((await geometryOf(page)).span) > 0);
+});
+
+pageTest('a lost server is announced, and the view returns with it', async (page) => {
+  const server = await serve(await solverTrace());
+  const before = await show(page, server, 'time=20000000_30000000');
+  await server.stop();
+  await page.getByText('Connection lost').waitFor();
+  await serve(await solverTrace(), { token: server.token, words: ['--listen', `127.0.0.1:${server.port}`] });
+  await page.getByText('Connection lost').waitFor({ state: 'detached' });
+  assert.deepEqual((await geometryOf(page)).span, before.span);
+  await page.keyboard.press('0');
+  assert.ok(lengthOf((await geometryOf(page)).span) > lengthOf(before.span));
+});
+
+pageTest('behind a path prefix, all that is loaded comes from under it; warnings are shown', async (page) => {
+  const trace = chromeTrace([0, 1, 2].map((ts) => ({ ph: 'X', name: 'work', pid: 1, tid: 1, ts, dur: 1 })));
+  writeFileSync(trace, readFileSync(trace).subarray(0, -10));
+  const server = await serve(trace, { words: ['--public-url', 'http://localhost/user/me/proxy/'] });
+  const base = `127.0.0.1:${server.port}/user/me/proxy/`;
+  const loaded: string[] = [];
+  page.on('request', (request) => loaded.push(request.url()));
+  page.on('websocket', (socket) => loaded.push(socket.url()));
+  await page.goto(`http://${base}#token=${server.token}`);
+  const { warnings } = await server.ask<{ warnings: { message: string }[] }>('info');
+  assert.ok(warnings[0]);
+  await page.getByRole('button', { name: /\d warning/ }).click();
+  await page.getByText(warnings[0].message).waitFor();
+  assert.ok(loaded.includes(`ws://${base}ws`));
+  assert.deepEqual(
+    loaded.filter((url) => !url.includes(`://${base}`)),
+    [],
+  );
+});
+
+pageTest('an empty trace says so', async (page) => {
+  await page.goto((await serve(chromeTrace([]))).url);
+  await page.getByRole('heading', { name: 'This trace is empty' }).waitFor();
+});
