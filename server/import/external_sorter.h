@@ -13,13 +13,23 @@
 
 namespace rankscope {
 
+/// Fills `order` with the places of `keys`, in about as many buckets of equal width as there are keys,
+/// keeping their order within each. Returns where each bucket ends.
+std::vector<std::uint32_t> order_roughly(const std::vector<std::int64_t>& keys,
+                                         std::vector<std::uint32_t>& order);
+
 /// Sorts any number of plain records by their `<` in bounded memory. The order must be total. Not
 /// thread-safe.
+///
+/// A record may have a `std::int64_t sort_key()` that never falls in that order. One counting pass over the
+/// keys then does most of the work, if they are evenly spread or if records with one key arrive in order.
 template <class Record>
 class ExternalSorter {
  public:
   explicit ExternalSorter(SortSpace space)
-      : space_(std::move(space)), capacity_(std::max<std::size_t>(space_.bytes / sizeof(Record), 4)) {}
+      : space_(std::move(space)),
+        capacity_(
+            std::clamp<std::size_t>(space_.bytes / (sizeof(Record) + (kHasKey ? 16 : 0)), 4, INT32_MAX)) {}
 
   void add(const Record& record) {
     if (buffer_.size() == buffer_.capacity()) make_room();
@@ -32,7 +42,7 @@ class ExternalSorter {
   const Record* next() {
     if (!reading_) start_reading();
     if (merged_) return merged_->next();
-    return taken_ < buffer_.size() ? &buffer_[taken_++] : nullptr;
+    return taken_ < buffer_.size() ? &sorted(taken_++) : nullptr;
   }
   /// Starts again, keeping the memory.
   void clear() {
@@ -45,6 +55,9 @@ class ExternalSorter {
   }
 
  private:
+  static constexpr bool kHasKey = requires(const Record& record) { record.sort_key(); };
+  static constexpr std::size_t kRunBuffer = 4096;
+
   class Run {
    public:
     Run(const RunFile& file, std::uint64_t first, std::uint64_t count, std::size_t buffered)
@@ -75,11 +88,38 @@ class ExternalSorter {
     buffer_.reserve(buffer_.size() * 8 > capacity_ ? capacity_
                                                    : std::min(2 * buffer_.size() + 16, capacity_));
   }
-  void sort() { boost::sort::pdqsort(buffer_.begin(), buffer_.end()); }
+  const Record& sorted(std::size_t place) const {
+    if (!kHasKey) return buffer_[place];
+    const Record& soon = buffer_[order_[std::min(place + 8, order_.size() - 1)]];
+    __builtin_prefetch(&soon);
+    __builtin_prefetch(reinterpret_cast<const char*>(&soon + 1) - 1);
+    return buffer_[order_[place]];
+  }
+  void sort() {
+    if constexpr (kHasKey) {
+      keys_.resize(buffer_.size());
+      std::ranges::transform(buffer_, keys_.begin(), &Record::sort_key);
+      const auto less = [&](std::uint32_t a, std::uint32_t b) {
+        return keys_[a] != keys_[b] ? keys_[a] < keys_[b] : buffer_[a] < buffer_[b];
+      };
+      for (std::uint32_t begin = 0; const std::uint32_t end : order_roughly(keys_, order_)) {
+        const std::span bucket(order_.data() + begin, end - begin);
+        if (!std::is_sorted(bucket.begin(), bucket.end(), less))
+          boost::sort::pdqsort(bucket.begin(), bucket.end(), less);
+        begin = end;
+      }
+    } else {
+      boost::sort::pdqsort(buffer_.begin(), buffer_.end());
+    }
+  }
   void spill() {
     sort();
     if (!file_) file_ = std::make_unique<RunFile>(space_.folder);
-    file_->append(bytes_of(buffer_));
+    std::vector<Record> piece;
+    for (std::size_t place = 0; place < buffer_.size(); piece.clear()) {
+      while (place < buffer_.size() && piece.size() < kRunBuffer) piece.push_back(sorted(place++));
+      file_->append(bytes_of(piece));
+    }
     run_sizes_.push_back(buffer_.size());
     buffer_.clear();
   }
@@ -88,7 +128,7 @@ class ExternalSorter {
     if (run_sizes_.empty()) return sort();
     spill();
     buffer_ = std::vector<Record>();
-    const std::size_t buffered = std::clamp<std::size_t>(capacity_ / run_sizes_.size(), 4, 4096);
+    const std::size_t buffered = std::clamp<std::size_t>(capacity_ / run_sizes_.size(), 4, kRunBuffer);
     std::vector<Run> runs;
     std::uint64_t first = 0;
     for (const std::uint64_t size : run_sizes_) {
@@ -101,6 +141,8 @@ class ExternalSorter {
   SortSpace space_;
   std::size_t capacity_;
   std::vector<Record> buffer_;
+  std::vector<std::int64_t> keys_;
+  std::vector<std::uint32_t> order_;
   std::size_t taken_ = 0;
   bool reading_ = false;
   std::unique_ptr<RunFile> file_;

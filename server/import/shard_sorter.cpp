@@ -13,18 +13,28 @@ struct ChannelEnd {
   std::uint64_t bytes;
   Half::Side side;
 
-  auto channel() const { return std::tie(processes, key.high, key.low); }
+  /// Channels are in the order of a hash, so that each has a bucket to itself, where its ends are in order
+  /// already.
+  std::int64_t sort_key() const {
+    constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
+    return static_cast<std::int64_t>(
+        (std::rotl(processes * kOdd, 29) + std::rotl(key.high * kOdd, 47) + key.low) * kOdd);
+  }
+  auto channel() const { return std::tuple(sort_key(), processes, key.high, key.low); }
   Incidents incident() const {
     return {1, end.time, static_cast<ProcessId>(processes), static_cast<ProcessId>(processes >> 32)};
   }
   /// A cancellation comes just before its send.
   bool operator<(const ChannelEnd& other) const {
-    if (processes != other.processes) return processes < other.processes;
-    if (key != other.key) return key < other.key;
+    if (processes != other.processes || key != other.key) return channel() < other.channel();
     if (posting.time != other.posting.time) return posting.time < other.posting.time;
     return std::tie(posting.serial, side, end, bytes) <
            std::tie(other.posting.serial, other.side, other.end, other.bytes);
   }
+};
+
+struct KeyedMessage : Message {
+  Time sort_key() const { return extent().begin; }
 };
 
 /// Writes the samples of one counter, with a summary of each block.
@@ -121,7 +131,7 @@ class ShardSorter::State {
   }
 
   void add_message(const Message& message) {
-    messages_.add(message);
+    messages_.add({message});
     outcome_.counts.message_bytes += message.bytes;
     if (message.to.time < message.from.time && message.kind == ArrowKind::message) {
       outcome_.backward.add({1, message.to.time, message.from.process, message.to.process});
@@ -171,13 +181,13 @@ class ShardSorter::State {
   }
 
   void write_arrows(ShardRecord& record) {
-    ExternalSorter<Message> flows(space_);
+    ExternalSorter<KeyedMessage> flows(space_);
     for_each_spilled<Message>([&](Message& arrow, const Origin& origin) {
       origin.translate(arrow.from);
       origin.translate(arrow.to);
       origin.move(arrow.posted);
       origin.translate_text(arrow.label);
-      if (arrow.kind == ArrowKind::flow) return flows.add(arrow);
+      if (arrow.kind == ArrowKind::flow) return flows.add({arrow});
       add_message(arrow);
     });
     record.messages = write_table(messages_, outcome_.messages, outcome_.counts.messages);
@@ -261,7 +271,7 @@ class ShardSorter::State {
   // Kept between shards, since fresh memory costs as much as sorting in it.
   ExternalSorter<ChannelEnd> sends_;
   ExternalSorter<ChannelEnd> receives_;
-  ExternalSorter<Message> messages_;
+  ExternalSorter<KeyedMessage> messages_;
   // Of the shard being sorted.
   std::span<const SpillChunk> chunks_;
   const std::function<std::string_view(const SpillChunk&)>* read_chunk_ = nullptr;

@@ -1,6 +1,7 @@
 #include "server/import/store_sink.h"
 
 #include <filesystem>
+#include <map>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -70,6 +71,11 @@ class ThreadSink final : public StoreSink {
 
   ProcessRef add_process(ProcessInfo info) override {
     return add_to<ProcessRef>(definitions_.processes, std::move(info));
+  }
+  ProcessRef shared_process(const ProcessInfo& info) override {
+    const auto [found, is_new] = shared_processes_.try_emplace({info.rank, info.key});
+    if (is_new) found->second = add_process(info);
+    return found->second;
   }
   ProcessInfo& info(ProcessRef process) override { return definitions_.processes.at(number_of(process)); }
 
@@ -357,6 +363,7 @@ class ThreadSink final : public StoreSink {
   Interner function_numbers_;
   Interner text_numbers_;
   Interner source_numbers_;
+  std::map<std::pair<std::optional<std::uint32_t>, std::string>, ProcessRef> shared_processes_;
   GrowingTree tree_;
   AttributeWriter attributes_;
   std::uint64_t markers_ = 0;

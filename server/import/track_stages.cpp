@@ -17,10 +17,13 @@ void inspect_records(const Trace& trace, const SourceRecords& records, TrackOutc
                          outcome.layout.steps_offset + record * source.record_size, source.file.path);
     });
   };
+  const RecordIds::View ids = trace.record_ids().view();
+  const Interval plausible{std::max(source.plausible.begin, 1 - kTimeLimit),
+                           std::min(source.plausible.end, kTimeLimit)};
   Time previous = -kTimeLimit;
   for (std::uint64_t i = 0; i < records.size(); ++i) {
     const Time time = records.time(i);
-    if (!source.plausible.contains(time) || !is_valid_time(time)) [[unlikely]] {
+    if (!plausible.contains(time)) [[unlikely]] {
       warn("absurd_sample", "a sample lies far outside the run and was dropped", i);
       outcome.needs_copy = true;
       continue;
@@ -29,7 +32,7 @@ void inspect_records(const Trace& trace, const SourceRecords& records, TrackOutc
       warn("samples_out_of_order", "a sample is earlier than the one before it; the track was sorted", i);
       outcome.needs_copy = true;
     }
-    if (trace.record_ids().find(records.id(i)) == kNone) [[unlikely]] {
+    if (ids.find(records.id(i)) == kNone) [[unlikely]] {
       warn("unknown_context", "a sample names a context that the database lacks, and is shown as idle", i);
     }
   }

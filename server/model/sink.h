@@ -166,6 +166,8 @@ class TraceSink {
 
   virtual ProcessRef add_process(ProcessInfo info) = 0;
   virtual ProcessInfo& info(ProcessRef process) = 0;
+  /// For a process that many parts name, all with this same `info`, which must not be changed afterwards.
+  virtual ProcessRef shared_process(const ProcessInfo& info) = 0;
   /// A track that gets no slot or sample is left out, and arrows to it keep only its process.
   virtual TrackRef add_track(TrackInfo info, Arrival arrival) = 0;
   virtual TrackInfo& info(TrackRef track) = 0;

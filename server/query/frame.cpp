@@ -17,8 +17,7 @@ constexpr std::uint32_t kMostColumns = 32768;
 constexpr std::uint64_t kMostCells = std::uint64_t{1} << 26;
 /// A batch of rows has about this many cells, so that it stays in the processor's cache on its way out.
 constexpr std::uint32_t kBatchCells = 1 << 17;
-/// A row is sent as runs if they are at least this long on average.
-constexpr std::uint32_t kShortestMeanRun = 4;
+
 constexpr std::size_t kActivityTracks = 2048;
 
 CellRange cells_for(Interval window, std::uint32_t columns) {
@@ -64,53 +63,41 @@ class RowEncoder {
       cut_ = trace.tree().cut_at(*argument.depth + 1);
   }
 
-  /// `paint(track, row)` draws one. It does so right into the reply.
+  /// `paint(track, row)` draws one.
   template <class Paint>
   std::string encode(std::span<const Item> rows, Paint paint) const {
-    const std::uint32_t columns = argument_.range.count;
     thread_local pb::Reply reply;  // Keeps its memory.
     pb::RowBatch& batch = *reply.mutable_rows();
     batch.Clear();
-    CellPlanes row{.count = planes_};
-    for (unsigned p = 0; p < planes_; ++p) {
-      std::string& plane = *batch.add_planes();
-      plane.resize(rows.size() * columns);
-      row.planes[p] = reinterpret_cast<std::uint8_t*>(plane.data());
-    }
-    std::size_t used = 0;
-    std::vector<std::uint32_t> run_ends;
+    for (unsigned p = 0; p < planes_; ++p) batch.add_planes();
+    Row row(planes_, argument_.range.count);
     for (const Item item : rows) {
+      row.clear();
       paint(item.id, row);
-      cut_at_depth(row);
-      const bool as_runs = row.find_runs(columns, columns / kShortestMeanRun, run_ends);
-      if (as_runs) gather_runs(row, run_ends, batch);
+      if (!cut_.empty()) row.translate(cut_);
       batch.add_rows(item.place);
       batch.add_tracks(item.id);
-      batch.add_run_counts(as_runs ? static_cast<std::uint32_t>(run_ends.size()) : 0);
-      const std::size_t length = as_runs ? run_ends.size() : columns;
-      for (unsigned p = 0; p < planes_; ++p) row.planes[p] += length;
-      used += length;
+      add_cells(row, batch);
     }
-    for (std::string& plane : *batch.mutable_planes()) plane.resize(used);
-    return argument_.format.serialize(reply, std::vector<std::size_t>(used >= 1024 ? planes_ : 0, used));
+    const std::size_t size = batch.planes(0).size();
+    return argument_.format.serialize(reply, std::vector<std::size_t>(size >= 1024 ? planes_ : 0, size));
   }
 
  private:
-  void cut_at_depth(const CellPlanes& row) const {
-    if (cut_.empty()) return;
-    for (std::uint32_t i = 0; i < argument_.range.count; ++i) {
-      const Cell cell = row[i];
-      if (cell.context >= cut_.size()) inconsistent_store();
-      row.set(i, {cut_[cell.context], cell.shares});
+  void add_cells(Row& row, pb::RowBatch& batch) const {
+    const std::span<const Row::Run> runs = row.runs();
+    batch.add_run_counts(static_cast<std::uint32_t>(runs.size()));
+    CellPlanes added{.count = planes_};
+    for (unsigned p = 0; p < planes_; ++p) {
+      std::string& plane = *batch.mutable_planes(static_cast<int>(p));
+      if (runs.empty()) plane.append(reinterpret_cast<const char*>(row.planes().planes[p]), row.size());
+      plane.resize(plane.size() + runs.size());
+      added.planes[p] = reinterpret_cast<std::uint8_t*>(plane.data()) + plane.size() - runs.size();
     }
-  }
-  static void gather_runs(const CellPlanes& row, std::span<const std::uint32_t> ends, pb::RowBatch& batch) {
-    for (unsigned p = 0; p < row.count; ++p) {
-      std::uint8_t* const plane = row.planes[p];
-      for (std::size_t run = 0; run < ends.size(); ++run) plane[run] = plane[ends[run] - 1];
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      added.set(i, runs[i].cell);
+      batch.add_run_lengths(runs[i].end - (i == 0 ? 0 : runs[i - 1].end));
     }
-    for (std::size_t run = 0; run < ends.size(); ++run)
-      batch.add_run_lengths(ends[run] - (run == 0 ? 0 : ends[run - 1]));
   }
 
   const FrameArgument& argument_;
@@ -139,7 +126,7 @@ class FramePart final : public Part {
     if (rows.empty()) return;
     auto& painter = thread_scratch<RowPainter>(*trace_, *trace_);
     painter.prefetch(rows, argument_.range);
-    std::string result = encoder_.encode(rows, [&](TrackId track, const CellPlanes& row) {
+    std::string result = encoder_.encode(rows, [&](TrackId track, Row& row) {
       worker.check();
       painter.paint(track, argument_.range, row);
     });
@@ -176,7 +163,7 @@ void send_provisional_rows(Query& query, const FrameArgument& argument, const st
   for (std::uint32_t place = 0; place < tracks.size(); ++place) {
     rows.push_back({tracks[place], place});
     if (rows.size() < batch_rows && place + 1 < tracks.size()) continue;
-    const auto paint = [&](TrackId track, const CellPlanes& row) {
+    const auto paint = [&](TrackId track, Row& row) {
       sample_row(query.trace(), track, argument.range, row);
     };
     query.reply_rows(encoder.encode(rows, paint), places_of(rows));
@@ -200,15 +187,15 @@ struct Activity {
 
 void add_activity(const Trace& trace, const CellRange& range, std::span<const Item> tracks, Activity& sum,
                   Worker& worker) {
-  const unsigned planes = CellPlanes::needed_for(trace.tree());
-  std::vector<std::uint8_t> bytes(std::size_t{planes} * range.count);
-  const auto row = CellPlanes::packed(bytes.data(), planes, range.count);
+  Row row(CellPlanes::needed_for(trace.tree()), range.count);
   sum.columns.resize(range.count);
   for (const Item track : tracks) {
     worker.check();
+    row.clear();
     thread_scratch<RowPainter>(trace, trace).paint(track.id, range, row);
+    const CellPlanes& cells = row.planes();
     for (std::uint32_t i = 0; i < range.count; ++i) {
-      const Cell cell = row[i];
+      const Cell cell = cells[i];
       if (cell.context >= trace.tree().size()) inconsistent_store();
       const unsigned active = kFullShare - (cell.shares >> kIdleShareShift & kFullShare);
       const unsigned waiting = std::min(cell.shares & kFullShare, active);

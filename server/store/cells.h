@@ -171,11 +171,12 @@ class CellScanner {
   std::size_t count_ = 0;
 };
 
-inline Cell cell_of(const CellScanner::Mixture& mixture, int level, HeavyPath& heavy_path) {
-  const ContextId shown = mixture.times.empty()       ? mixture.first_slot
-                          : mixture.times.size() == 1 ? mixture.times[0].context
-                                                      : heavy_path(mixture.times, mixture.active);
-  return Cell::of(shown, mixture.active, mixture.waiting, level);
+inline ContextId shown_in(const CellScanner::Mixture& mixture, HeavyPath& heavy_path) {
+  if (mixture.times.size() > 2) return heavy_path(mixture.times, mixture.active);
+  if (mixture.times.empty()) return mixture.first_slot;
+  // Of two contexts the longer wins, whether they are siblings or one calls the other.
+  return mixture.times[static_cast<std::size_t>(mixture.times.back().time > mixture.times.front().time)]
+      .context;
 }
 
 }  // namespace rankscope

@@ -21,7 +21,7 @@ inline constexpr std::size_t kLongestVarint = 9;
 
 /// A varint of n <= 8 bytes is (2 * value + 1) << (n - 1), so one load reads it without a loop.
 /// Values above 56 bits are a zero byte and eight more. Needs kLongestVarint bytes of room.
-inline char* put_varint(char* out, std::uint64_t value) {
+[[gnu::always_inline]] inline char* put_varint(char* out, std::uint64_t value) {
   const auto size = static_cast<unsigned>((std::bit_width(value | 1) + 6) / 7);
   if (size > 8) [[unlikely]] {
     *out = 0;
@@ -34,7 +34,7 @@ inline char* put_varint(char* out, std::uint64_t value) {
 }
 
 /// May load kLongestVarint bytes.
-inline std::uint64_t get_varint(const char*& in) {
+[[gnu::always_inline]] inline std::uint64_t get_varint(const char*& in) {
   std::uint64_t word = 0;
   std::memcpy(&word, in, 8);
   if ((word & 0xff) == 0) [[unlikely]] {
@@ -69,27 +69,29 @@ template <class Record, class Visit>
 template <class Record>
 class RecordEncoder {
  public:
-  void add(Record record) {
-    std::array<char, kFieldCount<Record> * kLongestVarint> encoded;
-    char* out = encoded.data();
+  [[gnu::flatten]] void add(Record record) {
+    const std::size_t room = used_ + kFieldCount<Record> * kLongestVarint;
+    if (bytes_.size() < room) bytes_.resize(room * 3 / 2);
+    char* out = bytes_.data() + used_;
     visit_fields(record, bases_, [&](auto field, std::uint64_t& base) {
       const auto value = static_cast<std::uint64_t>(field);
       const std::uint64_t difference = value - std::exchange(base, value);
       out = put_varint(out, difference << 1 ^ -(difference >> 63));
     });
-    bytes_.append(encoded.data(), out - encoded.data());
+    used_ = out - bytes_.data();
     ++count_;
   }
-  std::string_view bytes() const { return bytes_; }
+  std::string_view bytes() const { return {bytes_.data(), used_}; }
   std::uint64_t count() const { return count_; }
   void clear() {
-    bytes_.clear();
+    used_ = 0;
     bases_ = {};
     count_ = 0;
   }
 
  private:
   std::string bytes_;
+  std::size_t used_ = 0;
   std::array<std::uint64_t, kFieldCount<Record>> bases_{};
   std::uint64_t count_ = 0;
 };
@@ -102,7 +104,7 @@ class RecordDecoder {
   explicit RecordDecoder(std::string_view bytes) : in_(bytes.data()), end_(in_ + bytes.size()) {}
 
   /// False at the end.
-  bool next(Record& record) {
+  [[gnu::flatten]] bool next(Record& record) {
     if (in_ >= end_) return false;
     const char* in = in_;
     visit_fields(record, bases_, [&](auto& field, std::uint64_t& base) {

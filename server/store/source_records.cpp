@@ -37,13 +37,20 @@ SourceRecords::SourceRecords(const RecordSource& source, std::string_view file, 
 void SourceRecords::decode(std::uint64_t first, Time earliest, Time latest, const RecordIds& ids,
                            StepBlock& block) const {
   if (earliest > latest) inconsistent_store();
-  const SourceRecords records = *this;  // A copy stays in registers while the block is written.
   block.previous = first == 0 ? kIdle : ids.context(id(first - 1));
-  for (std::uint32_t i = 0, size = block.size; i < size; ++i) {
-    earliest = std::max(earliest, std::min(records.time(first + i), latest));
-    block.times[i] = earliest;
-    block.contexts[i] = ids.context(records.id(first + i));
-  }
+  const auto read = [&]<bool kBigEndian>() {
+    SourceRecords records = *this;  // A copy stays in registers, and its byte order is a constant.
+    records.big_endian_ = kBigEndian;
+    const RecordIds::View contexts = ids.view();
+    Time now = earliest;
+    for (std::size_t i = 0, size = block.size; i < size; ++i) {
+      now = std::max(now, std::min(records.time(first + i), latest));
+      block.times[i] = now;
+      const ContextId context = contexts.find(records.id(first + i));
+      block.contexts[i] = context == kNone ? kIdle : context;
+    }
+  };
+  big_endian_ ? read.operator()<true>() : read.operator()<false>();
   block.times[block.size] = latest;
   if (first + block.size == count_) block.contexts[block.size - 1] = kIdle;
 }

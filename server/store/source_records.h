@@ -19,15 +19,22 @@ class RecordIds {
   /// `ids` are sorted, and outlive this.
   RecordIds(std::span<const RecordId> ids, std::uint32_t context_count);
 
-  /// kNone for an id that the trace does not define. Id 0 is idle unless it is defined.
-  ContextId find(std::uint32_t id) const { return id < dense_.size() ? dense_[id] : find_sparse(id); }
+  /// For loops, which can keep it in registers.
+  struct View {
+    const RecordIds& all;
+    std::span<const ContextId> dense;
+
+    /// kNone for an id that the trace does not define. Id 0 is idle unless it is defined.
+    ContextId find(std::uint32_t id) const { return id < dense.size() ? dense[id] : all.find_sparse(id); }
+  };
+  View view() const { return {*this, dense_}; }
   ContextId context(std::uint32_t id) const {
-    const ContextId found = find(id);
+    const ContextId found = view().find(id);
     return found == kNone ? kIdle : found;
   }
 
  private:
-  ContextId find_sparse(std::uint32_t id) const;
+  [[gnu::cold]] ContextId find_sparse(std::uint32_t id) const;
 
   std::span<const RecordId> all_;
   std::vector<ContextId> dense_;

@@ -1,6 +1,33 @@
 #include "server/store/step_source.h"
 
 namespace rankscope {
+namespace {
+
+/// How many of `count` rising times, which cover `span`, are before `time`. It starts where even spacing
+/// would put the answer and doubles its stride from there, so it touches little memory, and is O(log n) at
+/// worst.
+template <class TimeOf>
+std::uint64_t count_before(Time time, std::uint64_t count, Interval span, TimeOf time_of) {
+  if (time <= span.begin) return 0;
+  if (time > span.end) return count;
+  const double share = static_cast<double>(time - span.begin) / static_cast<double>(span.length());
+  std::uint64_t low = 0;
+  std::uint64_t high = count;
+  auto probe = static_cast<std::uint64_t>(share * static_cast<double>(count));
+  for (std::uint64_t stride = 1; low < high; stride *= 2) {
+    if (probe < low || probe >= high) probe = (low + high) / 2;
+    if (time_of(probe) < time) {
+      low = probe + 1;
+      probe += stride;
+    } else {
+      high = probe;
+      probe -= stride;
+    }
+  }
+  return low;
+}
+
+}  // namespace
 
 StepSource::StepSource(const TrackLayout& layout, const CheckedFile& file,
                        std::span<const ContextId> translation, std::uint32_t context_count)
@@ -28,26 +55,48 @@ Time StepSource::block_time(std::uint64_t block) const {
 }
 
 std::uint64_t StepSource::blocks_before(Time time) const {
-  std::uint64_t low = 0;
-  for (std::uint64_t high = block_count(); low < high;) {
-    const std::uint64_t middle = (low + high) / 2;
-    if (block_time(middle) < time) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
+  return count_before(time, block_count(), {layout_.begin, layout_.end},
+                      [&](std::uint64_t block) { return block_time(block); });
+}
+
+void StepSource::decode_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const {
+  const std::uint64_t block = first / kBlockSteps;
+  const std::uint64_t block_end = std::min((block + 1) * kBlockSteps, layout_.steps);
+  const std::uint64_t end = std::min(first + most, block_end);
+  const Time earliest = block_time(block);
+  const Time latest = block_time(block + 1);
+  steps.size = static_cast<std::uint32_t>(end - first);
+  records_.decode(first, earliest,
+                  end == block_end ? latest : std::max(earliest, std::min(records_.time(end), latest)), *ids_,
+                  steps);
+}
+
+std::uint64_t StepSource::decode_near(Time time, StepBlock& steps) const {
+  constexpr std::uint64_t kFewSteps = 16;
+  const std::uint64_t block = std::max<std::uint64_t>(blocks_before(time), 1) - 1;
+  std::uint64_t first = block * kBlockSteps;
+  if (file_ != nullptr) return decode_from(first, steps);
+  const std::uint64_t count = std::min<std::uint64_t>(kBlockSteps, layout_.steps - first);
+  first += count_before(time, count - 1, {block_time(block), block_time(block + 1)},
+                        [&](std::uint64_t i) { return records_.time(first + i); });
+  decode_records(first, kFewSteps, steps);
+  return first;
+}
+
+std::uint64_t StepSource::decode_from(std::uint64_t step, StepBlock& steps) const {
+  if (file_ == nullptr) {
+    decode_records(step, kBlockSteps, steps);
+    return step;
   }
-  return low;
+  decode(step / kBlockSteps, steps);
+  return step - step % kBlockSteps;
 }
 
 void StepSource::decode(std::uint64_t block, StepBlock& steps) const {
   if (block >= block_count()) inconsistent_store();
   const std::uint64_t first = block * kBlockSteps;
+  if (file_ == nullptr) return decode_records(first, kBlockSteps, steps);
   steps.size = static_cast<std::uint32_t>(std::min<std::uint64_t>(kBlockSteps, layout_.steps - first));
-  if (file_ == nullptr) {
-    records_.decode(first, block_time(block), block_time(block + 1), *ids_, steps);
-    return;
-  }
   const StepBlockRecord& record = directory_[block];
   decode_steps(file_->read(record.offset, record.steps_size), block_time(block), block_time(block + 1),
                steps);
@@ -68,21 +117,15 @@ std::span<const StepAttributes> StepSource::attributes(std::uint64_t block) cons
 void StepCursor::seek(Time time) {
   if (source_.block_count() == 0) return;
   const bool in_loaded = block_.size > 0 && block_.times[0] < time && time <= block_.times[block_.size];
-  if (!in_loaded) load(std::max<std::uint64_t>(source_.blocks_before(time), 1) - 1);
+  if (!in_loaded) first_ = source_.decode_near(time, block_);
   const Time* first = block_.times.data();
   offset_ = static_cast<std::uint32_t>(std::lower_bound(first, first + block_.size, time) - first);
 }
 
-void StepCursor::seek_step(std::uint64_t step) {
-  if (source_.block_count() == 0) return;
-  load(std::min(step / kBlockSteps, source_.block_count() - 1));
-  offset_ = static_cast<std::uint32_t>(std::min<std::uint64_t>(step - loaded_ * kBlockSteps, block_.size));
-}
-
-void StepCursor::load(std::uint64_t block) {
-  if (block_.size == 0 || block != loaded_) source_.decode(block, block_);
-  loaded_ = block;
-  offset_ = 0;
+void StepCursor::load_next() {
+  const std::uint64_t next = step();
+  first_ = source_.decode_from(next, block_);
+  offset_ = static_cast<std::uint32_t>(next - first_);
 }
 
 }  // namespace rankscope

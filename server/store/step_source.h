@@ -31,9 +31,17 @@ class StepSource {
   /// How many blocks begin before `time`. O(log n).
   std::uint64_t blocks_before(Time time) const;
   void decode(std::uint64_t block, StepBlock& steps) const;
+  /// Decodes some steps of one block, from about `time` on, and returns the number of the first. None before
+  /// it is at `time` or later. Of records in a source it takes only a few, since a deep zoom needs no more.
+  std::uint64_t decode_near(Time time, StepBlock& steps) const;
+  /// Decodes the rest of the block that has `step`, perhaps with the steps before it. Returns the first's
+  /// number.
+  std::uint64_t decode_from(std::uint64_t step, StepBlock& steps) const;
   std::span<const StepAttributes> attributes(std::uint64_t block) const;
 
  private:
+  void decode_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const;
+
   const TrackLayout& layout_;
   CheckedArray<Time> block_times_;
   const CheckedFile* file_ = nullptr;
@@ -51,33 +59,31 @@ class StepCursor {
 
   /// Goes to just before the first step at `time` or later.
   void seek(Time time);
-  /// Goes to just before this step.
-  void seek_step(std::uint64_t step);
 
   /// What holds here.
   ContextId context() const { return block_.before(offset_); }
   /// The number of the next step.
-  std::uint64_t step() const { return loaded_ * kBlockSteps + offset_; }
+  std::uint64_t step() const { return first_ + offset_; }
 
   /// Calls `visit(time, context)` for the following steps before `end`, and moves past them.
   template <class Visit>
   void advance_to(Time end, Visit&& visit) {
-    for (;; load(loaded_ + 1)) {
+    for (;; load_next()) {
       std::uint32_t i = offset_;
       for (const std::uint32_t size = block_.size; i < size && block_.times[i] < end; ++i) {
         visit(block_.times[i], block_.contexts[i]);
       }
       offset_ = i;
-      if (loaded_ + 1 >= source_.block_count() || block_.times[i] >= end) return;
+      if (step() >= source_.layout().steps || block_.times[i] >= end) return;
     }
   }
 
  private:
-  void load(std::uint64_t block);
+  void load_next();
 
   const StepSource& source_;
   StepBlock block_;
-  std::uint64_t loaded_ = 0;
+  std::uint64_t first_ = 0;  ///< The number of the first step in `block_`.
   std::uint32_t offset_ = 0;
 };
 

@@ -11,20 +11,15 @@ constexpr std::size_t kTileWriteBytes = std::size_t{256} << 10;
 
 }  // namespace
 
-CellScanner::Mixture TileBuilder::Mixtures::operator[](std::uint32_t cell) const {
-  const std::size_t begin = cell == 0 ? 0 : cells[cell - 1].end;
-  const Summary& summary = cells[cell];
-  return {{times.data() + begin, summary.end - begin}, summary.active, summary.waiting, summary.first_slot};
-}
-
 ContextTime* TileBuilder::Mixtures::room(std::size_t count) {
-  if (times.size() < used + count) times.resize((used + count) * 3 / 2);
+  if (times.size() <= used + count) times.resize(2 * (used + count + 1));
   return times.data() + used;
 }
 
-void TileBuilder::Mixtures::add_cell(std::size_t count, Time active, Time waiting, ContextId first_slot) {
+void TileBuilder::Mixtures::add_cell(std::size_t count, Time active, Time waiting, ContextId shown) {
   used += count;
-  cells[cell_count++] = {used, active, waiting, first_slot};
+  times[used++] = {kNone, 0};
+  cells[cell_count++] = {used, active, waiting, shown};
 }
 
 TileBuilder::TileBuilder(const CallTree& tree, CheckedFileWriter& file, int top_level)
@@ -88,13 +83,13 @@ void TileBuilder::add_scanned_half(int level, std::int64_t half) {
     const Time active = context == kIdle ? 0 : Time{1} << level;
     for (; count > 0; --count) {
       *mixtures.room(1) = {context, active};
-      mixtures.add_cell(context == kIdle ? 0 : 1, active, tree_.waiting(context) ? active : 0, kIdle);
+      mixtures.add_cell(context == kIdle ? 0 : 1, active, tree_.waiting(context) ? active : 0, context);
     }
   };
   const auto on_mixture = [&](const CellScanner::Mixture& mixture) {
     ContextTime* out = mixtures.room(mixture.times.size());
     for (const ContextTime& entry : mixture.times) *out++ = {entry.context, entry.time};
-    mixtures.add_cell(mixture.times.size(), mixture.active, mixture.waiting, mixture.first_slot);
+    mixtures.add_cell(mixture.times.size(), mixture.active, mixture.waiting, shown_in(mixture, heavy_path_));
   };
   scanner_.scan(*cursor_, level, half * (kTileCells / 2), (half + 1) * (kTileCells / 2), on_filled,
                 on_mixture);
@@ -102,25 +97,28 @@ void TileBuilder::add_scanned_half(int level, std::int64_t half) {
 
 void TileBuilder::add_merged_half(const Mixtures& below, Mixtures& mixtures) {
   ContextTime* out = mixtures.room(below.used);
+  const ContextTime* b = below.times.data();
   for (std::uint32_t cell = 0; cell < kTileCells; cell += 2) {
-    const CellScanner::Mixture left = below[cell];
-    const CellScanner::Mixture right = below[cell + 1];
+    const Mixtures::Summary& left = below.cells[cell];
+    const Mixtures::Summary& right = below.cells[cell + 1];
     const ContextTime* const first = out;
-    const ContextTime* a = left.times.data();
-    const ContextTime* b = right.times.data();
-    const ContextTime* const a_end = a + left.times.size();
-    const ContextTime* const b_end = b + right.times.size();
-    while (a != a_end && b != b_end) {  // The order is random, so this has no branch on it.
+    const ContextTime* a = std::exchange(b, below.times.data() + left.end);
+    // Each list ends with a context above all others. The order is random, so there is no branch on it.
+    for (ContextId least = 0; least != kNone; ++out) {
       const auto take_a = static_cast<Time>(a->context <= b->context);
       const auto take_b = static_cast<Time>(b->context <= a->context);
-      *out++ = {std::min(a->context, b->context), (a->time & -take_a) + (b->time & -take_b)};
+      least = std::min(a->context, b->context);
+      *out = {least, (a->time & -take_a) + (b->time & -take_b)};
       a += take_a;
       b += take_b;
     }
-    const ContextTime* rest = a != a_end ? a : b;
-    for (const ContextTime* end = a != a_end ? a_end : b_end; rest != end; ++rest) *out++ = *rest;
-    mixtures.add_cell(out - first, left.active + right.active, left.waiting + right.waiting,
-                      left.first_slot != kIdle ? left.first_slot : right.first_slot);
+    const CellScanner::Mixture both{{first, out - 1},
+                                    left.active + right.active,
+                                    left.waiting + right.waiting,
+                                    left.shown != kIdle ? left.shown : right.shown};
+    // What wins at every fork in both halves also wins in their sum.
+    const ContextId shown = left.shown == right.shown ? left.shown : shown_in(both, heavy_path_);
+    mixtures.add_cell(both.times.size(), both.active, both.waiting, shown);
   }
 }
 
@@ -128,7 +126,10 @@ void TileBuilder::encode(int level, std::int64_t tile) {
   Level& state = levels_[level];
   std::array<std::uint8_t, std::size_t{CellPlanes::kMostPlanes} * kTileCells> bytes;
   const auto cells = CellPlanes::packed(bytes.data(), planes_, kTileCells);
-  for (std::uint32_t i = 0; i < kTileCells; ++i) cells.set(i, cell_of(state.mixtures[i], level, heavy_path_));
+  for (std::uint32_t i = 0; i < kTileCells; ++i) {
+    const Mixtures::Summary& cell = state.mixtures.cells[i];
+    cells.set(i, Cell::of(cell.shown, cell.active, cell.waiting, level));
+  }
 
   const bool as_runs = cells.find_runs(kTileCells, kMostTileRuns, run_ends_);
   state.tiles.push_back({tile, state.unwritten.size() << 8 | (as_runs ? run_ends_.size() : 0)});

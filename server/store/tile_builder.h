@@ -33,17 +33,16 @@ class TileBuilder {
       std::size_t end;  ///< In `times`.
       Time active;
       Time waiting;
-      ContextId first_slot;
+      ContextId shown;
     };
-    std::vector<ContextTime> times;  ///< Only grows; `used` are valid.
+    std::vector<ContextTime> times;  ///< Each cell's, then one with the context kNone. Only grows.
     std::size_t used = 0;
     std::array<Summary, kTileCells> cells;
     std::uint32_t cell_count = 0;
 
-    CellScanner::Mixture operator[](std::uint32_t cell) const;
     /// Room for `count` more times, which `add_cell` then takes.
     ContextTime* room(std::size_t count);
-    void add_cell(std::size_t count, Time active, Time waiting, ContextId first_slot);
+    void add_cell(std::size_t count, Time active, Time waiting, ContextId shown);
   };
   struct Level {
     Mixtures mixtures;
@@ -55,7 +54,7 @@ class TileBuilder {
   bool worth_keeping(int level, std::int64_t tile) const;
   void build_tile(int level, std::int64_t tile);
   void add_scanned_half(int level, std::int64_t half);
-  static void add_merged_half(const Mixtures& below, Mixtures& mixtures);
+  void add_merged_half(const Mixtures& below, Mixtures& mixtures);
   void encode(int level, std::int64_t tile);
   void write_tiles(Level& level);
 

@@ -20,7 +20,7 @@ struct ContextTotal {
 };
 
 /// Totals are kept for aligned groups of 2^k blocks, from this k up.
-inline constexpr int kSmallestTotalsGroup = 2;
+inline constexpr int kSmallestTotalsGroup = 3;
 
 /// The place of group `number` of 2^k blocks among a track's TotalsRecords: all groups of one size, then the
 /// next.

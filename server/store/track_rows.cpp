@@ -62,21 +62,20 @@ void RowPainter::prefetch(std::span<const Item> tracks, const CellRange& range) 
   }
 }
 
-void RowPainter::paint(TrackId track, const CellRange& range, const CellPlanes& row) {
+void RowPainter::paint(TrackId track, const CellRange& range, Row& row) {
   const StepSource steps = trace_.steps(track);
   StepCursor cursor(steps);
   std::int64_t painted = range.first;
   const auto scan_until = [&](std::int64_t end) {
     if (end <= painted) return;
-    std::size_t column = painted - range.first;
+
     scanner_.scan(
         cursor, range.level, painted, end,
         [&](std::int64_t count, ContextId context) {
-          row.fill(column, count, Cell::filled(trace_.tree(), context));
-          column += count;
+          row.add(Cell::filled(trace_.tree(), context), static_cast<std::uint32_t>(count));
         },
         [&](const CellScanner::Mixture& mixture) {
-          row.set(column++, cell_of(mixture, range.level, heavy_path_));
+          row.add(Cell::of(shown_in(mixture, heavy_path_), mixture.active, mixture.waiting, range.level), 1);
         });
   };
   for (const TileRecord& tile : tiles(steps.layout(), range)) {
@@ -90,30 +89,27 @@ void RowPainter::paint(TrackId track, const CellRange& range, const CellPlanes& 
 }
 
 void RowPainter::copy_tile(const TrackLayout& layout, const TileRecord& tile, const CellRange& range,
-                           const CellPlanes& row) const {
+                           Row& row) const {
   const std::int64_t base = tile.number << kTileShift;
-  std::int64_t cell = std::max(base, range.first);
-  const std::int64_t end = std::min(base + kTileCells, range.end());
+  auto cell = static_cast<std::uint32_t>(std::max(base, range.first) - base);
+  const auto end = static_cast<std::uint32_t>(std::min(base + kTileCells, range.end()) - base);
+  const unsigned planes = CellPlanes::needed_for(trace_.tree());
   const std::size_t runs = tile.offset_and_runs & 0xff;
-  const std::size_t size = runs == 0 ? row.count * kTileCells : runs * (1 + row.count);
-  const std::uint8_t* bytes =
-      trace_.file(layout.index_file).read_array<std::uint8_t>(tile.offset_and_runs >> 8, size).data();
-  if (runs == 0) {
-    for (unsigned p = 0; p < row.count; ++p, bytes += kTileCells) {
-      std::memcpy(row.planes[p] + (cell - range.first), bytes + (cell - base), end - cell);
-    }
-    return;
+  const std::size_t size = runs == 0 ? planes * kTileCells : runs * (1 + planes);
+  const CheckedFile& file = trace_.file(layout.index_file);
+  const std::uint8_t* bytes = file.read_array<std::uint8_t>(tile.offset_and_runs >> 8, size).data();
+  if (runs == 0) return row.add(bytes + cell, kTileCells, end - cell);
+  for (const std::uint8_t* run = bytes; run < bytes + size; run += 1 + planes) {
+    const std::uint32_t run_end = std::min(run[0] + 1U, end);
+    Cell value{kIdle, run[1]};
+    for (unsigned p = planes; p > 1; --p) value.context = value.context << 8 | run[p];
+    if (run_end > cell) row.add(value, run_end - cell);
+    cell = std::max(cell, run_end);
   }
-  for (const std::uint8_t* run = bytes; run < bytes + size; run += 1 + row.count) {
-    const std::int64_t run_end = std::min(base + run[0] + 1, end);
-    if (run_end <= cell) continue;
-    for (unsigned p = 0; p < row.count; ++p)
-      std::memset(row.planes[p] + (cell - range.first), run[1 + p], run_end - cell);
-    cell = run_end;
-  }
+  if (cell != end) inconsistent_store();
 }
 
-void sample_row(const Trace& trace, TrackId track, const CellRange& range, const CellPlanes& row) {
+void sample_row(const Trace& trace, TrackId track, const CellRange& range, Row& row) {
   const TrackLayout& layout = trace.layout(track);
   const SourceRecords records = trace.records(layout);
   const std::uint32_t width = (range.count + kSamplesPerRow - 1) / kSamplesPerRow;
@@ -126,7 +122,7 @@ void sample_row(const Trace& trace, TrackId track, const CellRange& range, const
       record = record_at(records, time, record);
       context = trace.record_ids().context(records.id(record));
     }
-    row.fill(column, cells, Cell::filled(trace.tree(), context));
+    row.add(Cell::filled(trace.tree(), context), cells);
   }
 }
 

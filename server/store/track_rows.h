@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "server/store/cells.h"
+#include "server/store/row.h"
 #include "server/store/trace.h"
 
 namespace rankscope {
@@ -25,14 +25,13 @@ class RowPainter {
 
   /// Asks the disk for what these rows need, all at once rather than page after page.
   void prefetch(std::span<const Item> tracks, const CellRange& range) const;
-  /// `row` has `CellPlanes::needed_for` planes of `range.count` cells.
-  void paint(TrackId track, const CellRange& range, const CellPlanes& row);
+  /// `row` is empty, with `CellPlanes::needed_for` planes and `range.count` columns.
+  void paint(TrackId track, const CellRange& range, Row& row);
 
  private:
   /// The kept tiles that touch the range.
   std::span<const TileRecord> tiles(const TrackLayout& layout, const CellRange& range) const;
-  void copy_tile(const TrackLayout& layout, const TileRecord& tile, const CellRange& range,
-                 const CellPlanes& row) const;
+  void copy_tile(const TrackLayout& layout, const TileRecord& tile, const CellRange& range, Row& row) const;
 
   const Trace& trace_;
   CellScanner scanner_;
@@ -40,6 +39,6 @@ class RowPainter {
 };
 
 /// A provisional row, from a few hundred of the records of a track that has no index yet.
-void sample_row(const Trace& trace, TrackId track, const CellRange& range, const CellPlanes& row);
+void sample_row(const Trace& trace, TrackId track, const CellRange& range, Row& row);
 
 }  // namespace rankscope

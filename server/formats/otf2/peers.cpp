@@ -57,7 +57,7 @@ ProcessRef Peers::member(const Communicator& communicator, std::uint32_t rank) {
 
 ProcessRef Peers::process(ProcessIndex index) {
   const auto [place, is_new] = processes_.try_emplace(index);
-  if (is_new) place->second = sink_.add_process(archive_.topology.processes()[index].info);
+  if (is_new) place->second = sink_.shared_process(archive_.topology.processes()[index].info);
   return place->second;
 }
 
