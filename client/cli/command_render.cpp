@@ -58,6 +58,25 @@ std::vector<Arrow> fetch_arrows(ServedTrace& trace, const pb::FrameRequest& fram
   return arrows;
 }
 
+std::vector<PathPiece> fetch_path(ServedTrace& trace, const pb::FrameRequest& frame) {
+  constexpr std::uint32_t kPixelsPerPiece = 4;
+  pb::Request request;
+  pb::CriticalPathRequest& query = *request.mutable_critical_path();
+  *query.mutable_window() = frame.window();
+  *query.mutable_selection() = frame.selection();
+  query.set_columns(frame.columns() / kPixelsPerPiece);
+  query.set_limit(0);
+  std::vector<PathPiece> path;
+  trace.tables(request, [&](const pb::Table& table) {
+    const TableView batch(table);
+    for (std::size_t row = 0; batch.name() == "line" && row < batch.rows(); ++row) {
+      path.push_back({static_cast<std::uint32_t>(batch["track"].integer(row)),
+                      {batch["from_ns"].integer(row), batch["to_ns"].integer(row)}});
+    }
+  });
+  return path;
+}
+
 /// An end that is not given is that of the trace, without its absurd timestamps if the other end allows.
 Interval shown_window(const pb::Window& window, const pb::Info& info) {
   const bool within_focus = (!window.has_from_ns() || window.from_ns() < info.focus_end_ns()) &&
@@ -88,6 +107,7 @@ class RenderCommand : public Command {
         "--color", "what colours stand for (default: function)", coloring_,
         {{"function", Coloring::function}, {"category", Coloring::category}, {"waiting", Coloring::waiting}});
     options.number("--arrows", "draw messages if there are at most this many", most_arrows_, 0, 1'000'000);
+    options.flag("--critical-path", "draw it over the timeline", with_path_);
     options.flag("--no-flame", "draw a single track as one row, not as a flame chart", without_flame_);
     scope_.declare(options);
     scope_.declare_order(options);
@@ -121,6 +141,7 @@ class RenderCommand : public Command {
     if (most_arrows_ > 0 && has_every_row && frame.rows().size() > 1) {
       timeline.arrows = fetch_arrows(trace, query, most_arrows_);
     }
+    if (with_path_ && !timeline.as_flame_chart) timeline.path = fetch_path(trace, query);
     picture_.save(draw_timeline(timeline, picture_.page()), invocation);
   }
 
@@ -131,6 +152,7 @@ class RenderCommand : public Command {
   Coloring coloring_ = Coloring::function;
   std::uint32_t most_arrows_ = 300;
   bool without_flame_ = false;
+  bool with_path_ = false;
 };
 
 }  // namespace

@@ -10,6 +10,11 @@
   X(tracks)                   \
   X(stack)                    \
   X(profile)                  \
+  X(diagnose)                 \
+  X(critical_path)            \
+  X(matrix)                   \
+  X(iterations)               \
+  X(histogram)                \
   X(search)                   \
   X(slots)                    \
   X(messages)                 \

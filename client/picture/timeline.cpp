@@ -68,6 +68,7 @@ class TimelinePainter {
     paint_dividers(canvas);
     if (lane_height() >= 14 && timeline_.arrows.size() < 100) paint_names(canvas, lanes);
     paint_arrows(canvas);
+    paint_path(canvas);
     canvas.outline(plot_, kFaintInk);
     draw_left_axis(canvas, plot_, labels);
     draw_bottom_axis(canvas, plot_, fitting_time_ticks(timeline_.window, plot_.width()));
@@ -225,16 +226,38 @@ class TimelinePainter {
     }
   }
 
-  void paint_arrows(Canvas& canvas) const {
+  std::map<std::uint32_t, double> middles_by_track() const {
     std::map<std::uint32_t, double> middles;
     for (std::size_t row = 0; row < rows().size(); ++row)
       middles[rows()[row].track] = lane_top(row) + lane_height() / 2;
-    const auto x_of = [&](Time time) {
-      const double share = static_cast<double>(__int128{time} - timeline_.window.begin) /
-                           static_cast<double>(timeline_.window.length());
-      return plot_.left +
-             std::clamp(share, -100.0, 100.0) * plot_.width();  // cairo's coordinates are limited.
-    };
+    return middles;
+  }
+
+  double x_of(Time time) const {
+    const double share = static_cast<double>(__int128{time} - timeline_.window.begin) /
+                         static_cast<double>(timeline_.window.length());
+    // cairo's coordinates are limited.
+    return plot_.left + std::clamp(share, -100.0, 100.0) * plot_.width();
+  }
+
+  /// A track that has no row is drawn on the nearest before it.
+  void paint_path(Canvas& canvas) const {
+    const std::map<std::uint32_t, double> middles = middles_by_track();
+    if (middles.empty()) return;
+    std::vector<Point> corners;
+    for (const PathPiece& piece : timeline_.path) {
+      const auto after = middles.upper_bound(piece.track);
+      const double y = (after == middles.begin() ? after : std::prev(after))->second;
+      corners.insert(corners.end(), {{x_of(piece.time.begin), y}, {x_of(piece.time.end), y}});
+    }
+    for (const auto& [color, thickness] : {std::pair(kPaper, 5.0), std::pair(kInk, 2.5)}) {
+      for (std::size_t i = 1; i < corners.size(); ++i)
+        canvas.line(corners[i - 1], corners[i], color, i % 2 == 1 ? thickness : thickness / 2.5);
+    }
+  }
+
+  void paint_arrows(Canvas& canvas) const {
+    std::map<std::uint32_t, double> middles = middles_by_track();
     canvas.clip(plot_);
     for (const Arrow& arrow : timeline_.arrows) {
       if (!middles.contains(arrow.from_track) || !middles.contains(arrow.to_track)) continue;

@@ -24,6 +24,12 @@ struct Arrow {
   Time receive = 0;
 };
 
+/// A stretch of the critical path.
+struct PathPiece {
+  std::uint32_t track = 0;
+  Interval time;
+};
+
 /// All that a picture of a frame shows.
 struct Timeline {
   const Frame& frame;
@@ -32,6 +38,7 @@ struct Timeline {
   std::string title;
   std::map<std::uint32_t, TrackLabel> labels;  // By track; some may be missing.
   std::vector<Arrow> arrows;
+  std::vector<PathPiece> path;
   Coloring coloring = Coloring::function;
   std::optional<std::uint32_t> depth;  // Absent: the most telling, or all of a flame chart.
   bool as_flame_chart = false;         // Of the first row.

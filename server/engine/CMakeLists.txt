@@ -1,1 +1,1 @@
-rankscope_library(engine USES rankscope_cluster rankscope_import PRIVATE rankscope_query)
+rankscope_library(engine USES rankscope_cluster rankscope_import PRIVATE rankscope_analysis rankscope_query)

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "proto/rankscope.pb.h"
+#include "server/analysis/answers.h"
 #include "server/query/answers.h"
 
 namespace rankscope {
@@ -25,10 +26,15 @@ constexpr Handler kHandlers[] = {
     {"collectives", Request::kCollectives, answer_body<&Request::collectives>},
     {"contexts", Request::kContexts, answer_body<&Request::contexts>},
     {"counters", Request::kCounters, answer_body<&Request::counters>},
+    {"critical_path", Request::kCriticalPath, answer_body<&Request::critical_path>},
     {"density", Request::kDensity, answer_body<&Request::density>},
+    {"diagnose", Request::kDiagnose, answer_body<&Request::diagnose>},
     {"frame", Request::kFrame, answer_body<&Request::frame>},
+    {"histogram", Request::kHistogram, answer_body<&Request::histogram>},
     {"info", Request::kInfo, answer_body<&Request::info>},
+    {"iterations", Request::kIterations, answer_body<&Request::iterations>},
     {"markers", Request::kMarkers, answer_body<&Request::markers>},
+    {"matrix", Request::kMatrix, answer_body<&Request::matrix>},
     {"messages", Request::kMessages, answer_body<&Request::messages>},
     {"profile", Request::kProfile, answer_body<&Request::profile>},
     {"search", Request::kSearch, answer_body<&Request::search>},

@@ -37,6 +37,9 @@ class FunctionSet {
   /// All of them.
   FunctionSet() = default;
   FunctionSet(const Trace& trace, const pb::Pattern& pattern, const Executor& executor);
+  explicit FunctionSet(FunctionId only) : all_(false), bits_(only / 64 + 1) {
+    bits_.back() = std::uint64_t{1} << only % 64;
+  }
 
   bool is_all() const { return all_; }
   bool is_empty() const;

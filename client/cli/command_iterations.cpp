@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "client/cli/picture_options.h"
+#include "client/cli/scope.h"
+#include "client/cli/whole_answer.h"
+#include "client/lib/status_line.h"
+#include "client/output/readable.h"
+#include "client/picture/axes.h"
+#include "client/picture/charts.h"
+
+namespace rankscope::client {
+namespace {
+
+using Measure = pb::IterationsRequest::Measure;
+
+/// Labels each of the `places` ("column" or "row") that the cells take with the least of their `numbers`.
+std::vector<std::string> cell_labels(const WholeAnswer& answer, std::string_view places,
+                                     std::string_view numbers) {
+  constexpr std::size_t kMostPlaces = 4096;
+  std::vector<std::int64_t> least;
+  answer.for_each_row("cells", [&](const TableView& cells, std::size_t row) {
+    const auto place = static_cast<std::size_t>(cells[places].integer(row));
+    if (place >= kMostPlaces) fail_protocol("a heat map is too large");
+    least.resize(std::max(least.size(), place + 1), INT64_MAX);
+    if (!cells[numbers].is_null(row)) least[place] = std::min(least[place], cells[numbers].integer(row));
+  });
+  std::vector<std::string> labels;
+  labels.reserve(least.size());
+  for (const std::int64_t number : least) labels.push_back(number == INT64_MAX ? "" : std::to_string(number));
+  return labels;
+}
+
+class IterationsCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    add_pattern(options, "--function", "the same as the operand", function_);
+    options.flag("--cells", "in a table too, list each process in each iteration", with_cells_);
+    options.flag("--no-cells", "in JSON and CSV too, only sum up each iteration", without_cells_);
+    picture_.declare(options, false);
+    options.choice("--color", "what the picture shows (default: busy)", measure_,
+                   {{"busy", pb::IterationsRequest::BUSY},
+                    {"length", pb::IterationsRequest::LENGTH},
+                    {"exposed", pb::IterationsRequest::EXPOSED}});
+    scope_.declare(options);
+  }
+
+  /// The pattern may be left out, so a last word that names a file is a source.
+  void take_operands(Words& operands, bool has_source) override {
+    if (!function_.text().empty() || operands.size() < (has_source ? 2 : 1)) return;
+    std::error_code ignored;
+    if (has_source && std::filesystem::exists(operands.back(), ignored)) return;
+    function_ = parse_pattern(operands.back());
+    operands.pop_back();
+  }
+
+  void run(Invocation& invocation) override {
+    pb::Request request;
+    pb::IterationsRequest& query = *request.mutable_iterations();
+    *query.mutable_function() = function_;
+    query.set_measure(measure_);
+    scope_.apply(query, invocation.info());
+    if (picture_.is_wanted()) {
+      const Page& page = picture_.page();
+      query.set_columns(std::min(page.width / 2, 2048U));
+      query.set_rows(std::min((page.height == 0 ? page.width / 2 : page.height) / 2, 1024U));
+      return picture_.save(draw(WholeAnswer(invocation, request), invocation.info()), invocation);
+    }
+    query.set_without_cells(without_cells_ || (invocation.format == Format::table && !with_cells_));
+    invocation.limit_rows(query);
+    if (invocation.format != Format::table)
+      invocation.limit = Invocation::kNoLimit;  // It counts iterations, not cells.
+    invocation.print([&](const Invocation::AddTable& add) {
+      invocation.trace().tables(request, [&](const pb::Table& table) {
+        if (table.single() && table.rows() == 1 && TableView(table)["function"].is_null(0))
+          status_line().remark(kNoIterations);
+        add(table);
+      });
+    });
+  }
+
+ private:
+  static constexpr const char* kNoIterations =
+      "no iteration begins in this window and selection; name the function that repeats, or look elsewhere";
+
+  Canvas draw(const WholeAnswer& answer, const pb::Info& info) const {
+    const TableView record = answer.record();
+    if (record["function"].is_null(0)) fail(ErrorCode::not_found, "{}", kNoIterations);
+    const std::string quantity = measure_ == pb::IterationsRequest::BUSY     ? "busy"
+                                 : measure_ == pb::IterationsRequest::LENGTH ? "length"
+                                                                             : "exposed";
+    const HeatAxis rows{"process", cell_labels(answer, "row", "process")};
+    HeatMap map({"iteration", cell_labels(answer, "column", "iteration")}, rows, quantity, readable_duration);
+    answer.for_each_row("cells", [&](const TableView& cells, std::size_t row) {
+      map.set(cells["column"].integer(row), cells["row"].integer(row), cells[quantity + "_ns"].integer(row));
+    });
+    const double height = std::clamp(24 * static_cast<double>(rows.labels.size()), 200.0, 800.0);
+    Canvas canvas(picture_.page(), height + 150);
+    draw_title(canvas, picture_.title_or(info.name()),
+               fmt::format("{} iterations of {}", readable_count(record["count"].integer(0)),
+                           record["function"].text(0)));
+    map.paint(canvas, {0, kTitleHeight, canvas.bounds().right, canvas.bounds().bottom - kMargin / 2});
+    return canvas;
+  }
+
+  Scope scope_;
+  PictureOptions picture_;
+  pb::Pattern function_;
+  Measure measure_ = pb::IterationsRequest::BUSY;
+  bool with_cells_ = false;
+  bool without_cells_ = false;
+};
+
+}  // namespace
+
+CommandSpec iterations_command() {
+  return {"iterations",
+          "each process in each step, with the communication that compute does not hide",
+          "rankscope iterations pytorch-logs\n"
+          "rankscope iterations run/traces.otf2 =timestep -o steps.png",
+          make_command<IterationsCommand>,
+          CommandSpec::Kind::query,
+          "SOURCE... [PATTERN]"};
+}
+
+}  // namespace rankscope::client

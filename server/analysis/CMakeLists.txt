@@ -1,0 +1,1 @@
+rankscope_library(analysis USES rankscope_query)

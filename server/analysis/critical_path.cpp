@@ -1,0 +1,189 @@
+#include <map>
+
+#include "proto/analysis.pb.h"
+#include "server/analysis/answers.h"
+#include "server/analysis/blame.h"
+#include "server/analysis/path_walk.h"
+#include "server/analysis/track_reader.h"
+#include "server/model/categories.h"
+#include "server/query/columns.h"
+#include "server/query/table_writer.h"
+
+namespace rankscope {
+namespace {
+
+struct PathPiece {
+  TrackId track = kNone;
+  Interval time;
+};
+
+/// The path as a line of bounded size. It takes pieces latest first.
+class PathLine {
+ public:
+  PathLine(Interval window, std::uint32_t columns) : columns_(window, columns), column_(columns - 1) {}
+
+  void add(PathPiece piece) {
+    if (is_exact()) exact_.push_back(piece);
+    while (piece.time.length() > 0) {
+      if (const std::uint32_t column = columns_.at(piece.time.end - 1); column != column_)
+        close_column(column);
+      const Time begin =
+          std::max(piece.time.begin, column_ == 0 ? piece.time.begin : columns_.end_of(column_ - 1));
+      held_[piece.track] += piece.time.end - begin;
+      open_ = {begin, held_.size() == 1 && open_.length() == 0 ? piece.time.end : open_.end};
+      piece.time.end = begin;
+    }
+  }
+
+  bool is_exact() const { return exact_.size() <= columns_.count(); }
+
+  /// Earliest first.
+  std::vector<PathPiece> finish() {
+    close_column(0);
+    const std::vector<PathPiece>& pieces = is_exact() ? exact_ : coarse_;
+    return {pieces.rbegin(), pieces.rend()};
+  }
+
+ private:
+  void close_column(std::uint32_t next) {
+    column_ = next;
+    if (held_.empty()) return;
+    const TrackId track =
+        std::ranges::max_element(held_, {}, [](const auto& entry) { return entry.second; })->first;
+    if (coarse_.empty() || coarse_.back().track != track) coarse_.push_back({track, open_});
+    coarse_.back().time.begin = open_.begin;
+    held_.clear();
+    open_ = {};
+  }
+
+  Columns columns_;
+  std::vector<PathPiece> exact_;
+  std::vector<PathPiece> coarse_;
+  std::uint32_t column_;
+  Interval open_;                 ///< What the path has covered of that column,
+  std::map<TrackId, Time> held_;  ///< and on which tracks.
+};
+
+struct PathSummary {
+  Interval time;
+  std::uint64_t pieces = 0;
+  Times contexts;
+  std::map<ProcessId, Time> processes;
+};
+
+/// The one that runs longest; of several, one that is not waiting then.
+TrackId last_to_finish(const Trace& trace, std::span<const TrackId> tracks, Interval window) {
+  TrackReader reader(trace);
+  return std::ranges::max(tracks, {}, [&](TrackId track) {
+    const Interval life = life_in(trace, track, window);
+    const bool at_end = life.length() > 0 && life.end == window.end;
+    return std::pair(at_end, at_end && !trace.tree().waiting(reader.context_at(track, window.end - 1)));
+  });
+}
+
+PathSummary follow_path(Query& query, const PlaceFilter& places, std::span<const TrackId> tracks,
+                        Interval window, PathLine* line) {
+  const Trace& trace = query.trace();
+  PathSummary path{{window.end, window.end}};
+  if (window.length() == 0) return path;
+  TrackReader reader(trace);
+  TotalsAccumulator totals(trace.tree().size());
+  walk_critical_path(query, places, window, last_to_finish(trace, tracks, window),
+                     [&](TrackId track, Interval time) {
+                       path.time.begin = time.begin;
+                       ++path.pieces;
+                       path.processes[trace.track(track).process] += time.length();
+                       reader.add_times(track, time, totals);
+                       if (line != nullptr) line->add({track, time});
+                     });
+  path.contexts = totals.take();
+  return path;
+}
+
+/// Exclusive times, with what is missing to `length` under kNone.
+std::map<FunctionId, Time> times_by_function(const CallTree& tree, Times times, Time length) {
+  fill_gaps(times, length);
+  std::map<FunctionId, Time> functions;
+  for (const ContextTotal& total : times) functions[tree.function(total.context)] += total.time;
+  std::erase_if(functions, [](const auto& entry) { return entry.second == 0; });
+  return functions;
+}
+
+std::vector<std::pair<std::uint32_t, Time>> longest_first(const std::map<std::uint32_t, Time>& times) {
+  std::vector<std::pair<std::uint32_t, Time>> sorted(times.begin(), times.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
+  return sorted;
+}
+
+void write_path_functions(Query& query, const PathSummary& path, const std::vector<TrackId>& tracks,
+                          TableOptions options) {
+  const Trace& trace = query.trace();
+  Time lived = 0;
+  for (const TrackId track : tracks) lived = checked_sum(lived, life_in(trace, track, path.time).length());
+  auto of_all =
+      times_by_function(trace.tree(), totals_of(query.executor(), trace, tracks, {path.time}), lived);
+  options.name = "functions";
+  TableWriter table(query,
+                    {{"function", Kind::text},
+                     {"path_ns", Kind::duration},
+                     {"share", Kind::share},
+                     {"mean_ns", Kind::duration},
+                     {"imbalance_ns", Kind::duration},
+                     {"category", Kind::text},
+                     {"function_id", Kind::integer, ColumnSpec::kDetail}},
+                    options);
+  for (const auto& [function, time] :
+       longest_first(times_by_function(trace.tree(), path.contexts, path.time.length()))) {
+    const Time mean = of_all[function] / static_cast<Time>(tracks.size());
+    table.row(function_or_null(trace, function), time, share_of(time, path.time.length()), mean,
+              std::max<Time>(time - mean, 0),
+              text_or_null(function == kNone ? "" : category_name(trace.category(function))),
+              id_or_null(function));
+  }
+  table.finish();
+}
+
+void write_path_processes(Query& query, const PathSummary& path, TableOptions options) {
+  options.name = "processes";
+  TableWriter table(query, {{"process"}, {"path_ns", Kind::duration}, {"share", Kind::share}}, options);
+  for (const auto& [process, time] : longest_first(path.processes))
+    table.row(id_or_null(process), time, share_of(time, path.time.length()));
+  table.finish();
+}
+
+void write_path_line(Query& query, std::span<const PathPiece> pieces) {
+  TableWriter table(query, {{"track"}, {"process"}, {"from_ns", Kind::time}, {"to_ns", Kind::time}},
+                    {.name = "line"});
+  for (const auto& [track, time] : pieces)
+    table.row(track, id_or_null(query.trace().track(track).process), time.begin, time.end);
+  table.finish();
+}
+
+}  // namespace
+
+void answer(Query& query, const pb::CriticalPathRequest& request) {
+  const Trace& trace = query.trace();
+  const std::vector<TrackId> tracks =
+      first_of_each_process(trace, executing_tracks(query, request.selection()));
+  const Interval window = lived_window(trace, tracks, window_of(request.window()));
+  std::optional<PathLine> line;
+  if (request.columns() > 0) line.emplace(window, request.columns());
+  const PathSummary path =
+      follow_path(query, {query.served(), request.selection()}, tracks, window, line ? &*line : nullptr);
+
+  TableWriter record(query,
+                     {{"from_ns", Kind::time},
+                      {"to_ns", Kind::time},
+                      {"length_ns", Kind::duration},
+                      {"hops"},
+                      {"line_exact", Kind::boolean, ColumnSpec::kDetail}},
+                     {.single = true});
+  record.row(path.time.begin, path.time.end, path.time.length(), std::max<std::uint64_t>(path.pieces, 1) - 1,
+             !line || line->is_exact());
+  record.finish();
+  write_path_functions(query, path, tracks, limited_by(request));
+  write_path_processes(query, path, limited_by(request));
+  if (line) write_path_line(query, line->finish());
+}
+
+}  // namespace rankscope

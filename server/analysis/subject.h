@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "server/query/scoped_totals.h"
+#include "server/query/selection.h"
+
+/// Small questions about where and when, which all analyses ask.
+namespace rankscope {
+
+/// The part of a trace that an analysis is about. Packable.
+struct Subject {
+  TimeScope time;
+  PlaceFilter places;
+
+  auto fields() { return std::tie(time, places); }
+};
+
+/// Throws if the pattern is not empty and matches nothing.
+FunctionSet matching_functions(Query& query, const pb::Pattern& pattern);
+
+/// Of length 0 if they do not meet.
+inline Interval overlap_of(Interval a, Interval b) {
+  const Time begin = std::max(a.begin, b.begin);
+  return {begin, std::max(begin, std::min(a.end, b.end))};
+}
+inline Interval hull_of(Interval a, Interval b) {
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
+/// The part of `window` between a track's first step and its last.
+inline Interval life_in(const Trace& trace, TrackId track, Interval window) {
+  return overlap_of({trace.layout(track).begin, trace.layout(track).end}, window);
+}
+
+/// The part of `window` in which the threads and streams among `tracks` live, without absurd timestamps.
+Interval lived_window(const Trace& trace, std::span<const TrackId> tracks, Interval window);
+
+/// Those of its process, or itself if it has none.
+std::ranges::iota_view<TrackId, TrackId> sibling_tracks(const Trace& trace, TrackId track);
+
+/// Whether a track only carries out what other tracks of its process ask for: a GPU stream, or a thread that
+/// does next to nothing but communicate, like those of gloo.
+bool is_servant(const Trace& trace, TrackId track);
+
+/// The selected tracks that are threads or streams, by number.
+std::vector<TrackId> executing_tracks(const Query& query, const pb::Selection& selection);
+
+/// The first track of each process among `tracks`, which must be sorted.
+std::vector<TrackId> first_of_each_process(const Trace& trace, std::span<const TrackId> tracks);
+
+/// At most `most` of them, evenly spaced.
+std::vector<TrackId> even_sample(std::span<const TrackId> tracks, std::size_t most);
+
+/// Null for kNone.
+inline std::optional<std::string_view> function_or_null(const Trace& trace, FunctionId function) {
+  return function == kNone ? std::nullopt : std::optional(trace.function_name(function));
+}
+
+template <class T>
+std::optional<T> only_if(bool condition, T value) {
+  return condition ? std::optional(value) : std::nullopt;
+}
+
+/// How many of `count` things go in each of at most `bins` bins. With 0 bins each has its own.
+inline std::uint64_t per_bin(std::uint64_t count, std::uint32_t bins) {
+  return bins == 0 || count == 0 ? 1 : (count + bins - 1) / bins;
+}
+
+/// 0 if `whole` is.
+template <class Part, class Whole>
+double share_of(Part part, Whole whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+/// `amount * part / whole`, without overflow. Requires 0 <= part <= whole and whole > 0.
+inline Time part_of(Time amount, Time part, Time whole) {
+  return static_cast<Time>(__int128{amount} * part / whole);
+}
+
+/// The lower one, of an even number. Requires at least one.
+Time median_of(std::vector<Time> values);
+
+}  // namespace rankscope

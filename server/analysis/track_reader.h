@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "server/analysis/subject.h"
+
+namespace rankscope {
+
+/// Answers many small questions about tracks at nearby times, by keeping some decoded blocks. Not
+/// thread-safe.
+class TrackReader {
+ public:
+  explicit TrackReader(const Trace& trace) : trace_(trace), kept_(kKeptTracks) {}
+  /// This thread's instance.
+  static TrackReader& of(const Trace& trace) { return thread_scratch<TrackReader>(trace, trace); }
+
+  /// Of steps at one time, the last holds.
+  ContextId context_at(TrackId track, Time time);
+  /// Adds what a track spent in a window. Calls are not counted reliably.
+  void add_times(TrackId track, Interval window, TotalsAccumulator& totals);
+
+ private:
+  static constexpr std::size_t kKeptTracks = 2048;
+  struct Kept {
+    TrackId track = kNone;
+    StepBlock block;
+  };
+  /// Requires a time in the track's life.
+  const StepBlock& block_at(TrackId track, Time time);
+
+  const Trace& trace_;
+  std::vector<std::unique_ptr<Kept>> kept_;
+};
+
+/// Tells whether what a track did at an instant is part of a subject, its window apart. Not thread-safe.
+class SubjectFilter {
+ public:
+  SubjectFilter(const Trace& trace, const Subject& subject);
+
+  bool operator()(ProcessId process, TrackId track, Time time) const {
+    return (places_.passes_all() || places_(process, track)) && (under_.empty() || is_under(track, time));
+  }
+
+ private:
+  bool is_under(TrackId track, Time time) const;
+
+  const Trace& trace_;
+  const PlaceFilter& places_;
+  std::vector<std::uint8_t> under_;
+};
+
+}  // namespace rankscope

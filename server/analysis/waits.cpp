@@ -1,0 +1,75 @@
+#include "server/analysis/waits.h"
+
+#include "server/analysis/subject.h"
+
+namespace rankscope {
+namespace {
+
+/// A member that leaves before the last one by this part of its head start has lost nothing.
+constexpr double kLeftAsEarly = 0.8;
+
+}  // namespace
+
+std::optional<Wait> wait_for(const Message& message, const CallKinds& kinds) {
+  const MessageEnd& from = message.from;
+  const MessageEnd& to = message.to;
+  if (message.kind != ArrowKind::message || from.track == kNone || to.track == kNone ||
+      from.track == to.track)
+    return std::nullopt;
+  const bool sender_can_wait = kinds.can_wait(from.function);
+  const Time sent = sender_can_wait ? from.call_begin : from.time;
+  if (const Time end = std::min(sent, to.call_end); end > to.call_begin && kinds.can_wait(to.function))
+    return Wait{{to.call_begin, end}, to.track, from.track, to.function, WaitKind::late_sender};
+  if (sender_can_wait && sent < message.posted && message.posted < from.call_end &&
+      !kinds.sends_and_receives(from.function))
+    return Wait{{sent, message.posted}, from.track, to.track, from.function, WaitKind::late_receiver};
+  return std::nullopt;
+}
+
+std::optional<Wait> MessageWaits::of(const Message& message) {
+  std::optional<Wait> wait = wait_for(message, kinds_);
+  if (!wait || wait->kind != WaitKind::late_sender) return wait;
+  Time& charged = charged_until_.try_emplace(wait->waiter, wait->time.begin).first->second;
+  if (charged >= wait->time.end) return std::nullopt;
+  wait->time.begin = std::max(wait->time.begin, std::exchange(charged, wait->time.end));
+  return wait;
+}
+
+void CollectiveWaits::add_member(const CollectiveMember& member, const CollectiveMember& culprit,
+                                 Dependence dependence) {
+  const Interval early{member.begin, culprit.begin};
+  const bool holds_all = dependence == Dependence::all_on_all;
+  if (member.end < culprit.begin) {
+    if (holds_all) doubts_.add({.backward = culprit.begin - member.end});
+  } else if (early.length() > 0 && !kinds_.completes(member.function)) {
+    if (holds_all && share_of(culprit.end - member.end, early.length()) > kLeftAsEarly) {
+      doubts_.add({.shifted = early.length()});
+    } else {
+      waits_.push_back({early, member.track, culprit.track, member.function, WaitKind::at_collective});
+    }
+  }
+}
+
+std::span<const Wait> CollectiveWaits::of(const Collective& collective, Interval window) {
+  waits_.clear();
+  doubts_ = {};
+  auto [known, is_new] = dependences_.try_emplace(collective.operation);
+  if (is_new) known->second = dependence_of(trace_.text(collective.operation));
+  const Dependence dependence = known->second;
+  if (dependence == Dependence::none) return {};
+
+  members_.clear();
+  auto decoder = trace_.members(collective);
+  for (CollectiveMember member; decoder.next(member);) {
+    if (member.track != kNone) members_.push_back(member);
+  }
+  const auto root = std::ranges::find(members_, collective.root, &CollectiveMember::process);
+  if (members_.empty() || (dependence != Dependence::all_on_all && root == members_.end())) return {};
+  const CollectiveMember& culprit = dependence == Dependence::all_on_root ? *root : members_.back();
+  if (!window.contains(culprit.begin)) return {};
+  for (const CollectiveMember& member : dependence == Dependence::root_on_all ? std::span(root, 1) : members_)
+    add_member(member, culprit, dependence);
+  return waits_;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,113 @@
+"""The analyses, as a user runs them, on synthetic runs whose faults are known."""
+
+import json
+import re
+
+import pytest
+
+RANKS = (2, 4, 7, 16)
+
+
+def diagnose(rankscope, folder):
+    """Return the diagnosis and the planted faults."""
+    truth = json.loads((folder / "truth.json").read_text())
+    return rankscope.json("diagnose", folder / truth["open"]), truth["faults"]
+
+
+def assert_finds_only(findings, fault, tolerance=0.01):
+    assert [(found["process"], found["function"]) for found in findings] == [(fault["process"], fault["function"])]
+    assert findings[0]["lost_ns"] == pytest.approx(fault["lost_ns"], rel=tolerance)
+    assert findings[0]["from_ns"] < fault["to_ns"] and findings[0]["to_ns"] > fault["from_ns"]
+
+
+@pytest.mark.parametrize("seed", range(len(RANKS)))
+@pytest.mark.parametrize("form, fault, kind", [
+    ("otf2", "straggler", "straggler"),
+    ("otf2", "slow-step", "slow_iteration"),
+    ("otf2", "late-sender", "late_sender"),
+    ("chrome", "straggler", "straggler"),
+    ("chrome", "slow-step", "slow_iteration"),
+])
+def test_a_planted_fault_is_the_only_finding(rankscope, synth, form, fault, kind, seed):
+    diagnosis, faults = diagnose(rankscope, synth("--format", form, "--fault", fault, "--seed", seed, "--ranks", RANKS[seed]))
+    assert_finds_only(diagnosis["findings"], faults[0])
+    assert diagnosis["findings"][0]["kind"] == kind
+
+
+@pytest.mark.parametrize("form", ["hpctoolkit", "paje"])
+@pytest.mark.parametrize("fault", ["straggler", "slow-step", "late-sender"])
+def test_times_alone_estimate_the_loss(rankscope, synth, form, fault):
+    diagnosis, faults = diagnose(rankscope, synth("--format", form, "--fault", fault, "--ranks", 8, "--steps", 100))
+    assert_finds_only(diagnosis["findings"], faults[0])
+
+
+@pytest.mark.parametrize("seed", range(len(RANKS)))
+@pytest.mark.parametrize("form", ["otf2", "chrome", "hpctoolkit", "paje"])
+def test_a_clean_run_has_no_finding(rankscope, synth, form, seed):
+    diagnosis, _ = diagnose(rankscope, synth("--format", form, "--seed", seed, "--ranks", RANKS[seed]))
+    assert diagnosis["findings"] == [] and diagnosis["waits_trusted"] and diagnosis["load_balance"] > 0.97
+
+
+def test_one_slow_step_among_64_ranks_and_200_steps(rankscope, synth):
+    folder = synth("--format", "chrome", "--ranks", 64, "--steps", 200, "--fault", "slow-step")
+    diagnosis, (fault,) = diagnose(rankscope, folder)
+    assert_finds_only(diagnosis["findings"], fault)
+    assert diagnosis["findings"][0]["iteration"] == f"ProfilerStep#{fault['step']}"
+    steps = rankscope.json("iterations", folder / "ranks", "--no-cells")["iterations"]
+    slowest = max(steps, key=lambda step: step["busiest_ns"])
+    assert (len(steps), slowest["iteration"], slowest["busiest_process"]) == (200, fault["step"], fault["process"])
+
+
+@pytest.mark.parametrize("form", ["otf2", "chrome", "paje"])
+def test_a_skewed_clock_is_reported_and_not_blamed(rankscope, synth, form):
+    diagnosis, _ = diagnose(rankscope, synth("--format", form, "--fault", "clock-skew"))
+    assert diagnosis["findings"] == [] and not diagnosis["waits_trusted"]
+    assert "--align-clocks" in diagnosis["notes"][0]["text"]
+
+
+@pytest.fixture(scope="module")
+def slow_trace(synth):
+    return synth("--ranks", 4, "--fault", "straggler:3")
+
+
+def test_the_report_gives_windows_that_can_be_pasted(rankscope, slow_trace):
+    report = rankscope.text("diagnose", slow_trace)
+    assert re.match(r"1\. Rank 3 spends \d+ % longer in `smooth` than the median rank; the others wait", report)
+    assert re.search(r"^parallel efficiency +\d+\.\d %\n\Z", report, re.M)
+    window = re.search(r"worst within (.*)", report)[1].split()
+    assert rankscope.json("diagnose", slow_trace, *window)["findings"][0]["function"] == "smooth"
+    assert rankscope.text("diagnose", slow_trace, "--under", "compute_fluxes").startswith("No finding")
+
+
+def test_the_critical_path_runs_through_the_straggler(rankscope, slow_trace):
+    path = rankscope.json("critical-path", slow_trace)
+    assert path["processes"][0]["process"] == 3
+    assert max(path["functions"], key=lambda row: row["imbalance_ns"])["function"] == "smooth"
+    assert sum(row["path_ns"] for row in path["functions"]) == path["length_ns"]
+    assert [piece["to_ns"] for piece in path["line"][:-1]] == [piece["from_ns"] for piece in path["line"][1:]]
+
+
+def test_the_matrix_holds_every_message(rankscope, slow_trace):
+    info, matrix, before, after = rankscope.batch(slow_trace, ["info", "matrix", "matrix --to 50%", "matrix --from 50%"])
+    for table in (matrix["cells"], matrix["sizes"], before["cells"] + after["cells"]):
+        assert sum(row["messages"] for row in table) == info["messages"]
+        assert sum(row["bytes"] for row in table) == info["message_bytes"]
+    assert "messages by size" in rankscope.text("matrix", slow_trace)
+
+
+def test_iterations_and_histograms_take_a_pattern(rankscope, slow_trace):
+    assert len(rankscope.json("iterations", slow_trace, "--limit", 3)["cells"]) == 3 * 4
+    assert rankscope.json("iterations", slow_trace, "=multigrid_level")["count"] == 60
+    assert sum(row["calls"] for row in rankscope.json("histogram", slow_trace, "=smooth")["bins"]) == 240
+    assert "no function matches" in rankscope.fails(2, "histogram", slow_trace, "absent")
+
+
+@pytest.mark.parametrize("command, options", [
+    ("matrix", ["--color", "waiting"]),
+    ("iterations", []),
+    ("histogram", ["smooth"]),
+    ("render", ["--critical-path"]),
+])
+def test_pictures(rankscope, slow_trace, tmp_path, command, options):
+    rankscope.text(command, slow_trace, *options, "-o", tmp_path / "picture.png")
+    assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
