@@ -122,7 +122,8 @@ async function measureDirect(browser: Browser, url: string) {
   const page = await open(browser, url);
   const first = await delays(page);
   const heaps: Promise<number>[] = [];
-  const sampler = setInterval(() => heaps.push(heapMegabytes(page)), 500);
+  // A sample that fails must not hide the error that closed the page.
+  const sampler = setInterval(() => heaps.push(heapMegabytes(page).catch(() => NaN)), 500).unref();
   const sharp = await gestures(page);
   await page.keyboard.press('0');
   const work = await frameWork(browser, page, () => tour(page));
