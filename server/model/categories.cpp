@@ -42,7 +42,7 @@ struct Shades {
 };
 
 constexpr std::array<Shades, kCategoryCount> kShades = {{
-    {195, 305, 0.50, 0.86, 0.105},
+    {130, 335, 0.42, 0.90, 0.115},
     {12, 36, 0.46, 0.68, 0.180},
     {42, 62, 0.62, 0.76, 0.150},
     {88, 104, 0.76, 0.90, 0.150},
@@ -128,8 +128,11 @@ std::uint32_t function_color(std::string_view name, Category category) {
   const auto pick = [&](int shift, double low, double high) {
     return std::lerp(low, high, static_cast<double>(hash >> shift & 0xffff) / 0xffff);
   };
-  return srgb_of(pick(0, shades.darkest, shades.lightest), shades.chroma * pick(16, 0.8, 1.15),
-                 pick(32, shades.first_hue, shades.last_hue));
+  const double hue = pick(32, shades.first_hue, shades.last_hue);
+  // Red-green blindness tells greens and pinks from the reds of waiting only by their lightness.
+  const bool near_red = category == Category::compute && (hue < 190 || hue > 310);
+  return srgb_of(pick(0, near_red ? 0.76 : shades.darkest, shades.lightest),
+                 shades.chroma * pick(16, 0.7, 1.2), hue);
 }
 
 }  // namespace rankscope

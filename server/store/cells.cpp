@@ -66,21 +66,22 @@ ContextId HeavyPath::operator()(std::span<const ContextTime> times, Time total) 
   return top->winner;
 }
 
-CellScanner::Mixture CellScanner::take_mixture(std::size_t count, ContextId first_slot) {
-  const std::span times(touched_.data(), count);
-  if (count == 2) {
-    std::tie(times[0].context, times[1].context) = std::minmax({times[0].context, times[1].context});
-  } else if (count > 2) {
-    std::sort(times.begin(), times.end(), [](const auto& a, const auto& b) { return a.context < b.context; });
+void CellScanner::sort_contexts(std::span<ContextTime> touched) {
+  constexpr std::size_t kFew = 8;
+  if (touched.size() > kFew) {
+    std::ranges::sort(touched, {}, &ContextTime::context);
+    return;
   }
-  Mixture mixture{times, 0, 0, first_slot};
-  for (ContextTime& entry : times) {
-    entry.time = std::exchange(time_of_[entry.context], 0);
-    mixture.active += entry.time;
-    mixture.waiting += tree_.waiting(entry.context) ? entry.time : 0;
+  // Insertion without a branch on the order, which is random.
+  for (std::size_t sorted = 1; sorted < touched.size(); ++sorted) {
+    ContextId greatest = touched[sorted].context;
+    for (ContextTime& entry : touched.first(sorted)) {
+      const ContextId here = entry.context;
+      entry.context = std::min(here, greatest);
+      greatest = std::max(here, greatest);
+    }
+    touched[sorted].context = greatest;
   }
-  count_ = 0;
-  return mixture;
 }
 
 }  // namespace rankscope

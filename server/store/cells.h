@@ -23,21 +23,18 @@ inline constexpr unsigned kIdleShareShift = 3;
 
 struct Cell {
   ContextId context = kIdle;
-  std::uint8_t shares = kFullShare << kIdleShareShift;  ///< As in plane 0 of the protocol's RowBatch.
+  std::uint32_t shares = kFullShare << kIdleShareShift;  ///< As in plane 0 of the protocol's RowBatch.
 
   static Cell of(ContextId context, Time active, Time waiting, int level) {
     const Time length = Time{1} << level;
     const auto sevenths = [&](Time part) {
       return static_cast<unsigned>((2 * part * kFullShare + length) >> (level + 1));
     };
-    return {context,
-            static_cast<std::uint8_t>(sevenths(waiting) | sevenths(length - active) << kIdleShareShift)};
+    return {context, sevenths(waiting) | sevenths(length - active) << kIdleShareShift};
   }
   /// A cell in which one context holds throughout.
   static Cell filled(const CallTree& tree, ContextId context) {
-    return context == kIdle
-               ? Cell{}
-               : Cell{context, static_cast<std::uint8_t>(tree.waiting(context) ? kFullShare : 0)};
+    return context == kIdle ? Cell{} : Cell{context, tree.waiting(context) ? kFullShare : 0};
   }
   bool operator==(const Cell&) const = default;
 };
@@ -60,12 +57,12 @@ struct CellPlanes {
     return view;
   }
   void set(std::size_t i, Cell cell) const {
-    planes[0][i] = cell.shares;
+    planes[0][i] = static_cast<std::uint8_t>(cell.shares);
     for (unsigned p = 1; p < count; ++p, cell.context >>= 8)
       planes[p][i] = static_cast<std::uint8_t>(cell.context);
   }
   void fill(std::size_t first, std::size_t length, Cell cell) const {
-    std::memset(planes[0] + first, cell.shares, length);
+    std::memset(planes[0] + first, static_cast<int>(cell.shares), length);
     for (unsigned p = 1; p < count; ++p, cell.context >>= 8) {
       std::memset(planes[p] + first, static_cast<int>(cell.context & 0xff), length);
     }
@@ -124,11 +121,13 @@ class CellScanner {
   /// Reports cells [first, end) of `level` in order: `on_filled(count, context)` for some in which one
   /// context holds throughout, and `on_mixture(mixture)` for each of the others.
   template <class OnFilled, class OnMixture>
-  void scan(StepCursor& cursor, int level, std::int64_t first, std::int64_t end, OnFilled on_filled,
-            OnMixture on_mixture) {
-    take_mixture(count_, kIdle);  // Left over if the last scan threw.
+  [[gnu::flatten]] void scan(StepCursor& cursor, int level, std::int64_t first, std::int64_t end,
+                             OnFilled on_filled, OnMixture on_mixture) {
+    // The state is in locals, and all is inlined, so that it stays in registers.
+    if (std::exchange(scanning_, true)) std::ranges::fill(time_of_, 0);  // The last scan threw.
     Time* const time_of = time_of_.data();
     ContextTime* const touched = touched_.data();
+    const CallTree& tree = tree_;
     Time now = first << level;
     Time cell_end = now;  // No cell is open while these are equal.
     cursor.seek(now);
@@ -138,16 +137,17 @@ class CellScanner {
 
     const auto spend_until = [&](Time time) {
       const Time spent = current == kIdle ? 0 : time - now;
+      const Time before = time_of[current];
+      time_of[current] = before + spent;
       touched[count].context = current;
-      count += static_cast<std::size_t>(time_of[current] == 0) & static_cast<std::size_t>(spent > 0);
-      time_of[current] += spent;
-      count_ = count;
+      count += static_cast<std::size_t>(before == 0) & static_cast<std::size_t>(spent > 0);
       now = time;
     };
     const auto move_to_cell = [&](std::int64_t cell) {
       if (now < cell_end) {
         spend_until(cell_end);
-        on_mixture(take_mixture(std::exchange(count, 0), std::exchange(first_slot, kIdle)));
+        on_mixture(take_mixture(tree, {touched, std::exchange(count, 0)}, time_of,
+                                std::exchange(first_slot, kIdle)));
       }
       if (const std::int64_t passed = cell - (cell_end >> level); passed > 0) on_filled(passed, current);
       now = cell << level;
@@ -156,19 +156,41 @@ class CellScanner {
     cursor.advance_to(end << level, [&](Time time, ContextId context) {
       if (time >= cell_end) move_to_cell(time >> level);
       spend_until(std::max(time, now));
-      if (count == 0 && first_slot == kIdle && !tree_.encloses(context, current)) first_slot = context;
+      if (count == 0 && first_slot == kIdle && !tree.encloses(context, current)) first_slot = context;
       current = context;
     });
     move_to_cell(end);
+    scanning_ = false;
   }
 
  private:
-  Mixture take_mixture(std::size_t count, ContextId first_slot);
+  /// Moves the times of the `touched` contexts out of `time_of`.
+  static Mixture take_mixture(const CallTree& tree, std::span<ContextTime> touched, Time* time_of,
+                              ContextId first_slot) {
+    if (touched.size() > 2) {
+      sort_contexts(touched);
+    } else if (!touched.empty()) {
+      const ContextId one = touched.front().context;
+      const ContextId other = touched.back().context;
+      touched.back().context = std::max(one, other);
+      touched.front().context = std::min(one, other);
+    }
+    Mixture mixture{touched, 0, 0, first_slot};
+    for (ContextTime& entry : touched) {
+      const Time waits = -static_cast<Time>(tree.waiting(entry.context));
+      const Time time = std::exchange(time_of[entry.context], 0);
+      entry.time = time;
+      mixture.active += time;
+      mixture.waiting += time & waits;
+    }
+    return mixture;
+  }
+  static void sort_contexts(std::span<ContextTime> touched);
 
   const CallTree& tree_;
-  std::vector<Time> time_of_;  ///< Zero for all contexts but the first `count_` of `touched_`.
+  std::vector<Time> time_of_;  ///< Zero, but for the contexts of the cell being scanned.
   std::vector<ContextTime> touched_;
-  std::size_t count_ = 0;
+  bool scanning_ = false;
 };
 
 inline ContextId shown_in(const CellScanner::Mixture& mixture, HeavyPath& heavy_path) {

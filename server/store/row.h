@@ -29,9 +29,7 @@ class Row {
     } else if (!runs_.empty() && runs_.back().cell == cell) {
       runs_.back().end += count;
     } else {
-      Run& run = runs_.emplace_back();
-      run.end = size_ + count;
-      run.cell = cell;
+      runs_.push_back({size_ + count, cell});
     }
     size_ += count;
   }

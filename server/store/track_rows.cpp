@@ -65,6 +65,7 @@ void RowPainter::prefetch(std::span<const Item> tracks, const CellRange& range) 
 void RowPainter::paint(TrackId track, const CellRange& range, Row& row) {
   const StepSource steps = trace_.steps(track);
   StepCursor cursor(steps);
+  const CallTree& tree = trace_.tree();
   std::int64_t painted = range.first;
   const auto scan_until = [&](std::int64_t end) {
     if (end <= painted) return;
@@ -72,7 +73,7 @@ void RowPainter::paint(TrackId track, const CellRange& range, Row& row) {
     scanner_.scan(
         cursor, range.level, painted, end,
         [&](std::int64_t count, ContextId context) {
-          row.add(Cell::filled(trace_.tree(), context), static_cast<std::uint32_t>(count));
+          row.add(Cell::filled(tree, context), static_cast<std::uint32_t>(count));
         },
         [&](const CellScanner::Mixture& mixture) {
           row.add(Cell::of(shown_in(mixture, heavy_path_), mixture.active, mixture.waiting, range.level), 1);
