@@ -21,6 +21,10 @@
   X(collectives)              \
   X(counters)                 \
   X(markers)                  \
+  X(clocks)                   \
+  X(compare)                  \
+  X(fit)                      \
+  X(export)                   \
   X(frame)                    \
   X(render)                   \
   X(view)                     \

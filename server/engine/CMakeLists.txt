@@ -1,1 +1,2 @@
-rankscope_library(engine USES rankscope_cluster rankscope_import PRIVATE rankscope_analysis rankscope_query)
+rankscope_library(engine USES rankscope_cluster rankscope_import
+  PRIVATE rankscope_analysis rankscope_clocks rankscope_compare rankscope_export rankscope_fit rankscope_query)

@@ -3,6 +3,10 @@
 #include "common/error.h"
 #include "proto/rankscope.pb.h"
 #include "server/analysis/answers.h"
+#include "server/clocks/answer.h"
+#include "server/compare/answer.h"
+#include "server/export/answer.h"
+#include "server/fit/answer.h"
 #include "server/query/answers.h"
 
 namespace rankscope {
@@ -23,12 +27,16 @@ using pb::Request;
 
 constexpr Handler kHandlers[] = {
     {"activity", Request::kActivity, answer_body<&Request::activity>},
+    {"clocks", Request::kClocks, answer_body<&Request::clocks>},
     {"collectives", Request::kCollectives, answer_body<&Request::collectives>},
+    {"compare", Request::kCompare, answer_body<&Request::compare>},
     {"contexts", Request::kContexts, answer_body<&Request::contexts>},
     {"counters", Request::kCounters, answer_body<&Request::counters>},
     {"critical_path", Request::kCriticalPath, answer_body<&Request::critical_path>},
     {"density", Request::kDensity, answer_body<&Request::density>},
     {"diagnose", Request::kDiagnose, answer_body<&Request::diagnose>},
+    {"export_trace", Request::kExportTrace, answer_body<&Request::export_trace>},
+    {"fit", Request::kFit, answer_body<&Request::fit>},
     {"frame", Request::kFrame, answer_body<&Request::frame>},
     {"histogram", Request::kHistogram, answer_body<&Request::histogram>},
     {"info", Request::kInfo, answer_body<&Request::info>},

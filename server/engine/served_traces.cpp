@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "server/export/answer.h"
 #include "server/model/categories.h"
 
 namespace rankscope {
@@ -16,6 +17,7 @@ void ServedTraces::open(OpenRequest request) {
   const CategoryRules checked_now(request.options.category_rules);
   const std::lock_guard lock(mutex_);
   request_ = std::move(request);
+  prepare_exports(cache_, request_.options);
   slots_[0].importer.emplace(
       Source{request_.paths, request_.options.read, request_.derivation, request_.derivation_argument},
       request_.options, cache_);

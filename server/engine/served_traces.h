@@ -6,9 +6,9 @@
 #include <mutex>
 #include <optional>
 
+#include "server/clocks/aligning_importer.h"
 #include "server/engine/engine.h"
 #include "server/engine/tasks.h"
-#include "server/import/importer.h"
 #include "server/query/query.h"
 
 namespace rankscope {
@@ -30,7 +30,7 @@ class ServedTraces {
 
  private:
   struct Slot {
-    std::optional<Importer> importer;
+    std::optional<AligningImporter> importer;
     std::shared_ptr<const ServedTrace> served;
     int rebuilds = 0;
   };

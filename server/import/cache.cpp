@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "common/error.h"
-#include "server/formats/registry.h"
+#include "server/import/source.h"
 #include "server/import/staging.h"
 #include "server/model/pack.h"
 #include "server/store/layout.h"
@@ -86,8 +86,8 @@ bool describe_cache(const Path& folder, const std::vector<std::string>& wanted, 
     matches = matches || manifest.paths == wanted;
     entry.source = manifest.paths.front();
     entry.format = manifest.format;
-    entry.stale =
-        !matches || fingerprint_of(open_reader(manifest.paths, {})->source_files()) != manifest.fingerprint;
+    RankCache unused;
+    entry.stale = !matches || fingerprint_of(Source{manifest.paths}.files(unused)) != manifest.fingerprint;
   } catch (const Error&) {  // It stays stale.
   }
   return matches;

@@ -62,13 +62,13 @@ class CatalogBuilder {
     merged_.plan.writers.resize(writers_.size());
   }
 
-  MergedDefinitions build(const CategoryRules& rules) && {
+  MergedDefinitions build(const CategoryRules* rules) && {
     place_parts();
     add_texts();
     add_functions(rules);
     add_contexts();
     number_processes();
-    add_tracks();
+    add_tracks(rules == nullptr);
     add_counters();
     gather_spill();
     catalog_.processes = file_.append(processes_);
@@ -146,7 +146,7 @@ class CatalogBuilder {
     }
   }
 
-  void add_functions(const CategoryRules& rules) {
+  void add_functions(const CategoryRules* rules) {
     std::vector<std::pair<std::string_view, FunctionInfo>> functions;
     for (const Own own : sorted(&Definitions::function_names,
                                 [](const std::string& name, Own) { return std::string_view(name); })) {
@@ -160,7 +160,8 @@ class CatalogBuilder {
     for (const auto& [name, info] : functions) {
       records.push_back(
           {add_string(name), shared_string(info.source_file), info.source_line, info.color.value_or(kNone)});
-      categories.push_back(rules.match(name).value_or(info.category.value_or(Category::compute)));
+      const std::optional<Category> ruled = rules != nullptr ? rules->match(name) : std::nullopt;
+      categories.push_back(ruled.value_or(info.category.value_or(Category::compute)));
     }
     catalog_.functions = file_.append(records);
     catalog_.categories = file_.append(categories);
@@ -240,11 +241,12 @@ class CatalogBuilder {
     return track.lane > 0 ? fmt::format("{} (lane {})", name, track.lane + 1) : name;
   }
 
-  void add_tracks() {
+  void add_tracks(bool is_copy) {
     const std::vector<Own> all = sorted(&Definitions::tracks, [&](const DefinedTrack& track, Own own) {
       const TrackInfo& info = track.info;
-      return std::tuple(process_of(info.process, own.writer), std::max(info.kind, TrackKind::thread),
-                        info.order, Natural{info.name}, track.part, track.first_lane, track.lane);
+      return std::tuple(process_of(info.process, own.writer),
+                        is_copy ? TrackKind::thread : std::max(info.kind, TrackKind::thread), info.order,
+                        Natural{info.name}, track.part, track.first_lane, track.lane);
     });
     std::vector<TrackRecord> records;
     std::unordered_map<std::uint64_t, TrackId> by_identity;
@@ -343,7 +345,7 @@ class CatalogBuilder {
 
 }  // namespace
 
-MergedDefinitions build_catalog(std::vector<Definitions> writers, const CategoryRules& rules,
+MergedDefinitions build_catalog(std::vector<Definitions> writers, const CategoryRules* rules,
                                 CheckedFileWriter& file, Manifest& manifest) {
   return CatalogBuilder(std::move(writers), file, manifest).build(rules);
 }

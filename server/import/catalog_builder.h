@@ -16,7 +16,8 @@ struct MergedDefinitions {
 
 /// Merges what the reading threads defined, numbers it in an order that depends on the trace alone, and
 /// writes it to `file`. Fills in the manifest's `catalog`, `sources`, `sampled`, `hosts` and `processes`.
-MergedDefinitions build_catalog(std::vector<Definitions> writers, const CategoryRules& rules,
+/// `rules` is null for a copy of a store.
+MergedDefinitions build_catalog(std::vector<Definitions> writers, const CategoryRules* rules,
                                 CheckedFileWriter& file, Manifest& manifest);
 
 }  // namespace rankscope

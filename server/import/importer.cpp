@@ -101,13 +101,22 @@ BuildRequest Importer::build_request(Executor& executor) {
           .name = title_of(source_.paths), .paths = source_.paths, .clocks_aligned = options_.align_clocks}};
 }
 
+std::string Importer::own_cache_folder() const {
+  const std::string variant =
+      pack(source_.options.time_unit_ns) + source_.derivation + CategoryRules(options_.category_rules).text();
+  return cache_folder(source_.paths, variant, options_.cache_dir);
+}
+
+std::shared_ptr<const Trace> Importer::open_if_cached(Executor& executor) const {
+  if (!is_cached() || !reader_) return nullptr;
+  return open_if_current(executor, own_cache_folder(), fingerprint_of(reader_->source_files()));
+}
+
 std::shared_ptr<const Trace> Importer::open_cached(Executor& executor, const OnProvisional& on_provisional,
                                                    bool rebuild) {
   BuildRequest request = build_request(executor);
   const std::uint64_t fingerprint = fingerprint_of(request.reader->source_files());
-  const std::string variant =
-      pack(source_.options.time_unit_ns) + source_.derivation + CategoryRules(options_.category_rules).text();
-  const std::string folder = cache_folder(source_.paths, variant, options_.cache_dir);
+  const std::string folder = own_cache_folder();
   if (auto cached = rebuild ? nullptr : open_if_current(executor, folder, fingerprint)) {
     // An import that was overtaken and then killed is followed by no other.
     StagingFolder::sweep(std::filesystem::path(folder).parent_path());

@@ -17,6 +17,8 @@ class Importer {
   /// Returns the trace once every rank has it open. `rebuild` discards the cache first.
   std::shared_ptr<const Trace> open(Executor& executor, const OnProvisional& on_provisional,
                                     bool rebuild = false);
+  /// Null unless `open` would find a current cache.
+  std::shared_ptr<const Trace> open_if_cached(Executor& executor) const;
   /// Whether what `open` returns can be made again from its source.
   bool is_cached() const { return !is_store_ && options_.output.empty(); }
 
@@ -25,6 +27,7 @@ class Importer {
                                            bool rebuild);
   std::shared_ptr<const Trace> write_output(Executor& executor);
   BuildRequest build_request(Executor& executor);
+  std::string own_cache_folder() const;
 
   Source source_;
   ImportOptions options_;

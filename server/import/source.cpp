@@ -3,6 +3,7 @@
 #include <map>
 
 #include "server/formats/registry.h"
+#include "server/store/layout.h"
 
 namespace rankscope {
 namespace {
@@ -20,6 +21,12 @@ Derivation::Derivation(std::string own_name, Factory factory) : name(std::move(o
 
 std::unique_ptr<Reader> Source::open(RankCache& cache) const {
   return derivation.empty() ? open_reader(paths, options) : derivations().at(derivation)(argument, cache);
+}
+
+std::vector<std::string> Source::files(RankCache& cache) const {
+  if (derivation.empty() && paths.size() == 1 && is_store(paths[0]))
+    return {StoreRef{paths[0]}.manifest_path()};
+  return open(cache)->source_files();
 }
 
 }  // namespace rankscope

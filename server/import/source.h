@@ -18,9 +18,12 @@ struct Source {
   /// For a trace that is derived from another: the name of a Derivation, and its argument.
   std::string derivation;
   std::string argument;
+  bool copies_store = false;  ///< Its functions keep their categories, and its tracks their kinds and order.
 
   std::unique_ptr<Reader> open(RankCache& cache) const;
-  auto fields() { return std::tie(paths, options.time_unit_ns, derivation, argument); }
+  /// Those whose change would change the trace. The paths may also name a store.
+  std::vector<std::string> files(RankCache& cache) const;
+  auto fields() { return std::tie(paths, options.time_unit_ns, derivation, argument, copies_store); }
 };
 
 /// Names a kind of Reader that is not a file format. Define each once, at namespace scope.

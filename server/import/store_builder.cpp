@@ -74,7 +74,8 @@ class StoreBuilder {
         read_parts(executor_, next_stage(), request_.source, request_.reader, std::move(sizes));
     request_.reader.reset();
     const auto catalog = create_data_file(store_, catalog_number);
-    merged_ = build_catalog(std::move(writers), rules, *catalog, manifest_);
+    merged_ = build_catalog(std::move(writers), request_.source.copies_store ? nullptr : &rules, *catalog,
+                            manifest_);
     catalog->finish();
 
     index_all_tracks();

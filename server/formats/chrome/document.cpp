@@ -184,8 +184,8 @@ void Document::read_outside(std::uint64_t most_bytes) {
 /// Passes a key that we use, and its value; false if none is at the position.
 bool Document::read_outer_key() {
   const std::string key(key_at(input_.window(kLookAhead).data()));
-  const bool used =
-      key == "baseTimeNanoseconds" || key == "distributedInfo" || key == "host_name" || key == "samples";
+  const bool used = key == "baseTimeNanoseconds" || key == "distributedInfo" || key == "host_name" ||
+                    key == "samples" || key == "originAtZero";
   if (key != "traceEvents" && !(used && depth_ == 1)) return false;
   event_offset_ = input_.offset();
   input_.consume(input_.window(kLookAhead).find(':') + 1);
@@ -199,6 +199,8 @@ bool Document::read_outer_key() {
     header_.has_samples = is_array && *after_space(input_.window(kLookAhead).data() + 1) != ']';
   } else if (key == "distributedInfo") {
     read_distributed_info(read_outer_value(), header_);
+  } else if (key == "originAtZero") {
+    header_.origin_at_zero = read_outer_value().text == "true";
   } else if (key == "host_name") {
     header_.host = read_outer_value().string();
   } else if (FineTime base;

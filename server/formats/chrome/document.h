@@ -17,6 +17,7 @@ struct FileHeader {
   std::int64_t process_groups = 1;
   std::string host;
   bool has_samples = false;
+  bool origin_at_zero = false;  ///< Times count from `base`, not from the earliest event.
 };
 
 /// Walks a file of either form, one event at a time, in memory for one event.

@@ -185,7 +185,7 @@ void Importer::finish() {
   } else {
     const Activity::Verdict verdict = activity_.verdict();
     async_.finish(verdict.real.end, input_.path());
-    sink_.place_part(header.base, activity_.earliest());
+    sink_.place_part(header.base, header.origin_at_zero ? 0 : activity_.earliest());
     sink_.focus(verdict.real);
     if (verdict.absurd > 0) {
       sink_.warn(

@@ -1,0 +1,1 @@
+rankscope_library(clocks USES rankscope_derive)

@@ -1,0 +1,1 @@
+rankscope_library(compare USES rankscope_query)

@@ -1,0 +1,1 @@
+rankscope_library(derive USES rankscope_import rankscope_query)

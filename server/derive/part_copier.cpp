@@ -1,0 +1,209 @@
+#include "server/derive/part_copier.h"
+
+#include <fmt/core.h>
+
+namespace rankscope {
+namespace {
+
+constexpr std::uint64_t kEventsBetweenChecks = 1 << 16;
+
+std::optional<std::int64_t> unless_absent(std::int64_t number) {
+  return number == kAbsent ? std::nullopt : std::optional(number);
+}
+std::optional<std::uint32_t> unless_none(std::uint32_t number) {
+  return number == kNone ? std::nullopt : std::optional(number);
+}
+
+}  // namespace
+
+void PartCopier::copy_tracks(std::span<const TrackId> tracks) {
+  for (std::size_t done = 0; done < tracks.size(); ++done) {
+    fraction_ = static_cast<double>(done) / static_cast<double>(tracks.size());
+    copy_track(tracks[done]);
+  }
+}
+
+void PartCopier::copy_track(TrackId id) {
+  const TrackRecord& record = trace_.track(id);
+  const TrackRef track = sink_.add_track({.process = process(record.process),
+                                          .name = name_with_lane(trace_, record),
+                                          .kind = record.kind(),
+                                          .order = id,
+                                          .thread = unless_absent(record.thread),
+                                          .pid = unless_absent(record.pid),
+                                          .tid = unless_absent(record.tid),
+                                          .identity = id},
+                                         Arrival::in_order);
+  const ClockError clock = copy_.clocks.of(record.process);
+  SlotCursor cursor(trace_, id, window_);
+  if (record.sampled != 0) {
+    for_each_sample(trace_.tree(), cursor, [&](Time time, ContextId stack) {
+      sink_.sample(track, clock.corrected(time), context(stack));
+      count_event();
+    });
+  } else {
+    const auto enter = [&](const Slot& slot) {
+      sink_.enter(track, clock.corrected(slot.time.begin), function(trace_.tree().function(slot.context)),
+                  attributes(cursor.attributes(slot, attributes_)));
+      count_event();
+    };
+    for_each_call(cursor, enter,
+                  [&](const Slot& slot) { sink_.leave(track, clock.corrected(slot.time.end)); });
+  }
+  sink_.close_track(track, -kTimeLimit);
+}
+
+void PartCopier::copy_events(std::size_t share, std::size_t shares) {
+  for (const auto* tables : {&trace_.messages(), &trace_.flows()}) {
+    for (std::size_t i = share; i < tables->size(); i += shares) copy_arrows((*tables)[i]);
+  }
+  for (std::size_t i = share; i < trace_.collectives().size(); i += shares)
+    copy_collectives(trace_.collectives()[i]);
+  // A run, not a stride, since counters of one name are numbered by their part.
+  const std::uint64_t counters = trace_.counters().size();
+  for (std::uint64_t i = counters * share / shares; i < counters * (share + 1) / shares; ++i) copy_counter(i);
+}
+
+void PartCopier::copy_arrows(const RecordTable<Message>& table) {
+  for (TableCursor cursor(table, window_); const Message* arrow = cursor.next(); count_event()) {
+    if (!copy_.part.selects(*arrow)) continue;
+    sink_.arrow(known_end(arrow->from), known_end(arrow->to),
+                copy_.clocks.of(arrow->to.process).corrected(arrow->posted),
+                {arrow->kind, arrow->bytes, arrow->tag, text(arrow->label)});
+  }
+}
+
+KnownEnd PartCopier::known_end(const MessageEnd& end) {
+  const ClockError clock = copy_.clocks.of(end.process);
+  return {{clock.corrected(end.time), place(end.process, end.track), process(end.process)},
+          {clock.corrected(end.call_begin), clock.corrected(end.call_end)},
+          function(end.function)};
+}
+
+void PartCopier::copy_collectives(const RecordTable<Collective>& table) {
+  for (TableCursor cursor(table, window_); const Collective* collective = cursor.next();) {
+    if (!copy_.part.places(trace_, *collective)) continue;
+    CollectiveCall call{.communicator = collective->communicator,
+                        .communicator_name = text(collective->communicator_name),
+                        .operation = text(collective->operation),
+                        .root = process(collective->root),
+                        .sequence = collective->sequence};
+    auto members = trace_.members(*collective);
+    for (CollectiveMember member; members.next(member); count_event()) {
+      const ClockError clock = copy_.clocks.of(member.process);
+      call.track = place(member.process, member.track);
+      call.time = {clock.corrected(member.begin), clock.corrected(member.end)};
+      call.bytes_sent = member.bytes_sent;
+      call.bytes_received = member.bytes_received;
+      call.function = function(member.function);
+      sink_.collective(call);
+    }
+  }
+}
+
+void PartCopier::copy_counter(std::uint32_t number) {
+  const CounterRecord& record = trace_.counters()[number];
+  if (!copy_.part.selects(record)) return;
+  const ClockError clock = copy_.clocks.of(record.process);
+  const CounterRef counter = sink_.add_counter({.name = std::string(trace_.text(record.name)),
+                                                .unit = std::string(trace_.text(record.unit)),
+                                                .scope = std::string(trace_.text(record.scope)),
+                                                .category = std::string(trace_.text(record.category)),
+                                                .process = process(record.process),
+                                                .track = place(record.process, record.track),
+                                                .accumulated = record.accumulated != 0,
+                                                .color = unless_none(record.color)});
+  if (record.end != kAbsent) sink_.info(counter).end = clock.corrected(record.end);
+  for_each_counter_value(trace_, number, window_, [&](const CounterSample& sample) {
+    sink_.set_counter(counter, clock.corrected(sample.time), sample.value());
+    count_event();
+  });
+}
+
+void PartCopier::copy_whole_trace_facts() {
+  if (copy_.part.is_whole()) {
+    for (const ProcessRecord& record : trace_.processes().all()) process(record.id);
+  }
+  const Manifest& manifest = trace_.manifest();
+  const Interval focus{std::max(manifest.focus.begin, window_.begin),
+                       std::min(manifest.focus.end, window_.end)};
+  if (focus.length() > 0 && focus != manifest.span) sink_.focus(focus);
+  copy_warnings();
+  copy_markers();
+}
+
+void PartCopier::copy_warnings() {
+  for (const Warning& warning : trace_.manifest().warnings) {
+    // The import counts those again.
+    if (warning.kind != "backward_message") sink_.warn(warning.kind, warning.message, warning.count);
+  }
+  Time farthest = 0;
+  for (const ClockError& error : copy_.clocks.all()) farthest = std::max(farthest, std::abs(error.offset));
+  if (copy_.clocks.all().empty()) return;
+  sink_.warn("clock_aligned",
+             fmt::format("a process's clock was corrected, by up to {}; `rankscope clocks` without "
+                         "--align-clocks shows each",
+                         readable_duration(farthest)),
+             copy_.clocks.all().size());
+}
+
+void PartCopier::copy_markers() {
+  for (auto markers = merged(trace_.markers(), window_); const Marker* marker = markers.next();
+       count_event()) {
+    if (!copy_.part.places(*marker)) continue;
+    const bool plain = marker->attributes == static_cast<std::uint64_t>(AttributesRef::none);
+    sink_.marker({copy_.clocks.of(marker->process).corrected(marker->time),
+                  place(marker->process, marker->track), process(marker->process)},
+                 text(marker->name),
+                 attributes(plain ? "" : attributes_.get(marker->writer, marker->attributes)));
+  }
+}
+
+ProcessRef PartCopier::process(ProcessId id) {
+  const ProcessRecord* record = processes_.contains(id) ? nullptr : trace_.find_process(id);
+  if (record != nullptr) {
+    // Where some processes are left out, only a rank keeps the others' numbers.
+    const bool has_rank = record->is_rank != 0 || !copy_.part.is_whole();
+    processes_[id] = sink_.shared_process({has_rank ? std::optional(id) : std::nullopt, std::to_string(id),
+                                           std::string(trace_.text(record->name)),
+                                           std::string(trace_.text(record->host))});
+  }
+  return processes_.try_emplace(id, ProcessRef::none).first->second;
+}
+
+TrackRef PartCopier::place(ProcessId process_id, TrackId id) {
+  const auto [known, is_new] = places_.try_emplace(std::uint64_t{process_id} << 32 | id);
+  if (is_new) {
+    known->second =
+        sink_.add_track({.process = process(process_id), .identity = unless_none(id)}, Arrival::in_order);
+  }
+  return known->second;
+}
+
+FunctionRef PartCopier::function(FunctionId id) {
+  if (id == kNone) return FunctionRef::none;
+  if (functions_.size() <= id) functions_.resize(trace_.functions().size(), FunctionRef::none);
+  if (functions_.at(id) == FunctionRef::none) {
+    const FunctionRecord& record = trace_.functions()[id];
+    functions_[id] = sink_.function(trace_.text(record.name));
+    sink_.describe(functions_[id], {trace_.category(id), unless_none(record.file_color),
+                                    std::string(trace_.text(record.source_file)), record.source_line});
+  }
+  return functions_[id];
+}
+
+ContextRef PartCopier::context(ContextId id) {
+  std::vector<ContextId> unknown;
+  for (; !contexts_.contains(id); id = trace_.tree().parent(id)) unknown.push_back(id);
+  ContextRef stack = contexts_[id];
+  for (; !unknown.empty(); unknown.pop_back())
+    contexts_[unknown.back()] = stack =
+        sink_.context(stack, function(trace_.tree().function(unknown.back())));
+  return stack;
+}
+
+void PartCopier::count_event() {
+  if (++events_ % kEventsBetweenChecks == 0) sink_.progress(fraction_);
+}
+
+}  // namespace rankscope

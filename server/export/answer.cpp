@@ -1,0 +1,102 @@
+#include "server/export/answer.h"
+
+#include <cmath>
+
+#include "common/error.h"
+#include "proto/experiments.pb.h"
+#include "server/derive/store_copy.h"
+#include "server/export/exporting.h"
+#include "server/import/store_builder.h"
+#include "server/query/scoped_totals.h"
+
+namespace rankscope {
+namespace {
+
+constexpr double kUsualHostSpeed = 1e9;
+
+std::shared_ptr<const ImportOptions> kept_options(RankCache& cache, const ImportOptions& first = {}) {
+  return cache.get<ImportOptions>("export options", [&] { return std::make_shared<ImportOptions>(first); });
+}
+
+void export_store(Exporting& exporting) {
+  Executor& executor = exporting.query.executor();
+  const Manifest& original = exporting.trace.manifest();
+  const Source source = StoreCopy{exporting.trace.store(), exporting.part}.source(original.paths);
+  build_store(executor, {.source = source,
+                         .reader = source.open(executor.front().cache),
+                         .options = exporting.options,
+                         .folder = exporting.scratch(),
+                         .manifest = {.name = original.name,
+                                      .paths = original.paths,
+                                      .clocks_aligned = original.clocks_aligned}});
+  exporting.send_folder(exporting.scratch());
+}
+
+/// A line for each stack that has time of its own.
+void export_folded(Exporting& exporting) {
+  const Trace& trace = exporting.trace;
+  const CallTree& tree = trace.tree();
+  const auto totals =
+      totals_of(exporting.query.executor(), trace, exporting.part.tracks, {exporting.part.window});
+  std::string stack;
+  std::vector<std::size_t> lengths{0};  // Of `stack`, at each height.
+  exporting.begin_file("");
+  for (const ProfileEntry& entry : context_profile(tree, totals)) {
+    lengths.resize(tree.height(entry.id));
+    stack.resize(lengths.back());
+    if (lengths.size() > 1) stack += ';';
+    for (const char letter : trace.function_name(tree.function(entry.id)))
+      stack += letter == ';' ? ':' : static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    lengths.push_back(stack.size());
+    if (entry.exclusive > 0) exporting.write(fmt::format("{} {}\n", stack, entry.exclusive));
+  }
+}
+
+ReplayOptions replay_options(const pb::ExportRequest& request) {
+  const double speed = request.has_host_speed() ? request.host_speed() : kUsualHostSpeed;
+  if (!std::isfinite(speed) || speed < 0) fail(ErrorCode::bad_request, "{} is no speed of a host", speed);
+  if (request.path_prefix().find('\n') != std::string::npos)
+    fail(ErrorCode::bad_request, "SimGrid's index cannot name a folder with a line break; choose another");
+  return {speed, request.path_prefix()};
+}
+
+/// Returns the format's name.
+std::string_view write_format(Exporting& exporting, const pb::ExportRequest& request) {
+  switch (request.format()) {
+    case pb::ExportRequest::OTF2:
+      export_otf2(exporting);
+      return "otf2";
+    case pb::ExportRequest::CHROME:
+      export_chrome(exporting);
+      return "chrome";
+    case pb::ExportRequest::STORE:
+      export_store(exporting);
+      return "store";
+    case pb::ExportRequest::FOLDED:
+      export_folded(exporting);
+      return "folded";
+    case pb::ExportRequest::REPLAY:
+      export_replay(exporting, replay_options(request));
+      return "replay";
+    default:
+      fail(ErrorCode::unsupported, "this server cannot export that format; upgrade it");
+  }
+}
+
+}  // namespace
+
+void prepare_exports(RankCache& cache, const ImportOptions& options) { kept_options(cache, options); }
+
+void answer(Query& query, const pb::ExportRequest& request) {
+  Subtrace part{window_of(request.window()), selected_tracks(query, request.selection()),
+                PlaceFilter(query.served(), request.selection())};
+  std::ranges::sort(part.tracks);
+  // A trace may have only counters.
+  if (part.tracks.empty() && (!part.places.passes_all() || request.format() == pb::ExportRequest::REPLAY))
+    fail(ErrorCode::not_found, "no track is selected, so there is nothing to export");
+  const auto options = kept_options(query.executor().front().cache);
+  Exporting exporting(query, std::move(part), *options);
+  exporting.finish(write_format(exporting, request));
+}
+
+}  // namespace rankscope

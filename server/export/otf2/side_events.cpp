@@ -1,0 +1,251 @@
+#include "server/export/otf2/side_events.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "server/formats/otf2/operations.h"
+#include "server/model/mpi_calls.h"
+
+namespace rankscope::otf2 {
+namespace {
+
+/// Each rank that the trace lacks would cost the archive two empty files.
+constexpr std::uint64_t kMostMissingRanks = 4096;
+
+/// A message, ordered as a reader will match it: by channel, then by its send.
+struct ChannelMessage {
+  std::uint32_t tag;
+  Position sent;
+  Position posted;
+  Position received;
+  std::uint64_t bytes;
+  FunctionId send_function;
+  FunctionId receive_function;
+
+  using ChannelKey = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>;
+  ChannelKey channel() const { return {sent.location.rank, received.location.rank, tag}; }
+  auto order() const { return std::tuple_cat(channel(), std::tie(sent, posted, received, bytes)); }
+  bool operator<(const ChannelMessage& other) const { return order() < other.order(); }
+};
+
+class SideEventCollector {
+ public:
+  SideEventCollector(Exporting& exporting, RankTable& ranks, ExternalSorter<SideEvent>& events,
+                     Catalogue& catalogue)
+      : out_(exporting),
+        trace_(exporting.trace),
+        part_(exporting.part),
+        ranks_(ranks),
+        events_(events),
+        catalogue_(catalogue) {}
+
+  Time collect() {
+    const std::size_t worlds = add_messages();
+    catalogue_.communicators.resize(worlds);
+    for (auto all = merged(trace_.collectives(), part_.window); const Collective* collective = all.next();) {
+      if (part_.places(trace_, *collective)) add_collective(*collective);
+    }
+    for (std::uint32_t counter = 0; counter < trace_.counters().size(); ++counter) add_counter(counter);
+    define_worlds(worlds);
+    return earliest_;
+  }
+
+ private:
+  void add(const SideEvent& event) {
+    earliest_ = std::min(earliest_, event.at.time);
+    events_.add(event);
+    out_.count_event();
+  }
+
+  Position position_of(const MessageEnd& end) {
+    return {end.time, ranks_.location_of(end.process, end.track), end.call_begin, end.call_end};
+  }
+
+  void sort_messages(ExternalSorter<ChannelMessage>& sorted) {
+    for (const RecordTable<Message>& shard : trace_.messages()) {
+      for (TableCursor cursor(shard, part_.window); const Message* message = cursor.next();
+           out_.count_event()) {
+        if (!part_.selects(*message)) continue;
+        const bool has_tag = message->tag >= 0 && message->tag <= UINT32_MAX;
+        if (!has_tag)
+          out_.warnings.add("tag_made_up", "a message has no tag that OTF2 can hold, and got tag 0", 1);
+        const Position received = position_of(message->to);
+        const Position posted{message->posted, received.location, message->posted, message->posted};
+        sorted.add({has_tag ? static_cast<std::uint32_t>(message->tag) : 0, position_of(message->from),
+                    message->posted < message->to.call_begin ? posted : received, received, message->bytes,
+                    message->from.function, message->to.function});
+      }
+    }
+  }
+
+  /// A reader pairs the n-th send of a channel with its n-th receive, so a message that overtakes another
+  /// goes to a further communicator of all ranks. Returns how many of those there are.
+  std::size_t add_messages() {
+    ExternalSorter<ChannelMessage> sorted(out_.sort_space().share(2));
+    sort_messages(sorted);
+    std::size_t worlds = 1;
+    std::vector<Position> last_posted;  // In this channel, by communicator.
+    ChannelMessage::ChannelKey channel;
+    while (const ChannelMessage* message = sorted.next()) {
+      if (message->channel() != channel) last_posted.clear();
+      channel = message->channel();
+      const std::size_t world =
+          std::ranges::find_if(last_posted, [&](const Position& last) { return last <= message->posted; }) -
+          last_posted.begin();
+      last_posted.resize(std::max(last_posted.size(), world + 1));
+      last_posted[world] = message->posted;
+      worlds = std::max(worlds, world + 1);
+      add_message(*message, static_cast<OTF2_CommRef>(world));
+    }
+    return worlds;
+  }
+
+  void add_message(const ChannelMessage& message, OTF2_CommRef world) {
+    const bool is_posted = message.posted != message.received;
+    ++serial_;
+    add({message.sent,
+         serial_,
+         SideEvent::Type::send,
+         false,
+         message.send_function,
+         {message.received.location.rank, world, message.tag, message.bytes}});
+    if (is_posted) add({message.posted, serial_, SideEvent::Type::post, true});
+    add({message.received,
+         serial_,
+         SideEvent::Type::receive,
+         is_posted,
+         message.receive_function,
+         {message.sent.location.rank, world, message.tag, message.bytes}});
+  }
+
+  void define_worlds(std::size_t worlds) {
+    for (const TrackId track : part_.tracks) ranks_.rank_of(trace_.track(track).process);
+    catalogue_.processes = ranks_.processes();
+    std::vector<std::uint64_t> everybody(catalogue_.processes.size());
+    std::iota(everybody.begin(), everybody.end(), 0);
+    for (std::size_t world = 0; world < worlds; ++world)
+      catalogue_.communicators[world] = {world == 0 ? "MPI_COMM_WORLD" : fmt::format("overtaking {}", world),
+                                         everybody};
+  }
+
+  /// Readers match collectives by their number, so one that lacks members needs a communicator of its own.
+  OTF2_CommRef communicator_of(const Collective& collective, const std::vector<std::uint64_t>& members) {
+    const auto [known, is_new] =
+        communicators_.try_emplace({collective.communicator, members}, catalogue_.communicators.size());
+    if (is_new)
+      catalogue_.communicators.push_back({std::string(trace_.text(collective.communicator_name)), members});
+    return known->second;
+  }
+
+  void add_collective(const Collective& collective) {
+    const auto* operation = std::ranges::find(kOperationNames, trace_.text(collective.operation));
+    if (operation == kOperationNames.end())
+      return out_.warnings.add("collective_left_out", "a collective of a kind that OTF2 lacks was left out",
+                               1);
+    std::vector<CollectiveMember> members;
+    std::vector<std::uint64_t> ranks;
+    auto decoder = trace_.members(collective);
+    for (CollectiveMember member; decoder.next(member); members.push_back(member))
+      ranks.push_back(ranks_.rank_of(member.process));
+    std::ranges::sort(ranks);
+    ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+    const auto root =
+        collective.root == kNone ? ranks.end() : std::ranges::find(ranks, ranks_.rank_of(collective.root));
+    const CollectiveEnd common{
+        static_cast<OTF2_CollectiveOp>(operation - kOperationNames.begin()),
+        communicator_of(collective, ranks),
+        root == ranks.end() ? OTF2_COLLECTIVE_ROOT_NONE : static_cast<std::uint32_t>(root - ranks.begin())};
+    for (const CollectiveMember& member : members) add_member(member, common);
+  }
+
+  void add_member(const CollectiveMember& member, CollectiveEnd end) {
+    const std::string call =
+        member.function == kNone ? "" : mpi_call_of(trace_.function_name(member.function));
+    end.bytes_sent = member.bytes_sent;
+    end.bytes_received = member.bytes_received;
+    SideEvent event{
+        .at = {member.begin, ranks_.location_of(member.process, member.track), member.begin, member.end},
+        .serial = ++serial_,
+        .type = SideEvent::Type::begin_collective,
+        .is_nonblocking = completes_requests(call),
+        .function = member.function,
+        .collective = end};
+    add(event);
+    event.at.time = member.end;
+    event.type = SideEvent::Type::end_collective;
+    add(event);
+  }
+
+  /// OTF2 has counters of locations only, so the name tells of any other scope.
+  void add_counter(std::uint32_t number) {
+    const CounterRecord& record = trace_.counters()[number];
+    if (!part_.selects(record)) return;
+    std::string name(trace_.text(record.name));
+    if (record.scope != kNone) name += fmt::format(" ({})", trace_.text(record.scope));
+    const auto [known, is_new] =
+        counters_.try_emplace({name, record.unit, record.accumulated}, catalogue_.counters.size());
+    if (is_new)
+      catalogue_.counters.push_back({name, std::string(trace_.text(record.unit)), record.accumulated != 0});
+    const Location location = ranks_.location_of(record.process, record.track);
+    for_each_counter_value(trace_, number, part_.window,
+                           [&, id = known->second](const CounterSample& sample) {
+                             // Before all else of its instant, as a metric comes before its enter or leave.
+                             add({.at = {sample.time, location, -kTimeLimit, sample.time},
+                                  .serial = ++serial_,
+                                  .type = SideEvent::Type::counter,
+                                  .counter = id,
+                                  .value = sample.value()});
+                           });
+  }
+
+  Exporting& out_;
+  const Trace& trace_;
+  const Subtrace& part_;
+  RankTable& ranks_;
+  ExternalSorter<SideEvent>& events_;
+  Catalogue& catalogue_;
+  std::map<std::pair<std::uint64_t, std::vector<std::uint64_t>>, OTF2_CommRef> communicators_;
+  std::map<std::tuple<std::string, StringId, std::uint32_t>, std::uint32_t> counters_;
+  std::uint64_t serial_ = 0;
+  Time earliest_ = 0;
+};
+
+}  // namespace
+
+RankTable::RankTable(Exporting& exporting) : trace_(exporting.trace), part_(exporting.part) {
+  const auto processes = trace_.processes().all();
+  keeps_numbers_ = processes.empty() || processes.back().id < processes.size() + kMostMissingRanks;
+  if (!keeps_numbers_)
+    exporting.warnings.add("processes_renumbered",
+                           "the processes' numbers are too sparse for OTF2; ranks count from 0", 1);
+}
+
+std::uint32_t RankTable::rank_of(ProcessId process) {
+  const auto processes = trace_.processes().all();
+  std::uint32_t rank = process;
+  if (!keeps_numbers_) {
+    rank = std::ranges::lower_bound(processes, process, {}, &ProcessRecord::id) - processes.begin();
+  } else if (process == kNone) {
+    rank = processes.empty() ? 0 : processes.back().id + 1;
+  }
+  count_ = std::max(count_, rank + 1);
+  return rank;
+}
+
+std::vector<Catalogue::Process> RankTable::processes() const {
+  std::vector<Catalogue::Process> listed(count_);
+  for (std::uint32_t place = 0; const ProcessRecord& process : trace_.processes().all()) {
+    const std::uint32_t rank = keeps_numbers_ ? process.id : place++;
+    if (rank < count_)
+      listed[rank] = {std::string(trace_.text(process.host)), std::string(trace_.text(process.name))};
+  }
+  return listed;
+}
+
+Time collect_side_events(Exporting& exporting, RankTable& ranks, ExternalSorter<SideEvent>& events,
+                         Catalogue& catalogue) {
+  return SideEventCollector(exporting, ranks, events, catalogue).collect();
+}
+
+}  // namespace rankscope::otf2

@@ -1,0 +1,133 @@
+#include "server/export/replay_actions.h"
+
+#include <unordered_map>
+
+#include "server/model/mpi_calls.h"
+
+namespace rankscope {
+namespace {
+
+/// Below this SMPI's blocking send does not wait for its receive.
+constexpr std::uint64_t kDetachedBelow = 65536;
+
+class ActionCollector {
+ public:
+  ActionCollector(Exporting& exporting, const std::vector<TrackId>& tracks,
+                  ExternalSorter<ReplayAction>& actions)
+      : out_(exporting), trace_(exporting.trace), tracks_(tracks), actions_(actions) {
+    for (const TrackId track : tracks) ranks_.emplace(trace_.track(track).process, ranks_.size());
+  }
+
+  void collect() {
+    for (auto all = merged(trace_.messages(), out_.part.window); const Message* message = all.next();) {
+      out_.count_event();
+      if (message->kind == ArrowKind::message && out_.part.selects(*message)) add(*message);
+    }
+    for (auto all = merged(trace_.collectives(), out_.part.window);
+         const Collective* collective = all.next();) {
+      out_.count_event();
+      if (out_.part.places(trace_, *collective)) add(*collective);
+    }
+  }
+
+ private:
+  using Type = ReplayAction::Type;
+
+  std::string call_of(FunctionId function) const {
+    return function == kNone ? "" : mpi_call_of(trace_.function_name(function));
+  }
+
+  /// A large send may block only if the trace shows that it could have: its receive was posted in time,
+  /// and no other thread goes on meanwhile.
+  bool may_block(const Message& message, Time posted) const {
+    const std::string call = call_of(message.from.function);
+    if (call != "send" && call != "ssend" && call != "rsend") return false;
+    return message.bytes < kDetachedBelow ||
+           (posted < message.from.call_end && trace_.manifest().counts.backward_messages == 0 &&
+            trace_.find_process(message.from.process)->track_count == 1);
+  }
+
+  void add(const Message& message) {
+    const auto from = ranks_.find(message.from.process);
+    const auto to = ranks_.find(message.to.process);
+    if (from == ranks_.end() || to == ranks_.end() || from->first == kNone || to->first == kNone)
+      return out_.warnings.add("message_left_out", "a message of a process that is not exported was left out",
+                               1);
+    const Time posted = std::min(message.posted, message.to.call_begin);
+    ++serial_;
+    actions_.add({from->second, message.from.time, may_block(message, posted) ? Type::send : Type::isend,
+                  serial_, to->second, message.bytes, kNone, message.from.call_begin});
+    actions_.add({to->second, posted, Type::irecv, serial_, from->second, message.bytes, kNone, posted});
+    // Where the clocks do not put the send first, the wait comes after all else of the send's instant.
+    actions_.add({to->second, std::max(message.to.time, message.from.time), Type::wait, serial_, from->second,
+                  message.bytes, kNone,
+                  message.from.time < message.to.time ? message.to.call_begin : kTimeLimit});
+  }
+
+  void add(const Collective& collective) {
+    std::vector<CollectiveMember> members;
+    auto decoder = trace_.members(collective);
+    Time last_entry = collective.begin;
+    bool is_concurrent = false;
+    std::vector<bool> takes_part(tracks_.size());
+    for (CollectiveMember member; decoder.next(member);) {
+      const auto rank = ranks_.find(member.process);
+      if (rank == ranks_.end() || takes_part[rank->second]) continue;
+      takes_part[rank->second] = true;
+      members.push_back(member);
+      last_entry = std::max(last_entry, member.begin);
+      is_concurrent = is_concurrent || member.track != tracks_[rank->second] ||
+                      completes_requests(call_of(member.function));
+    }
+    if (members.size() != tracks_.size()) {
+      return out_.warnings.add(
+          "collective_left_out",
+          "a collective of only some ranks was left out, since a replay has no communicators", 1);
+    }
+    const auto root = ranks_.find(collective.root);
+    const std::uint64_t bytes = bytes_for_each_peer(collective, members);
+    ++serial_;
+    for (const CollectiveMember& member : members) {
+      // One that ran beside other work becomes blocking, so all must meet it at one instant.
+      const Time time = is_concurrent ? last_entry : member.begin;
+      actions_.add({ranks_.at(member.process), time, Type::collective, serial_,
+                    root == ranks_.end() ? 0 : root->second, bytes, collective.operation, time});
+    }
+  }
+
+  /// Score-P counts a member's bytes once for every peer that gets them, and PyTorch counts its buffers.
+  std::uint64_t bytes_for_each_peer(const Collective& collective,
+                                    const std::vector<CollectiveMember>& members) const {
+    const std::string_view operation = trace_.text(collective.operation);
+    std::uint64_t sent = 0;
+    std::uint64_t received = 0;
+    std::uint64_t least_sent = UINT64_MAX;
+    for (const CollectiveMember& member : members) {
+      sent += member.bytes_sent;
+      received += member.bytes_received;
+      least_sent = std::min(least_sent, member.bytes_sent);
+    }
+    const std::uint64_t repeats = trace_.manifest().format == "otf2" ? collective.member_count : 1;
+    if (operation.ends_with("scan")) return least_sent;
+    if (operation == "allreduce" || operation.starts_with("reduce_scatter"))
+      return received / members.size() / repeats;
+    if (operation.starts_with("all")) return received / members.size() / collective.member_count;
+    return (operation == "reduce" || operation.starts_with("gather") ? sent : received) / members.size();
+  }
+
+  Exporting& out_;
+  const Trace& trace_;
+  const std::vector<TrackId>& tracks_;
+  ExternalSorter<ReplayAction>& actions_;
+  std::unordered_map<ProcessId, std::uint32_t> ranks_;
+  std::uint64_t serial_ = 0;
+};
+
+}  // namespace
+
+void collect_replay_actions(Exporting& exporting, const std::vector<TrackId>& tracks,
+                            ExternalSorter<ReplayAction>& actions) {
+  ActionCollector(exporting, tracks, actions).collect();
+}
+
+}  // namespace rankscope

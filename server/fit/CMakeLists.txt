@@ -1,0 +1,1 @@
+rankscope_library(fit USES rankscope_query)

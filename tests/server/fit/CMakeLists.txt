@@ -1,0 +1,1 @@
+rankscope_test(fit rankscope_fit)
