@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <array>
+#include <bit>
+
 #include "client/cli/picture_options.h"
 #include "client/cli/scope.h"
 #include "client/cli/whole_answer.h"
@@ -11,11 +14,18 @@
 namespace rankscope::client {
 namespace {
 
+/// Of a power of two, or 0.
+std::string size_label(std::uint64_t least) {
+  constexpr std::array kUnits = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  if (least == 0) return "empty";
+  const auto unit = static_cast<std::size_t>(std::countr_zero(least) / 10);
+  return fmt::format("from {} {}", least >> (10 * unit), kUnits.at(unit));
+}
+
 std::vector<Bar> size_bars(const WholeAnswer& answer) {
   std::vector<Bar> bars;
   answer.for_each_row("sizes", [&](const TableView& sizes, std::size_t row) {
-    const std::int64_t least = sizes["min_bytes"].integer(row);
-    bars.push_back({(least == 0 ? "" : "from ") + readable_bytes(least), sizes["messages"].integer(row)});
+    bars.push_back({size_label(sizes["min_bytes"].integer(row)), sizes["messages"].integer(row)});
   });
   return bars;
 }

@@ -66,7 +66,8 @@ class TimelinePainter {
     draw_title(canvas, timeline_.title, remark());
     paint_cells(canvas, lanes);
     paint_dividers(canvas);
-    if (lane_height() >= 14 && timeline_.arrows.size() < 100) paint_names(canvas, lanes);
+    if (lane_height() >= 14 && timeline_.arrows.size() < 100 && timeline_.path.empty())
+      paint_names(canvas, lanes);
     paint_arrows(canvas);
     paint_path(canvas);
     canvas.outline(plot_, kFaintInk);

@@ -75,6 +75,19 @@ Contrast greatest_excess(std::vector<Contrast> contrasts) {
   return greatest;
 }
 
+/// Leaves out what a caller accounts for, so that a helper of many slow functions does not outweigh them.
+std::vector<Contrast> outermost(const CallTree& tree, std::span<const Contrast> contrasts) {
+  std::vector<Contrast> kept;
+  std::vector<const Contrast*> callers;
+  for (const Contrast& contrast : contrasts) {
+    while (!callers.empty() && !tree.encloses(callers.back()->context, contrast.context)) callers.pop_back();
+    if (!callers.empty() && contrast.excess() <= callers.back()->excess()) continue;
+    kept.push_back(contrast);
+    if (contrast.work.with_callees) callers.push_back(&contrast);
+  }
+  return kept;
+}
+
 /// Calls `visit` with each contrast, and whether it lies below a call of `work`.
 template <class Visit>
 void visit_callees(const CallTree& tree, std::span<const Contrast> contrasts, Work work, Visit visit) {
@@ -94,7 +107,7 @@ Contrast narrow_down(const CallTree& tree, std::vector<Contrast> contrasts, Cont
     visit_callees(tree, contrasts, caller.work, [&](const Contrast& contrast, bool below) {
       if (below) callees.push_back(contrast);
     });
-    const Contrast callee = greatest_excess(callees);
+    const Contrast callee = greatest_excess(outermost(tree, callees));
     const double held = share_of(callee.excess(), caller.excess());
     if (held < std::clamp(kSlowedFarMore * share_of(callee.usual, caller.usual), 0.5, kNearlyAll)) break;
     contrasts = std::move(callees);
@@ -152,7 +165,7 @@ std::vector<Excess> blame(const Trace& trace, std::span<const ContextTotal> own,
   std::vector<Contrast> contrasts = contrasts_of(trace, own, usual);
   std::vector<Excess> found;
   for (;;) {
-    const Contrast widest = greatest_excess(contrasts);
+    const Contrast widest = greatest_excess(outermost(trace.tree(), contrasts));
     if (widest.excess() <= 0) return found;
     const Contrast blamed = narrow_down(trace.tree(), contrasts, widest);
     found.push_back({blamed.work, blamed.excess()});

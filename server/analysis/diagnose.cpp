@@ -21,8 +21,8 @@ struct Diagnosis {
   bool members_shifted = false;
   bool uses_waits = true;
 
-  double share(const Finding& finding) const { return share_of(finding.charge.lost, capacity()); }
-  double capacity() const { return static_cast<double>(efficiency.runtime) * efficiency.processes; }
+  double share(const Finding& finding) const { return share_of(finding.charge.lost, efficiency.capacity()); }
+
   bool clocks_disagree() const { return backward_messages + backward_collectives > 0 || members_shifted; }
 };
 
@@ -36,13 +36,17 @@ Diagnosis examine(Query& query, const Subject& subject, const std::vector<TrackI
   double waited = 0;
   for (const auto& [cause, charge] : causes.charges) waited += static_cast<double>(charge.lost);
   const auto shifted = static_cast<double>(causes.doubts.shifted);
-  diagnosis.members_shifted = shifted > std::max(waited, threshold::kShare * diagnosis.capacity());
+  diagnosis.members_shifted = shifted > std::max(waited, threshold::kShare * diagnosis.efficiency.capacity());
   diagnosis.uses_waits = may_use_waits && !diagnosis.members_shifted &&
                          static_cast<double>(causes.doubts.backward) <= threshold::kContradiction * waited;
   if (!diagnosis.uses_waits) causes.charges.clear();
-  diagnosis.findings = weigh_evidence(
-      query.trace(), causes, find_imbalances(query, subject, loads, diagnosis.efficiency.runtime),
-      subject.time.window, diagnosis.efficiency.processes, diagnosis.capacity());
+  diagnosis.findings = weigh_evidence(query.trace(), causes,
+                                      find_imbalances(query, subject, loads, diagnosis.efficiency.runtime),
+                                      subject.time.window, diagnosis.efficiency);
+  if (const auto overall =
+          overall_imbalance(query.trace(), loads, subject.time.window, diagnosis.efficiency.capacity());
+      overall && diagnosis.findings.empty())
+    diagnosis.findings.push_back(*overall);
   return diagnosis;
 }
 
@@ -64,6 +68,13 @@ bool shows_in_wider_window(Query& query, Subject subject, const std::vector<Trac
   });
 }
 
+/// Whether the function of a stall also runs at other times.
+bool recurs(Query& query, const Subject& subject, const Finding& stall) {
+  const Times times = totals_of(query.executor(), query.trace(), {stall.track}, subject.time);
+  return stall.function != kNone &&
+         time_in(query.trace().tree(), times, {stall.function, true}) > stall.own + stall.median / 2;
+}
+
 /// The main cause of a stall, if it has one.
 std::optional<Finding> explain_stall(Query& query, const Subject& subject, const std::vector<TrackId>& tracks,
                                      Interval stall, const Diagnosis& whole) {
@@ -79,7 +90,8 @@ std::optional<Finding> explain_stall(Query& query, const Subject& subject, const
   const Interval stretch = finding.charge.longest.stretch;
   const TrackId main = sibling_tracks(query.trace(), finding.track).front();
   finding.iteration = iteration_at(query, main, stretch.begin + stretch.length() / 2);
-  if (finding.kind == Finding::Kind::straggler && (finding.median > 0 || !finding.iteration.empty()))
+  if (finding.kind == Finding::Kind::straggler &&
+      (!finding.iteration.empty() || recurs(query, subject, finding)))
     finding.kind = Finding::Kind::slow_iteration;
   return finding;
 }
@@ -94,7 +106,7 @@ void add_stalls(const Trace& trace, const std::vector<Finding>& stalls, Diagnosi
       stalled += have_one_cause(trace, finding, stall) ? stall.charge.lost : 0;
     const Time rest = finding.charge.lost - stalled;
     return rest < stalled / 10 ||
-           (rest < stalled && share_of(rest, diagnosis.capacity()) < threshold::kShare);
+           (rest < stalled && share_of(rest, diagnosis.efficiency.capacity()) < threshold::kShare);
   });
   const std::vector<Finding> lasting = findings;
   std::ranges::copy_if(stalls, std::back_inserter(findings), [&](const Finding& stall) {

@@ -52,8 +52,8 @@ std::vector<Finding> extract(std::vector<Finding>& findings,
 /// themselves, and last for what is scattered.
 class Weighing {
  public:
-  Weighing(const Trace& trace, const Causes& causes, Interval window, double capacity)
-      : trace_(trace), window_(window), capacity_(capacity) {
+  Weighing(const Trace& trace, const Causes& causes, Interval window, const Efficiency& run)
+      : trace_(trace), window_(window), capacity_(run.capacity()) {
     std::vector<Finding> own;
     for (const auto& [cause, charge] : causes.charges) {
       (cause.inherited ? inherited_ : own)
@@ -61,6 +61,7 @@ class Weighing {
               {static_cast<Finding::Kind>(cause.kind), cause.track, cause.function, cause.waits_in, charge});
     }
     fill_pool(own);
+    unclaimed_ = run.waiting - lost_in(pool_);
   }
 
   /// Inherited waits go to the causes that matter, in proportion. A delay reaches each process only once.
@@ -105,6 +106,8 @@ class Weighing {
     // The waits tell it better if they name another function, or work that has nothing to be compared with.
     const bool incomparable = imbalance.median == 0 || imbalance.function == kNone;
     if (finding.measured ? incomparable && imbalance.is_straggler : of_process >= imbalance.lost / 2) return;
+    // Work that only one process has is no fault unless somebody waits meanwhile.
+    if (imbalance.median == 0 && unclaimed_ + explained < imbalance.lost / 2) return;
     const std::vector<Finding> waits =
         extract(pool_, [&](const Finding& wait) { return explains(imbalance, wait); });
     if (finding.measured && !waits.empty()) {
@@ -192,6 +195,7 @@ class Weighing {
   std::vector<Finding> pool_;  ///< One for each process, function and kind.
   std::vector<Finding> inherited_;
   std::vector<Finding> found_;
+  Time unclaimed_ = 0;  ///< Waiting that is charged to no work.
   Time estimated_ = 0;  ///< What findings from times alone claim beyond the waits that they took.
 };
 
@@ -199,15 +203,39 @@ class Weighing {
 
 std::vector<Finding> weigh_evidence(const Trace& trace, const Causes& causes,
                                     std::span<const Imbalance> imbalances, Interval window,
-                                    std::uint32_t processes, double capacity) {
-  Weighing weighing(trace, causes, window, capacity);
-  weighing.pass_on(imbalances, processes);
+                                    const Efficiency& run) {
+  Weighing weighing(trace, causes, window, run);
+  weighing.pass_on(imbalances, run.processes);
   for (const Imbalance& imbalance : imbalances) weighing.add_imbalance(imbalance);
   weighing.add_causes();
   weighing.add_scattered();
   std::vector<Finding> findings = weighing.take();
   rank_findings(findings);
   return findings;
+}
+
+std::optional<Finding> overall_imbalance(const Trace& trace, std::span<const Load> loads, Interval window,
+                                         double capacity) {
+  std::vector<Load> mains;
+  std::ranges::copy_if(loads, std::back_inserter(mains),
+                       [&](const Load& load) { return trace.track(load.track).kind() == TrackKind::main; });
+  if (mains.empty()) return std::nullopt;
+  const Load busiest = std::ranges::max(mains, {}, &Load::useful);
+  Time lost = 0;
+  std::vector<Time> useful;
+  for (const Load& load : mains) {
+    lost =
+        checked_sum(lost, std::clamp<Time>(load.waiting - busiest.waiting, 0, busiest.useful - load.useful));
+    useful.push_back(load.useful);
+  }
+  if (share_of(lost, capacity) < threshold::kScatteredShare) return std::nullopt;
+  return Finding{.kind = Finding::Kind::load_imbalance,
+                 .track = busiest.track,
+                 .charge = {.lost = lost, .hull = window, .longest = {.stretch = window}},
+                 .measured = false,
+                 .scattered = true,
+                 .own = busiest.useful,
+                 .median = median_of(useful)};
 }
 
 bool have_one_cause(const Trace& trace, const Finding& a, const Finding& b) {

@@ -34,10 +34,14 @@ struct Finding {
   std::string iteration;
 };
 
-/// Weighs waits and times together, and keeps what matters. `capacity` is the time of all processes.
+/// Weighs waits and times together, and keeps what matters.
 std::vector<Finding> weigh_evidence(const Trace& trace, const Causes& causes,
                                     std::span<const Imbalance> imbalances, Interval window,
-                                    std::uint32_t processes, double capacity);
+                                    const Efficiency& run);
+
+/// An imbalance between the main threads' total work, for when no single function shows one.
+std::optional<Finding> overall_imbalance(const Trace& trace, std::span<const Load> loads, Interval window,
+                                         double capacity);
 
 /// Whether they blame one function of one process.
 bool have_one_cause(const Trace& trace, const Finding& a, const Finding& b);

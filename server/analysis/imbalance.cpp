@@ -14,6 +14,8 @@ constexpr std::size_t kSampledPeers = 63;
 constexpr std::size_t kFunctionsPerPeer = 3;
 /// More than these are no stragglers, but an uneven division of work.
 constexpr std::size_t kMostStragglers = 3;
+/// A thread that does this many times more of something than the median one has another job.
+constexpr Time kAnotherJob = 20;
 constexpr std::size_t kMostGroups = 16;
 constexpr std::size_t kMostFunctions = 24;
 /// Turns a median absolute deviation into the standard deviation of a normal distribution.
@@ -146,8 +148,7 @@ class GroupComparison {
   void judge(Work work, std::span<const Suspect> suspects, std::vector<Imbalance>& found) {
     const Suspect& slowest = suspects.front();
     const Spread spread = spread_without(slowest.track, work);
-    // Threads that start alike may still have different jobs.
-    if (spread.median == 0 && trace_.track(slowest.track).kind() == TrackKind::thread) return;
+    if (spread.median < slowest.time / kAnotherJob && !runs_one_program(slowest.track)) return;
     const auto exceeds = [&](const Suspect& suspect, double deviation) {
       const auto excess = static_cast<double>(suspect.time - spread.median);
       return excess >= threshold::kSlowdown * static_cast<double>(spread.median) &&
@@ -169,6 +170,12 @@ class GroupComparison {
                        part_of(in_process_time(lost), suspect.time - spread.median, excesses),
                        where_peers_wait(suspect.track)});
     }
+  }
+
+  /// Ranks do, and so do their GPUs. Threads and other processes may have different jobs.
+  bool runs_one_program(TrackId track) const {
+    const ProcessRecord* process = trace_.find_process(trace_.track(track).process);
+    return process != nullptr && process->is_rank != 0 && trace_.track(track).kind() != TrackKind::thread;
   }
 
   Spread spread_without(TrackId left_out, Work work) const {

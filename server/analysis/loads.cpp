@@ -49,6 +49,7 @@ std::vector<Load> measure_loads(Query& query, const TimeScope& scope, const std:
 
 Efficiency efficiency_of(const Trace& trace, const TimeScope& scope, std::span<const Load> loads) {
   Efficiency figures{.runtime = scope.under.is_all() ? scope.window.length() : 0};
+  for (const Load& load : loads) figures.waiting = checked_sum(figures.waiting, load.waiting);
   Time sum = 0;
   Time most = 0;
   for (auto load = loads.begin(); load != loads.end();) {

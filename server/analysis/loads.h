@@ -28,9 +28,13 @@ std::vector<Load> measure_loads(Query& query, const TimeScope& scope, const std:
 struct Efficiency {
   std::uint32_t processes = 0;
   Time runtime = 0;
+  Time waiting = 0;  ///< Of all tracks.
   std::optional<double> load_balance;
   std::optional<double> communication;
   std::optional<double> parallel;
+
+  /// The time of all processes.
+  double capacity() const { return static_cast<double>(runtime) * processes; }
 };
 
 /// Requires loads that are sorted by track.

@@ -109,6 +109,12 @@ class Wording {
   }
 
   std::string scattered() const {
+    if (finding_.kind == Finding::Kind::load_imbalance) {
+      return fmt::format(
+          "The work is uneven, in no one function: {} works for {} and the median {} for {}; the others wait "
+          "about {}.",
+          culprit(false), readable_duration(finding_.own), peer(), readable_duration(finding_.median), lost_);
+    }
     constexpr std::array kAwaited = {"late senders", "late receivers", "the last to reach a collective"};
     return fmt::format(
         "Processes wait {} for {}, mostly{}; no one cause stands out, but {} is awaited most{}.", lost_,

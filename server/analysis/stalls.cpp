@@ -93,6 +93,8 @@ std::vector<Interval> find_stalls(Query& query, const Subject& subject, std::spa
   }
   std::ranges::sort(stalls, is_longer);
   stalls.resize(std::min(stalls.size(), kMostStalls));
+  // A message that takes no time is sent in the instant after the wait.
+  for (Interval& stall : stalls) stall.end = std::min(stall.end + 1, subject.time.window.end);
   return stalls;
 }
 

@@ -1,0 +1,1 @@
+rankscope_test(analysis rankscope_test_serving)
