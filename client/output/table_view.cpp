@@ -4,7 +4,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <iterator>
 #include <utility>
 
 #include "client/lib/wire.h"
@@ -68,7 +67,7 @@ const std::string& ColumnView::text(std::size_t place) const {
 bool ColumnView::append_plain(std::string& out, std::size_t place) const {
   if (is_real()) {
     if (!std::isfinite(real(place))) return false;
-    fmt::format_to(std::back_inserter(out), "{}", real(place));
+    out += fmt::format("{}", real(place));
   } else if (kind() == pb::Column::BOOLEAN) {
     out += integer(place) != 0 ? "true" : "false";
   } else {

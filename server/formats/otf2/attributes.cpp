@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <iterator>
 
 #include "common/text.h"
 
@@ -13,7 +12,7 @@ namespace {
 template <class Number>
 void append_number(std::string& json, Number number) {
   if (std::isfinite(number)) {
-    fmt::format_to(std::back_inserter(json), "{}", +number);
+    json += fmt::format("{}", +number);
   } else {
     json += "null";
   }
