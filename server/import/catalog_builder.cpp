@@ -322,13 +322,12 @@ class CatalogBuilder {
   }
 
   void gather_spill() {
-    for (std::uint32_t writer = 0; writer < writers_.size(); ++writer) {
-      for (SpillChunk chunk : writers_[writer].spill_chunks) {
-        chunk.writer = writer;
-        merged_.plan.chunks.push_back(chunk);
-      }
+    std::vector<std::uint64_t>& sums = merged_.plan.shard_bytes;
+    for (const Definitions& writer : writers_) {
+      merged_.plan.directories.push_back(writer.spill.directory);
+      sums.resize(writer.spill.shard_bytes.size());
+      std::ranges::transform(sums, writer.spill.shard_bytes, sums.begin(), std::plus());
     }
-    std::ranges::stable_sort(merged_.plan.chunks, {}, &SpillChunk::shard);
   }
 
   std::vector<Definitions> writers_;

@@ -71,11 +71,11 @@ struct Definitions {
   std::vector<RecordId> record_ids;
   std::vector<PartReport> parts;
   Extent attribute_chunks;
-  std::vector<SpillChunk> spill_chunks;
+  SpillSummary spill;
 
   auto fields() {
     return std::tie(function_names, functions, contexts, texts, processes, tracks, counters, sources,
-                    record_ids, parts, attribute_chunks, spill_chunks);
+                    record_ids, parts, attribute_chunks, spill);
   }
 };
 
@@ -103,9 +103,10 @@ struct Translation {
 struct SpillPlan {
   std::vector<Translation> writers;
   std::vector<Time> part_shifts;
-  std::vector<SpillChunk> chunks;  ///< By shard.
+  std::vector<Extent> directories;  ///< By writer.
+  std::vector<std::uint64_t> shard_bytes;
 
-  auto fields() { return std::tie(writers, part_shifts, chunks); }
+  auto fields() { return std::tie(writers, part_shifts, directories, shard_bytes); }
 };
 
 /// Moves a time to the trace's clock. One that would leave the valid range stops at its edge.

@@ -28,16 +28,22 @@ class EventPart final : public Part {
   void work(std::span<const Item> shards, Worker& worker) override {
     auto& sorter = sorters_[worker.number()];
     if (!sorter) sorter = std::make_unique<ShardSorter>(draft_, plan_, *file_, space_);
-    for (const Item shard : shards) {
-      worker.send(pack(sorter->sort(shard.id, [&](const SpillChunk& chunk) {
-        worker.check();
-        return spill(chunk.extent.file).read(chunk.extent.offset, chunk.extent.size);
-      })));
-    }
+    for (const Item shard : shards) worker.send(pack(sorter->sort(shard.id, chunks_of(shard.id), worker)));
   }
   void finish(Worker& /*worker*/) override { file_->finish(); }
 
  private:
+  std::vector<ShardChunk> chunks_of(std::uint32_t shard) {
+    std::vector<ShardChunk> chunks;
+    for (std::uint32_t writer = 0; writer < plan_.directories.size(); ++writer) {
+      const Extent directory = plan_.directories[writer];
+      const CheckedFile& file = spill(directory.file);
+      const CheckedArray<SpillChunk> all(file, directory.offset, directory.size / sizeof(SpillChunk));
+      std::uint64_t i = all.count_while([&](const SpillChunk& chunk) { return chunk.shard < shard; });
+      for (; i < all.size() && all[i].shard == shard; ++i) chunks.push_back({file, all[i], writer});
+    }
+    return chunks;
+  }
   const CheckedFile& spill(std::uint64_t rank) {
     const std::lock_guard lock(mutex_);
     return spills_.try_emplace(rank, spill_path(setting_.store.folder, rank)).first->second;
@@ -87,18 +93,16 @@ void EventOutcome::report(WarningLog& warnings) const {
 
 EventOutcome sort_events(Executor& executor, const StageSetting& setting, const SpillPlan& plan) {
   EventOutcome outcome;
-  if (plan.chunks.empty()) return outcome;
+
   CheckedFileWriter plan_file(plan_path(setting.store), kNone, setting.store.id);
   plan_file.append(pack(plan));
   plan_file.finish();
 
   Job job{.kind = kEventPart, .argument = pack(setting), .stage = "matching"};
-  for (const SpillChunk& chunk : plan.chunks) {
-    if (job.items.empty() || job.items.back() != chunk.shard) {
-      job.items.push_back(chunk.shard);
-      job.weights.push_back(0);
-    }
-    job.weights.back() += chunk.extent.size;
+  for (std::uint32_t shard = 0; shard < plan.shard_bytes.size(); ++shard) {
+    if (plan.shard_bytes[shard] == 0) continue;
+    job.items.push_back(shard);
+    job.weights.push_back(plan.shard_bytes[shard]);
   }
   executor.run(job, [&](const std::string& result) { outcome.add(unpack<EventOutcome>(result)); });
   return outcome;

@@ -74,10 +74,9 @@ class ShardSorter::State {
         receives_(space_),
         messages_(space_) {}
 
-  EventOutcome sort(std::uint32_t shard,
-                    const std::function<std::string_view(const SpillChunk&)>& read_chunk) {
-    chunks_ = std::ranges::equal_range(plan_.chunks, shard, {}, &SpillChunk::shard);
-    read_chunk_ = &read_chunk;
+  EventOutcome sort(std::uint32_t shard, std::span<const ShardChunk> chunks, const Worker& worker) {
+    chunks_ = chunks;
+    worker_ = &worker;
     outcome_ = {};
     ShardRecord record;
     match_channels();
@@ -109,12 +108,12 @@ class ShardSorter::State {
 
   template <class Record, class Visit>
   void for_each_spilled(Visit visit) const {
-    for (const SpillChunk& chunk : chunks_) {
+    for (const auto& [file, chunk, writer] : chunks_) {
       if (chunk.kind != kSpillKind<Record>) continue;
-      RecordDecoder<Spilled<Record>> decoder((*read_chunk_)(chunk));
+      worker_->check();
+      RecordDecoder<Spilled<Record>> decoder(file.read(chunk.offset, chunk.size));
       for (Spilled<Record> spilled; decoder.next(spilled);) {
-        visit(spilled.record, Origin{plan_.writers[chunk.writer], plan_.part_shifts[spilled.part],
-                                     static_cast<std::uint32_t>(chunk.writer)});
+        visit(spilled.record, Origin{plan_.writers[writer], plan_.part_shifts[spilled.part], writer});
       }
     }
   }
@@ -273,8 +272,8 @@ class ShardSorter::State {
   ExternalSorter<ChannelEnd> receives_;
   ExternalSorter<KeyedMessage> messages_;
   // Of the shard being sorted.
-  std::span<const SpillChunk> chunks_;
-  const std::function<std::string_view(const SpillChunk&)>* read_chunk_ = nullptr;
+  std::span<const ShardChunk> chunks_;
+  const Worker* worker_ = nullptr;
   EventOutcome outcome_;
 };
 
@@ -284,9 +283,9 @@ ShardSorter::ShardSorter(const Trace& draft, const SpillPlan& plan, CheckedFileW
 
 ShardSorter::~ShardSorter() = default;
 
-EventOutcome ShardSorter::sort(std::uint32_t shard,
-                               const std::function<std::string_view(const SpillChunk&)>& read_chunk) {
-  return state_->sort(shard, read_chunk);
+EventOutcome ShardSorter::sort(std::uint32_t shard, std::span<const ShardChunk> chunks,
+                               const Worker& worker) {
+  return state_->sort(shard, chunks, worker);
 }
 
 }  // namespace rankscope

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "server/import/event_stage.h"
@@ -8,15 +7,20 @@
 
 namespace rankscope {
 
+/// A chunk of the spill, with the way to its bytes.
+struct ShardChunk {
+  const CheckedFile& file;
+  SpillChunk chunk;
+  std::uint32_t writer;
+};
+
 /// Turns the spilled events of one shard after another into tables. Not thread-safe.
 class ShardSorter {
  public:
   ShardSorter(const Trace& draft, const SpillPlan& plan, CheckedFileWriter& file, const SortSpace& space);
   ~ShardSorter();
 
-  /// `read_chunk` gives a chunk's bytes, and may throw to cancel.
-  EventOutcome sort(std::uint32_t shard,
-                    const std::function<std::string_view(const SpillChunk&)>& read_chunk);
+  EventOutcome sort(std::uint32_t shard, std::span<const ShardChunk> chunks, const Worker& worker);
 
  private:
   class State;

@@ -86,8 +86,16 @@ inline constexpr std::uint32_t kSpillKind = std::is_same_v<Record, Half>        
 struct SpillChunk {
   std::uint32_t shard;
   std::uint32_t kind;
-  std::uint64_t writer;
-  Extent extent;  ///< Its file is the rank that wrote it.
+  std::uint64_t offset;
+  std::uint64_t size;
+};
+
+/// What one thread has spilled. Its chunks are listed in the file, so that the front rank need not know them.
+struct SpillSummary {
+  Extent directory;  ///< SpillChunks, by shard. Its file is the rank that wrote it.
+  std::vector<std::uint64_t> shard_bytes;
+
+  auto fields() { return std::tie(directory, shard_bytes); }
 };
 
 inline std::string spill_path(const std::string& folder, std::uint64_t rank) {
@@ -115,11 +123,14 @@ class SpillWriter {
     if (buffers[shard].bytes().size() >= chunk_bytes_) flush(buffers, shard);
   }
 
-  std::vector<SpillChunk> finish() {
+  SpillSummary finish() {
     for (std::uint32_t shard = 0; shard < shards_; ++shard) {
       std::apply([&](auto&... buffers) { (flush(buffers, shard), ...); }, buffers_);
     }
-    return std::move(chunks_);
+    std::ranges::stable_sort(chunks_, {}, &SpillChunk::shard);
+    SpillSummary summary{file_.append(chunks_), std::vector<std::uint64_t>(shards_)};
+    for (const SpillChunk& chunk : chunks_) summary.shard_bytes[chunk.shard] += chunk.size;
+    return summary;
   }
 
  private:
@@ -129,7 +140,8 @@ class SpillWriter {
   template <class Record>
   void flush(Buffers<Record>& buffers, std::uint32_t shard) {
     if (buffers.empty() || buffers[shard].count() == 0) return;
-    chunks_.push_back({shard, kSpillKind<Record>, 0, file_.append(buffers[shard].bytes())});
+    const Extent extent = file_.append(buffers[shard].bytes());
+    chunks_.push_back({shard, kSpillKind<Record>, extent.offset, extent.size});
     buffers[shard].clear();
   }
 

@@ -62,7 +62,7 @@ class ThreadSink final : public StoreSink {
   Definitions finish() override {
     definitions_.contexts = tree_.records();
     definitions_.attribute_chunks = attributes_.finish();
-    definitions_.spill_chunks = spill_.finish();
+    definitions_.spill = spill_.finish();
     for (ProcessInfo& process : definitions_.processes) {
       if (process.rank > kMaxRank) process.key += std::to_string(*std::exchange(process.rank, std::nullopt));
     }

@@ -1,6 +1,7 @@
 #include "server/store/source_records.h"
 
 #include "common/error.h"
+#include "server/store/record_times.h"
 
 namespace rankscope {
 
@@ -38,19 +39,20 @@ void SourceRecords::decode(std::uint64_t first, Time earliest, Time latest, cons
                            StepBlock& block) const {
   if (earliest > latest) inconsistent_store();
   block.previous = first == 0 ? kIdle : ids.context(id(first - 1));
-  const auto read = [&]<bool kBigEndian>() {
-    SourceRecords records = *this;  // A copy stays in registers, and its byte order is a constant.
-    records.big_endian_ = kBigEndian;
-    const RecordIds::View contexts = ids.view();
-    Time now = earliest;
-    for (std::size_t i = 0, size = block.size; i < size; ++i) {
-      now = std::max(now, std::min(records.time(first + i), latest));
-      block.times[i] = now;
-      const ContextId context = contexts.find(records.id(first + i));
-      block.contexts[i] = context == kNone ? kIdle : context;
-    }
-  };
-  big_endian_ ? read.operator()<true>() : read.operator()<false>();
+  const RawRecords raw{data_ + first * stride_, stride_, big_endian_, mask_, origin_};
+  std::size_t i = ns_per_tick_ != 1 ? 0
+                                    : unpack_leading_records(raw, block.size, {earliest, latest},
+                                                             block.times.data(), block.contexts.data());
+  for (Time now = i == 0 ? earliest : block.times[i - 1]; i < block.size; ++i) {
+    now = std::max(now, std::min(time(first + i), latest));
+    block.times[i] = now;
+    block.contexts[i] = id(first + i);
+  }
+  const RecordIds::View contexts = ids.view();
+  for (ContextId& context : std::span(block.contexts).first(block.size)) {
+    const ContextId found = contexts.find(context);
+    context = found == kNone ? kIdle : found;
+  }
   block.times[block.size] = latest;
   if (first + block.size == count_) block.contexts[block.size - 1] = kIdle;
 }

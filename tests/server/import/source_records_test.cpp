@@ -1,0 +1,42 @@
+#include "server/store/source_records.h"
+
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "server/model/pack.h"
+
+namespace rankscope {
+
+TEST_CASE("blocks of source records agree with reading one record at a time") {
+  const unsigned seed = GENERATE(range(0U, 48U));
+  CAPTURE(seed);
+  std::mt19937_64 random(seed);
+  const RecordSource source{.record_size = seed % 3 == 0 ? 16U : 12U,
+                            .big_endian = seed % 2 == 0,
+                            .time_mask = UINT64_MAX >> 10,
+                            .origin_ticks = 5000,
+                            .ns_per_tick = seed % 8 == 7 ? 1000U : 1U};
+  StepBlock block{.size = static_cast<std::uint32_t>(1 + random() % kBlockSteps)};
+  std::string file;
+  for (std::uint64_t i = 0, ticks = 4900; i <= block.size; ++i, ticks += random() % 9) {
+    const std::uint64_t time = (random() % 200 == 0 ? random() % 9000 : ticks) | random() << 54;
+    const auto id = static_cast<std::uint32_t>(random() % 4);
+    file += source.big_endian ? pack(std::pair(__builtin_bswap64(time), __builtin_bswap32(id)))
+                              : pack(std::pair(time, id));
+    file.resize((i + 1) * source.record_size);
+  }
+  const std::vector<RecordId> table = {{1, 2}, {3, 1}};
+  const RecordIds ids(table, 3);
+  const SourceRecords records(source, file, 0, block.size + 1);
+  const Time latest = 700 * Time{source.ns_per_tick};
+  records.decode(0, -100, latest, ids, block);
+
+  Time now = -100;
+  for (std::uint32_t i = 0; i < block.size; ++i) {
+    now = std::max(now, std::min(records.time(i), latest));
+    REQUIRE(std::pair(block.times[i], block.contexts[i]) ==
+            std::pair(now, std::array{0U, 2U, 0U, 1U}[records.id(i)]));
+  }
+}
+
+}  // namespace rankscope
