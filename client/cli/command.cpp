@@ -1,6 +1,7 @@
 #include "client/cli/command.h"
 
 #include "client/lib/status_line.h"
+#include "common/time.h"
 
 namespace rankscope::client {
 
@@ -25,8 +26,19 @@ void Invocation::print(const pb::Table& table) {
 }
 
 void Invocation::print(const pb::Request& request) {
-  info();  // For its warnings.
-  print([&](const AddTable& add) { trace().tables(request, add); });
+  const pb::Info& facts = info();  // Also for its warnings.
+  std::uint64_t rows = 0;
+  print([&](const AddTable& add) {
+    trace().tables(request, [&](const pb::Table& batch) {
+      rows += batch.rows();
+      add(batch);
+    });
+  });
+  if (rows > 0 || format != Format::table || limit == 0U) return;
+  out.flush();
+  status_line().remark(fmt::format("(nothing matches; the trace runs from {} to {})",
+                                   readable_duration(facts.focus_begin_ns()),
+                                   readable_duration(facts.focus_end_ns())));
 }
 
 }  // namespace rankscope::client

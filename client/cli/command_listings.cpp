@@ -94,7 +94,7 @@ CommandSpec collectives_command() {
 }
 
 CommandSpec counters_command() {
-  return {"counters", "a summary of each counter, or its values and rates",
+  return {"counters", "a summary of each counter (of its rate a second, if it accumulates), or its values",
           "rankscope counters run/traces.otf2\n"
           "rankscope counters run/traces.otf2 --name PAPI_TOT_CYC --processes 0 --values",
           make_command<CountersCommand>};

@@ -43,8 +43,11 @@ Instant::Instant(std::string_view text) : text_(text), is_share_(text.ends_with(
 
 Time Instant::resolve(const pb::Info& info) const {
   if (!is_share_) return value_;
-  const __int128 span = __int128{info.end_ns()} - info.begin_ns();
-  return static_cast<Time>(info.begin_ns() + span * value_ / kHundredPercent);
+  // A trace of counters alone has no span.
+  const bool has_span = info.begin_ns() < info.end_ns() || info.focus_begin_ns() >= info.focus_end_ns();
+  const __int128 begin = has_span ? info.begin_ns() : info.focus_begin_ns();
+  const __int128 end = has_span ? info.end_ns() : info.focus_end_ns();
+  return static_cast<Time>(begin + (end - begin) * value_ / kHundredPercent);
 }
 
 google::protobuf::RepeatedPtrField<pb::Range> parse_ranges(std::string_view text) {

@@ -23,8 +23,11 @@ bool runs_fill(std::span<const std::uint32_t> lengths, std::uint32_t columns) {
 }  // namespace
 
 void Frame::start(const pb::FrameRequest& request, const pb::FrameHeader& header) {
+  // Cells are at most 2^53 ns long, so a window of decades takes this many however few were asked for.
+  constexpr std::uint64_t kColumnsOfAllTime = 1025;
   if (header.rows() > std::min(request.rows(), kMostFrameRows) ||
-      header.columns() > std::uint64_t{4} * request.columns() + 4) {
+      header.columns() > std::max(std::uint64_t{4} * request.columns() + 4,
+                                  header.cell_ns() >> 53 != 0 ? kColumnsOfAllTime : 0)) {
     fail_protocol("a frame is larger than was asked for");
   }
   header_ = header;

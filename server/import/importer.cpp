@@ -57,6 +57,23 @@ std::string title_of(const std::vector<std::string>& paths) {
   return to_utf8((generic ? first.parent_path() : first).filename().string());
 }
 
+/// A store has its times and categories for good, so an option that would change them must not pass
+/// unnoticed.
+void check_options_fit(const Trace& store, const ImportOptions& options) {
+  const auto refuse = [&](std::string_view option) {
+    fail(ErrorCode::bad_request, "{} is a store, which {} cannot change; import its source again",
+         store.store().folder, option);
+  };
+  if (options.read.time_unit_ns) refuse("--time-unit");
+  if (options.category_rules.empty()) return;
+  const CategoryRules rules(options.category_rules);
+  for (FunctionId function = 0; function < store.functions().size(); ++function) {
+    if (rules.match(store.function_name(function)).value_or(store.category(function)) !=
+        store.category(function))
+      refuse("--categories");
+  }
+}
+
 void check_output_is_free(const std::string& output) {
   std::error_code ignored;
   if (std::filesystem::exists(output, ignored) &&
@@ -70,14 +87,18 @@ void check_output_is_free(const std::string& output) {
 Importer::Importer(Source source, ImportOptions options, RankCache& cache)
     : source_(std::move(source)), options_(std::move(options)) {
   source_.paths = absolute_paths(source_.paths);
-  is_store_ = source_.derivation.empty() && source_.paths.size() == 1 && is_store(source_.paths.front());
+  std::ranges::sort(source_.paths, natural_less);
+  is_store_ = source_.derivation.empty() && !source_.paths.empty() && is_store(source_.paths.front());
+  if (is_store_ && source_.paths.size() > 1) {
+    fail(ErrorCode::bad_request, "{} is a store, which cannot be joined with other traces; name it alone",
+         source_.paths.front());
+  }
   if (!options_.output.empty()) {
     options_.output = absolute_paths({options_.output}).front();
     check_output_is_free(options_.output);
   }
   if (is_store_) {
-    StoreRef store{source_.paths.front()};
-    read_manifest(store);
+    check_options_fit(Trace({source_.paths.front()}, cache), options_);
   } else {
     reader_ = source_.open(cache);
   }
@@ -141,10 +162,13 @@ std::shared_ptr<const Trace> Importer::open_cached(Executor& executor, const OnP
 std::shared_ptr<const Trace> Importer::write_output(Executor& executor) {
   StagingFolder staging(options_.output, false);
   if (is_store_) {
-    if (!open_everywhere(executor, source_.paths.front())->manifest().sources.empty()) {
+    const auto store = open_everywhere(executor, source_.paths.front());
+    if (!store->manifest().sources.empty()) {
       fail(ErrorCode::bad_request, "{} is a cache that needs its source; import the source itself",
            source_.paths.front());
     }
+    for (const std::uint32_t file : store->manifest().files)
+      store->read({file, 0, store->file(file).size()});  // Checks it.
     std::filesystem::copy(source_.paths.front(), staging.path());
   } else {
     BuildRequest request = build_request(executor);

@@ -1,0 +1,69 @@
+"""What must be noticed when traces, stores and servers are used a second time."""
+
+import json
+import shutil
+import subprocess
+
+from programs import BIN
+
+
+def write_rank(file, rank=0, events=({"ts": 1, "dur": 5},)):
+    calls = [{"ph": "X", "name": "MPI_Send", "pid": 1, "tid": 1, **event} for event in events]
+    file.write_text(json.dumps({"distributedInfo": {"rank": rank}, "traceEvents": calls}))
+    return file
+
+
+def warnings_of(rankscope, *source):
+    return {warning["kind"]: warning for warning in rankscope.json("info", *source)["warnings"]}
+
+
+def test_a_copy_of_a_ranks_file_is_reported(rankscope, tmp_path):
+    write_rank(tmp_path / "a.json")
+    write_rank(tmp_path / "b.json", rank=1)
+    assert not warnings_of(rankscope, tmp_path)
+    shutil.copy(tmp_path / "a.json", tmp_path / "copy.json")
+    assert warnings_of(rankscope, tmp_path)["repeated_track"]["count"] == 1
+
+
+def test_a_new_skipped_file_is_reported_although_there_is_a_cache(rankscope, tmp_path):
+    write_rank(tmp_path / "a.json")
+    assert not warnings_of(rankscope, tmp_path)
+    (tmp_path / "crashed.json").touch()
+    assert "crashed.json" in warnings_of(rankscope, tmp_path)["skipped_file"]["message"]
+
+
+def test_the_order_of_files_does_not_make_another_cache(rankscope, tmp_path):
+    files = [write_rank(tmp_path / f"{rank}.json", rank) for rank in (0, 1)]
+    cache = ["--cache-dir", tmp_path / "cache"]
+    assert rankscope.json("tracks", *files, *cache) == rankscope.json("tracks", *reversed(files), *cache)
+    assert len(rankscope.json("cache", "list", *cache)) == 1
+
+
+def test_a_store_refuses_options_that_it_cannot_follow(rankscope, tmp_path):
+    store, rules = tmp_path / "store", tmp_path / "rules"
+    rankscope.text("import", write_rank(tmp_path / "a.json"), "-o", store)
+    rules.write_text("io other")
+    assert rankscope.json("profile", store, "--categories", rules)[0]["category"] == "communication"
+    rules.write_text("io MPI_.*")
+    assert "--categories cannot change" in rankscope.run("profile", store, "--categories", rules).stderr
+    assert "--time-unit cannot change" in rankscope.run("profile", store, "--time-unit", "ms").stderr
+
+
+def test_a_frame_of_decades_may_have_few_columns(rankscope, tmp_path):
+    trace = write_rank(tmp_path / "a.json", events=[{"ts": 0, "dur": 1}, {"ts": 1_700_000_000_000_000, "dur": 1}])
+    frame = rankscope.json("frame", trace, "--columns", 2, "--rows", 1)
+    assert [context is not None for _, context in frame["rows"][0]["runs"]] == [True, False, True]
+
+
+def test_shares_of_a_trace_of_counters_are_of_their_extent(rankscope, tmp_path):
+    values = [{"ph": "C", "ts": time, "args": {"value": time}} for time in (0, 10, 20, 30)]
+    found = rankscope.json("counters", write_rank(tmp_path / "a.json", events=values), "--to", "50%", "--values")
+    assert [row["value"] for row in found] == [0, 10]
+
+
+def test_a_running_servers_connection_file_is_not_replaced(rankscope, start_server, small_trace):
+    first = start_server(small_trace)
+    second = subprocess.run([BIN / "rankscope-server", small_trace, "--connection-file", first.file],
+                            capture_output=True, text=True, timeout=120)
+    assert second.returncode != 0 and "belongs to a running server" in second.stderr
+    assert rankscope.json("info", first.source)["tracks"] == 4
