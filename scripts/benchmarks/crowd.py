@@ -26,7 +26,9 @@ def pan(server: Server, seed: int) -> list[float]:
 
 def percentile_95(server: Server) -> float:
     with ThreadPoolExecutor(CLIENTS) as pool:
-        times = sorted(seconds for own in pool.map(pan, [server] * CLIENTS, range(CLIENTS)) for seconds in own)
+        times = sorted(
+            seconds for own in pool.map(pan, [server] * CLIENTS, range(CLIENTS)) for seconds in own
+        )
     return times[len(times) * 95 // 100]
 
 
@@ -41,9 +43,21 @@ def measure(bench: Bench) -> None:
             if streamer.poll() is not None:
                 raise RuntimeError("the listing ended before the measurement did")
             streamer.terminate()
-        report("16 clients panning while one streams every slot: 95th percentile", [crowded], "ms", [alone], "the 16 alone")
+        report(
+            "16 clients panning while one streams every slot: 95th percentile",
+            [crowded],
+            "ms",
+            [alone],
+            "the 16 alone",
+        )
         before = server.private_bytes()
         with subprocess.Popen(command, stdout=subprocess.PIPE) as stalled:
             time.sleep(2)
-            report("Front rank's private memory while a listing's client stalls", [server.private_bytes()], "MB", [before], "before")
+            report(
+                "Front rank's private memory while a listing's client stalls",
+                [server.private_bytes()],
+                "MB",
+                [before],
+                "before",
+            )
             stalled.terminate()

@@ -16,15 +16,28 @@ POSITIONS = 5
 def database(bench: Bench, power: int) -> Path:
     if bench.databases:
         return bench.databases[power - 8]
-    return bench.synth(f"samples-1e{power}", "--format", "hpctoolkit", "--ranks", ROWS, "--events", f"1e{power}",
-                       "--sample-period", "1ms", "--fault", "straggler")
+    return bench.synth(
+        f"samples-1e{power}",
+        "--format",
+        "hpctoolkit",
+        "--ranks",
+        ROWS,
+        "--events",
+        f"1e{power}",
+        "--sample-period",
+        "1ms",
+        "--fault",
+        "straggler",
+    )
 
 
 def windows(span: int, zoom: int) -> list[tuple[int, int]]:
     """All different, so that no answer could be reused."""
     places = random.Random(zoom)
     length = span // zoom - POSITIONS
-    return [(begin, begin + length + i) for i in range(POSITIONS) for begin in [places.randrange(span - length)]]
+    return [
+        (begin, begin + length + i) for i in range(POSITIONS) for begin in [places.randrange(span - length)]
+    ]
 
 
 def frame_command(begin: int, end: int) -> str:
@@ -35,8 +48,12 @@ def slowest_zoom(client: Client, span: int, profile: bool = False) -> list[float
     """The times at the worst of all zooms by factors of two."""
 
     def times(zoom: int) -> list[float]:
-        return [client.timed(f"profile --from={begin}ns --to={end}ns" if profile else frame_command(begin, end))[0]
-                for begin, end in windows(span, zoom)]
+        return [
+            client.timed(f"profile --from={begin}ns --to={end}ns" if profile else frame_command(begin, end))[
+                0
+            ]
+            for begin, end in windows(span, zoom)
+        ]
 
     return max((times(2**power) for power in range(18)), key=statistics.median)
 
@@ -62,7 +79,9 @@ def peer_frames(bench: Bench, trace: Path, span: int) -> dict[int, list[tuple[fl
         return {zoom: [] for zoom in ZOOMS}
     with hpcserver.serving(bench.hpcserver, trace) as peer:
         peer.frame(0, span, ROWS, COLUMNS)
-        return {zoom: [peer.frame(*window, ROWS, COLUMNS) for window in windows(span, zoom)] for zoom in ZOOMS}
+        return {
+            zoom: [peer.frame(*window, ROWS, COLUMNS) for window in windows(span, zoom)] for zoom in ZOOMS
+        }
 
 
 def race(bench: Bench, trace: Path, size: str) -> None:
@@ -82,17 +101,31 @@ def race(bench: Bench, trace: Path, size: str) -> None:
                     ours = [client.timed(frame_command(*window)) for window in windows(span, zoom)]
                     name = f"{size}: frame of {f'1/{zoom:,}' if zoom > 1 else 'the whole trace'}"
                     name += ", compressed" if compression == "on" else ""
-                    report(name, [seconds for seconds, _ in ours], "ms", [t for t, _ in peer[zoom]], "hpcserver")
+                    report(
+                        name, [seconds for seconds, _ in ours], "ms", [t for t, _ in peer[zoom]], "hpcserver"
+                    )
                     if compression == "on":
-                        report(f"{name}, size", [stat["wire_bytes"] for _, stat in ours], "MB",
-                               [count for _, count in peer[zoom]], "hpcserver")
+                        report(
+                            f"{name}, size",
+                            [stat["wire_bytes"] for _, stat in ours],
+                            "MB",
+                            [count for _, count in peer[zoom]],
+                            "hpcserver",
+                        )
                     elif zoom == 1:
-                        bench.kept[f"cell {size}"] = [seconds / ROWS / stat["columns"] for seconds, stat in ours]
+                        bench.kept[f"cell {size}"] = [
+                            seconds / ROWS / stat["columns"] for seconds, stat in ours
+                        ]
         with server.client() as client:
             bench.kept[f"worst {size}"] = slowest_zoom(client, span)
             bench.kept[f"profile {size}"] = slowest_zoom(client, span, profile=True)
-    report(f"{size}: frame at the worst zoom", bench.kept[f"worst {size}"], "ms", [t for t, _ in peer[1]],
-           "hpcserver's whole trace")
+    report(
+        f"{size}: frame at the worst zoom",
+        bench.kept[f"worst {size}"],
+        "ms",
+        [t for t, _ in peer[1]],
+        "hpcserver's whole trace",
+    )
 
 
 def measure_small(bench: Bench) -> None:
@@ -107,15 +140,33 @@ def measure_large(bench: Bench) -> None:
     trace = database(bench, 9)
     bench.clear_cache()
     warm(trace)
-    report("10^9 samples: launch to first picture, never opened", [first_picture(bench, trace, "--no-wait")], "s",
-           peer_first_picture(bench, trace), "hpcserver")
+    report(
+        "10^9 samples: launch to first picture, never opened",
+        [first_picture(bench, trace, "--no-wait")],
+        "s",
+        peer_first_picture(bench, trace),
+        "hpcserver",
+    )
     race(bench, trace, "10^9 samples")
-    for key, work, unit in (("cell", "whole-trace frame, a cell", "ns"), ("profile", "slowest window's profile", "ms")):
-        report(f"10^9 samples: {work}", bench.kept[f"{key} 10^9 samples"], unit,
-               bench.kept.get(f"{key} 10^8 samples", []), "10^8")
+    for key, work, unit in (
+        ("cell", "whole-trace frame, a cell", "ns"),
+        ("profile", "slowest window's profile", "ms"),
+    ):
+        report(
+            f"10^9 samples: {work}",
+            bench.kept[f"{key} 10^9 samples"],
+            unit,
+            bench.kept.get(f"{key} 10^8 samples", []),
+            "10^8",
+        )
     chill(trace)
     chill(bench.cache)
     ours = first_picture(bench, trace, "")
     chill(trace)
-    report("10^9 samples: launch to first picture, indexed, nothing cached", [ours], "s",
-           peer_first_picture(bench, trace), "hpcserver")
+    report(
+        "10^9 samples: launch to first picture, indexed, nothing cached",
+        [ours],
+        "s",
+        peer_first_picture(bench, trace),
+        "hpcserver",
+    )

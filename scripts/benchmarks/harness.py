@@ -17,8 +17,21 @@ from pathlib import Path
 from typing import Any
 
 BIN = Path(__file__).resolve().parents[2] / "build" / "bin"
-MPIRUN = ["mpirun", "-q", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-          "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "-n"]
+MPIRUN = [
+    "mpirun",
+    "-q",
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--bind-to",
+    "none",
+    "--mca",
+    "pml",
+    "ob1",
+    "--mca",
+    "btl",
+    "self,vader",
+    "-n",
+]
 SCALES = {"ms": 1e3, "s": 1.0, "ns": 1e9, "MB": 1e-6, "B": 1.0, "%": 100.0}
 
 Words = Sequence[object]
@@ -165,10 +178,20 @@ class Bench:
         """With no `ranks` it is one process. `limit` is an argument of ulimit."""
         file = self.work / "server.json"
         file.unlink(missing_ok=True)
-        command: Words = [*(["sh", "-c", f'ulimit {limit} && exec "$@"', "sh"] if limit else []),
-                          *([*MPIRUN, ranks] if ranks else []), BIN / "rankscope-server", trace, "--quiet",
-                          "--exit-with-stdin", "--threads", threads, "--cache-dir", self.cache,
-                          "--connection-file", file]
+        command: Words = [
+            *(["sh", "-c", f'ulimit {limit} && exec "$@"', "sh"] if limit else []),
+            *([*MPIRUN, ranks] if ranks else []),
+            BIN / "rankscope-server",
+            trace,
+            "--quiet",
+            "--exit-with-stdin",
+            "--threads",
+            threads,
+            "--cache-dir",
+            self.cache,
+            "--connection-file",
+            file,
+        ]
         with subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE) as process:
             while not file.exists():
                 if process.poll() is not None:

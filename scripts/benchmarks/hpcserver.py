@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from .harness import MPIRUN
 
@@ -17,7 +18,7 @@ PORT = 21590
 class Peer:
     def __init__(self, link: socket.socket, database: Path) -> None:
         self._link = link
-        self._stream = link.makefile("rb", buffering=1 << 20)
+        self._stream: BinaryIO = link.makefile("rb", buffering=1 << 20)
         path = bytes(database.resolve())
         link.sendall(b"OPEN" + struct.pack(">ih", 0x10001, len(path)) + path)
         tag, xml_port, self._tracks, _ = struct.unpack(">4siii", self._take(16))
@@ -28,11 +29,15 @@ class Peer:
         with (database / "experiment.xml").open() as xml:
             element = next(line for line in xml if "<TraceDB " in line)
         facts = {key: int(value) for key, value in re.findall(r'([\w-]+)="(\d+)"', element)}
-        link.sendall(b"INFO" + struct.pack(">qqi", facts["db-min-time"], facts["db-max-time"], facts["db-header-sz"]))
+        link.sendall(
+            b"INFO" + struct.pack(">qqi", facts["db-min-time"], facts["db-max-time"], facts["db-header-sz"])
+        )
         self.span = facts["db-max-time"] - facts["db-min-time"]
 
     def _take(self, size: int) -> bytes:
-        self._link.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)  # Or Nagle's algorithm would stall it.
+        self._link.setsockopt(
+            socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1
+        )  # Or Nagle's algorithm would stall it.
         return self._stream.read(size)
 
     def frame(self, begin: int, end: int, rows: int, columns: int) -> tuple[float, int]:

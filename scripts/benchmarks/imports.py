@@ -22,7 +22,9 @@ def measure_otf2(bench: Bench) -> None:
     trace = bench.synth("otf2-1e8", "--ranks", 64, "--events", "1e8", "--fault", "straggler")
     work = "OTF2, 10^8 events"
     cpu_of([BIN.parents[1] / "scripts" / "build", "otf2-empty-read"])
-    beside_reader(bench, work, trace, [BIN / "otf2-empty-read", trace / "traces.otf2"], "libotf2 with empty callbacks")
+    beside_reader(
+        bench, work, trace, [BIN / "otf2-empty-read", trace / "traces.otf2"], "libotf2 with empty callbacks"
+    )
     report(f"{work}: store and index, of the archive", [size_of(bench.cache) / size_of(trace)], "%")
     one, two = bench.fresh_import(trace, 1), bench.fresh_import(trace, 2)
     report(f"{work}: import on 2 ranks", [two.seconds], "s", [one.seconds], "1 rank")
@@ -39,8 +41,15 @@ def measure_otf2(bench: Bench) -> None:
 def measure_text(bench: Bench) -> None:
     paje = bench.synth("paje-5e6", "--format", "paje", "--ranks", 64, "--events", "5e6") / "smpi.trace"
     beside_reader(bench, "Paje, 5 million events", paje, ["pj_dump", "--quiet", paje], "pj_dump")
-    chrome = next((bench.synth("chrome-1e6", "--format", "chrome", "--ranks", 1, "--events", "1e6") / "ranks").iterdir())
-    parse = [sys.executable, "-c", "import json, os, sys; kept = json.load(open(sys.argv[1])); os._exit(0)", chrome]
+    chrome = next(
+        (bench.synth("chrome-1e6", "--format", "chrome", "--ranks", 1, "--events", "1e6") / "ranks").iterdir()
+    )
+    parse = [
+        sys.executable,
+        "-c",
+        "import json, os, sys; kept = json.load(open(sys.argv[1])); os._exit(0)",
+        chrome,
+    ]
     beside_reader(bench, f"PyTorch-shaped JSON, {size_of(chrome) / 1e6:.0f} MB", chrome, parse, "json.load")
 
 
@@ -48,12 +57,15 @@ def measure_memory(bench: Bench) -> None:
     otf2 = bench.synth("otf2-5gb", "--ranks", 256, "--events", "4.5e8", "--fault", "straggler")
     limit = "-d 500000"
     done = bench.fresh_import(otf2, limit=limit, threads=2)
-    work = f"OTF2, {size_of(otf2) / 1e9:.1f} GB and {done.info['messages']:,} messages, under `ulimit {limit}`"
+    work = f"OTF2, {size_of(otf2) / 1e9:.1f} GB, {done.info['messages']:,} messages, `ulimit {limit}`"
     report(f"{work}: import on 2 threads", [done.seconds], "s")
     report(f"{work}: peak private memory", [done.peak_private], "MB")
     warm(bench.cache)
     with bench.server(otf2, limit=limit, threads=2) as server, server.client() as client:
         report(f"{work}: whole profile", [client.timed("profile")[0]], "ms")
     chrome = bench.synth("chrome-4gb", "--format", "chrome", "--ranks", 1, "--events", "1.5e7") / "ranks"
-    report(f"One unsorted JSON file of {size_of(chrome) / 1e9:.1f} GB: peak private memory",
-           [bench.fresh_import(chrome).peak_private], "MB")
+    report(
+        f"One unsorted JSON file of {size_of(chrome) / 1e9:.1f} GB: peak private memory",
+        [bench.fresh_import(chrome).peak_private],
+        "MB",
+    )

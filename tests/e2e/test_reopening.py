@@ -50,20 +50,28 @@ def test_a_store_refuses_options_that_it_cannot_follow(rankscope, tmp_path):
 
 
 def test_a_frame_of_decades_may_have_few_columns(rankscope, tmp_path):
-    trace = write_rank(tmp_path / "a.json", events=[{"ts": 0, "dur": 1}, {"ts": 1_700_000_000_000_000, "dur": 1}])
+    trace = write_rank(
+        tmp_path / "a.json", events=[{"ts": 0, "dur": 1}, {"ts": 1_700_000_000_000_000, "dur": 1}]
+    )
     frame = rankscope.json("frame", trace, "--columns", 2, "--rows", 1)
     assert [context is not None for _, context in frame["rows"][0]["runs"]] == [True, False, True]
 
 
 def test_shares_of_a_trace_of_counters_are_of_their_extent(rankscope, tmp_path):
     values = [{"ph": "C", "ts": time, "args": {"value": time}} for time in (0, 10, 20, 30)]
-    found = rankscope.json("counters", write_rank(tmp_path / "a.json", events=values), "--to", "50%", "--values")
+    found = rankscope.json(
+        "counters", write_rank(tmp_path / "a.json", events=values), "--to", "50%", "--values"
+    )
     assert [row["value"] for row in found] == [0, 10]
 
 
 def test_a_running_servers_connection_file_is_not_replaced(rankscope, start_server, small_trace):
     first = start_server(small_trace)
-    second = subprocess.run([BIN / "rankscope-server", small_trace, "--connection-file", first.file],
-                            capture_output=True, text=True, timeout=120)
+    second = subprocess.run(
+        [BIN / "rankscope-server", small_trace, "--connection-file", first.file],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
     assert second.returncode != 0 and "belongs to a running server" in second.stderr
     assert rankscope.json("info", first.source)["tracks"] == 4
