@@ -33,7 +33,8 @@ def changes(answer):
 
 def test_functions_are_ranked_by_their_change(rankscope, base, new):
     answer = rankscope.json("compare", base, new)
-    assert changes(answer) == [("solve", 30000, 2), ("old", -20000, -2), ("fresh", 8000, 2), ("save", -2000, 0)]
+    assert changes(answer) == [
+        ("solve", 30000, 2), ("old", -20000, -2), ("fresh", 8000, 2), ("save", -2000, 0)]
     assert answer["elapsed_change"] == pytest.approx(0.08) and not answer["per_process"]
     assert [row["change"] for row in answer["functions"][:3]] == [0.25, -1, None]
 

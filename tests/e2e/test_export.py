@@ -53,7 +53,7 @@ def test_a_whole_store_has_everything(rankscope, source, tmp_path):
 
 def test_messages_that_overtake_each_other_stay_apart_in_otf2(rankscope, synth, tmp_path):
     lines = (synth("--format", "paje", "--ranks", 2, "--steps", 1) / "smpi.trace").read_text().splitlines()
-    start, end = (next(line.split() for line in lines if line.startswith(number)) for number in ("15 ", "16 "))
+    start, end = (next(line.split() for line in lines if line.startswith(kind)) for kind in ("15 ", "16 "))
     for key, sent, received in [("a", 10, 15), ("b", 11, 14), ("c", 12, 16)]:
         lines.append(" ".join([start[0], str(sent), *start[2:6], key, str(sent)]))
         lines.append(" ".join([end[0], str(received), *end[2:6], key]))

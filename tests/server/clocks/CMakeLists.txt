@@ -1,0 +1,1 @@
+rankscope_test(clocks rankscope_clocks rankscope_test_serving)
