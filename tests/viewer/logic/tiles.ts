@@ -60,6 +60,22 @@ test('requests for a view that has gone are cancelled', () => {
   );
 });
 
+test('fetching ahead gives way to tiles that the screen lacks', async () => {
+  const { requests, look } = cacheWithRequests();
+  look(1024n);
+  for (const { answer } of requests.splice(0)) answer();
+  await turn();
+  look(1024n);
+  const ahead = requests.splice(0);
+  assert.ok(ahead.length > 0);
+  look(1100n);
+  assert.ok(ahead.every(({ signal }) => signal.aborted));
+  assert.deepEqual(
+    requests.map(({ address }) => address.span.from),
+    [1536n],
+  );
+});
+
 test('old tiles make room for new ones', async () => {
   const { requests, look } = cacheWithRequests();
   for (const from of [0n, 1n << 20n, 2n << 20n]) {

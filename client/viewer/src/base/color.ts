@@ -35,6 +35,11 @@ export function pixelOf(color: Rgb, alpha = 255): number {
   return ((alpha << 24) | ((color & 255) << 16) | (color & 0xff00) | (color >> 16)) >>> 0;
 }
 
+/** What `pixel` looks like over the pixel `background`. */
+export function opaqueOver(background: number, pixel: number): number {
+  return (mixed(background, pixel, (pixel >>> 24) / 255) | (255 << 24)) >>> 0;
+}
+
 const SERIES = [0x4477aa, 0xee7733, 0x228833, 0xccbb44, 0x66ccee, 0xaa3377, 0x999933, 0x8877cc];
 
 /** Colours for the series of a chart, distinct for colour-blind users too. */

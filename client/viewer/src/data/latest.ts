@@ -14,11 +14,15 @@ export class Latest<T> {
   #askedAt = -Infinity;
   #running: AbortController | undefined;
 
-  constructor(private readonly watcher: Watcher) {}
+  constructor(private readonly watcher: Watcher & { readonly isBehind: boolean }) {}
 
-  /** `key` names the question. While the view is not `settled`, it is asked only now and then. */
+  /**
+   * `key` names the question. While the view is not `settled`, it is asked only now and then, and never while
+   * the rows wait for their frames.
+   */
   get(key: string, settled: boolean, load: (signal: AbortSignal) => Promise<T>): T | undefined {
-    const due = !this.#running && performance.now() - this.#askedAt > REFRESH_WHILE_MOVING_MS;
+    const due =
+      !this.#running && !this.watcher.isBehind && performance.now() - this.#askedAt > REFRESH_WHILE_MOVING_MS;
     if (key !== this.#askedKey && (settled || due)) {
       this.#running?.abort();
       this.#running = undefined;

@@ -98,6 +98,7 @@ export class TileCache {
   readonly #running = new Map<string, AbortController>();
   readonly #failed = new Set<string>();
   #bytes = 0;
+  #isBehind = false;
   #wanted = TileCache.#noWishes();
 
   static #noWishes(): Record<'coarse' | 'sharp' | 'ahead', TileAddress[]> {
@@ -114,6 +115,11 @@ export class TileCache {
     private readonly watcher: Watcher,
     private readonly coarseAlone = false,
   ) {}
+
+  /** Whether the last picture lacked sharp tiles. */
+  get isBehind(): boolean {
+    return this.#isBehind;
+  }
 
   /** What to draw for `page` over `view`. Later pieces are better, and go on top. */
   cover(page: Page, level: number, view: Span): { pieces: Piece[]; sharpness: Sharpness } {
@@ -143,7 +149,9 @@ export class TileCache {
   fetchWanted(): void {
     const { coarse, sharp, ahead } = this.#wanted;
     this.#wanted = TileCache.#noWishes();
-    const wanted = new Set([...coarse, ...sharp, ...ahead].map(({ key }) => key));
+    this.#isBehind = sharp.length > 0;
+    // Fetching ahead gives way to what is on screen.
+    const wanted = new Set((this.#isBehind ? [...coarse, ...sharp] : ahead).map(({ key }) => key));
     for (const [key, running] of this.#running) {
       if (wanted.has(key)) continue;
       running.abort();
@@ -152,7 +160,7 @@ export class TileCache {
     const holdsBack =
       this.coarseAlone && coarse.some(({ key }) => !this.#tiles.has(key) && !this.#failed.has(key));
     const needed = holdsBack ? coarse : [...coarse, ...sharp];
-    const [queue, most] = sharp.length > 0 ? [needed, MOST_RUNNING] : [ahead, MOST_RUNNING_AHEAD];
+    const [queue, most] = this.#isBehind ? [needed, MOST_RUNNING] : [ahead, MOST_RUNNING_AHEAD];
     for (const address of queue) {
       if (this.#running.size >= most) break;
       const { key } = address;

@@ -51,6 +51,10 @@ export class Trace implements Watcher {
     return !provisional && steps + messages + markers === 0n && counters === 0;
   }
 
+  get isBehind(): boolean {
+    return this.tiles.isBehind;
+  }
+
   /** The same object for as long as the arguments stay the same. */
   list({ filter, order }: { filter: string; order: Selection_Order }): TrackList {
     if (this.#list?.filter !== filter || this.#list.order !== order) {

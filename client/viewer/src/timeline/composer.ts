@@ -13,7 +13,7 @@ import { clipped, drawText, fillBox } from './paint/canvas';
 import { CollectivesPainter } from './paint/collectives';
 import { CounterStrips } from './paint/counters';
 import { Density } from './paint/density';
-import { gutterWidth, paintGutter } from './paint/gutter';
+import { GutterPainter, gutterWidth } from './paint/gutter';
 import { RowsPainter } from './paint/rows';
 import { outlineSlot, probeCells } from './paint/slots';
 import { type Area, pinnedArea, placesOf, scrollingArea } from './picture';
@@ -71,6 +71,7 @@ export class Composer {
   readonly #wideCalls: WideCallsSource;
   readonly #links: Record<Link, LinkPainter>;
   readonly #rows = { pinned: new RowsPainter(), scrolling: new RowsPainter() };
+  readonly #gutters = { pinned: new GutterPainter(), scrolling: new GutterPainter() };
 
   constructor(private readonly workspace: Workspace) {
     const { trace } = workspace;
@@ -140,7 +141,7 @@ export class Composer {
       this.#rows.scrolling.paint(scene, scrolling, layout.rowHeight, wideCalls),
     ];
     for (const area of [pinned, scrolling]) {
-      paintGutter(scene, area, layout.rowHeight);
+      this.#gutters[area.isPinned ? 'pinned' : 'scrolling'].paint(scene, area, layout.rowHeight);
       scene.probes.push(probeCells(scene, area));
     }
     clipped(canvas, rows, () => {

@@ -1,8 +1,8 @@
 import { Category } from 'proto/frame_pb';
-import { mixed, parseColor, pixelOf, ramp, type Rgb } from '../base/color';
+import { mixed, opaqueOver, parseColor, pixelOf, ramp, type Rgb } from '../base/color';
 import { upTo } from '../base/lists';
 import { ancestorAt, type Context, type Func, isWaiting } from '../data/contexts';
-import { idleShare, SHARE_MASK, waitingShare } from '../data/frame';
+import { idleShare, SHARE_BITS, SHARE_MASK, waitingShare } from '../data/frame';
 import type { Tile } from '../data/tiles';
 import type { Preferences } from '../state/preferences';
 import type { Theme } from '../state/theme';
@@ -35,12 +35,12 @@ export interface Style extends Pick<View, 'coloring' | 'depth'>, Pick<Preference
 
 /** Decides which function a cell shows, and in which colour. A cell's pixel is `byContext & byShares`. */
 export class Palette {
-  /** The `byShares` of thin rows, in which idle time makes a cell paler. */
-  readonly faded: Uint32Array;
-  /** Those of a tall row's bands, from the top, in which it makes a cell shorter. Any activity fills the last. */
+  /** The `byShares` of a tall row's bands, from the top, in which it makes a cell shorter. Any activity fills the last. */
   readonly stepped: readonly Uint32Array[];
   /** Whether cells are coloured by their waiting share. A search overrides that. */
   readonly showsWaiting: boolean;
+  /** That of thin rows, in which idle time makes a cell paler. */
+  readonly #faded: Uint32Array;
   readonly #ownColors: ReadonlyMap<string, Rgb>;
   readonly #muted: Rgb;
   readonly #byContext = new WeakMap<Tile, Uint32Array>();
@@ -55,7 +55,7 @@ export class Palette {
         const color = this.showsWaiting ? heatColor(waitingShare(shares) / (1 - idle || 1)) : WHITE;
         return pixelOf(color, Math.round(255 * opacityOf(idle)));
       });
-    this.faded = byShares((idle) => 1 - IDLE_FADING * idle);
+    this.#faded = byShares((idle) => 1 - IDLE_FADING * idle);
     this.stepped = upTo(ACTIVITY_STEPS).map((step) =>
       byShares((idle) => Number(Math.round(idle * (ACTIVITY_STEPS - 1)) <= step)),
     );
@@ -90,6 +90,21 @@ export class Palette {
         ? CATEGORIES[func.category].color
         : this.functionColor(func);
     return !matches || matches.has(func.id) ? color : mixed(this.#muted, color, 0.1);
+  }
+
+  /** One opaque pixel for each of the tile's cells, as thin rows show them. */
+  fillThin(pixels: Uint32Array, tile: Tile): void {
+    const { cells } = tile.frame;
+    const byContext = this.byContext(tile);
+    const surface = pixelOf(parseColor(this.style.theme.surface));
+    const byCell = new Uint32Array(byContext.length << SHARE_BITS);
+    for (let i = 0; i < cells.length; i++) {
+      const cell = cells[i] ?? 0;
+      pixels[i] = byCell[cell] ||= opaqueOver(
+        surface,
+        (byContext[cell >>> SHARE_BITS] ?? 0) & (this.#faded[cell & SHARE_MASK] ?? 0),
+      );
+    }
   }
 
   /** One pixel for each of the tile's contexts. */

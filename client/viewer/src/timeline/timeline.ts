@@ -25,6 +25,7 @@ export class Timeline {
   #scene: Scene | undefined;
   #size = { width: 0, height: 0 };
   #isFrameDue = false;
+  #isMoving = false;
   #restTimer: ReturnType<typeof setTimeout> | undefined;
   #isCensusDue = true;
 
@@ -66,10 +67,10 @@ export class Timeline {
     if (this.#isFrameDue || this.#stopped.signal.aborted) return;
     this.#isFrameDue = true;
     requestAnimationFrame((now) => {
-      const isMoving = this.motion.advance(now);
+      this.#isMoving = this.motion.advance(now);
       this.#isFrameDue = false;
       this.#paint();
-      if (isMoving) this.invalidate();
+      if (this.#isMoving) this.invalidate();
     });
   }
 
@@ -100,7 +101,7 @@ export class Timeline {
     const plan = (this.plan = this.#composer.plan(width, height));
     trace.tiles.fetchWanted();
     const sharpness = worse(plan.pinned.sharpness, plan.scrolling.sharpness);
-    const settled = this.#restTimer === undefined && sharpness === Sharpness.Sharp;
+    const settled = !this.#isMoving && this.#restTimer === undefined && sharpness === Sharpness.Sharp;
     const canvas = prepareCanvas(this.element, width, height, app.theme.value.surface);
     const { scene, again } = this.#composer.paint(canvas, plan, settled);
     this.#scene = scene;

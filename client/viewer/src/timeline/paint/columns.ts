@@ -1,10 +1,11 @@
 // Charts of values over time, in equal columns.
-import { cssColor, type Rgb } from '../../base/color';
+import { pixelOf, type Rgb } from '../../base/color';
 import { type Box, inside } from '../../base/geometry';
 import { sum } from '../../base/lists';
 import { aligned, expressible, keyOf, lengthOf, type Span, type TimeScale } from '../../base/time';
 import type { Scene, Tip } from '../scene';
 import { clipped, drawText } from './canvas';
+import { imageOf } from './raster';
 
 export interface Grid {
   readonly span: Span;
@@ -53,20 +54,37 @@ export function totalsOf({ series }: Chart): number[] {
   return series[0]?.values.map((_, column) => sum(series.map(({ values }) => values[column]))) ?? [];
 }
 
-/** Stacks the series on each other. A total of `full` fills the box. */
-export function paintStack({ canvas }: Scene, scale: TimeScale, box: Box, chart: Chart, full: number): void {
-  const below = new Float64Array(columnsOf(chart));
-  const heightOf = (value: number): number =>
-    Math.min(Math.ceil((value / full) * box.height - 0.05), box.height);
-  for (const { color, values } of chart.series) {
-    canvas.fillStyle = cssColor(color);
-    forEachColumn(scale, chart, (column, left, width) => {
-      const [base = 0, value = 0] = [below[column], values[column]];
-      if (!(value > 0)) return;
-      const top = heightOf((below[column] = base + value));
-      canvas.fillRect(left, box.top + box.height - top, width, top - heightOf(base));
-    });
+/** One pixel for each column. */
+function stackImage(chart: Chart, height: number, full: number): HTMLCanvasElement {
+  const columns = columnsOf(chart);
+  const pixels = new Uint32Array(columns * height);
+  for (let column = 0; column < columns; column++) {
+    let [total, filled] = [0, 0];
+    for (const { color, values } of chart.series) {
+      const value = values[column] ?? 0;
+      if (!(value > 0)) continue;
+      const top = Math.min(Math.ceil(((total += value) / full) * height - 0.05), height);
+      for (; filled < top; filled++) pixels[(height - 1 - filled) * columns + column] = pixelOf(color);
+    }
   }
+  return imageOf(pixels, columns);
+}
+
+const stackImages = new WeakMap<Chart, HTMLCanvasElement>();
+
+/**
+ * Stacks the series on each other. A total of `full` fills the box. A chart is turned into an image once, so
+ * it must always come with the same height and `full`.
+ */
+export function paintStack({ canvas }: Scene, scale: TimeScale, box: Box, chart: Chart, full: number): void {
+  const start = scale.xOf(chart.span.from);
+  const step = lengthOf(chart.span) / columnsOf(chart) / scale.nsPerPixel;
+  const [left, right] = [Math.max(start, scale.left), Math.min(scale.xOf(chart.span.to), scale.right)];
+  if (columnsOf(chart) === 0 || left >= right) return;
+  const image = stackImages.get(chart) ?? stackImage(chart, box.height, full);
+  stackImages.set(chart, image);
+  const source = [(left - start) / step, 0, (right - left) / step, box.height] as const;
+  canvas.drawImage(image, ...source, left, box.top, right - left, box.height);
 }
 
 /** Shows the values of the column under the pointer. `format` may return '' to leave one out. */

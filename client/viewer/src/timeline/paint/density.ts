@@ -1,5 +1,5 @@
 // Strips for things that happen at instants: how many there are, and each marker when they are few.
-import { mixed, parseColor } from '../../base/color';
+import { mixed, parseColor, type Rgb } from '../../base/color';
 import { counted, formatCount, formatExact } from '../../base/format';
 import { type Box, inside } from '../../base/geometry';
 import { greatest } from '../../base/lists';
@@ -14,7 +14,7 @@ import type { Fact, Link } from '../../state/view';
 import type { Theme } from '../../state/theme';
 import type { Hit, Scene, Strip } from '../scene';
 import { clipped, drawText } from './canvas';
-import { gridOver, labelStrip, paintStack, probeChart } from './columns';
+import { type Chart, gridOver, labelStrip, paintStack, probeChart } from './columns';
 
 const PIXELS_PER_COLUMN = 3;
 const MOST_MARKERS = 500;
@@ -34,6 +34,7 @@ export function colorOfKind(kind: Kind, theme: Theme): string {
 export class Density {
   readonly #counts: Latest<{ span: Span; row: Row | undefined }>;
   readonly #markers: Latest<readonly Row[]>;
+  readonly #charts = new Map<Kind, { row: Row; color: Rgb; chart: Chart; most: number }>();
 
   constructor(private readonly trace: Trace) {
     this.#counts = new Latest(trace);
@@ -84,10 +85,15 @@ export class Density {
     });
     if (!counts?.row) return;
     const color = mixed(parseColor(scene.theme.surface), parseColor(colorOfKind(kind, scene.theme)), 0.55);
-    const values = counts.row.numbers(kind);
-    const chart = { span: counts.span, series: [{ name: 'Begin here', color, values }] };
+    let kept = this.#charts.get(kind);
+    if (kept?.row !== counts.row || kept.color !== color) {
+      const values = counts.row.numbers(kind);
+      const chart = { span: counts.span, series: [{ name: 'Begin here', color, values }] };
+      this.#charts.set(kind, (kept = { row: counts.row, color, chart, most: greatest(values, 1) }));
+    }
+    const { chart, most } = kept;
     const about = counts.row.get('exact') ? '' : 'about ';
-    paintStack(scene, scene.scale, box, chart, greatest(values, 1));
+    paintStack(scene, scene.scale, box, chart, most);
     probeChart(scene, box, chart, NAMES[kind], (count) => about + formatCount(Math.round(count)));
   }
 }

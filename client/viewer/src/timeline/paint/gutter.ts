@@ -10,7 +10,7 @@ import { flameHeight } from '../layout';
 import { heatColor } from '../palette';
 import { type Area, laneAt, type ShownLane } from '../picture';
 import type { Hit, Scene } from '../scene';
-import { clipped, drawText, fillBox, textWidth } from './canvas';
+import { drawText, fillBox, prepareCanvas, textWidth } from './canvas';
 import { barHeight } from './rows';
 
 const GROUP_WIDTH = 86;
@@ -208,25 +208,55 @@ function gutterHit(scene: Scene, area: Area, entry: Entry, level: Level | undefi
   return { ...hit, paint };
 }
 
-export function paintGutter(scene: Scene, area: Area, rowHeight: number): void {
-  const { workspace, scale } = scene;
-  const entries = area.lanes.flatMap((lane) => {
-    const track = lane.track === undefined ? undefined : workspace.trace.tracks.get(lane.track);
-    return track ? [{ lane, track, top: area.box.top + lane.top }] : [];
-  });
-  const { info } = workspace.trace;
-  const hasRoom = (level: Level): boolean => (rowHeight * info.tracks) / info[level.count] >= LINE + 2;
-  const levels = area.isPinned ? [] : levelsOf(workspace).filter(hasRoom);
-  clipped(scene.canvas, { ...area.box, left: 0, width: scale.left }, () => {
+const isSameEntry = (a: Entry, b: Entry | undefined): boolean =>
+  a.track === b?.track &&
+  a.top === b.top &&
+  a.lane.height === b.lane.height &&
+  a.lane.kind === b.lane.kind &&
+  a.lane.count === b.lane.count;
+
+/** Panning and zooming leave the labels as they are, so their image is kept until the view comes to rest. */
+export class GutterPainter {
+  readonly #image = document.createElement('canvas');
+  #painted: { entries: readonly Entry[]; key: string } | undefined;
+
+  paint(scene: Scene, area: Area, rowHeight: number): void {
+    const { workspace, scale, canvas, theme, settled } = scene;
+    const entries: Entry[] = [];
+    for (const lane of area.lanes) {
+      const track = lane.track === undefined ? undefined : workspace.trace.tracks.get(lane.track);
+      if (track) entries.push({ lane, track, top: area.box.top + lane.top });
+    }
+    if (entries.length === 0) return;
+    const { info } = workspace.trace;
+    const hasRoom = (level: Level): boolean => (rowHeight * info.tracks) / info[level.count] >= LINE + 2;
+    const levels = area.isPinned ? [] : levelsOf(workspace).filter(hasRoom);
+    const key = [entries.length, levels.length, scale.left, area.box.height, theme.dark].join();
+    const isCurrent =
+      this.#painted?.key === key &&
+      this.#painted.entries.every((entry, index) => isSameEntry(entry, entries[index]));
+    if (settled || !isCurrent) {
+      this.#paintImage(scene, area, entries, levels);
+      this.#painted = { entries, key };
+    }
+    const { width, height } = this.#image;
+    canvas.drawImage(this.#image, 0, area.box.top, width / devicePixelRatio, height / devicePixelRatio);
+    scene.probes.push((point) => {
+      const lane = point.x < scale.left ? laneAt(area, point.y) : undefined;
+      const entry = lane && entries.find((other) => other.lane === lane);
+      return entry && gutterHit(scene, area, entry, levels[Math.floor(point.x / GROUP_WIDTH)], point);
+    });
+  }
+
+  #paintImage(onScreen: Scene, area: Area, entries: readonly Entry[], levels: readonly Level[]): void {
+    const { scale, theme } = onScreen;
+    const canvas = prepareCanvas(this.#image, Math.max(scale.left, 1), area.box.height, theme.panel);
+    canvas.translate(0, -area.box.top);
+    const scene = { ...onScreen, canvas };
     levels.forEach((level, column) => {
       paintGroups(scene, area, entries, level, column * GROUP_WIDTH);
     });
     paintNames(scene, area, entries, levels);
     paintBars(scene, area, entries);
-  });
-  scene.probes.push((point) => {
-    const lane = point.x < scale.left ? laneAt(area, point.y) : undefined;
-    const entry = lane && entries.find((other) => other.lane === lane);
-    return entry && gutterHit(scene, area, entry, levels[Math.floor(point.x / GROUP_WIDTH)], point);
-  });
+  }
 }

@@ -36,3 +36,16 @@ export class Raster {
     canvas.drawImage(this.#element, box.left, box.top + this.#top, box.width, this.#image.height);
   }
 }
+
+/** An image of `pixels`, which hold one line after the other. */
+export function imageOf(
+  pixels: Uint32Array<ArrayBuffer>,
+  width: number,
+  isOpaque = false,
+): HTMLCanvasElement {
+  const height = pixels.length / width;
+  const image = Object.assign(document.createElement('canvas'), { width, height });
+  const bytes = new Uint8ClampedArray(pixels.buffer, 0, pixels.byteLength);
+  image.getContext('2d', { alpha: !isOpaque })?.putImageData(new ImageData(bytes, width), 0, 0);
+  return image;
+}

@@ -1,12 +1,11 @@
 // Hundreds of thin rows are too many pixels to look up in each frame. Each tile becomes an image once, and the
 // browser scales that.
-import { SHARE_BITS, SHARE_MASK } from '../../data/frame';
 import type { Tile } from '../../data/tiles';
 import type { Palette } from '../palette';
 import type { Area, ShownLane, Slice } from '../picture';
 import type { Scene } from '../scene';
 import { clipped } from './canvas';
-import { Raster } from './raster';
+import { imageOf } from './raster';
 
 /** Neighbouring lanes that show the same tiles. */
 interface Stretch {
@@ -27,7 +26,7 @@ function stretchesOf(lanes: readonly ShownLane[]): Stretch[] {
 }
 
 export class ThinRowsPainter {
-  readonly #raster = new Raster();
+  #pixels = new Uint32Array();
   /** Those of the last picture. */
   #images = new Map<Tile, HTMLCanvasElement>();
   #palette: Palette | undefined;
@@ -48,7 +47,7 @@ export class ThinRowsPainter {
       const { page } = tile;
       const from = Math.max(first.first, page.first);
       const to = Math.min(last.first + last.count + page.stride, page.first + page.rows * page.stride);
-      if (from >= to || columns.length === 0) return;
+      if (from >= to || columns.length === 0 || tile.frame.cells.length === 0) return;
       const image = this.#images.get(tile) ?? kept?.get(tile) ?? this.#imageOf(tile, palette);
       this.#images.set(tile, image);
       const source = [
@@ -81,20 +80,10 @@ export class ThinRowsPainter {
 
   /** Opaque, so that a tile hides its stand-ins. */
   #imageOf(tile: Tile, palette: Palette): HTMLCanvasElement {
-    const { cells, columns, tracks } = tile.frame;
-    const [byContext, byShares] = [palette.byContext(tile), palette.faded];
-    const box = { left: 0, top: 0, width: Math.max(columns, 1), height: Math.max(tracks.length, 1) };
-    const pixels = this.#raster.clear(box.width, 0, box.height);
-    for (let i = 0; i < cells.length; i++) {
-      const cell = cells[i] ?? 0;
-      pixels[i] = (byContext[cell >>> SHARE_BITS] ?? 0) & (byShares[cell & SHARE_MASK] ?? 0);
-    }
-    const image = Object.assign(document.createElement('canvas'), { width: box.width, height: box.height });
-    const canvas = image.getContext('2d', { alpha: false });
-    if (!canvas) return image;
-    canvas.fillStyle = palette.style.theme.surface;
-    canvas.fillRect(0, 0, box.width, box.height);
-    this.#raster.draw(canvas, box);
-    return image;
+    const { cells, columns } = tile.frame;
+    if (this.#pixels.length < cells.length) this.#pixels = new Uint32Array(cells.length);
+    const pixels = this.#pixels.subarray(0, cells.length);
+    palette.fillThin(pixels, tile);
+    return imageOf(pixels, columns, true);
   }
 }
