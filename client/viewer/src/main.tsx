@@ -6,7 +6,7 @@ import './style/index.css';
 import { Shell } from './ui/shell';
 
 const app = new App();
-void findToken().then((token) => app.session.connect(token));
+findToken((token) => app.session.connect(token));
 followAddress(app.view);
 addEventListener('hashchange', () => {
   const token = takeTokenFromAddress();

@@ -13,14 +13,17 @@ otherTabs.onmessage = ({ data }: MessageEvent<Note>) => {
   if ('ask' in data && token !== null) otherTabs.postMessage({ token } satisfies Note);
 };
 
-function askOtherTabs(): Promise<string> {
-  return new Promise((resolve) => {
-    otherTabs.addEventListener('message', ({ data }: MessageEvent<Note>) => {
-      if ('token' in data) resolve(data.token);
-    });
-    otherTabs.postMessage({ ask: true } satisfies Note);
-    setTimeout(resolve, PATIENCE_MS, '');
-  });
+/** A busy tab may answer late, so `use` may be called a second time. */
+function askOtherTabs(use: (token: string) => void): void {
+  const patience = setTimeout(use, PATIENCE_MS, '');
+  const listen = ({ data }: MessageEvent<Note>): void => {
+    if (!('token' in data)) return;
+    clearTimeout(patience);
+    otherTabs.removeEventListener('message', listen);
+    if (sessionStorage.getItem(KEY) === null) use(data.token);
+  };
+  otherTabs.addEventListener('message', listen);
+  otherTabs.postMessage({ ask: true } satisfies Note);
 }
 
 /** Takes the token out of the address, if it holds one. */
@@ -33,9 +36,11 @@ export function takeTokenFromAddress(): string | undefined {
   return token;
 }
 
-/** Empty if there is none. */
-export async function findToken(): Promise<string> {
-  return takeTokenFromAddress() ?? sessionStorage.getItem(KEY) ?? askOtherTabs();
+/** Calls `use` with the token, at once if this tab has it. It is empty if there is none. */
+export function findToken(use: (token: string) => void): void {
+  const token = takeTokenFromAddress() ?? sessionStorage.getItem(KEY);
+  if (token === null) askOtherTabs(use);
+  else use(token);
 }
 
 /** Remembers a token for reloads and other tabs. Pass undefined when the server refuses it. */

@@ -2,6 +2,7 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
+import { Selection_Order } from 'proto/scope_pb';
 import { cssColor } from '../base/color';
 import { formatCount, formatDuration, formatExact } from '../base/format';
 import { inside } from '../base/geometry';
@@ -11,10 +12,12 @@ import { jumpTo } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import { drawText, fillBox, textWidth } from '../timeline/paint/canvas';
 import { Awaited, Choice } from '../ui/controls';
-import { type Scope, useTable, useWorkspace } from '../ui/hooks';
+import { type Scope, useSelected, useTable, useWorkspace } from '../ui/hooks';
 import { Plot, type PlotPainter } from '../ui/plot';
 
 const MOST_BARS = 140_000;
+/** Of more than MOST_BARS, this many are shown: those that wait least, for the others wait for them. */
+const SUSPECTS = 20_000;
 const WIDEST_BAR = 56;
 const MARGIN = { left: 64, right: 12, top: 10, bottom: 20 };
 
@@ -105,7 +108,15 @@ function spreadPainter(
   };
 }
 
-function SpreadChart({ table, measure }: { table: Table; measure: Measure }): JSX.Element {
+function SpreadChart({
+  table,
+  measure,
+  isPart,
+}: {
+  table: Table;
+  measure: Measure;
+  isPart: boolean;
+}): JSX.Element {
   const workspace = useWorkspace();
   const bars = useMemo(
     () => table.rows.map((row) => barOf(row, measure)).sort((a, b) => a.id - b.id),
@@ -128,7 +139,7 @@ function SpreadChart({ table, measure }: { table: Table; measure: Measure }): JS
         {extreme('least', ranked[0])}
         <span>median {formatDuration(medianOf(ranked))}</span>
         {extreme('most', ranked.at(-1))}
-        {bars.length === MOST_BARS && <span class="error">of the first {formatCount(MOST_BARS)}</span>}
+        {isPart && <span class="error">of the {formatCount(SUSPECTS)} tracks that wait least</span>}
       </div>
     </>
   );
@@ -137,8 +148,17 @@ function SpreadChart({ table, measure }: { table: Table; measure: Measure }): JS
 export function Spread({ name, scope: { window, selection } }: { name: string; scope: Scope }): JSX.Element {
   const [measure, setMeasure] = useState<Measure>('exclusive_ns');
   const { PROCESS, TRACK } = ProfileRequest_Grouping;
-  const grouping = useWorkspace().trace.info.processes > 1 ? PROCESS : TRACK;
-  const value = { window, selection, grouping, function: patternOf(exactly(name)), limit: BigInt(MOST_BARS) };
+  const workspace = useWorkspace();
+  const { processes, tracks } = workspace.trace.info;
+  const listed = useSelected(workspace.trace.arrivals, () => workspace.list.count ?? tracks);
+  const isPart = Math.min(processes > 1 ? processes : tracks, listed) > MOST_BARS;
+  const value = {
+    window,
+    selection: isPart ? { ...selection, order: Selection_Order.LEAST_WAITING, take: SUSPECTS } : selection,
+    grouping: processes > 1 && !isPart ? PROCESS : TRACK,
+    function: patternOf(exactly(name)),
+    limit: BigInt(MOST_BARS),
+  };
   const options = { exclusive_ns: 'Self', inclusive_ns: 'Total' };
   return (
     <div class="column">
@@ -152,7 +172,7 @@ export function Spread({ name, scope: { window, selection } }: { name: string; s
         </div>
       </div>
       <Awaited answer={useTable({ case: 'profile', value })}>
-        {(table) => <SpreadChart table={table} measure={measure} />}
+        {(table) => <SpreadChart table={table} measure={measure} isPart={isPart} />}
       </Awaited>
     </div>
   );

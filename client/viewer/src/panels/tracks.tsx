@@ -16,6 +16,7 @@ import { hasTracks, type Panel } from './panel';
 const PAGE = { track: 2048, process: 16_384, host: 65_536 };
 const { TRACK, PROCESS, HOST } = TracksRequest_Grouping;
 const GROUPINGS = { track: TRACK, process: PROCESS, host: HOST };
+const HOST_COLUMNS = { host: { title: 'Node' }, tracks: {} };
 const COLUMNS = {
   name: {},
   process_name: { title: 'Process' },
@@ -84,7 +85,9 @@ function Tracks(): JSX.Element {
         </div>
       </div>
       <Awaited answer={answer}>
-        {(table) => <DataTable table={table} columns={COLUMNS} onClick={show} />}
+        {(table) => (
+          <DataTable table={table} columns={level === 'host' ? HOST_COLUMNS : COLUMNS} onClick={show} />
+        )}
       </Awaited>
     </div>
   );

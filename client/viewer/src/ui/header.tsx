@@ -1,7 +1,9 @@
 import type { JSX } from 'preact';
+import { Selection_Order } from 'proto/scope_pb';
 import { counted, formatDuration } from '../base/format';
 import { addressOf } from '../state/address';
 import { commandLine } from '../state/command';
+import { FIRST_VIEW } from '../state/view';
 import type { Workspace } from '../state/workspace';
 import { copyText } from './controls';
 import { useSelected, useWorkspace } from './hooks';
@@ -28,10 +30,15 @@ function copyLink({ app, view }: Workspace): void {
 }
 
 function copyCommand({ app, trace, view, span }: Workspace): void {
-  const line = commandLine('render', trace.info.sources, { span, filter: view.value.filter }, [
-    '-o',
-    'trace.png',
-  ]);
+  const { filter, coloring, depth, order } = view.value;
+  const options = [
+    ...(coloring === FIRST_VIEW.coloring ? [] : [`--color=${coloring}`]),
+    ...(depth === undefined ? [] : [`--depth=${depth}`]),
+    ...(order === FIRST_VIEW.order
+      ? []
+      : [`--sort=${Selection_Order[order].toLowerCase().replace('_', '-')}`]),
+  ];
+  const line = commandLine('render', trace.info.sources, { span, filter }, [...options, '-o', 'trace.png']);
   copyText(app, line, `Copied: ${line}`);
 }
 

@@ -94,7 +94,11 @@ export function EmptyScreen({ info }: { info: Info }): JSX.Element {
 export function StatusBanner({ status }: { status: Status }): JSX.Element | null {
   if (status.kind === 'ready') return null;
   return (
-    <div class={status.kind === 'lost' ? 'banner lost' : 'banner'} role="status">
+    <div
+      class={status.kind === 'lost' ? 'banner lost' : 'banner'}
+      role="status"
+      aria-busy={status.kind !== 'lost'}
+    >
       {status.kind === 'lost'
         ? `Connection lost. ${status.reason} Reconnecting; your view is kept.`
         : 'Until the index is built, the picture is approximate and numbers wait.'}
