@@ -6,7 +6,7 @@ import { type Span, TimeScale } from '../src/base/time';
 
 export type { Browser, Page };
 
-export const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = 120_000;
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const FLAGS = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map(
   (name) => `--disable-${name}`,

@@ -38,6 +38,8 @@ export async function synthesise(name: string, options: string): Promise<string>
   return (await run('rankscope-synth', join(scratchFolder(), name), ...options.split(' '))).trim();
 }
 
+const hasEnded = ({ exitCode, signalCode }: ChildProcess): boolean => (exitCode ?? signalCode) !== null;
+
 export interface ServerOptions {
   readonly ranks?: number;
   readonly token?: string;
@@ -82,7 +84,7 @@ export class Server {
     let log = '';
     launcher.stderr.on('data', (text: Buffer) => (log += text.toString()));
     while (!existsSync(file)) {
-      if (launcher.exitCode !== null) throw new Error(`The server did not start: ${log}`);
+      if (hasEnded(launcher)) throw new Error(`The server did not start: ${log}`);
       await sleep(10);
     }
     return new Server(launcher, file);
@@ -94,7 +96,7 @@ export class Server {
   }
 
   async stop(): Promise<void> {
-    if (this.launcher.exitCode !== null) return;
+    if (hasEnded(this.launcher)) return;
     this.launcher.stdin?.end();
     await once(this.launcher, 'exit');
   }

@@ -10,7 +10,9 @@ pageTest('keys and the wheel move the view, and zoom at the pointer', async (pag
   await page.mouse.move(x, rows.top + 10);
 
   await page.keyboard.down('Control');
-  const wheeled = await spanAfter(page.mouse.wheel(0, -100));
+  await page.mouse.wheel(0, -100);
+  await eventually(() => assert.ok(addressField(page, 'time')));
+  const wheeled = (await geometryOf(page)).span;
   await page.keyboard.up('Control');
   const pointed = new TimeScale(whole, rows.left, rows.width).timeAt(x);
   assert.ok(lengthOf(wheeled) < 0.8 * lengthOf(whole));
@@ -62,4 +64,24 @@ pageTest('labels fold a host, expand a track and pin it', async (page) => {
   await clickAndExpect(rows.left - 100, secondRow, 'flames', '1');
   await clickAndExpect(rows.left - 32, secondRow, 'pins', '1');
   assert.ok((await geometryOf(page)).rows.top > rows.top + 40, 'a flame chart lies above the other rows');
+});
+
+pageTest('a pinch zooms between the fingers', async (page) => {
+  const { span: whole, rows } = await show(page, await solver());
+  const [x, y] = [rows.left + rows.width / 2, rows.top + 20];
+  const session = await page.context().newCDPSession(page);
+  for (const [type, reach] of [
+    ['touchStart', 50],
+    ['touchMove', 100],
+    ['touchMove', 200],
+  ] as const) {
+    const touchPoints = [-reach, reach].map((offset, id) => ({ id, x: x + offset, y }));
+    await session.send('Input.dispatchTouchEvent', { type, touchPoints });
+  }
+  await session.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
+  await eventually(async () => {
+    const { span } = await geometryOf(page);
+    assert.ok(Math.abs(lengthOf(whole) / lengthOf(span) - 4) < 0.1);
+    assert.ok(Math.abs(Number(span.from + span.to - whole.from - whole.to)) < 0.02 * lengthOf(whole));
+  });
 });

@@ -24,11 +24,14 @@ const shownAs = (row: ProfileRow): string[] => [
 
 pageTest('a dragged range gives the profile of the command line, sorted and copied', async (page) => {
   const server = await solver();
-  const { rows } = await show(page, server);
+  const geometry = await show(page, server);
+  const { rows } = geometry;
   await drag(page, { x: rows.left + 100, y: rows.top + 10 }, { x: rows.left + 400, y: rows.top + 10 });
   await page.getByText('Selected:').waitFor();
-  await eventually(() => assert.ok(addressField(page, 'range')));
-  const [from, to] = addressField(page, 'range')?.split('_') ?? [];
+  const rangeEnds = () => addressField(page, 'range')?.split('_') ?? [];
+  // Until the drag has come to rest, the address holds its first step.
+  await eventually(() => assert.ok(geometry.pointAt(BigInt(rangeEnds()[1] ?? 0), 0).x > rows.left + 399));
+  const [from, to] = rangeEnds();
   const expected = await server.ask<ProfileRow[]>('profile', `--from=${from ?? ''}ns`, `--to=${to ?? ''}ns`);
   const assertTableIs = (profile: ProfileRow[]) =>
     eventually(async () => {

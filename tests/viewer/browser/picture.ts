@@ -1,16 +1,18 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { cssColor } from 'viewer/src/base/color';
 import { formatExact } from 'viewer/src/base/format';
 import { keyOf, lengthOf } from 'viewer/src/base/time';
 import { LEVEL_HEIGHT } from 'viewer/src/timeline/layout';
 import { CATEGORIES } from 'viewer/src/timeline/palette';
 import { type Geometry, geometryOf, type Page, settled } from 'viewer/tools/browser';
-import { type Server, synthesise } from 'viewer/tools/programs';
+import { run, scratchFolder, type Server, synthesise } from 'viewer/tools/programs';
 import {
   addressField,
   type CliSlot,
   colorsAt,
+  copiedBy,
   eventually,
   legendColors,
   middleOf,
@@ -151,4 +153,27 @@ pageTest('the picture is saved as a PNG of its own size', async (page) => {
   ]);
   const png = readFileSync(await download.path());
   assert.deepEqual([png.toString('latin1', 1, 4), png.readUInt32BE(16)], ['PNG', canvas.width]);
+});
+
+pageTest('the copied command renders the view', async (page) => {
+  await show(page, await solver(), 'time=20000000_30000000&color=category&depth=2&order=least_waiting');
+  const [program = '', ...words] = (await copiedBy(page, 'Copy the command that renders')).split(' ');
+  assert.deepEqual(words.slice(2, -2), [
+    '--from=20000000ns',
+    '--to=30000000ns',
+    '--color=category',
+    '--depth=2',
+    '--sort=least-waiting',
+  ]);
+  const output = join(scratchFolder(), 'view.png');
+  await run(program, ...words.slice(0, -1), output);
+  assert.equal(readFileSync(output).toString('latin1', 1, 4), 'PNG');
+});
+
+pageTest('thin rows have the colours of the calls too', async (page) => {
+  const server = await solver();
+  const geometry = await show(page, server, `${await opening(server)}&depth=2&rows=4&${PLAIN}`);
+  assert.equal(geometry.rowHeight, 4);
+  const slots = (await wideSlots(server, geometry)).filter(({ depth }) => depth === 2);
+  await assertPainted(page, slots, ({ track }) => geometry.rows.top + track * 4 + 1);
 });
