@@ -1,0 +1,159 @@
+// The parsers of traces. An input is a file, or for HPCToolkit the files of a database.
+#include <fmt/core.h>
+
+#include "server/formats/registry.h"
+#include "server/synth/synth.h"
+#include "tests/fuzz/checking_sink.h"
+#include "tests/fuzz/targets.h"
+#include "tests/server/formats/hpctoolkit/database_writer.h"
+#include "tests/server/formats/mpe/log_writers.h"
+#include "tests/serving/trace_dump.h"
+#include "tests/support/encodings.h"
+#include "tests/support/scratch.h"
+
+namespace rankscope::fuzz {
+namespace {
+
+/// A whole import costs as much as many parses, so only one input in this many gets one.
+constexpr std::size_t kParsesPerImport = 32;
+/// Comes before each file of a database, and is followed by its name and a newline.
+constexpr std::string_view kFileMark = "\n=FILE=";
+
+/// What the synthetic runs lack.
+constexpr std::string_view kRareJsonEvents = R"({"displayTimeUnit":"ns","traceEvents":[
+{"ph":"M","name":"thread_name","pid":1,"tid":"a","args":{"name":"\u00e9\ud83d\ude00"}},
+{"ph":"M","name":"process_sort_index","pid":1,"args":{"sort_index":-3}},
+{"ph":"B","name":"f","pid":1,"tid":"a","ts":1.5e0,"args":{"x":[1,{"y":null}],"z":NaN}},
+{"ph":"X","name":"g","pid":1,"tid":"a","ts":"2","dur":4611686018427387,"bind_id":"0x1","flow_out":true},
+{"ph":"s","name":"l","cat":"c","id":1,"pid":1,"tid":"a","ts":2},
+{"ph":"t","name":"l","cat":"c","id":1,"pid":1,"tid":"a","ts":3},
+{"ph":"f","name":"l","cat":"c","id":1,"bp":"e","pid":1,"tid":"a","ts":4},
+{"ph":"b","name":"h","cat":"c","id2":{"local":"0x2"},"pid":2,"ts":-4611686018427387},
+{"ph":"n","name":"h","cat":"c","id2":{"local":"0x2"},"pid":2,"ts":4},
+{"ph":"e","name":"h","cat":"c","id2":{"local":"0x2"},"pid":2,"ts":9223372036854775},
+{"ph":"C","name":"k","pid":1,"ts":5,"args":{"a":1e308,"b":-2}},
+{"ph":"i","name":"m","s":"g","ts":6},{"ph":"E","pid":1,"tid":"a","ts":7}]})";
+
+constexpr std::string_view kRarePajeEvents = R"(%EventDef PajeDefineContainerType 0
+% Name string
+% Type string
+%EndEventDef
+%EventDef PajeDefineVariableType 1
+% Name string
+% Type string
+% Color color
+%EndEventDef
+%EventDef PajeDefineStateType 2
+% Name string
+% Type string
+%EndEventDef
+%EventDef PajeCreateContainer 3
+% Time date
+% Name string
+% Type string
+% Container string
+%EndEventDef
+%EventDef PajeAddVariable 4
+% Time date
+% Type string
+% Container string
+% Value double
+%EndEventDef
+%EventDef PajeSetState 5
+% Time date
+% Type string
+% Container string
+% Value string
+%EndEventDef
+0 H 0
+1 load H "1 0.5 0"
+2 S H
+3 0 a H 0
+3 0 "b 1" H a
+4 1e-3 load a 1e308
+5 -4611686018.4 S a run
+5 4611686018.4 S a wait
+)";
+
+void read_trace(const std::string& path, std::string_view input) {
+  const auto reader = open_reader({path}, {});
+  const std::size_t parts = reader->part_sizes().size();
+  for (std::size_t part = 0; part < parts; ++part) {
+    CheckingSink sink;
+    reader->read(part, sink);
+  }
+  if (std::hash<std::string_view>()(input) % kParsesPerImport == 0) testing::dump_trace({path});
+}
+
+void read_file(std::string_view input) {
+  const testing::ScratchFolder folder;
+  read_trace(folder.write("trace", input), input);
+}
+
+void read_database(std::string_view input) {
+  const testing::ScratchFolder folder;
+  for (std::string_view rest = input; rest.starts_with(kFileMark);) {
+    rest.remove_prefix(kFileMark.size());
+    const std::string_view file = rest.substr(0, rest.find(kFileMark));
+    rest.remove_prefix(file.size());
+    const std::size_t name_end = file.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_");
+    if (name_end > 0 && name_end < 100 && file[0] != '.')
+      folder.write(file.substr(0, name_end), file.substr(name_end + 1));
+  }
+  read_trace(folder.path(), input);
+}
+
+Seeds database_seeds() {
+  namespace writer = hpctoolkit::writer;
+  const writer::Run run = writer::hybrid_run();
+  Seeds seeds;
+  for (const writer::Files& files : {writer::v4(run), writer::interim(run), writer::merged(run),
+                                     writer::loose(run), writer::merged(run, {true, true})}) {
+    std::string& seed = seeds.emplace_back();
+    for (const auto& [name, bytes] : files) seed += fmt::format("{}{}\n{}", kFileMark, name, bytes);
+  }
+  return seeds;
+}
+
+/// The start of a synthetic trace, in the folder or file `name`, and `rare`, also in every ordinary form.
+Seeds text_seeds(synth::Format format, const std::string& name, std::string_view rare) {
+  constexpr std::size_t kLongestSeed = 12'000;
+  const testing::ScratchFolder folder;
+  synth::synthesise(folder.path(), {.format = format, .ranks = 2, .steps = 1});
+  std::filesystem::path file = folder.path() / name;
+  if (std::filesystem::is_directory(file)) file = *std::filesystem::directory_iterator(file);
+  Seeds seeds{testing::contents_of(file).substr(0, kLongestSeed), std::string(rare)};
+  for (const auto& [form, bytes] : testing::ordinary_forms(rare)) seeds.push_back(bytes);
+  return seeds;
+}
+
+Seeds clog2_seeds() {
+  mpe::writer::Clog2 log = mpe::writer::exchange_clog2();
+  log.define_event(900, "note", "a=%d b=%E c=%s").event(41, {}, 900, "\1\2\3\4abcdefgh").host(0, "node");
+  return {mpe::writer::exchange_clog2().bytes(), log.bytes()};
+}
+
+}  // namespace
+
+std::vector<Target> reader_targets() {
+  using mpe::writer::exchange_slog1;
+  using mpe::writer::exchange_slog2;
+  return {
+      {"hpctoolkit", database_seeds, read_database},
+      {"json", [] { return text_seeds(synth::Format::chrome, "ranks", kRareJsonEvents); }, read_file},
+      {"paje", [] { return text_seeds(synth::Format::paje, "smpi.trace", kRarePajeEvents); }, read_file},
+      {"clog2", clog2_seeds, read_file},
+      {"slog1",
+       [] {
+         return Seeds{exchange_slog1().bytes(), exchange_slog1(7).bytes(100)};
+       },
+       read_file},
+      {"slog2",
+       [] {
+         return Seeds{exchange_slog2().bytes(), exchange_slog2(5).bytes()};
+       },
+       read_file},
+  };
+}
+
+}  // namespace rankscope::fuzz
