@@ -10,13 +10,13 @@
 namespace rankscope::paje {
 namespace {
 
-using Lines = std::vector<std::vector<std::string>>;
+using TokenLines = std::vector<std::vector<std::string>>;
 
 /// A fault stands in for the tokens of its line.
-Lines split_file(std::string_view text) {
+TokenLines split_file(std::string_view text) {
   const testing::ScratchFolder folder;
   InputStream input(folder.write("lines", text));
-  Lines lines;
+  TokenLines lines;
   for (LineReader line(input); line.next();) {
     auto& tokens = lines.emplace_back();
     for (std::size_t i = 0; i < line.size(); ++i) tokens.emplace_back(line[i]);
@@ -27,18 +27,18 @@ Lines split_file(std::string_view text) {
 
 TEST_CASE("quotes hold blanks and comment signs, and nothing is an escape") {
   CHECK(split_file("a \"b #c\" \"\" d\"e f\\ x#y z\n# all\n\"open") ==
-        Lines{{"a", "b #c", "", "d\"e", "f\\", "x"}, {}, {"lacks a closing quote"}});
+        TokenLines{{"a", "b #c", "", "d\"e", "f\\", "x"}, {}, {"lacks a closing quote"}});
 }
 
 TEST_CASE("an overlong or zeroed line costs only itself") {
   const std::string text = "a\n" + std::string(3 << 20, 'x') + "\nb " + std::string(9, '\0') + "c\nd";
-  CHECK(split_file(text) == Lines{{"a"}, {"is longer than 1 MiB"}, {"holds zero bytes"}, {"d"}});
+  CHECK(split_file(text) == TokenLines{{"a"}, {"is longer than 1 MiB"}, {"holds zero bytes"}, {"d"}});
 }
 
 TEST_CASE("lines of any length split as a stream splits them") {
   std::mt19937 random(1);
   std::string text;
-  Lines expected;
+  TokenLines expected;
   for (int i = 0; i < 3000; ++i) {
     std::string line(random() % 90, ' ');
     for (char& c : line) c = "  \t\rab1.\xe9"[random() % 9];
