@@ -27,6 +27,7 @@ class Fold {
         }) {}
 
   /// `stage` names it in progress reports; without one there are none.
+  // NOLINTBEGIN(performance-unnecessary-value-param): the check overlooks moves in a template's braces.
   Sum run(Executor& executor, const Trace& trace, const Argument& argument, std::vector<std::uint32_t> items,
           std::string stage = {}) const {
     Sum total{};
@@ -37,6 +38,7 @@ class Fold {
                  [&](const std::string& result) { total.merge(unpack<Sum>(result)); });
     return total;
   }
+  // NOLINTEND(performance-unnecessary-value-param)
   Sum run(Query& query, const Argument& argument, std::vector<std::uint32_t> items,
           std::string stage = {}) const {
     return run(query.executor(), query.trace(), argument, std::move(items), std::move(stage));

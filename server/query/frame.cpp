@@ -270,6 +270,7 @@ void answer(Query& query, const pb::ActivityRequest& request) {
   table.cells(range.first << range.level, Time{1} << range.level, count);
   for (int category = 0; category < kCategoryCount; ++category) {
     std::vector<double> shares;
+    shares.reserve(activity.columns.size());
     for (const auto& column : activity.columns)
       shares.push_back(column[category] / static_cast<double>(kFullShare * std::max<std::size_t>(count, 1)));
     table.cells(shares);

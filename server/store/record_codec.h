@@ -58,6 +58,7 @@ template <class Record, class Visit>
                                                 Visit visit) {
   const auto fields = record.fields();
   const auto one = [&]<std::size_t I>() {
+    // NOLINTNEXTLINE(misc-redundant-expression): it is always false only for some records.
     if constexpr (I > 0 && I <= Record::kNearFirst) bases[I] = bases[0];
     visit(std::get<I>(fields), bases[I]);
   };
