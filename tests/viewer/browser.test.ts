@@ -1,4 +1,5 @@
 // One program for all tests in the browser, so that they share it and their servers.
+import './browser/analyses';
 import './browser/navigation';
 import './browser/picture';
 import './browser/panels';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, test } from 'node:test';
+import { after, test, type TestContext } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Point } from 'viewer/src/base/geometry';
 import type { Span } from 'viewer/src/base/time';
@@ -59,8 +59,8 @@ export const solverTrace = shared(() =>
 export const solver = shared(async () => serve(await solverTrace()));
 
 /** A test with a fresh browser profile. Any error in the page, a broken security policy included, fails it. */
-export function pageTest(name: string, body: (page: Page) => Promise<void>): void {
-  test(name, async () => {
+export function pageTest(name: string, body: (page: Page, test: TestContext) => Promise<void>): void {
+  test(name, async (running) => {
     const context = await (
       await browser()
     ).newContext({
@@ -75,7 +75,7 @@ export function pageTest(name: string, body: (page: Page) => Promise<void>): voi
         errors.push(message.text());
     });
     try {
-      await body(await context.newPage());
+      await body(await context.newPage(), running);
       assert.deepEqual(errors, []);
     } finally {
       await context.close();

@@ -12,11 +12,13 @@ test('every part of a view survives its address', () => {
   const view: View = {
     span: { from: -(2n ** 62n) - 1n, to: 2n ** 62n + 1n },
     range: { from: 5n, to: 6n },
+    base: { from: 1n, to: 3n },
     picked: { kind: 'slot', track: 7, depth: 0, span: { from: 5n, to: 5n } },
     coloring: 'waiting',
     depth: 0,
     search: '/a&b=#%+ é/',
     filter: '0-7,12',
+    under: '=solve',
     order: Selection_Order.MOST_WAITING,
     rowHeight: 0.00125,
     scroll: 40,

@@ -44,7 +44,9 @@ test('a shell reads back each word, and pasting one presses no key', () => {
 
 test('a command names its sources as paths, and its window exactly', () => {
   assert.equal(
-    commandLine('profile', ['-x', 'my run'], { span: { from: -5n, to: 7n }, filter: '0-3, 8' }, ['--tree']),
+    commandLine('profile', { sources: ['-x', 'my run'] }, { span: { from: -5n, to: 7n }, filter: '0-3, 8' }, [
+      '--tree',
+    ]),
     "rankscope profile ./-x 'my run' --from=-5ns --to=7ns --processes=0-3,8 --tree",
   );
 });

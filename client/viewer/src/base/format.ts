@@ -39,6 +39,11 @@ export function formatDuration(time: bigint): string {
 export const formatCount = (count: number | bigint): string => counts.format(count);
 export const formatShare = (share: number): string => `${(share * 100).toFixed(1)} %`;
 
+/** With a "+" if it is above 0. */
+export function signed<T extends number | bigint>(value: T, format: (value: T) => string): string {
+  return `${value > 0 ? '+' : ''}${format(value)}`;
+}
+
 /** "1 track", "2 tracks". */
 export function counted(count: number | bigint, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${Number(count) === 1 ? one : many}`;

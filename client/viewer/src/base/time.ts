@@ -14,6 +14,7 @@ export const later = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 export const lengthOf = (span: Span): number => Number(span.to - span.from);
 export const keyOf = (span: Span): string => `${span.from}_${span.to}`;
 export const instant = (time: bigint): Span => ({ from: time, to: time + 1n });
+export const notEmpty = (from: bigint, to: bigint): Span => ({ from, to: later(to, from + 1n) });
 export const between = (a: bigint, b: bigint): Span => ({ from: earlier(a, b), to: later(a, b) });
 export const overlaps = (a: Span, b: Span): boolean => a.from < b.to && b.from < a.to;
 export const contains = (outer: Span, inner: Span): boolean =>

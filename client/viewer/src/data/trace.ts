@@ -1,7 +1,7 @@
 import type { Info } from 'proto/rankscope_pb';
 import type { Selection_Order } from 'proto/scope_pb';
 import { Observable } from '../base/observable';
-import { later, type Span, union } from '../base/time';
+import { notEmpty, type Span, union } from '../base/time';
 import { asError, type Connection, Interrupted } from '../net/connection';
 import type { Opened } from '../net/session';
 import { ContextCache } from './contexts';
@@ -10,8 +10,6 @@ import type { Watcher } from './latest';
 import { windowOf } from './scope';
 import { TILE_COLUMNS, type TileAddress, TileCache, type TileContent } from './tiles';
 import { TrackCache, TrackList } from './tracks';
-
-const notEmpty = (from: bigint, to: bigint): Span => ({ from, to: later(to, from + 1n) });
 
 /** An open trace, and everything that is cached of it. */
 export class Trace implements Watcher {

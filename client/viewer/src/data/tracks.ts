@@ -65,6 +65,12 @@ export class TrackCache {
     return this.#known.get(id) ?? (await this.fetch(onlyTracks([id])))[0];
   }
 
+  /** The first track of a process, if it has one. */
+  async firstOf(process: number): Promise<number[]> {
+    const tracks = await this.fetch({ processes: [{ first: process, last: process }], take: 1 });
+    return tracks.map(({ id }) => id);
+  }
+
   async fetch(selection: Selection): Promise<Track[]> {
     const { rows } = await this.connection.table({
       case: 'tracks',

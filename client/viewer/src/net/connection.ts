@@ -1,8 +1,8 @@
 import { create, fromBinary, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
-import { Failure_Code, type Progress, ReplySchema, RequestSchema } from 'proto/rankscope_pb';
+import { Failure_Code, type Info, type Progress, ReplySchema, RequestSchema } from 'proto/rankscope_pb';
 import { bodiesOf, peek, type ReplyBody } from './envelope';
 import { checkLimit, LIMITS } from './limits';
-import { joinTables, type Table } from './table';
+import { joinTables, NO_TABLE, type Table } from './table';
 
 /** Such as `{ case: 'profile', value: { window } }`. */
 export type Query = NonNullable<MessageInitShape<typeof RequestSchema>['body']>;
@@ -28,6 +28,9 @@ export class Interrupted extends Error {}
 
 export const asError = (thrown: unknown): Error =>
   thrown instanceof Error ? thrown : new Error(String(thrown));
+
+export const tablesIn = (bodies: readonly ReplyBody[]): Table[] =>
+  joinTables(bodies.flatMap((body) => (body.case === 'table' ? [body.value] : [])));
 
 interface Exchange {
   readonly messages: Uint8Array[];
@@ -97,13 +100,19 @@ export class Connection {
   }
 
   async tables(query: Query, options?: AskOptions): Promise<Table[]> {
-    const bodies = await this.bodies(query, options);
-    return joinTables(bodies.flatMap((body) => (body.case === 'table' ? [body.value] : [])));
+    return tablesIn(await this.bodies(query, options));
   }
 
   /** For queries that are answered by one table. */
   async table(query: Query, options?: AskOptions): Promise<Table> {
-    return (await this.tables(query, options))[0] ?? { name: '', columns: [], rows: [] };
+    return (await this.tables(query, options))[0] ?? NO_TABLE;
+  }
+
+  async info(value: { allowProvisional?: boolean }, options?: AskOptions): Promise<Info> {
+    const bodies = await this.bodies({ case: 'info', value }, options);
+    const info = bodies.find((body) => body.case === 'info')?.value;
+    if (!info) throw new Error('The server did not describe its trace.');
+    return info;
   }
 
   #send(body: Query, baseline = false): bigint {

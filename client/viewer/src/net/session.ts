@@ -61,14 +61,11 @@ export class Session {
     this.status.set({ kind: 'ready' });
   }
 
-  async #askInfo(connection: Connection, allowProvisional: boolean): Promise<Info> {
+  #askInfo(connection: Connection, allowProvisional: boolean): Promise<Info> {
     const onProgress = (progress: Progress): void => {
       this.status.set({ kind: 'opening', progress });
     };
-    const bodies = await connection.bodies({ case: 'info', value: { allowProvisional } }, { onProgress });
-    const info = bodies.find((body) => body.case === 'info')?.value;
-    if (!info) throw new Error('The server did not describe its trace.');
-    return info;
+    return connection.info({ allowProvisional }, { onProgress });
   }
 
   #handleEnd(reason: Error, token: string): void {

@@ -56,6 +56,19 @@ export interface Table {
   readonly rows: readonly Row[];
 }
 
+export const NO_TABLE: Table = { name: '', columns: [], rows: [] };
+
+const placesOf = (columns: readonly Column[]) => new Map(columns.map(({ name }, place) => [name, place]));
+
+/** A copy of `table` with more columns. */
+export function extended(table: Table, more: readonly Column[], valuesFor: (row: Row) => Value[]): Table {
+  const columns = [...table.columns, ...more];
+  const places = placesOf(columns);
+  const extend = (row: Row): Row =>
+    new Row(places, [...table.columns.map(({ name }) => row.get(name)), ...valuesFor(row)]);
+  return { ...table, columns, rows: table.rows.map(extend) };
+}
+
 function scalarsOf(column: ColumnBatch): readonly Scalar[] {
   switch (column.kind) {
     case Column_Kind.REAL:
@@ -89,7 +102,7 @@ export function joinTables(batches: Iterable<TableBatch>): Table[] {
     const columns = batch.columns.map(({ name, kind, detail }) => ({ name, kind, detail }));
     const table = tables.get(batch.name) ?? { name: batch.name, columns, rows: [] };
     tables.set(batch.name, table);
-    const places = new Map(columns.map(({ name }, place) => [name, place]));
+    const places = placesOf(columns);
     const values = batch.columns.map(valuesOf);
     for (let row = 0; row < batch.rows; row++) {
       const record = values.map((column) => column[row] ?? null);

@@ -68,7 +68,7 @@ function ArrowDetails({ arrow }: { arrow: Arrow }): JSX.Element {
   );
 }
 
-async function loadSlot({ connection, tracks }: Trace, slot: Slot, signal: AbortSignal) {
+async function loadSlot({ connection, tracks }: Trace, slot: Slot, signal?: AbortSignal) {
   const closed = { from: slot.span.from, to: slot.span.to + 1n };
   const window = windowOf({ from: closed.from - 1n, to: closed.to });
   const value = {
@@ -161,7 +161,7 @@ function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot
 
 function SlotDetails({ slot }: { slot: Slot }): JSX.Element {
   const { trace } = useWorkspace();
-  const answer = useAnswer(slot, (signal) => loadSlot(trace, slot, signal));
+  const answer = useAnswer(slot, ({ signal }) => loadSlot(trace, slot, signal));
   return <Awaited answer={answer}>{(details) => <SlotSections details={details} />}</Awaited>;
 }
 

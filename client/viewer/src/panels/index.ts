@@ -1,9 +1,31 @@
+import { clocksPanel } from './clocks';
+import { comparePanel } from './compare';
 import { countersPanel } from './counters';
+import { criticalPathPanel } from './critical_path';
 import { detailsPanel } from './details';
+import { diagnosisPanel } from './diagnosis';
+import { exportPanel } from './export';
+import { fitPanel } from './fit';
+import { iterationsPanel } from './iterations';
+import { matrixPanel } from './matrix';
 import type { Panel } from './panel';
 import { profilePanel } from './profile';
 import { tracePanel } from './trace';
 import { tracksPanel } from './tracks';
 
 /** In the order of their tabs. */
-export const PANELS: readonly Panel[] = [profilePanel, detailsPanel, tracksPanel, countersPanel, tracePanel];
+export const PANELS: readonly Panel[] = [
+  profilePanel,
+  diagnosisPanel,
+  iterationsPanel,
+  matrixPanel,
+  criticalPathPanel,
+  comparePanel,
+  detailsPanel,
+  tracksPanel,
+  countersPanel,
+  clocksPanel,
+  fitPanel,
+  exportPanel,
+  tracePanel,
+];

@@ -8,6 +8,8 @@ export interface Panel {
   readonly title: string;
   /** By default it always is. */
   readonly isAvailable?: (trace: Trace) => boolean;
+  /** Whether it is left to the "More" menu, and has a tab only while it is open. */
+  readonly isInMenu?: (trace: Trace) => boolean;
   /** Mounted only while the tab is open. */
   readonly Content: FunctionComponent;
 }

@@ -1,44 +1,58 @@
 import type { JSX } from 'preact';
 import { useCallback, useMemo, useState } from 'preact/hooks';
+import { CompareRequest_Base } from 'proto/experiments_pb';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
+import { Failure_Code } from 'proto/rankscope_pb';
 import { formatCount } from '../base/format';
 import { sum, toggled } from '../base/lists';
-import { exactly } from '../data/scope';
+import { Report } from '../data/report';
+import { exactly, patternOf } from '../data/scope';
+import { RequestError } from '../net/connection';
 import type { Row, Table } from '../net/table';
-import { toggleHighlight } from '../state/navigation';
-import { Awaited, Choice, CopyCommand, ScopeNote, Swatch } from '../ui/controls';
-import { type ColumnStyle, CopyCsv, DataTable, sorted, type Sorting } from '../ui/data_table';
-import { useObserved, useScope, useTable, useView, useWorkspace } from '../ui/hooks';
+import { CATEGORIES } from '../timeline/palette';
+import { Awaited, Choice, Swatch } from '../ui/controls';
+import { type ColumnStyle, DataTable, sorted, type Sorting } from '../ui/data_table';
+import { type Excursion, useExcursion } from '../ui/excursion';
+import { type Answer, type Scope, useAnswer, useView, useWorkspace } from '../ui/hooks';
+import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import { CallTree } from './call_tree';
+import { Change, useComparison, withChanges } from './change';
+import { Durations } from './durations';
+import { functionColorOf, FunctionName, useHighlighting } from './function_name';
 import { hasTracks, type Panel } from './panel';
 import { Spread } from './spread';
 
 const MOST_ROWS = 20_000;
 const INDENT = 12;
 const MOST_INDENTS = 30;
+const FORMS = { flat: 'Flat', tree: 'Tree', category: 'Categories' };
+const { FUNCTION, TREE, CATEGORY } = ProfileRequest_Grouping;
+const GROUPINGS = { flat: FUNCTION, tree: TREE, category: CATEGORY };
+const OPTIONS = { flat: [], tree: ['--tree'], category: ['--by=category'] };
+const CHARTS = { exclusive_ns: 'Self', inclusive_ns: 'Total', calls: 'Histogram' };
+
+type Form = keyof typeof FORMS;
 
 const totalTime = ({ rows }: Table): number => sum(rows.map((row) => row.number('exclusive_ns')));
 
-function FunctionName({ row }: { row: Row }): JSX.Element {
-  const { trace, palette } = useWorkspace();
-  const func = trace.contexts.function(row.number('function_id'));
+function CategoryName({ row }: { row: Row }): JSX.Element {
+  const category = Object.values(CATEGORIES).find(({ key }) => key === row.text('category'));
   return (
     <>
-      {func ? <Swatch color={palette.functionColor(func)} /> : <span class="swatch" />}
-      {row.text('function')}
+      {category && <Swatch color={category.color} />}
+      {category?.name ?? row.text('category')}
     </>
   );
 }
 
 function ProfileTable({ table }: { table: Table }): JSX.Element {
   const workspace = useWorkspace();
-  const search = useView('search');
+  const highlighting = useHighlighting();
   const [flipped, setFlipped] = useState<number[]>([]);
-  useObserved(workspace.shownFunctions);
   const whole = useMemo(() => totalTime(table), [table]);
-  const isTree = table.columns.some(({ name }) => name === 'context');
+  const has = (column: string): boolean => table.columns.some(({ name }) => name === column);
   const tree = useMemo(
-    () => (isTree ? new CallTree(table.rows, whole, flipped) : undefined),
+    () => (has('context') ? new CallTree(table.rows, whole, flipped) : undefined),
     [table, flipped],
   );
   const arrange = useCallback(
@@ -61,7 +75,9 @@ function ProfileTable({ table }: { table: Table }): JSX.Element {
   );
   const columns: Record<string, ColumnStyle> = {
     function: { render: (row) => [tree && twisty(row), <FunctionName row={row} />] },
+    ...(!has('function') && { category: { render: (row) => <CategoryName row={row} /> } }),
     exclusive_ns: { title: 'Self time', whole },
+    change_ns: { title: 'Change from the base', render: (row) => <Change row={row} /> },
     inclusive_ns: { title: 'Total time', whole },
     ...(workspace.trace.info.slots !== undefined && { calls: {} }),
   };
@@ -71,44 +87,87 @@ function ProfileTable({ table }: { table: Table }): JSX.Element {
       columns={columns}
       arrange={arrange}
       empty="Nothing ran in this time."
-      isCurrent={(row) => search === exactly(row.text('function'))}
-      onClick={(row) => toggleHighlight(workspace, row.text('function'))}
+      {...(has('function') && highlighting)}
     />
   );
 }
 
-function Profile(): JSX.Element {
-  const scope = useScope();
-  const search = useView('search');
-  const [form, setForm] = useState<'flat' | 'tree'>('flat');
-  const grouping = form === 'tree' ? ProfileRequest_Grouping.TREE : ProfileRequest_Grouping.FUNCTION;
+/** With the change from the base, if there is one. */
+function useProfile(scope: Scope, form: Form): Answer<Table> {
+  const { connection } = useWorkspace().trace;
+  const sides = useComparison(scope);
   const { window, selection } = scope;
-  const answer = useTable({
-    case: 'profile',
-    value: { window, selection, grouping, limit: BigInt(MOST_ROWS) },
+  const under = patternOf(useView('under'));
+  const value = { window, selection, under, grouping: GROUPINGS[form], limit: BigInt(MOST_ROWS) };
+  return useAnswer([value, sides], async (options) => {
+    const asked = connection.table({ case: 'profile', value }, options);
+    if (!sides) return asked;
+    const baseline = sides.base === CompareRequest_Base.BASELINE;
+    const baseValue = { ...value, window: sides.baseWindow };
+    // The base may lack the tracks or the function to be under, which is no reason to hide the profile.
+    const compared = Promise.all([
+      connection.table({ case: 'profile', value: baseValue }, { ...options, baseline }),
+      connection.tables({ case: 'compare', value: { ...sides, under, limit: 1n } }, options),
+    ]).catch((error: unknown) => {
+      if (!(error instanceof RequestError) || error.code !== Failure_Code.NOT_FOUND) throw error;
+    });
+    const [profile, base] = await Promise.all([asked, compared]);
+    return base ? withChanges(profile, base[0], new Report(base[1])) : profile;
   });
-  const names = useMemo(() => {
-    const bySelfTime = sorted(answer.value?.rows ?? [], { column: 'exclusive_ns', descending: true });
-    return bySelfTime.map((row) => row.text('function'));
-  }, [answer.value]);
-  const chosen = names.find((name) => exactly(name) === search) ?? names[0];
+}
+
+/** One function's time in each process, or the lengths of its calls. */
+function FunctionCharts({ row, excursion }: { row: Row; excursion: Excursion }): JSX.Element {
+  const workspace = useWorkspace();
+  const [chart, setChart] = useState<keyof typeof CHARTS>('exclusive_ns');
+  const name = row.text('function');
+  const isSpread = chart !== 'calls';
+  return (
+    <div class="column">
+      <div class="bar">
+        <h2 title={name}>
+          <span class="note">{isSpread ? 'Spread of ' : 'Calls of '}</span>
+          {name}
+        </h2>
+        <div class="group end">
+          <Choice label="Chart" options={CHARTS} value={chart} onChange={setChart} />
+        </div>
+      </div>
+      {isSpread ? (
+        <Spread name={name} scope={excursion.scope} measure={chart} />
+      ) : (
+        <Durations name={name} color={functionColorOf(workspace, row)} excursion={excursion} />
+      )}
+    </div>
+  );
+}
+
+function Profile(): JSX.Element {
+  const excursion = useExcursion();
+  const { scope, held } = excursion;
+  const [search, under] = [useView('search'), useView('under')];
+  const [form, setForm] = useState<Form>('flat');
+  const answer = useProfile(scope, form);
+  const table = answer.value;
+  const functions = useMemo(() => {
+    const rows = table?.rows.filter((row) => row.get('function') !== null) ?? [];
+    return sorted(rows, { column: 'exclusive_ns', descending: true });
+  }, [table]);
+  const chosen = functions.find((row) => exactly(row.text('function')) === search) ?? functions[0];
+  const options = [...OPTIONS[form], ...optionIf('under', under)];
   return (
     <div class="columns">
       <div class="column wide">
-        <div class="bar">
-          <Choice label="Form" options={{ flat: 'Flat', tree: 'Tree' }} value={form} onChange={setForm} />
-          <ScopeNote scope={scope} />
-          {names.length === MOST_ROWS && (
+        <PanelBar scope={scope} held={held} table={table} command="profile" options={options}>
+          <Choice label="Form" options={FORMS} value={form} onChange={setForm} />
+          <UnderField />
+          {functions.length === MOST_ROWS && (
             <span class="error">Only the first {formatCount(MOST_ROWS)} rows</span>
           )}
-          <div class="group end">
-            <CopyCsv table={answer.value} />
-            <CopyCommand command="profile" scope={scope} options={form === 'tree' ? ['--tree'] : []} />
-          </div>
-        </div>
-        <Awaited answer={answer}>{(table) => <ProfileTable table={table} />}</Awaited>
+        </PanelBar>
+        <Awaited answer={answer}>{(profile) => <ProfileTable table={profile} />}</Awaited>
       </div>
-      {chosen !== undefined && <Spread name={chosen} scope={scope} />}
+      {chosen && <FunctionCharts row={chosen} excursion={excursion} />}
     </div>
   );
 }

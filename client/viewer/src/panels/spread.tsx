@@ -1,9 +1,8 @@
 // One function's time in each process.
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
 import { Selection_Order } from 'proto/scope_pb';
-import { cssColor } from '../base/color';
 import { formatCount, formatDuration, formatExact } from '../base/format';
 import { inside } from '../base/geometry';
 import { exactly, patternOf } from '../data/scope';
@@ -11,9 +10,10 @@ import type { Row, Table } from '../net/table';
 import { jumpTo } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import { drawText, fillBox, textWidth } from '../timeline/paint/canvas';
-import { Awaited, Choice } from '../ui/controls';
-import { type Scope, useSelected, useTable, useWorkspace } from '../ui/hooks';
+import { Awaited } from '../ui/controls';
+import { type Scope, useSelected, useTable, useView, useWorkspace } from '../ui/hooks';
 import { Plot, type PlotPainter } from '../ui/plot';
+import { functionColorOf } from './function_name';
 
 const MOST_BARS = 140_000;
 /** Of more than MOST_BARS, this many are shown: those that wait least, for the others wait for them. */
@@ -123,8 +123,7 @@ function SpreadChart({
     [table, measure],
   );
   const ranked = useMemo(() => [...bars].sort(byTime), [bars]);
-  const func = workspace.trace.contexts.function(table.rows[0]?.number('function_id') ?? -1);
-  const color = func && cssColor(workspace.palette.functionColor(func));
+  const color = functionColorOf(workspace, table.rows[0]);
   const paint = useMemo(() => spreadPainter(workspace, bars, ranked, color), [workspace, bars, color]);
   const extreme = (label: string, bar: Bar | undefined) =>
     bar && (
@@ -145,8 +144,9 @@ function SpreadChart({
   );
 }
 
-export function Spread({ name, scope: { window, selection } }: { name: string; scope: Scope }): JSX.Element {
-  const [measure, setMeasure] = useState<Measure>('exclusive_ns');
+export function Spread(props: { name: string; scope: Scope; measure: Measure }): JSX.Element {
+  const { window, selection } = props.scope;
+  const under = patternOf(useView('under'));
   const { PROCESS, TRACK } = ProfileRequest_Grouping;
   const workspace = useWorkspace();
   const { processes, tracks } = workspace.trace.info;
@@ -156,24 +156,13 @@ export function Spread({ name, scope: { window, selection } }: { name: string; s
     window,
     selection: isPart ? { ...selection, order: Selection_Order.LEAST_WAITING, take: SUSPECTS } : selection,
     grouping: processes > 1 && !isPart ? PROCESS : TRACK,
-    function: patternOf(exactly(name)),
+    function: patternOf(exactly(props.name)),
+    under,
     limit: BigInt(MOST_BARS),
   };
-  const options = { exclusive_ns: 'Self', inclusive_ns: 'Total' };
   return (
-    <div class="column">
-      <div class="bar">
-        <h2 title={name}>
-          <span class="note">Spread of </span>
-          {name}
-        </h2>
-        <div class="group end">
-          <Choice label="Time" options={options} value={measure} onChange={setMeasure} />
-        </div>
-      </div>
-      <Awaited answer={useTable({ case: 'profile', value })}>
-        {(table) => <SpreadChart table={table} measure={measure} isPart={isPart} />}
-      </Awaited>
-    </div>
+    <Awaited answer={useTable({ case: 'profile', value })}>
+      {(table) => <SpreadChart table={table} measure={props.measure} isPart={isPart} />}
+    </Awaited>
   );
 }

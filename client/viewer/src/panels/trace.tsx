@@ -8,7 +8,11 @@ import type { Panel } from './panel';
 
 const MOST_SOURCES = 5;
 
-export function Warnings({ warnings }: { warnings: readonly Warning[] }): JSX.Element {
+export function Warnings({
+  warnings,
+}: {
+  warnings: readonly Pick<Warning, 'kind' | 'count' | 'message'>[];
+}): JSX.Element {
   return (
     <ul class="warnings">
       {warnings.map(({ kind, count, message }) => (
@@ -62,4 +66,4 @@ function TraceInfo(): JSX.Element {
   );
 }
 
-export const tracePanel: Panel = { id: 'trace', title: 'Trace', Content: TraceInfo };
+export const tracePanel: Panel = { id: 'trace', title: 'Trace', isInMenu: () => true, Content: TraceInfo };

@@ -45,6 +45,7 @@ const orderName = (order: Selection_Order): string => Selection_Order[order].toL
 const FIELDS: { readonly [Key in keyof View]: Field<View[Key]> } = {
   span: { name: 'time', write: keyOf, read: readWindow },
   range: { name: 'range', write: keyOf, read: readWindow },
+  base: { name: 'base', write: keyOf, read: readWindow },
   picked: {
     name: 'slot',
     write: (picked) =>
@@ -61,6 +62,7 @@ const FIELDS: { readonly [Key in keyof View]: Field<View[Key]> } = {
   depth: { name: 'depth', write: String, read: readIndex },
   search: plainText('search'),
   filter: plainText('filter'),
+  under: plainText('under'),
   order: {
     name: 'order',
     write: orderName,

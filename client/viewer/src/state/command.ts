@@ -18,7 +18,7 @@ export interface CommandScope {
 
 export function commandLine(
   command: string,
-  sources: readonly string[],
+  { sources, clocksAligned }: { sources: readonly string[]; clocksAligned?: boolean },
   { span, filter = '' }: CommandScope,
   options: readonly string[] = [],
 ): string {
@@ -29,6 +29,7 @@ export function commandLine(
     ...sources.map((source) => (/^[-@]/.test(source) ? `./${source}` : source)),
     ...(span ? [`--from=${span.from}ns`, `--to=${span.to}ns`] : []),
     ...(filter ? [tracks] : []),
+    ...(clocksAligned ? ['--align-clocks'] : []),
     ...options,
   ];
   return words.map(shellWord).join(' ');

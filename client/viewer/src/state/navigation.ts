@@ -138,8 +138,7 @@ export function jumpTo(workspace: Workspace, { span, tracks = [], process, funct
     revealTrack(workspace, first);
     if (!workspace.expanded.includes(first)) toggleExpanded(workspace, first);
   } else if (process !== undefined) {
-    const found = trace.tracks.fetch({ processes: [{ first: process, last: process }], take: 1 });
-    trace.watch(found.then((list) => jumpTo(workspace, { tracks: list.map(({ id }) => id) })));
+    trace.watch(trace.tracks.firstOf(process).then((found) => jumpTo(workspace, { tracks: found })));
   }
 }
 

@@ -12,6 +12,7 @@ const COLORS = [
   'muted',
   'flow',
   'band',
+  'error',
 ] as const;
 
 /** The style sheet's colours as "#rrggbb", for canvases. */

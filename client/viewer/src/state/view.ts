@@ -26,6 +26,8 @@ export interface View {
   readonly span: Span | undefined;
   /** The selected time. */
   readonly range: Span | undefined;
+  /** The time that panels compare theirs with. */
+  readonly base: Span | undefined;
   readonly picked: Picked | undefined;
   readonly coloring: Coloring;
   /** Undefined shows the innermost function, but nothing below one that waits. */
@@ -33,6 +35,8 @@ export interface View {
   /** As typed; see `patternOf` and `selectionOf`. */
   readonly search: string;
   readonly filter: string;
+  /** Panels count only the time while such a function runs. */
+  readonly under: string;
   readonly order: Selection_Order;
   /** Pixels for each track, which may be far less than 1. Undefined fits all tracks in. */
   readonly rowHeight: number | undefined;
@@ -51,11 +55,13 @@ export interface View {
 export const FIRST_VIEW: View = {
   span: undefined,
   range: undefined,
+  base: undefined,
   picked: undefined,
   coloring: 'function',
   depth: undefined,
   search: '',
   filter: '',
+  under: '',
   order: Selection_Order.NATURAL,
   rowHeight: undefined,
   scroll: 0,

@@ -8,13 +8,13 @@ import type { Preferences } from '../state/preferences';
 import type { Theme } from '../state/theme';
 import type { View } from '../state/view';
 
-/** `key` is the category's column in the answer to an ActivityRequest. */
+/** `key` is the category's column in the answer to an ActivityRequest. Hues are those of its functions. */
 export const CATEGORIES: Readonly<Record<Category, { key: string; name: string; color: Rgb }>> = {
-  [Category.COMPUTE]: { key: 'compute', name: 'Compute', color: 0x5b9bd5 },
-  [Category.COMMUNICATION]: { key: 'communication', name: 'Communication', color: 0xd1493f },
-  [Category.SYNCHRONISATION]: { key: 'synchronisation', name: 'Synchronisation', color: 0xf0a63a },
-  [Category.IO]: { key: 'io', name: 'I/O', color: 0x6b4c9a },
-  [Category.GPU]: { key: 'gpu', name: 'GPU', color: 0x1f9e89 },
+  [Category.COMPUTE]: { key: 'compute', name: 'Compute', color: 0x4c8fd0 },
+  [Category.COMMUNICATION]: { key: 'communication', name: 'Communication', color: 0xdc4c46 },
+  [Category.SYNCHRONISATION]: { key: 'synchronisation', name: 'Synchronisation', color: 0xee9040 },
+  [Category.IO]: { key: 'io', name: 'I/O', color: 0xe6cf4a },
+  [Category.GPU]: { key: 'gpu', name: 'GPU', color: 0x45b08f },
 };
 
 /** From no waiting to nothing but waiting. Serves other heat maps too. */

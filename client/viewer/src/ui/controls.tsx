@@ -28,6 +28,10 @@ export function Swatch({ color }: { color: Rgb }): JSX.Element {
   return <span class="swatch" style={{ background: cssColor(color) }} />;
 }
 
+export function Meter({ share }: { share: number }): JSX.Element {
+  return <span class="meter" style={{ '--share': `${share * 100}%` }} />;
+}
+
 export function Facts({ facts }: { facts: readonly Fact[] }): JSX.Element {
   const shown = facts.filter(([, value]) => value !== '');
   return <dl class="facts">{shown.flatMap(([name, value]) => [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>;
@@ -52,6 +56,17 @@ export function copyText({ notice }: App, text: string, confirmation: string): v
   );
 }
 
+/** A line to paste elsewhere. */
+export function Copyable({ text }: { text: string }): JSX.Element {
+  const { app } = useWorkspace();
+  return (
+    <div class="copyable">
+      <code title={text}>{text}</code>
+      <button onClick={() => copyText(app, text, `Copied: ${text}`)}>Copy</button>
+    </div>
+  );
+}
+
 /** Copies the `rankscope` line that gives the same answer. */
 export function CopyCommand(props: {
   command: string;
@@ -60,7 +75,7 @@ export function CopyCommand(props: {
 }): JSX.Element {
   const { app, trace } = useWorkspace();
   const copy = (): void => {
-    const line = commandLine(props.command, trace.info.sources, props.scope, props.options);
+    const line = commandLine(props.command, trace.info, props.scope, props.options);
     copyText(app, line, `Copied: ${line}`);
   };
   return <button onClick={copy}>Copy as command</button>;
@@ -86,11 +101,14 @@ export function Awaited<T>(props: {
   answer: Answer<T>;
   children: (value: T) => ComponentChildren;
 }): JSX.Element {
-  const { value, error, loading } = props.answer;
+  const { value, error, loading, progress } = props.answer;
   return (
     <div class="awaited" aria-busy={loading}>
+      {loading && <progress aria-label="Progress" value={progress?.fraction} />}
       {value === undefined ? (
-        <p class={error === undefined ? 'empty' : 'empty error'}>{error ?? (loading ? 'Loading…' : '')}</p>
+        <p class={error === undefined ? 'empty stage' : 'empty error'}>
+          {error ?? (loading && `${progress?.stage ?? 'Loading'}…`)}
+        </p>
       ) : (
         props.children(value)
       )}

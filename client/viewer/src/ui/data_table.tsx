@@ -10,12 +10,12 @@ import {
   formatShare,
 } from '../base/format';
 import type { Column, Row, Scalar, Table, Value } from '../net/table';
-import { copyText } from './controls';
+import { copyText, Meter } from './controls';
 import { csvOf } from './csv';
 import { useSize, useWorkspace } from './hooks';
 
 const ROW_HEIGHT = 22;
-const IDENTIFIERS = /(^|_)(track|process|thread|pid|tid|rank|tag|root|counter)$/;
+const IDENTIFIERS = /(^|_)(track|process|thread|pid|tid|rank|tag|root|counter|iteration)$/;
 
 export interface Sorting {
   readonly column: string;
@@ -102,7 +102,7 @@ function Cell({ column, row }: { column: Column & ColumnStyle; row: Row }): JSX.
     <td class={isText(column) ? 'text' : ''} title={exact} data-column={column.name}>
       {column.render?.(row) ?? formatValue(column, value)}
       {share !== undefined && <span class="share">{formatShare(share)}</span>}
-      {share !== undefined && <span class="meter" style={{ '--share': `${share * 100}%` }} />}
+      {share !== undefined && <Meter share={share} />}
     </td>
   );
 }

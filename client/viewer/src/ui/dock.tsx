@@ -1,9 +1,31 @@
 import type { JSX, TargetedPointerEvent } from 'preact';
 import { clamp } from '../base/geometry';
 import { PANELS } from '../panels';
+import type { Panel } from '../panels/panel';
 import { FIRST_VIEW } from '../state/view';
 import { useSelected, useView, useWorkspace } from './hooks';
 import { IconButton } from './icons';
+
+function MoreMenu({ panels }: { panels: readonly Panel[] }): JSX.Element {
+  const { view } = useWorkspace();
+  const choose = (menu: HTMLSelectElement): void => {
+    view.update({ panel: menu.value });
+    menu.value = '';
+    menu.blur();
+  };
+  return (
+    <select aria-label="More panels" value="" onChange={({ currentTarget }) => choose(currentTarget)}>
+      <option value="" hidden>
+        More
+      </option>
+      {panels.map(({ id, title }) => (
+        <option key={id} value={id}>
+          {title}
+        </option>
+      ))}
+    </select>
+  );
+}
 
 /** The tabs and the open panel, below the timeline. */
 export function Dock(): JSX.Element {
@@ -12,6 +34,11 @@ export function Dock(): JSX.Element {
   const id = useView('panel');
   const panels = PANELS.filter((panel) => panel.isAvailable?.(trace) ?? true);
   const open = panels.find((panel) => panel.id === id) ?? (id === FIRST_VIEW.panel ? panels[0] : undefined);
+  const inMenu = panels.filter((panel) => panel.isInMenu?.(trace));
+  const tabs = [
+    ...panels.filter((panel) => !inMenu.includes(panel)),
+    ...inMenu.filter((panel) => panel === open),
+  ];
   const resize = ({ currentTarget, pointerId, clientY }: TargetedPointerEvent<HTMLElement>): void => {
     if (!currentTarget.hasPointerCapture(pointerId)) return;
     app.preferences.update({ panelShare: clamp(1 - clientY / innerHeight, 0.12, 0.8) });
@@ -26,7 +53,7 @@ export function Dock(): JSX.Element {
         />
       )}
       <div class="tabs" role="tablist">
-        {panels.map((panel) => (
+        {tabs.map((panel) => (
           <button
             key={panel.id}
             role="tab"
@@ -36,6 +63,7 @@ export function Dock(): JSX.Element {
             {panel.title}
           </button>
         ))}
+        <MoreMenu panels={inMenu} />
         <IconButton
           icon={open ? 'down' : 'up'}
           label={open ? 'Hide the panel' : 'Show the panel'}

@@ -8,16 +8,12 @@ import type { Workspace } from '../state/workspace';
 import { copyText } from './controls';
 import { useSelected, useWorkspace } from './hooks';
 import { IconButton } from './icons';
+import { fileNameOf, saveFile } from './save';
 import { SearchBox } from './search_box';
 
 function savePicture({ trace }: Workspace): void {
   document.querySelector<HTMLCanvasElement>('#timeline')?.toBlob((picture) => {
-    if (!picture) return;
-    const link = document.createElement('a');
-    link.href = URL.createObjectURL(picture);
-    link.download = `${trace.info.name.replace(/[^\w-]+/g, '_')}.png`;
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    if (picture) saveFile(fileNameOf(trace.info, '.png'), picture);
   });
 }
 
@@ -38,7 +34,7 @@ function copyCommand({ app, trace, view, span }: Workspace): void {
       ? []
       : [`--sort=${Selection_Order[order].toLowerCase().replace('_', '-')}`]),
   ];
-  const line = commandLine('render', trace.info.sources, { span, filter }, [...options, '-o', 'trace.png']);
+  const line = commandLine('render', trace.info, { span, filter }, [...options, '-o', 'trace.png']);
   copyText(app, line, `Copied: ${line}`);
 }
 

@@ -1,7 +1,10 @@
 import { createContext } from 'preact';
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Progress } from 'proto/rankscope_pb';
+import { clamp } from '../base/geometry';
 import type { Observable } from '../base/observable';
 import { keyOf, type Span } from '../base/time';
+import { Report } from '../data/report';
 import { type Selection, selectionOf, windowOf } from '../data/scope';
 import { asError, type AskOptions, Interrupted, type Query } from '../net/connection';
 import type { Table } from '../net/table';
@@ -11,6 +14,8 @@ import type { Painter } from '../timeline/scene';
 
 /** How long the view must stay the same before panels follow it. */
 const PANEL_REST_MS = 250;
+/** The height of the tabs, a panel's bar and an axis. */
+const MAP_SURROUNDINGS = 110;
 
 export const WorkspaceContext = createContext<Workspace | undefined>(undefined);
 
@@ -87,37 +92,48 @@ export interface Answer<T> {
   readonly value?: T;
   readonly error?: string;
   readonly loading: boolean;
+  readonly progress?: Progress | undefined;
 }
 
 const textOf = (question: unknown): string =>
   JSON.stringify(question, (_, value: unknown) => (typeof value === 'bigint' ? `${value}` : value));
 
 /** Runs `load` whenever `question`, which is compared by value, changes. What is stale is cancelled. */
-export function useAnswer<T>(question: unknown, load: (signal: AbortSignal) => Promise<T>): Answer<T> {
+export function useAnswer<T>(question: unknown, load: (options: AskOptions) => Promise<T>): Answer<T> {
   const workspace = useWorkspace();
   const key = textOf([question]);
   const [answer, setAnswer] = useState<{ key?: string; value?: T; error?: string }>({});
+  const [progress, setProgress] = useState<Progress>();
   useEffect(() => {
     const running = new AbortController();
-    load(running.signal).then(
+    setProgress(undefined);
+    load({ signal: running.signal, onProgress: setProgress }).then(
       (value) => running.signal.aborted || setAnswer({ key, value }),
       (error: unknown) => error instanceof Interrupted || setAnswer({ key, error: asError(error).message }),
     );
     return () => running.abort();
   }, [workspace, key]);
-  return { ...answer, loading: answer.key !== key };
-}
-
-/** The tables that answer a query. */
-export function useTables(query: Query, options: Pick<AskOptions, 'baseline'> = {}): Answer<Table[]> {
-  const { connection } = useWorkspace().trace;
-  return useAnswer([query, options], (signal) => connection.tables(query, { ...options, signal }));
+  return { ...answer, loading: answer.key !== key, progress };
 }
 
 /** For queries that are answered by one table. */
-export function useTable(query: Query, options?: Pick<AskOptions, 'baseline'>): Answer<Table> {
-  const answer = useTables(query, options);
-  return { ...answer, value: answer.value?.[0] };
+export function useTable(query: Query): Answer<Table> {
+  const { connection } = useWorkspace().trace;
+  return useAnswer(query, (options) => connection.table(query, options));
+}
+
+/** For queries that are answered by a record and named tables. */
+export function useReport(query: Query): Answer<Report> {
+  const { connection } = useWorkspace().trace;
+  return useAnswer(query, async (options) => new Report(await connection.tables(query, options)));
+}
+
+/** How many rows a heat map in the dock has pixels for. A power of two, so that resizing seldom asks again. */
+export function useMapRows(): number {
+  return useSelected(useWorkspace().app.preferences, ({ panelShare }) => {
+    const pixels = clamp(panelShare * innerHeight - MAP_SURROUNDINGS, 16, 256);
+    return 2 ** Math.floor(Math.log2(pixels));
+  });
 }
 
 /** Paints over the timeline's rows for as long as the component is shown. */

@@ -1,0 +1,138 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { formatCount, formatDuration, formatExact, formatShare, signed } from '../base/format';
+import type { Span } from '../base/time';
+import type { Report } from '../data/report';
+import { patternOf } from '../data/scope';
+import type { Row } from '../net/table';
+import { drawText, fillBox, outlineBox } from '../timeline/paint/canvas';
+import type { Painter } from '../timeline/scene';
+import { Awaited } from '../ui/controls';
+import { DataTable } from '../ui/data_table';
+import { type Scope, useAnswer, useOverlay, useReport, useScope, useView, useWorkspace } from '../ui/hooks';
+import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
+import { Change, useComparison } from './change';
+import { FunctionName, useHighlighting } from './function_name';
+import { hasTracks, type Panel } from './panel';
+
+const MOST_ROWS = 20_000n;
+const TAG = { width: 36, height: 16 };
+
+const COLUMNS = {
+  function: { render: (row: Row) => <FunctionName row={row} /> },
+  base_exclusive_ns: { title: 'Base self time' },
+  new_exclusive_ns: { title: 'New self time' },
+  change_ns: { title: 'Change', render: (row: Row) => <Change row={row} /> },
+  inclusive_change_ns: {
+    title: 'Change in total time',
+    render: (row: Row) => signed(row.bigint('inclusive_change_ns'), formatDuration),
+  },
+  base_calls: {},
+  new_calls: {},
+};
+
+function basePainter(base: Span | undefined): Painter {
+  return ({ canvas, theme, scale, rows }) => {
+    if (!base || base.to < scale.span.from || base.from > scale.span.to) return;
+    const left = scale.nearXOf(base.from);
+    outlineBox(canvas, { ...rows, left, width: scale.nearXOf(base.to) - left }, theme.text, 2);
+    fillBox(canvas, { left, top: rows.top, ...TAG }, theme.text);
+    drawText(canvas, 'Base', left + 5, rows.top + TAG.height / 2, theme.surface);
+  };
+}
+
+function summaryOf(record: Row): string {
+  const sides = (column: string, format: (value: bigint) => string): string =>
+    `${format(record.bigint(`base_${column}`))} → ${format(record.bigint(`new_${column}`))}`;
+  const change = record.optional('elapsed_change');
+  return [
+    `Elapsed ${sides('elapsed_ns', formatDuration)}`,
+    change === undefined ? '' : ` (${signed(change, formatShare)})`,
+    record.get('per_process') ? `; means of ${sides('processes', formatCount)} processes` : '',
+  ].join('');
+}
+
+function MarkButton({ span }: Scope): JSX.Element {
+  const { view } = useWorkspace();
+  return (
+    <button
+      disabled={!span}
+      title="Compare other times of this run with the one that is selected or on screen"
+      onClick={() => view.update({ base: span })}
+    >
+      Mark as the base
+    </button>
+  );
+}
+
+function Changes({ report }: { report: Report }): JSX.Element {
+  const empty = 'Nothing ran on either side.';
+  return (
+    <DataTable table={report.table('functions')} columns={COLUMNS} empty={empty} {...useHighlighting()} />
+  );
+}
+
+function Comparison(props: {
+  scope: Scope;
+  sides: NonNullable<ReturnType<typeof useComparison>>;
+}): JSX.Element {
+  const { scope, sides } = props;
+  const { trace, view } = useWorkspace();
+  const [marked, under] = [useView('base'), useView('under')];
+  useOverlay(useMemo(() => basePainter(marked), [marked]));
+  const answer = useReport({
+    case: 'compare',
+    value: { ...sides, under: patternOf(under), limit: MOST_ROWS },
+  });
+  const baseline = useAnswer('baseline', async (options) =>
+    trace.info.hasBaseline ? trace.connection.info({}, { ...options, baseline: true }) : undefined,
+  ).value;
+  const base = marked
+    ? [`--base-from=${marked.from}ns`, `--base-to=${marked.to}ns`]
+    : (baseline?.sources ?? []).map((source) => `--baseline=${source}`);
+  const options = [...base, ...optionIf('under', under)];
+  return (
+    <div class="column">
+      <PanelBar scope={scope} table={answer.value?.table('functions')} command="compare" options={options}>
+        <MarkButton {...scope} />
+        {marked ? (
+          <button
+            title={`The base is ${formatExact(marked.from)} to ${formatExact(marked.to)}`}
+            onClick={() => view.update({ base: undefined })}
+          >
+            Clear the base
+          </button>
+        ) : (
+          <span class="note">Base: {baseline?.name}</span>
+        )}
+        <UnderField />
+        {answer.value && <span>{summaryOf(answer.value.record)}</span>}
+      </PanelBar>
+      <Awaited answer={answer}>{(report) => <Changes report={report} />}</Awaited>
+    </div>
+  );
+}
+
+function Compare(): JSX.Element {
+  const scope = useScope();
+  const sides = useComparison(scope);
+  if (sides) return <Comparison scope={scope} sides={sides} />;
+  return (
+    <div class="empty">
+      <p>
+        To compare two times of this run, drag over one, <MarkButton {...scope} /> and drag over the other.
+      </p>
+      <p>
+        To compare with another run, start the server with <code>--baseline TRACE</code>.
+      </p>
+    </div>
+  );
+}
+
+export const comparePanel: Panel = {
+  id: 'compare',
+  title: 'Compare',
+  isAvailable: hasTracks,
+  isInMenu: ({ info }) => !info.hasBaseline,
+  Content: Compare,
+};

@@ -1,0 +1,133 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatDuration, formatShare } from '../base/format';
+import type { Report } from '../data/report';
+import { patternOf } from '../data/scope';
+import type { Row } from '../net/table';
+import type { Evidence } from '../state/navigation';
+import { Awaited, Meter } from '../ui/controls';
+import { type Excursion, useExcursion } from '../ui/excursion';
+import { useReport, useView, useWorkspace } from '../ui/hooks';
+import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
+import { hasTracks, type Panel } from './panel';
+
+const MOST_FINDINGS = 100n;
+
+const FIGURES = [
+  [
+    'parallel_efficiency',
+    'Parallel efficiency',
+    'The share of the time that is useful: the other two, multiplied',
+  ],
+  ['load_balance', 'Load balance', 'The mean useful time of the processes, over the greatest'],
+  ['communication_efficiency', 'Communication efficiency', 'The greatest useful time, over the elapsed time'],
+] as const;
+
+function evidenceOf(finding: Row): Evidence {
+  const tracks = [finding.optional('track'), finding.optional('example_track')];
+  return {
+    span: finding.span('example_from_ns', 'example_to_ns'),
+    tracks: [...new Set(tracks)].filter((track) => track !== undefined),
+    function: finding.text('function') || undefined,
+  };
+}
+
+/** The server puts the names of functions between backticks. */
+const withNames = (sentence: string) =>
+  sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part));
+
+function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] }): JSX.Element {
+  const [current, setCurrent] = useState<Row>();
+  const { rows } = report.table('findings');
+  if (rows.length === 0) return <p class="empty">Nothing stands out: no process holds the others up.</p>;
+  const show = (finding: Row): void => {
+    setCurrent(finding);
+    jump(evidenceOf(finding));
+  };
+  return (
+    <ol class="findings">
+      {rows.map((finding) => (
+        <li aria-current={finding === current}>
+          <button title="Show the stretch where this is clearest" onClick={() => show(finding)}>
+            <strong>{formatDuration(finding.bigint('lost_ns'))} lost</strong>
+            <span class="kind">{finding.text('kind').replaceAll('_', ' ')}</span>
+            <span class="note">{formatShare(finding.number('share'))} of all time</span>
+            <span class="sentence">{withNames(finding.text('text'))}</span>
+          </button>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function Notes({ report }: { report: Report }): JSX.Element {
+  const { view } = useWorkspace();
+  return (
+    <ul class="warnings">
+      {report.table('notes').rows.map((note) => (
+        <li>{note.text('text')}</li>
+      ))}
+      {report.record.get('waits_trusted') === false && (
+        <li>
+          <button class="link" onClick={() => view.update({ panel: 'clocks' })}>
+            See what is wrong with the clocks
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function Efficiency({ record }: { record: Row }): JSX.Element {
+  return (
+    <section class="column scrolls narrow">
+      <h2>Efficiency (POP)</h2>
+      {FIGURES.map(([column, name, meaning]) => {
+        const share = record.optional(column);
+        return (
+          <p class="group" title={meaning}>
+            {name}
+            <strong class="end" data-column={column}>
+              {share === undefined ? '–' : formatShare(share)}
+            </strong>
+            <Meter share={share ?? 0} />
+          </p>
+        );
+      })}
+    </section>
+  );
+}
+
+function Diagnosis(): JSX.Element {
+  const { scope, held, jump } = useExcursion();
+  const under = useView('under');
+  const { window, selection } = scope;
+  const value = { window, selection, under: patternOf(under), limit: MOST_FINDINGS };
+  const answer = useReport({ case: 'diagnose', value });
+  const table = answer.value?.table('findings');
+  return (
+    <div class="column">
+      <PanelBar scope={scope} held={held} table={table} command="diagnose" options={optionIf('under', under)}>
+        <UnderField />
+      </PanelBar>
+      <Awaited answer={answer}>
+        {(report) => (
+          <div class="columns ruled">
+            <section class="column scrolls">
+              <Notes report={report} />
+              <Findings report={report} jump={jump} />
+            </section>
+            <Efficiency record={report.record} />
+          </div>
+        )}
+      </Awaited>
+    </div>
+  );
+}
+
+export const diagnosisPanel: Panel = {
+  id: 'diagnose',
+  title: 'Diagnosis',
+  isAvailable: hasTracks,
+  Content: Diagnosis,
+};

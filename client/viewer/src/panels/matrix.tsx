@@ -1,0 +1,152 @@
+import type { JSX } from 'preact';
+import { useCallback, useMemo, useState } from 'preact/hooks';
+import { counted, formatBytes, formatCount, formatDuration } from '../base/format';
+import type { Report } from '../data/report';
+import { patternOf } from '../data/scope';
+import type { Row } from '../net/table';
+import { rearrange } from '../state/navigation';
+import type { Workspace } from '../state/workspace';
+import type { Tip } from '../timeline/scene';
+import { heatMapPainter } from '../ui/charts/heat_map';
+import { type Bin, histogramPainter } from '../ui/charts/histogram';
+import { Awaited, Choice } from '../ui/controls';
+import { DataTable, sorted, type Sorting } from '../ui/data_table';
+import { type Excursion, useExcursion } from '../ui/excursion';
+import { useMapRows, useReport, useView, useWorkspace } from '../ui/hooks';
+import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
+import { Plot } from '../ui/plot';
+import type { Panel } from './panel';
+
+const MEASURES = { bytes: 'Bytes', messages: 'Messages', wait_ns: 'Waiting' };
+const FORMATS = { bytes: formatBytes, messages: formatCount, wait_ns: formatDuration };
+const ENDS = ['from_bin', 'to_bin'] as const;
+
+type Measure = keyof typeof MEASURES;
+
+/** The processes at one end of a cell, as a filter reads them: "5" or "8-15". */
+function processesAt(report: Report, cell: Row, end: (typeof ENDS)[number]): string {
+  const bin = report.table('axis').rows[cell.number(end)];
+  return [...new Set([bin?.text('first_process'), bin?.text('last_process')])].join('-');
+}
+
+function tipOf(report: Report, cell: Row): Tip {
+  const duration = (column: string): string => formatDuration(cell.bigint(column));
+  return {
+    title: `From process ${ENDS.map((end) => processesAt(report, cell, end)).join(' to ')}`,
+    facts: [
+      ['Messages', formatCount(cell.bigint('messages'))],
+      ['Bytes', formatBytes(cell.bigint('bytes'))],
+      ['Waiting', duration('wait_ns')],
+      ['for the sender', duration('late_sender_ns')],
+      ['for the receiver', duration('late_receiver_ns')],
+    ],
+  };
+}
+
+/** Shows the two processes. A cell that stands for more becomes the filter, which opens it up. */
+function showCell(workspace: Workspace, report: Report, cell: Row, jump: Excursion['jump']): void {
+  const { trace } = workspace;
+  if (report.record.number('processes_per_bin') > 1) {
+    const ranges = new Set(ENDS.map((end) => processesAt(report, cell, end)));
+    rearrange(workspace, { filter: [...ranges].join(',') });
+    return;
+  }
+  const processes = new Set([cell.number('from_process'), cell.number('to_process')]);
+  const found = Promise.all([...processes].map((process) => trace.tracks.firstOf(process)));
+  trace.watch(found.then((tracks) => jump({ tracks: tracks.flat() })));
+}
+
+function sizeBin(row: Row): Bin {
+  const [least, most] = [formatBytes(row.bigint('min_bytes')), formatBytes(row.bigint('max_bytes') + 1n)];
+  const facts = [
+    ['Messages', formatCount(row.bigint('messages'))],
+    ['Bytes', formatBytes(row.bigint('bytes'))],
+  ] as const;
+  const tip = { title: `${least} to under ${most}`, facts };
+  return { label: least, count: row.number('messages'), hit: { tip } };
+}
+
+function Traffic(props: { report: Report; measure: Measure; jump: Excursion['jump'] }): JSX.Element {
+  const { report, measure } = props;
+  const workspace = useWorkspace();
+  const cells = report.table('cells');
+  const show = (cell: Row): void => showCell(workspace, report, cell, props.jump);
+  const paintMap = useMemo(() => {
+    const labels = report.table('axis').rows.map((bin) => bin.text('first_process'));
+    return heatMapPainter({
+      across: { title: 'Receiver', labels },
+      down: { title: 'Sender', labels },
+      cells: cells.rows,
+      placeOf: (cell) => [cell.number('to_bin'), cell.number('from_bin')],
+      valueOf: (cell) => cell.number(measure),
+      hitOf: (cell) => ({ tip: tipOf(report, cell), click: () => show(cell) }),
+      format: FORMATS[measure],
+      startsAtZero: true,
+    });
+  }, [report, measure]);
+  const paintSizes = useMemo(
+    () => histogramPainter(report.table('sizes').rows.map(sizeBin), { across: 'Size', up: 'Messages' }),
+    [report],
+  );
+  const arrange = useCallback(
+    (rows: readonly Row[], sorting: Sorting = { column: measure, descending: true }) => sorted(rows, sorting),
+    [measure],
+  );
+  const columns = {
+    from_process: { title: 'From', render: (cell: Row) => processesAt(report, cell, 'from_bin') },
+    to_process: { title: 'To', render: (cell: Row) => processesAt(report, cell, 'to_bin') },
+    messages: {},
+    bytes: {},
+    wait_ns: { title: 'Waiting' },
+  };
+  if (cells.rows.length === 0)
+    return <p class="empty">No message between these processes is sent in this time.</p>;
+  return (
+    <div class="columns">
+      <div class="column ruled">
+        <Plot label="Senders by receivers" paint={paintMap} />
+      </div>
+      <div class="column">
+        <DataTable table={cells} columns={columns} arrange={arrange} onClick={show} />
+      </div>
+      <div class="column ruled">
+        <Plot label="Messages by size" paint={paintSizes} />
+      </div>
+    </div>
+  );
+}
+
+function summaryOf(record: Row): string {
+  const perBin = record.number('processes_per_bin');
+  const total = `${counted(record.bigint('messages'), 'message')}, ${formatBytes(record.bigint('bytes'))}`;
+  return perBin > 1 ? `${total}; ${formatCount(perBin)} processes a cell` : total;
+}
+
+function Matrix(): JSX.Element {
+  const { scope, jump } = useExcursion();
+  const under = useView('under');
+  const bins = useMapRows();
+  const [measure, setMeasure] = useState<Measure>('bytes');
+  const value = { window: scope.window, selection: scope.selection, under: patternOf(under), bins };
+  const answer = useReport({ case: 'matrix', value });
+  const options = [`--bins=${bins}`, ...optionIf('under', under)];
+  return (
+    <div class="column">
+      <PanelBar scope={scope} table={answer.value?.table('cells')} command="matrix" options={options}>
+        <Choice label="Measure" options={MEASURES} value={measure} onChange={setMeasure} />
+        <UnderField />
+        {answer.value && <span>{summaryOf(answer.value.record)}</span>}
+      </PanelBar>
+      <Awaited answer={answer}>
+        {(report) => <Traffic report={report} measure={measure} jump={jump} />}
+      </Awaited>
+    </div>
+  );
+}
+
+export const matrixPanel: Panel = {
+  id: 'matrix',
+  title: 'Matrix',
+  isAvailable: ({ info }) => info.messages > 0n,
+  Content: Matrix,
+};

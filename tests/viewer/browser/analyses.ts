@@ -1,0 +1,242 @@
+// The panels of the analyses against the command line. They share one page, and one server whose run has a
+// straggler, a clock that is a little ahead, and a clean baseline.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { formatCount, formatDuration, formatShare } from 'viewer/src/base/format';
+import { upTo } from 'viewer/src/base/lists';
+import { contains, keyOf } from 'viewer/src/base/time';
+import { geometryOf, type Page, settled } from 'viewer/tools/browser';
+import { run, type Server, synthesise } from 'viewer/tools/programs';
+import {
+  addressField,
+  colorsAt,
+  copiedBy,
+  eventually,
+  pageTest,
+  RANKS,
+  serve,
+  show,
+  STRAGGLER,
+  tableValues,
+} from './fixtures';
+
+type Fields = Record<string, string | number | null>;
+type Tables<Name extends string> = Record<Name, [Fields, ...Fields[]]>;
+
+const INK = '#1b2028';
+const SKEWED = 2;
+const RUN = `--ranks ${RANKS} --steps 8`;
+const FAULTS = `--fault straggler:${STRAGGLER} --fault clock-skew:${SKEWED} --clock-offset 100us --clock-drift 0`;
+
+const timeOf = (row: Fields, column: string): bigint => BigInt(row[column] ?? 0);
+const spanOf = (row: Fields, from: string, to: string) => ({ from: timeOf(row, from), to: timeOf(row, to) });
+const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
+
+/** Replaces the view, as a link would. */
+async function open(page: Page, address: string): Promise<void> {
+  await page.evaluate((fragment) => (location.hash = fragment), address);
+  await settled(page);
+}
+
+function assertAddress(page: Page, fields: Record<string, string | number | null>): Promise<void> {
+  return eventually(() => {
+    for (const [name, value] of Object.entries(fields))
+      assert.equal(addressField(page, name), value === null ? null : `${value}`, name);
+  });
+}
+
+/** Only the rows on screen are in the page, so three are compared. */
+function assertTable(page: Page, rows: readonly Fields[], ...columns: string[]): Promise<void> {
+  const expected = rows
+    .slice(0, 3)
+    .map((row) => columns.map((name) => `${row[name] ?? ''}${name.endsWith('_ns') ? ' ns' : ''}`));
+  assert.ok(expected.length > 1);
+  return eventually(async () =>
+    assert.deepEqual((await tableValues(page, ...columns)).slice(0, expected.length), expected),
+  );
+}
+
+/** Runs what "Copy as command" gives. */
+async function copiedAnswer(page: Page): Promise<unknown> {
+  const [program = '', ...words] = (await copiedBy(page, 'Copy as command')).split(' ');
+  return JSON.parse(await run(program, ...words, '--format=json'));
+}
+
+/** Sweeps the pointer over a plot, across or down at `offset`, until its tooltip matches. Returns the tooltip. */
+async function hoverOver(page: Page, plot: string, wanted: RegExp, way: { x: number } | { y: number }) {
+  const canvas = page.getByRole('img', { name: plot });
+  const position = await canvas.evaluate(
+    async (element, { source, line }) => {
+      const { left, top, width, height } = element.getBoundingClientRect();
+      for (let step = 0; step < ('x' in line ? height : width); step += 3) {
+        const point = { x: step, y: step, ...line };
+        element.dispatchEvent(
+          new PointerEvent('pointermove', { clientX: left + point.x, clientY: top + point.y }),
+        );
+        await Promise.resolve();
+        if (new RegExp(source).test(document.querySelector('[role=tooltip]')?.textContent ?? ''))
+          return point;
+      }
+      throw new Error(`No tooltip matches ${source}.`);
+    },
+    { source: wanted.source, line: way },
+  );
+  await canvas.hover({ position });
+  return { text: await page.getByRole('tooltip').innerText(), click: () => canvas.click({ position }) };
+}
+
+const CHECKS: Record<string, (page: Page, server: Server) => Promise<void>> = {
+  async 'a finding leads to its evidence, and the list stays'(page, server) {
+    const answer = await server.ask<Tables<'findings' | 'notes'> & { load_balance: number }>('diagnose');
+    const sentences = () => page.locator('.sentence').allTextContents();
+    const expected = answer.findings.map(({ text }) => `${text}`.replaceAll('`', ''));
+    const [first] = answer.findings;
+    await open(page, 'panel=diagnose');
+    assert.deepEqual([first.process, first.function], [STRAGGLER, 'smooth']);
+    assert.deepEqual(await sentences(), expected);
+    assert.equal(
+      await page.locator('[data-column=load_balance]').innerText(),
+      formatShare(answer.load_balance),
+    );
+    await page.getByText(`${answer.notes[0].text}`).waitFor();
+
+    await page.locator('.sentence').first().click();
+    const example = spanOf(first, 'example_from_ns', 'example_to_ns');
+    await assertAddress(page, { range: keyOf(example), flames: STRAGGLER, search: '=smooth' });
+    await button(page, 'Zoom back').waitFor();
+    assert.ok(contains((await geometryOf(page)).span, example));
+    assert.deepEqual(await sentences(), expected);
+    await button(page, 'Zoom back').click();
+    await assertAddress(page, { range: null, time: null, pins: null });
+  },
+
+  async 'the critical path is listed, and drawn along the straggler'(page, server) {
+    const { functions } = await server.ask<Tables<'functions'>>('critical-path');
+    const [call] = await server.ask<[Fields]>('search', '=smooth', '--longest');
+    const { from, to } = spanOf(call, 'begin_ns', 'end_ns');
+    await open(page, 'panel=critical-path&hide=messages.collectives');
+    await assertTable(page, functions, 'function', 'path_ns', 'imbalance_ns');
+    const geometry = await geometryOf(page);
+    const isCrossed = async (place: number): Promise<boolean> => {
+      const { x, y } = geometry.pointAt((from + to) / 2n, place);
+      const lowerHalf = upTo(geometry.rowHeight / 2).map((step) => ({ x, y: y + step }));
+      return (await colorsAt(page, lowerHalf)).includes(INK);
+    };
+    assert.deepEqual([await isCrossed(STRAGGLER), await isCrossed(0)], [true, false]);
+  },
+
+  async 'the matrix follows "under", and a cell leads to its processes'(page, server) {
+    const { cells } = await server.ask<Tables<'cells'>>('matrix', '--under=exchange_halo', '--to=50ms');
+    const cell = cells.find((row) => row.from_process === 1 && row.to_process === 0);
+    assert.ok(cell);
+    await open(page, 'panel=matrix&range=0_50000000');
+    await page.getByLabel('Under function').fill('no such function');
+    await page.getByText(/No message|no function/i).waitFor();
+    await page.getByLabel('Under function').fill('exchange_halo');
+    await button(page, 'Waiting').last().click();
+    cells.sort((a, b) => Number(b.wait_ns) - Number(a.wait_ns));
+    await assertTable(page, cells, 'from_process', 'to_process', 'messages', 'bytes', 'wait_ns');
+    const tip = await hoverOver(page, 'Senders by receivers', /process 1 to 0/, { x: 66 });
+    assert.ok(tip.text.includes(formatDuration(timeOf(cell, 'wait_ns'))));
+    await tip.click();
+    await assertAddress(page, { flames: 1, pins: 0 });
+  },
+
+  async 'a cell of the iterations leads to that iteration and process'(page, server) {
+    const { iterations, cells } = await server.ask<Tables<'iterations' | 'cells'>>('iterations');
+    const cell = cells.find((row) => row.iteration === 0 && row.process === STRAGGLER);
+    assert.ok(cell);
+    await open(page, 'panel=iterations');
+    await assertTable(page, iterations, 'iteration', 'median_ns', 'busiest_process');
+    const tip = await hoverOver(page, 'Iterations by process', new RegExp(`process ${STRAGGLER}`), { x: 66 });
+    assert.ok(tip.text.includes(formatDuration(timeOf(cell, 'busy_ns'))));
+    await tip.click();
+    await assertAddress(page, { range: keyOf(spanOf(cell, 'from_ns', 'to_ns')), flames: STRAGGLER });
+  },
+
+  async 'profiles follow "under", and group by category'(page, server) {
+    await open(page, 'under=solve_pressure');
+    await assertTable(
+      page,
+      await server.ask('profile', '--under=solve_pressure'),
+      'function',
+      'exclusive_ns',
+    );
+    await button(page, 'Categories').click();
+    const categories = await server.ask<Fields[]>('profile', '--under=solve_pressure', '--by=category');
+    await assertTable(page, categories, 'category', 'exclusive_ns');
+    await button(page, 'Flat').click();
+  },
+
+  async "a bar of a function's histogram leads to its longest call"(page, server) {
+    const { bins } = await server.ask<Tables<'bins'>>('histogram', '=smooth', '--bins=40');
+    await open(page, 'search==smooth');
+    await button(page, 'Histogram').click();
+    const tip = await hoverOver(page, 'Calls by length', /Calls/, { y: 30 });
+    assert.match(tip.text, new RegExp(`Calls\\s+${formatCount(timeOf(bins[0], 'calls'))}\\s`));
+    await tip.click();
+    await assertAddress(page, { range: keyOf(spanOf(bins[0], 'begin_ns', 'end_ns')) });
+  },
+
+  async 'the change from the baseline is ranked, and is in the profile'(page, server) {
+    const { functions } = await server.ask<Tables<'functions'>>('compare');
+    await open(page, 'panel=compare');
+    await assertTable(page, functions, 'function', 'base_exclusive_ns', 'change_ns');
+    assert.deepEqual(((await copiedAnswer(page)) as Tables<'functions'>).functions, functions);
+    await open(page, 'panel=profile');
+    functions.sort((a, b) => Number(b.new_exclusive_ns) - Number(a.new_exclusive_ns));
+    await assertTable(page, functions, 'function', 'change_ns');
+  },
+
+  async 'two times of one run are compared'(page) {
+    await open(page, 'panel=compare&range=20000000_60000000');
+    await page.getByText('Selected:').waitFor();
+    await button(page, 'Mark as the base').click();
+    await assertAddress(page, { base: '20000000_60000000' });
+    await open(page, 'panel=compare&base=20000000_60000000&range=100000000_150000000');
+    await page.getByText('Selected: 50.00 ms').waitFor();
+    const answer = (await copiedAnswer(page)) as Tables<'functions'> & { base_elapsed_ns: number };
+    assert.equal(answer.base_elapsed_ns, 40_000_000);
+    await assertTable(page, answer.functions, 'function', 'base_exclusive_ns', 'change_ns');
+  },
+
+  async 'a skewed clock is shown, with the way to align it'(page, server) {
+    const { processes } = await server.ask<Tables<'processes'>>('clocks');
+    await open(page, 'panel=clocks');
+    processes.sort((a, b) => Math.abs(Number(b.offset_ns)) - Math.abs(Number(a.offset_ns)));
+    assert.equal(processes[0].process, SKEWED);
+    await assertTable(page, processes, 'process', 'offset_ns', 'evidence');
+    await page.getByText(/^rankscope view .* --align-clocks$/).waitFor();
+  },
+
+  async 'fitted strings are ready to copy, and missing ones are explained'(page, server) {
+    const { fits } = await server.ask<Tables<'fits'>>('fit');
+    await page.getByLabel('More panels').selectOption('SimGrid fit');
+    await page.getByRole('img', { name: 'Time by size for smpi/ois' }).waitFor();
+    const texts = await page.locator('.overhead').allTextContents();
+    assert.equal(texts.length, fits.length);
+    fits.forEach(({ option, value, note }, index) =>
+      assert.ok(texts[index]?.includes(value === null ? `${note}` : `--cfg=${option}:${value}`)),
+    );
+  },
+
+  async 'a download is what the command line exports'(page, server) {
+    await open(page, 'panel=export&range=20000000_30000000&filter=4-5');
+    await page.getByText('Selected: 10.00 ms, filtered').waitFor();
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      page.getByRole('group', { name: 'Chrome JSON' }).getByRole('button', { name: 'Download' }).click(),
+    ]);
+    const cut = ['--from=20ms', '--to=30ms', '--processes=4-5'];
+    const expected = await server.ask('export', ...cut, '--as=chrome', '--output=-');
+    assert.deepEqual(JSON.parse(readFileSync(await download.path(), 'utf8')), expected);
+    await page.getByRole('heading', { name: /Saved .* 2 tracks/ }).waitFor();
+  },
+};
+
+pageTest('the analyses are those of the command line', async (page, context) => {
+  const [trace, base] = await Promise.all([synthesise('slow', `${RUN} ${FAULTS}`), synthesise('clean', RUN)]);
+  const server = await serve(trace, { words: ['--baseline', base] });
+  await show(page, server);
+  for (const [name, check] of Object.entries(CHECKS)) await context.test(name, () => check(page, server));
+});
