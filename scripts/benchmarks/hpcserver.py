@@ -6,7 +6,7 @@ import struct
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,10 +22,15 @@ class Peer:
         path = bytes(database.resolve())
         link.sendall(b"OPEN" + struct.pack(">ih", 0x10001, len(path)) + path)
         tag, xml_port, self._tracks, _ = struct.unpack(">4siii", self._take(16))
-        if tag != b"DBOK" or xml_port != PORT:
+        if tag != b"DBOK":
             raise RuntimeError(f"hpcserver cannot serve {database}")
         self._take(6 * self._tracks)
-        self._take(struct.unpack(">4si", self._take(8))[1])
+        with ExitStack() as opened:
+            xml_stream = self._stream
+            if xml_port != PORT:
+                xml_link = opened.enter_context(socket.create_connection(("127.0.0.1", xml_port)))
+                xml_stream = opened.enter_context(xml_link.makefile("rb"))
+            xml_stream.read(struct.unpack(">4si", xml_stream.read(8))[1])
         with (database / "experiment.xml").open() as xml:
             element = next(line for line in xml if "<TraceDB " in line)
         facts = {key: int(value) for key, value in re.findall(r'([\w-]+)="(\d+)"', element)}
@@ -33,6 +38,9 @@ class Peer:
             b"INFO" + struct.pack(">qqi", facts["db-min-time"], facts["db-max-time"], facts["db-header-sz"])
         )
         self.span = facts["db-max-time"] - facts["db-min-time"]
+
+    def close(self) -> None:
+        self._stream.close()
 
     def _take(self, size: int) -> bytes:
         self._link.setsockopt(
@@ -66,6 +74,9 @@ def serving(program: Path, database: Path) -> Iterator[Peer]:
                     time.sleep(0.002)
             with link:
                 link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                yield Peer(link, database)
+                # A reset leaves no TIME_WAIT, which would keep the next hpcserver from its port.
+                link.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                with closing(Peer(link, database)) as peer:
+                    yield peer
         finally:
             process.terminate()

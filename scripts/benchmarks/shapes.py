@@ -57,6 +57,7 @@ def write_calls(file: Path, calls: Calls) -> None:
             f'{{"ph":"X","pid":1,"tid":{thread},"name":{json.dumps(name)},"ts":{begin},"dur":{length}}},\n'
             for thread, name, begin, length in calls
         )
+        out.write("{}]")
 
 
 def report_shape(bench: Bench, work: str, trace: Path, limit: str = "") -> None:

@@ -77,10 +77,12 @@ def stopped_import(launch, trace, cache):
 
 
 def test_a_killed_import_leaves_nothing_that_is_believed_or_stays(rankscope, launch, trace, tmp_path):
-    begun_import(launch, trace, tmp_path / "timed")
+    timed = begun_import(launch, trace, tmp_path / "timed")
     began = time.monotonic()
     wait_until(lambda: not unfinished(tmp_path / "timed"))
     length = time.monotonic() - began
+    timed.kill()
+    timed.wait()
     moments = random.Random(1)
     for attempt in range(10):
         cache = tmp_path / f"cache {attempt}"
