@@ -22,6 +22,8 @@ function(rankscope_test name)
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 600 LABELS unit ENVIRONMENT RANKSCOPE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  set_property(TEST ${name} APPEND PROPERTY
+    ENVIRONMENT LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/leaks.supp)
 endfunction()
 
 # Adds each folder directly below the current one that has a CMakeLists.txt.
