@@ -37,6 +37,7 @@ class Options {
   Option& number(std::string names, std::string help, std::optional<std::uint32_t>& target);
 
   template <class Target, class Value = Target>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the check overlooks moves in a template.
   Option& choice(std::string names, std::string help, Target& target,
                  std::vector<std::pair<std::string, Value>> choices) {
     Words words;

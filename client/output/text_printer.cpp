@@ -71,7 +71,7 @@ class TextPrinter : public Printer {
         print_line(line);
         continue;
       }
-      for (const std::string& cell : line) pending_bytes_ += cell.size() + sizeof cell;
+      for (const std::string& cell : line) pending_bytes_ += cell.size() + sizeof(std::string);
       pending_.push_back(std::move(line));
       if (is_record_ || (pending_.size() < kRowsToMeasure && pending_bytes_ < kBytesToMeasure)) continue;
       for (TextColumn& column : columns_) column.is_used = true;  // Rows to come may fill any.
