@@ -66,21 +66,6 @@ void require_replaceable(const fs::path& path) {
   }
 }
 
-/// Replacing a living server's file would lose its token, and with it the way to stop it.
-void require_unused(const fs::path& path) {
-  std::string json;
-  std::getline(std::ifstream(path), json);
-  constexpr std::string_view kKey = R"("pid": )";
-  const std::size_t key = json.find(kKey);
-  const long pid = key == std::string::npos ? 0 : std::strtol(json.c_str() + key + kKey.size(), nullptr, 10);
-  std::error_code gone;
-  if (pid != ::getpid() && fs::equivalent(fmt::format("/proc/{}/exe", pid), "/proc/self/exe", gone)) {
-    fail(ErrorCode::bad_request,
-         "the connection file {} belongs to a running server; stop that, or choose another name",
-         path.string());
-  }
-}
-
 void publish_privately(const fs::path& path, const std::string& content) {
   std::string draft = path.string() + ".XXXXXX";
   const int descriptor = ::mkstemp(draft.data());  // With mode 0600.
@@ -100,7 +85,6 @@ ConnectionFile::ConnectionFile(const fs::path& path, const Contact& contact)
     : path_(path.empty() ? default_connection_path(contact.port) : fs::absolute(path)),
       json_(contact_json(contact)) {
   require_replaceable(path_);
-  require_unused(path_);
   publish_privately(path_, json_);
 }
 

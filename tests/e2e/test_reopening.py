@@ -1,10 +1,7 @@
-"""What must be noticed when traces, stores and servers are used a second time."""
+"""What must be noticed when traces and stores are used a second time."""
 
 import json
 import shutil
-import subprocess
-
-from programs import BIN
 
 
 def write_rank(file, rank=0, events=({"ts": 1, "dur": 5},)):
@@ -63,15 +60,3 @@ def test_shares_of_a_trace_of_counters_are_of_their_extent(rankscope, tmp_path):
         "counters", write_rank(tmp_path / "a.json", events=values), "--to", "50%", "--values"
     )
     assert [row["value"] for row in found] == [0, 10]
-
-
-def test_a_running_servers_connection_file_is_not_replaced(rankscope, start_server, small_trace):
-    first = start_server(small_trace)
-    second = subprocess.run(
-        [BIN / "rankscope-server", small_trace, "--connection-file", first.file],
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert second.returncode != 0 and "belongs to a running server" in second.stderr
-    assert rankscope.json("info", first.source)["tracks"] == 4

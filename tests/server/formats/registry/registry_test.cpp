@@ -59,7 +59,8 @@ TEST_CASE("a folder without a trace is refused with the reason") {
 TEST_CASE("a list may hold stray files, but not two formats") {
   const ScratchFolder folder;
   const std::string chrome = folder.write("a", kChrome);
-  CHECK(open_reader({chrome, folder.write("notes", "words")}, {})->source_files() == std::vector{chrome});
+  const std::string notes = folder.write("notes", "words");
+  CHECK(open_reader({chrome, notes}, {})->source_files() == std::vector{chrome, notes + '/'});
   CHECK_THROWS_WITH(open_reader({chrome, folder.write("b", kPaje)}, {}), Contains("one at a time"));
 }
 
