@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 from .harness import MPIRUN
 
@@ -18,7 +17,7 @@ PORT = 21590
 class Peer:
     def __init__(self, link: socket.socket, database: Path) -> None:
         self._link = link
-        self._stream: BinaryIO = link.makefile("rb", buffering=1 << 20)
+        self._stream = link.makefile("rb")
         path = bytes(database.resolve())
         link.sendall(b"OPEN" + struct.pack(">ih", 0x10001, len(path)) + path)
         tag, xml_port, self._tracks, _ = struct.unpack(">4siii", self._take(16))

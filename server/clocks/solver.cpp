@@ -56,7 +56,10 @@ class ClockSolver {
     for (const SlopeLimits drifts : kDriftAttempts) {
       drifts_ = drifts;
       const Lines estimate = grow(median_clocks(grow({})));
-      if (ease(lines = grow(agreeing_clocks(estimate))) || ease(lines = estimate)) break;
+      lines = grow(agreeing_clocks(estimate));
+      if (ease(lines)) break;
+      lines = estimate;
+      if (ease(lines)) break;
     }
     std::vector<ClockError> errors;
     for (std::uint32_t clock = 0; clock < lines.size(); ++clock) {
@@ -154,7 +157,8 @@ class ClockSolver {
     for (const auto& [spare_right, tilt] :
          {std::pair{true, false}, {false, false}, {true, true}, {false, true}}) {
       if (tilt && drifts_.demanded == 0) break;
-      if (relax(lines = start, spare_right, tilt)) return true;
+      lines = start;
+      if (relax(lines, spare_right, tilt)) return true;
     }
     return false;
   }

@@ -134,6 +134,7 @@ struct FunctionChange {
 std::vector<FunctionChange> ranked_changes(const RunProfile& base, const RunProfile& now,
                                            const Matcher& shown) {
   std::vector<FunctionChange> changes;
+  changes.reserve(now.functions.size());
   for (const auto& [name, cost] : now.functions) changes.push_back({name, base.cost_of(name), cost});
   for (const auto& [name, cost] : base.functions) {
     if (!now.functions.contains(name)) changes.push_back({name, cost, now.cost_of(name)});

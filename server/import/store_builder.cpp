@@ -138,7 +138,6 @@ class StoreBuilder {
     draft_files_.push_back(number);
     ++store_.draft;
     write_manifest(store_, manifest_, false);
-    draft_ = std::make_shared<Trace>(store_, executor_.front().cache);
   }
 
   /// From the first and last record of each track that is read in place.
@@ -187,7 +186,7 @@ class StoreBuilder {
     const auto in_place = [](const TrackLayout& layout) { return layout.source != kNone; };
     if (!copy_all && !to_index.empty() && std::ranges::all_of(merged_.layouts, in_place) &&
         request_.on_provisional) {
-      request_.on_provisional(draft_);
+      request_.on_provisional(std::make_shared<Trace>(store_, executor_.front().cache));
     }
     std::ranges::copy(take(index_tracks(executor_, next_stage(true), to_index)), std::back_inserter(to_copy));
     if (!to_copy.empty()) {
@@ -214,7 +213,7 @@ class StoreBuilder {
 
     const auto file = create_data_file(store_, take_file_numbers(1));
     manifest_.track_layouts = file->append(merged_.layouts);
-    manifest_.oddness = file->append(oddness_of(*draft_, merged_.layouts));
+    manifest_.oddness = file->append(oddness_of(Trace(store_, executor_.front().cache), merged_.layouts));
     manifest_.counter_layouts = file->append(by_number(events.counters));
     manifest_.shards = file->append(by_number(events.shards));
     file->finish();
@@ -248,7 +247,7 @@ class StoreBuilder {
   Manifest& manifest_;
   StoreRef store_;
   MergedDefinitions merged_;
-  std::shared_ptr<const Trace> draft_;
+
   std::uint32_t next_file_ = 0;
   std::vector<std::uint32_t> draft_files_;
 };

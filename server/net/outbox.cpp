@@ -11,7 +11,10 @@ constexpr std::size_t kWriteReplies = 32;
 constexpr std::chrono::milliseconds kCancelCheck{50};
 
 /// Includes the bookkeeping, which outweighs a tiny reply.
-std::size_t memory_of(const std::string& reply) { return reply.size() + 2 * sizeof reply; }
+std::size_t memory_of(const std::string& reply) {
+  constexpr std::size_t kBookkeepingBytes = 64;
+  return reply.size() + kBookkeepingBytes;
+}
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
@@ -108,7 +109,7 @@ class HeavyPath {
 class CellScanner {
  public:
   explicit CellScanner(const CallTree& tree)
-      : tree_(tree), time_of_(tree.size()), touched_(tree.size() + 1) {}
+      : tree_(tree), time_of_(tree.size()), touched_(new ContextTime[tree.size() + 1]) {}
 
   /// What happened in a cell in which the context changed.
   struct Mixture {
@@ -126,7 +127,7 @@ class CellScanner {
     // The state is in locals, and all is inlined, so that it stays in registers.
     if (std::exchange(scanning_, true)) std::ranges::fill(time_of_, 0);  // The last scan threw.
     Time* const time_of = time_of_.data();
-    ContextTime* const touched = touched_.data();
+    ContextTime* const touched = touched_.get();
     const CallTree& tree = tree_;
     Time now = first << level;
     Time cell_end = now;  // No cell is open while these are equal.
@@ -188,8 +189,8 @@ class CellScanner {
   static void sort_contexts(std::span<ContextTime> touched);
 
   const CallTree& tree_;
-  std::vector<Time> time_of_;  ///< Zero, but for the contexts of the cell being scanned.
-  std::vector<ContextTime> touched_;
+  std::vector<Time> time_of_;               ///< Zero, but for the contexts of the cell being scanned.
+  std::unique_ptr<ContextTime[]> touched_;  ///< Not initialised, so that only the part in use takes memory.
   bool scanning_ = false;
 };
 

@@ -7,12 +7,19 @@ namespace {
 /// and scanning those is nearly as quick as copying.
 constexpr std::ptrdiff_t kBlocksForTile = 4;
 constexpr std::size_t kMostTileRuns = 96;
+/// A level keeps its memory up to this many times. With millions of contexts, every upper level would hold
+/// them all.
+constexpr std::size_t kMostTimesKept = std::size_t{1} << 18;
 constexpr std::size_t kTileWriteBytes = std::size_t{256} << 10;
 
 }  // namespace
 
 ContextTime* TileBuilder::Mixtures::room(std::size_t count) {
-  if (times.size() <= used + count) times.resize(2 * (used + count + 1));
+  if (times.size() <= used + count) {
+    const std::size_t size = used + count + 1 + std::min(used + count, kMostTimesKept);
+    times.reserve(size);
+    times.resize(size);
+  }
   return times.data() + used;
 }
 
@@ -69,7 +76,9 @@ void TileBuilder::build_tile(int level, std::int64_t tile) {
   for (const std::int64_t half : {2 * tile, 2 * tile + 1}) {
     if (level > 0 && worth_keeping(level - 1, half)) {
       build_tile(level - 1, half);
-      add_merged_half(levels_[level - 1].mixtures, mixtures);
+      Mixtures& below = levels_[level - 1].mixtures;
+      add_merged_half(below, mixtures);
+      if (below.times.size() > 2 * kMostTimesKept) below.times = std::vector<ContextTime>();
     } else {
       add_scanned_half(level, half);
     }

@@ -27,10 +27,10 @@ class TotalsPyramid {
     }
     unpaired_.push_back(std::move(totals));
   }
-  /// The totals of the whole track, given those of the blocks after the last group.
-  std::vector<ContextTotal> whole(std::vector<ContextTotal> rest) const {
-    for (const auto& totals : unpaired_) rest = merge_totals(totals, rest);
-    return rest;
+  /// Lists that add up to the whole track, given that of the blocks after the last group.
+  std::vector<std::vector<ContextTotal>> take_whole(std::vector<ContextTotal> rest) {
+    unpaired_.push_back(std::move(rest));
+    return std::move(unpaired_);
   }
   const std::vector<TotalsRecord>& records() const { return records_; }
 
@@ -90,10 +90,12 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, TrackLayout& layout,
 
   std::uint64_t slots = 0;
   layout.active = layout.waiting = 0;
-  for (const ContextTotal& total : totals.whole(accumulator_.take())) {
-    slots += total.calls;
-    layout.active += total.time;
-    layout.waiting += tree_.waiting(total.context) ? total.time : 0;
+  for (const auto& list : totals.take_whole(accumulator_.take())) {
+    for (const ContextTotal& total : list) {
+      slots += total.calls;
+      layout.active += total.time;
+      layout.waiting += tree_.waiting(total.context) ? total.time : 0;
+    }
   }
   if (blocks <= 1) return slots;
 

@@ -13,6 +13,7 @@ namespace rankscope::fuzz {
 class CheckingSink final : public TraceSink {
  public:
   ProcessRef add_process(ProcessInfo info) override { return add<ProcessRef>(processes_, std::move(info)); }
+  ProcessRef shared_process(const ProcessInfo& info) override { return add_process(info); }
   ProcessInfo& info(ProcessRef process) override { return at(processes_, process); }
   TrackRef add_track(TrackInfo info, Arrival arrival) override {
     return add<TrackRef>(tracks_, Track{std::move(info), arrival});
