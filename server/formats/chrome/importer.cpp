@@ -37,7 +37,8 @@ void Importer::read_event() {
       document_.warn("skipped_phase", "an event has no phase and was skipped");
     return;
   }
-  if (!parse_time(event_.ts, exact_time_) || !is_valid_time(time_ = exact_time_.rounded())) {
+  time_ = parse_time(event_.ts, exact_time_) ? exact_time_.rounded() : kTimeLimit;
+  if (!is_valid_time(time_)) {
     return document_.warn("bad_time",
                           "an event has no ts, or one that is no time within 146 years, and was dropped");
   }

@@ -81,7 +81,8 @@ class JsonScanner {
       }
       at += std::countr_zero(stops);
       if (*at == '"') return at + 1;
-      if ((at = escape(at)) == nullptr) return nullptr;
+      at = escape(at);
+      if (at == nullptr) return nullptr;
     }
   }
 

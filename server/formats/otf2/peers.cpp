@@ -39,7 +39,8 @@ std::optional<CollectiveCall> Peers::collective(OTF2_CollectiveOp operation, OTF
 const Peers::Communicator* Peers::communicator_of(OTF2_CommRef id, Problems& problems) {
   const auto [place, is_new] = communicators_.try_emplace(id);
   Communicator& found = place->second;
-  if (is_new && (found.group = archive_.topology.peers(id, own_)) != nullptr) {
+  if (is_new) found.group = archive_.topology.peers(id, own_);
+  if (is_new && found.group != nullptr) {
     // One definition serves the COMM_SELF of every process.
     found.number = found.group->is_self ? (std::uint64_t{own_} + 1) << 32 | id : id;
     const std::string_view name = archive_.definitions.name_in(archive_.definitions.communicators, id);
