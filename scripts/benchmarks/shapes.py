@@ -38,8 +38,6 @@ def measure_tracks(bench: Bench) -> None:
             1,
             "--sample-period",
             "2ms",
-            "--slowdown",
-            2,
             "--fault",
             f"straggler:{straggler}",
         )
