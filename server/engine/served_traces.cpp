@@ -95,12 +95,13 @@ std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, bool baseline,
 }
 
 bool ServedTraces::rebuild(const ServedTrace& damaged) {
-  const std::lock_guard lock(mutex_);
   if (damaged.trace->store().provisional()) return false;
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !opening_; });  // A trace is served just before its opening ends.
   const auto slot =
       std::ranges::find(slots_, &damaged, [](const Slot& candidate) { return candidate.served.get(); });
   if (slot == slots_.end()) return true;  // Another query found it first.
-  if (opening_ || !slot->importer->is_cached() || slot->rebuilds++ >= kMostRebuilds) return false;
+  if (!slot->importer->is_cached() || slot->rebuilds++ >= kMostRebuilds) return false;
   slot->served.reset();
   start_opening(true);
   return true;
