@@ -32,7 +32,7 @@ constexpr std::chrono::microseconds kLongestPause{2000};
 constexpr int kQuietPerPause = 32;
 // Waking can cost 50 us on a virtual machine, and an idle rank must stay under 2 % of a core.
 constexpr std::chrono::seconds kIdleAfter{1};
-constexpr std::chrono::microseconds kIdlePause{5000};
+constexpr std::chrono::microseconds kIdlePause{15000};
 
 /// Each core counts for the ranks of this host that may run on it.
 unsigned share_of_cores() {
