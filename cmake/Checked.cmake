@@ -4,6 +4,6 @@ set(parsers store format_input format_chrome format_hpctoolkit format_mpe format
 foreach(name IN LISTS parsers ITEMS model)
   target_compile_options(rankscope_${name} PRIVATE -O1)
 endforeach()
-foreach(name IN LISTS parsers ITEMS common engine net query)
+foreach(name IN LISTS parsers ITEMS analysis common engine net query)
   target_compile_options(rankscope_${name} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()

@@ -17,7 +17,8 @@ function(rankscope_test name)
   add_executable(test_${name} ${sources})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   target_compile_options(test_${name} PRIVATE -O0)  # Tests take longer to optimise than to run.
-  target_link_libraries(test_${name} PRIVATE rankscope_test_support Catch2::Catch2WithMain ${ARGN})
+  # Catch2 comes last, or its uninstrumented copy of shared_ptr would make ThreadSanitizer see races.
+  target_link_libraries(test_${name} PRIVATE ${ARGN} rankscope_test_support Catch2::Catch2WithMain)
   add_dependencies(unit_tests test_${name})
   add_test(NAME ${name} COMMAND test_${name})
   set_tests_properties(${name} PROPERTIES

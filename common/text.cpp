@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "common/ascii.h"
+
 namespace rankscope {
 namespace {
 
@@ -30,12 +32,9 @@ int take_control(std::string_view text, std::size_t& place) {
   return byte(place) == 0xc2 && byte(place + 1) < 0xa0 ? byte(++place) : -1;
 }
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// Removes the digits that `text` starts with, and returns them without leading zeros.
 std::string_view take_number(std::string_view& text) {
-  auto digits = text.substr(0, std::ranges::find_if_not(text, is_digit) - text.begin());
-  text.remove_prefix(digits.size());
+  std::string_view digits = take_digits(text);
   digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
   return digits;
 }
@@ -70,6 +69,20 @@ void append_json_string(std::string& json, std::string_view text) {
     }
   }
   json += '"';
+}
+
+std::string printable_json(std::string_view json) {
+  const std::string valid = to_utf8(json);
+  std::string safe;
+  for (std::size_t i = 0; i < valid.size(); ++i) {
+    const int control = take_control(valid, i);
+    if (control >= ' ') {  // These can only be in a string, and the lower ones only between tokens.
+      safe += fmt::format("\\u{:04x}", control);
+    } else {
+      safe += control < 0 ? valid[i] : ' ';
+    }
+  }
+  return safe;
 }
 
 std::string printable(std::string_view text) {

@@ -12,6 +12,9 @@ std::string to_utf8(std::string_view bytes);
 /// Appends `text` as a JSON string, with its quotes.
 void append_json_string(std::string& json, std::string_view text);
 
+/// The same JSON value in valid UTF-8, without the control characters that JSON lets stand as they are.
+std::string printable_json(std::string_view json);
+
 /// Safe for a terminal: control characters are spelled out, as in "\x1b".
 std::string printable(std::string_view text);
 

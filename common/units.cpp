@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <limits>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "common/ascii.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -43,12 +43,6 @@ struct Quantity {
   bool whole = true;
 };
 constexpr std::uint64_t kHugeQuantity = std::numeric_limits<std::uint64_t>::max();
-
-std::string_view take_digits(std::string_view& text) {
-  const auto digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
-  return digits;
-}
 
 /// Long multiplication of the decimal number `integer`.`fraction` by `factor`.
 Quantity multiply_decimal(std::string_view integer, std::string_view fraction, std::uint64_t factor) {
@@ -97,9 +91,7 @@ Time parse_duration(std::string_view text) {
 }
 
 std::uint64_t parse_size(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  const auto quantity = read_quantity(lower, kSizeUnits);
+  const auto quantity = read_quantity(lower_case(text), kSizeUnits);
   if (!quantity || quantity->value == kHugeQuantity) {
     fail(ErrorCode::bad_request, "'{}' is not a size; write it as in 512M or 1.5G", printable(text));
   }

@@ -38,9 +38,7 @@ Connection& Access::connection() {
 
 ServedTrace& Access::trace() {
   const auto warn = [this](const pb::Warning& warning) {
-    if (!prints_warnings) return;
-    const std::string times = warning.count() > 1 ? fmt::format(" ({} times)", warning.count()) : "";
-    status_line().remark(fmt::format("rankscope: warning: {}{}", warning.message(), times));
+    if (prints_warnings) status_line().warn(warning.message(), warning.count());
   };
   if (!trace_) trace_.emplace(connection(), warn);
   return *trace_;

@@ -34,7 +34,7 @@ pb::Info baseline_info(Connection& connection) {
     if (reply.has_info()) info = reply.info();
   });
   for (const pb::Warning& warning : info.warnings())
-    status_line().remark(fmt::format("rankscope: warning: in the base, {}", warning.message()));
+    status_line().warn("in the base, " + warning.message(), warning.count());
   return info;
 }
 

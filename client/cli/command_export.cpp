@@ -38,9 +38,7 @@ double parse_host_speed(const std::string& word) {
 
 void report_losses(const TableView& warnings) {
   for (std::size_t row = 0; row < warnings.rows(); ++row) {
-    const std::int64_t count = warnings["count"].integer(row);
-    status_line().remark(fmt::format("rankscope: warning: {}{}", warnings["message"].text(row),
-                                     count > 1 ? fmt::format(" ({} times)", count) : ""));
+    status_line().warn(warnings["message"].text(row), warnings["count"].integer(row));
   }
 }
 

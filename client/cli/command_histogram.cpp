@@ -30,11 +30,8 @@ class HistogramCommand : public Command {
   }
 
   void take_operands(Words& operands, bool has_source) override {
-    if (!function_.text().empty()) return;
-    if (operands.size() < (has_source ? 2 : 1))
+    if (!take_pattern(operands, has_source, function_))
       fail(ErrorCode::bad_request, "name the function to measure: text, =whole or /regex/");
-    function_ = parse_pattern(operands.back());
-    operands.pop_back();
   }
 
   void run(Invocation& invocation) override {

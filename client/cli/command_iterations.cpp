@@ -48,11 +48,9 @@ class IterationsCommand : public Command {
 
   /// The pattern may be left out, so a last word that names a file is a source.
   void take_operands(Words& operands, bool has_source) override {
-    if (!function_.text().empty() || operands.size() < (has_source ? 2 : 1)) return;
     std::error_code ignored;
-    if (has_source && std::filesystem::exists(operands.back(), ignored)) return;
-    function_ = parse_pattern(operands.back());
-    operands.pop_back();
+    if (has_source && !operands.empty() && std::filesystem::exists(operands.back(), ignored)) return;
+    take_pattern(operands, has_source, function_);
   }
 
   void run(Invocation& invocation) override {

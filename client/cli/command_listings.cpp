@@ -16,6 +16,7 @@ class ListingCommand : public Command {
   }
 
   void run(Invocation& invocation) override {
+    complete(query_);
     scope_.apply(query_, invocation.info());
     invocation.limit_rows(query_);
     invocation.print(request_);
@@ -23,6 +24,8 @@ class ListingCommand : public Command {
 
  private:
   virtual void declare_filters(Options& options, Query& query) = 0;
+  /// For filters that cannot go straight into it.
+  virtual void complete(Query& /*query*/) const {}
 
   Scope scope_;
   pb::Request request_;
@@ -46,7 +49,15 @@ class MessagesCommand : public ListingCommand<pb::MessagesRequest, &pb::Request:
     options.flag("--both-ends", "only those whose two ends are selected", [&] { query.set_both_ends(true); });
     options.flag("--flows", "flows instead, such as from a launch to its kernel",
                  [&] { query.add_kinds(pb::FLOW); });
+    options.choice("--kind", "only these; wiring is a simulated platform's cables (default: all but flows)",
+                   kind_, {{"message", pb::MESSAGE}, {"flow", pb::FLOW}, {"wiring", pb::WIRING}});
   }
+
+  void complete(pb::MessagesRequest& query) const override {
+    if (kind_) query.add_kinds(*kind_);
+  }
+
+  std::optional<pb::ArrowKind> kind_;
 };
 
 class CollectivesCommand : public ListingCommand<pb::CollectivesRequest, &pb::Request::mutable_collectives> {

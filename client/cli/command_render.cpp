@@ -101,8 +101,11 @@ class RenderCommand : public Command {
  public:
   void declare(Options& options) override {
     picture_.declare(options, true);
-    options.number("--depth", "the call depth to show; the outermost has 0 (default: the most telling)",
-                   depth_);
+    options.value("--depth", "N|innermost", "the call depth to show, from 0 (default: the most telling)",
+                  [this](const std::string& text) {
+                    shows_innermost_ = text == "innermost";
+                    if (!shows_innermost_) depth_ = parse_number(text, 0, UINT32_MAX);
+                  });
     options.choice(
         "--color", "what colours stand for (default: function)", coloring_,
         {{"function", Coloring::function}, {"category", Coloring::category}, {"waiting", Coloring::waiting}});
@@ -136,6 +139,7 @@ class RenderCommand : public Command {
                       .labels = fetch_labels(trace, frame),
                       .coloring = coloring_,
                       .depth = depth_,
+                      .shows_innermost = shows_innermost_,
                       .as_flame_chart = frame.header().selected_tracks() == 1 && !without_flame_};
     const bool has_every_row = frame.header().selected_tracks() == frame.rows().size();
     if (most_arrows_ > 0 && has_every_row && frame.rows().size() > 1) {
@@ -151,6 +155,7 @@ class RenderCommand : public Command {
   std::optional<std::uint32_t> depth_;
   Coloring coloring_ = Coloring::function;
   std::uint32_t most_arrows_ = 300;
+  bool shows_innermost_ = false;
   bool without_flame_ = false;
   bool with_path_ = false;
 };

@@ -1,7 +1,7 @@
 // serve and view, which keep a source open on a local port, and bridge, their far end under ssh.
-#include <unistd.h>
 
-#include <fstream>
+#include <termios.h>
+#include <unistd.h>
 
 #include "client/cli/command.h"
 #include "client/lib/browser.h"
@@ -9,26 +9,10 @@
 #include "client/lib/status_line.h"
 #include "client/relay/bridge.h"
 #include "client/relay/local_port.h"
+#include "common/system.h"
 
 namespace rankscope::client {
 namespace {
-
-/// A connection file that goes with this object, unless a later server has taken its name.
-class PublishedEndpoint {
- public:
-  PublishedEndpoint(std::filesystem::path path, const Endpoint& endpoint)
-      : path_(std::move(path)), json_(connection_file_json(endpoint)) {
-    write_file(path_, json_, Audience::owner);
-  }
-  ~PublishedEndpoint() {
-    std::string line;
-    if (std::getline(std::ifstream(path_), line) && line + '\n' == json_) unlink(path_.c_str());
-  }
-
- private:
-  std::filesystem::path path_;
-  std::string json_;
-};
 
 class ServeCommand : public Command {
  public:
@@ -40,10 +24,11 @@ class ServeCommand : public Command {
   void run(Invocation& invocation) override {
     Access& access = invocation.access;
     access.launch.port = port_;
+    if (!file_.empty()) ConnectionFile::require_free(file_);  // Before any wait in a queue.
     invocation.trace().info(Accept::provisional);
-    const PrivateFolder folder;
+    const TemporaryFolder folder;
     if (file_.empty()) file_ = folder.path() / "connection.json";
-    std::optional<PublishedEndpoint> published;
+    std::optional<ConnectionFile> published;
     const auto on_listening = [&](const Endpoint& endpoint) {
       published.emplace(file_, endpoint);
       announce(endpoint, invocation.out);
@@ -62,10 +47,10 @@ class ServeCommand : public Command {
  private:
   virtual void show_viewer(const Endpoint& /*endpoint*/, const std::filesystem::path& /*private_folder*/) {}
 
-  /// Only a terminal is shown the token.
+  /// Only a terminal is shown the token: under a launcher, only the controlling one.
   void announce(const Endpoint& endpoint, Output& out) const {
     const std::string viewer =
-        out.terminal_width() > 0
+        out.terminal_width() > 0 && (!may_have_false_terminal() || tcgetsid(STDOUT_FILENO) >= 0)
             ? endpoint.url
             : fmt::format("http://{}/ (with its token: \"url\" in {})", endpoint.address(), file_);
     out.write(fmt::format("Viewer:   {}\nQueries:  rankscope info {}\nCtrl-C ends it.\n", viewer,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "client/lib/markup.h"
 #include "common/text.h"
 #include "common/time.h"
 
@@ -14,14 +15,7 @@ std::string text_or_empty(const ColumnView& column, std::size_t row) {
   return column.is_null(row) ? "" : column.text(row);
 }
 
-std::string xml_text(std::string_view text) {
-  std::string escaped;
-  for (const char letter : printable(text)) {
-    const bool is_markup = std::string_view("<>&\"").find(letter) != std::string_view::npos;
-    escaped += is_markup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
-  }
-  return escaped;
-}
+std::string xml_text(std::string_view text) { return escape_markup(printable(text)); }
 
 /// A comment cannot hold two hyphens in a row.
 std::string xml_comment(std::string text) {

@@ -1,21 +1,10 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "client/cli/program.h"
 #include "client/lib/status_line.h"
-
-namespace {
-
-/// Otherwise a socket or a pipe could take the place of a closed standard stream.
-void fill_standard_streams() {
-  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
-  }
-}
-
-}  // namespace
+#include "common/system.h"
 
 int main(int argc, char** argv) {
   using namespace rankscope;

@@ -1,9 +1,9 @@
 #include "client/cli/options.h"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
+#include "common/ascii.h"
 #include "common/error.h"
 
 namespace rankscope::client {
@@ -54,13 +54,11 @@ Option& Options::choose(std::string names, std::string help, const Words& words,
 }
 
 std::uint64_t parse_number(std::string_view text, std::uint64_t least, std::uint64_t most) {
-  std::uint64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end || number < least || number > most) {
+  const auto number = number_from<std::uint64_t>(text);
+  if (!number || *number < least || *number > most) {
     fail(ErrorCode::bad_request, "'{}' will not do; give a whole number from {} to {}", text, least, most);
   }
-  return number;
+  return *number;
 }
 
 }  // namespace rankscope::client

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "client/lib/words.h"
+#include "common/words.h"
 
 namespace rankscope::client {
 

@@ -77,6 +77,14 @@ pb::Pattern parse_pattern(std::string_view text) {
   return pattern;
 }
 
+bool take_pattern(Words& operands, bool has_source, pb::Pattern& target) {
+  if (!target.text().empty()) return true;
+  if (operands.size() < (has_source ? 2 : 1)) return false;
+  target = parse_pattern(operands.back());
+  operands.pop_back();
+  return true;
+}
+
 Option& add_pattern(Options& options, std::string names, const std::string& help, pb::Pattern& target) {
   return options.value(std::move(names), "PATTERN", help + ": text, =whole or /regex/",
                        [&target](const std::string& word) { target = parse_pattern(word); });

@@ -31,6 +31,9 @@ google::protobuf::RepeatedPtrField<pb::Range> parse_ranges(std::string_view text
 /// Reads "text" (anywhere in a name, in either case), "=text" (the whole name) or "/regex/".
 pb::Pattern parse_pattern(std::string_view text);
 
+/// Unless an option has given `target`, takes it from the last operand. False if only the source is left.
+bool take_pattern(Words& operands, bool has_source, pb::Pattern& target);
+
 Option& add_pattern(Options& options, std::string names, const std::string& help, pb::Pattern& target);
 Option& add_instant(Options& options, std::string names, std::string help, std::optional<Instant>& target);
 

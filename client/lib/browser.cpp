@@ -1,6 +1,8 @@
 #include "client/lib/browser.h"
 
 #include "client/lib/child.h"
+#include "client/lib/markup.h"
+#include "common/system.h"
 
 namespace rankscope::client {
 namespace {
@@ -24,15 +26,10 @@ std::string redirect_page(const std::string& url) {
   if (!url.starts_with("http://") && !url.starts_with("https://")) {
     fail(ErrorCode::corrupt, "the viewer's address is no web address; check the connection file");
   }
-  std::string escaped;
-  for (const char c : url) {
-    const bool special = std::string_view("&<>\"'").find(c) != std::string_view::npos;
-    escaped += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-  }
   return fmt::format(R"(<!doctype html><meta charset="utf-8"><title>rankscope</title>
 <meta http-equiv="refresh" content="0;url={0}"><a href="{0}">Open the viewer</a>
 )",
-                     escaped);
+                     escape_markup(url));
 }
 
 bool open_in_browser(const std::filesystem::path& file) {

@@ -17,6 +17,8 @@
 
 extern char** environ;  // Not every system's headers declare it.
 
+#include "common/system.h"
+
 namespace rankscope::client {
 namespace {
 

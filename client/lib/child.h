@@ -9,8 +9,8 @@
 
 #include "client/lib/interrupt.h"
 #include "client/lib/posix.h"
-#include "client/lib/words.h"
 #include "common/error.h"
+#include "common/words.h"
 
 namespace rankscope::client {
 

@@ -5,6 +5,8 @@
 #include "client/lib/child.h"
 #include "client/lib/programs.h"
 #include "client/lib/status_line.h"
+#include "common/stdio_marker.h"
+#include "common/system.h"
 
 namespace rankscope::client {
 namespace {
@@ -98,7 +100,7 @@ Link link_through(Program program, const std::string& machine, const std::string
 }
 
 Link link_to_private_server(const Source& source, const Launch& launch) {
-  const PrivateFolder folder;
+  const TemporaryFolder folder;
   const auto file = folder.path() / "connection.json";
   auto server = std::make_unique<Child>(private_server_program(source, launch, file));
   try {

@@ -8,9 +8,6 @@
 
 namespace rankscope::client {
 
-/// What ends the noise of shells and launchers on a standard output, and starts the protocol.
-inline constexpr std::string_view kStdioMarker = "\nRANKSCOPE-STDIO 1\n";
-
 /// A stream on which a server awaits a Hello. Whatever was started for it ends with the stream.
 struct Link {
   std::unique_ptr<Stream> stream;

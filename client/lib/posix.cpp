@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 
 #include "common/error.h"
 
@@ -42,27 +41,6 @@ void Bell::ring() const {
 void Bell::reset() const {
   std::array<char, 256> rings{};
   while (::read(descriptor(), rings.data(), rings.size()) > 0) continue;
-}
-
-PrivateFolder::PrivateFolder() {
-  const std::string chosen = environment("TMPDIR");
-  for (const std::string& parent : {chosen, std::string("/tmp")}) {
-    std::string name = parent + "/rankscope-XXXXXX";
-    if (parent.empty() || mkdtemp(name.data()) == nullptr) continue;
-    path_ = std::filesystem::absolute(name);
-    return;
-  }
-  fail_system("make a folder in", "$TMPDIR or /tmp");
-}
-
-PrivateFolder::~PrivateFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 bool should_try_again() { return errno == EAGAIN || errno == EWOULDBLOCK || errno == EINTR; }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
 #include <string_view>
 #include <utility>
 
@@ -47,23 +45,6 @@ class Bell {
  private:
   Pipe pipe_;
 };
-
-/// A new folder that only this user can enter. It is removed with all that it holds.
-class PrivateFolder {
- public:
-  PrivateFolder();
-  ~PrivateFolder();
-  PrivateFolder(const PrivateFolder&) = delete;
-  PrivateFolder& operator=(const PrivateFolder&) = delete;
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
-
-/// Empty if the variable is not set.
-std::string environment(const char* name);
 
 /// Whether the call that just failed only has to be made again.
 bool should_try_again();

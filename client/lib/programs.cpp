@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "common/system.h"
+
 namespace rankscope::client {
 namespace {
 
@@ -51,8 +53,9 @@ Program private_server_program(const Source& source, const Launch& launch,
 }
 
 Program launcher_program(const Source& source, const Launch& launch) {
-  // Otherwise srun copies the input to every rank.
-  Program program{split_words(launch.launcher), {"SLURM_STDINMODE=0", "OMPI_MCA_orte_execute_quiet=1"}};
+  // Otherwise srun copies the input to every rank, and lets the others wait for one that has died.
+  Program program{split_words(launch.launcher),
+                  {"SLURM_STDINMODE=0", "SLURM_KILL_BAD_EXIT=1", "OMPI_MCA_orte_execute_quiet=1"}};
   append_server(program.words, source, launch);
   program.words.emplace_back("--stdio");
   return program;

@@ -3,10 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <charconv>
-
 #include "client/lib/json_records.h"
 #include "client/lib/posix.h"
+#include "common/ascii.h"
 #include "common/text.h"
 
 namespace rankscope::client {
@@ -70,21 +69,9 @@ Source parse_source(const Words& words) {
 std::optional<Endpoint> parse_address(std::string_view word) {
   const std::size_t colon = find_host_end(word);
   if (colon == std::string_view::npos || word.find('@') < colon) return std::nullopt;
-  Endpoint endpoint{.host = without_brackets(word.substr(0, colon))};
-  const char* end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data() + colon + 1, end, endpoint.port);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return endpoint;
-}
-
-std::string connection_file_json(const Endpoint& endpoint) {
-  std::string json = fmt::format(R"({{"port": {}, "pid": {})", endpoint.port, getpid());
-  for (const auto& [key, text] :
-       {std::pair{"host", endpoint.host}, {"token", endpoint.token}, {"url", endpoint.url}}) {
-    json += fmt::format(R"(, "{}": )", key);
-    append_json_string(json, text);
-  }
-  return json + "}\n";
+  const auto port = number_from<std::uint16_t>(word.substr(colon + 1));
+  if (!port) return std::nullopt;
+  return Endpoint{without_brackets(word.substr(0, colon)), *port};
 }
 
 Endpoint read_connection_file(const std::filesystem::path& path) {
@@ -110,8 +97,7 @@ Endpoint read_connection_file(const std::filesystem::path& path) {
   if (endpoint.host.empty() || port <= 0 || port != endpoint.port || unpinned) {
     fail(ErrorCode::corrupt,
          "{} is not a connection file; name the one that a server wrote for --connection-file, or leave out "
-         "the @ "
-         "for a trace",
+         "the @ for a trace",
          path.string());
   }
   return endpoint;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "client/lib/stream.h"
-#include "client/lib/words.h"
+#include "common/words.h"
 
 namespace rankscope::client {
 
@@ -25,8 +25,6 @@ Source parse_source(const Words& words);
 std::optional<Endpoint> parse_address(std::string_view word);
 
 Endpoint read_connection_file(const std::filesystem::path& path);
-/// For an endpoint without TLS that this process offers.
-std::string connection_file_json(const Endpoint& endpoint);
 
 /// How to start a server, where one has to be started.
 struct Launch {

@@ -9,6 +9,7 @@
 
 #include "client/lib/names.h"
 #include "client/lib/posix.h"
+#include "common/system.h"
 #include "common/text.h"
 
 namespace rankscope::client {
@@ -52,6 +53,11 @@ void StatusLine::remark(std::string_view line) {
   const std::lock_guard lock(mutex_);
   erase();
   std::fputs((printable(line) + "\n").c_str(), stderr);
+}
+
+void StatusLine::warn(std::string_view message, std::uint64_t count) {
+  remark(
+      fmt::format("rankscope: warning: {}{}", message, count > 1 ? fmt::format(" ({} times)", count) : ""));
 }
 
 void StatusLine::erase() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -20,6 +21,8 @@ class StatusLine {
   void clear();
   /// Prints a line that stays.
   void remark(std::string_view line);
+  /// The same for something that went wrong `count` times, but was survived.
+  void warn(std::string_view message, std::uint64_t count);
 
   bool on_terminal() const { return on_terminal_; }
 

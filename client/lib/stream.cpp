@@ -105,11 +105,6 @@ std::optional<std::size_t> Stream::write(std::string_view bytes) {
 
 Error Stream::why_closed() { return {ErrorCode::unavailable, "the connection was closed"}; }
 
-std::string Endpoint::address() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
-}
-
 std::unique_ptr<Stream> dial(const Endpoint& endpoint) {
   auto socket = dial_plain(endpoint);
   if (endpoint.certificate_sha256.empty()) return socket;

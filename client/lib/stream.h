@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/connection_file.h"
 #include "common/error.h"
 
 namespace rankscope::client {
@@ -34,18 +35,6 @@ class Stream {
  private:
   int read_from_;
   int write_to_;
-};
-
-/// Where a server listens and how to get in: the content of a connection file.
-struct Endpoint {
-  std::string host;
-  std::uint16_t port = 0;
-  std::string token;
-  std::string url;
-  std::string certificate_sha256;  // In lower-case hex. Empty without TLS.
-
-  /// HOST:PORT
-  std::string address() const;
 };
 
 /// Connects over TCP. With TLS, only the certificate that the endpoint names is accepted.

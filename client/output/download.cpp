@@ -22,23 +22,21 @@ bool stays_inside(const std::string& path) {
          std::none_of(parts.begin(), parts.end(), is_odd);
 }
 
+fs::path named_absolutely(const fs::path& destination) {
+  fs::path path = fs::absolute(destination);
+  if (!path.has_filename()) path = path.parent_path();
+  return path.filename() == "." ? path.parent_path() : path;
+}
+
 }  // namespace
 
 Download::Download(const fs::path& destination, bool is_folder)
-    : destination_(fs::absolute(destination)), is_folder_(is_folder) {
-  if (!destination_.has_filename()) destination_ = destination_.parent_path();
-  if (destination_.filename() == ".") destination_ = destination_.parent_path();
+    : destination_(named_absolutely(destination)),
+      is_folder_(is_folder),
+      staging_(destination_.parent_path(), ".rankscope-download") {
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(destination_, ignored);
   if (exists(status) && !(is_folder && is_directory(status) && fs::is_empty(destination_))) fail_as_taken();
-  std::string pattern = destination_.parent_path() / ".rankscope-download-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) fail_system("write in", destination_.parent_path().string());
-  staging_ = pattern;
-}
-
-Download::~Download() {
-  std::error_code ignored;
-  fs::remove_all(staging_, ignored);
 }
 
 void Download::add(const std::string& path, std::string_view bytes) {

@@ -7,6 +7,7 @@
 
 #include "client/lib/posix.h"
 #include "client/output/output.h"
+#include "common/system.h"
 
 namespace rankscope::client {
 
@@ -16,9 +17,6 @@ class Download {
  public:
   /// Throws if the destination is taken, or nothing can be written beside it.
   Download(const std::filesystem::path& destination, bool is_folder);
-  ~Download();
-  Download(const Download&) = delete;
-  Download& operator=(const Download&) = delete;
 
   /// Absolute.
   const std::filesystem::path& destination() const { return destination_; }
@@ -27,14 +25,14 @@ class Download {
   void publish();
 
  private:
-  std::filesystem::path content() const { return staging_ / "content"; }
+  std::filesystem::path content() const { return staging_.path() / "content"; }
   void begin_file(const std::string& path);
   void end_file();
   [[noreturn]] void fail_as_taken() const;
 
   std::filesystem::path destination_;
   bool is_folder_;
-  std::filesystem::path staging_;
+  TemporaryFolder staging_;
   std::string path_;
   Descriptor file_;
   std::optional<Output> out_;

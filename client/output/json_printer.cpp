@@ -8,16 +8,16 @@
 namespace rankscope::client {
 namespace {
 
-/// Attributes travel as JSON text, and are embedded if they are sound and will stay on one line.
+/// Attributes travel as JSON text, and are embedded if they are sound.
 bool embeds_as_json(const ColumnView& column, const std::string& text) {
-  return column.name() == "attributes" && printable(text) == text && is_json_object(text);
+  return column.name() == "attributes" && is_json_object(text);
 }
 
 void append_json_value(std::string& json, const ColumnView& column, std::size_t place) {
   if (column.kind() != pb::Column::TEXT) {
     if (!column.append_plain(json, place)) json += "null";
   } else if (embeds_as_json(column, column.text(place))) {
-    json += column.text(place);
+    json += printable_json(column.text(place));
   } else {
     append_json_string(json, column.text(place));
   }

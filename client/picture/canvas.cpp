@@ -5,12 +5,12 @@
 #include <cairo.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <filesystem>
 #include <numbers>
 
 #include "client/lib/names.h"
+#include "common/ascii.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -93,8 +93,7 @@ void check_drawing(cairo_status_t status) {
 }  // namespace
 
 PictureFormat picture_format(std::string_view path) {
-  std::string suffix = std::filesystem::path(path).extension();
-  for (char& c : suffix) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string suffix = lower_case(std::filesystem::path(path).extension().native());
   if (suffix == ".png") return PictureFormat::png;
   if (suffix == ".svg") return PictureFormat::svg;
   if (suffix == ".pdf") return PictureFormat::pdf;

@@ -93,7 +93,8 @@ class TimelinePainter {
     const std::uint32_t depth = std::min(timeline_.depth.value_or(deepest_), deepest_);
     if (timeline_.as_flame_chart) return {std::min(depth, kDeepestFlame)};
     if (timeline_.depth) return {depth};
-    return timeline_.coloring == Coloring::function ? most_telling_cut(tree_, areas_) : Cut{depth, true};
+    if (timeline_.shows_innermost || timeline_.coloring != Coloring::function) return {depth, true};
+    return most_telling_cut(tree_, areas_);
   }
 
   /// Lanes are whole pixels high, so that all look alike.

@@ -41,6 +41,7 @@ struct Timeline {
   std::vector<PathPiece> path;
   Coloring coloring = Coloring::function;
   std::optional<std::uint32_t> depth;  // Absent: the most telling, or all of a flame chart.
+  bool shows_innermost = false;        // Without a depth: all down to a waiting call, not the most telling.
   bool as_flame_chart = false;         // Of the first row.
 };
 

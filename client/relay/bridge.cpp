@@ -8,6 +8,7 @@
 #include "client/lib/posix.h"
 #include "client/lib/status_line.h"
 #include "client/lib/wire.h"
+#include "common/stdio_marker.h"
 #include "proto/rankscope.pb.h"
 
 namespace rankscope::client {

@@ -4,6 +4,7 @@
 
 #include "client/relay/multiplexer.h"
 #include "client/viewer/files.h"
+#include "common/system.h"
 #include "server/net/server.h"
 #include "server/net/token.h"
 

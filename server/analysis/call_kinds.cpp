@@ -1,45 +1,30 @@
 #include "server/analysis/call_kinds.h"
 
-#include <cctype>
 #include <initializer_list>
 #include <string>
 
+#include "common/ascii.h"
 #include "server/query/query.h"
 
 namespace rankscope {
 namespace {
 
-/// In lower case, and without a list of parameters.
-std::string letters_of(std::string_view name) {
-  std::string letters;
-  for (const unsigned char c : name.substr(0, name.find('('))) {
-    if (std::isalpha(c) != 0) letters += static_cast<char>(std::tolower(c));
-  }
-  return letters;
-}
-
 bool mentions(std::string_view letters, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](auto word) { return letters.find(word) != std::string_view::npos; });
+  return std::ranges::any_of(words, [&](auto word) { return contains(letters, word); });
 }
 
 }  // namespace
 
-Dependence dependence_of(std::string_view name) {
-  const std::string letters = letters_of(name);
-  if (mentions(letters, {"barrier", "allreduce", "allgather", "alltoall", "reducescatter"}))
-    return Dependence::all_on_all;
-  if (mentions(letters, {"bcast", "broadcast", "scatter"})) return Dependence::all_on_root;
-  return mentions(letters, {"reduce", "gather"}) ? Dependence::root_on_all : Dependence::none;
-}
-
 std::uint8_t CallKinds::flags_of(std::string_view name, Category category) {
   if (!is_waiting(category)) return name.starts_with(kProfilerStep) ? kStep : 0;
-  const std::string letters = letters_of(name);
+  const std::string letters = letters_of(name.substr(0, name.find('(')));
   const bool remote =
       category == Category::communication || mentions(letters, {"mpi", "ccl", "gloo", "shmem", "action"});
-  const bool meets = remote && dependence_of(name) == Dependence::all_on_all && !mentions(letters, {"mpii"});
-  return kWaits | (remote ? kRemote : 0) | (meets ? kMeeting : 0) |
-         (mentions(letters, {"sendrecv"}) ? kExchanges : 0) |
+  const bool meets =
+      remote && operation_in(name).dependence == Dependence::all_on_all && !mentions(letters, {"mpii"});
+  const std::string call = mpi_call_of(name);
+  return kWaits | (call == "wait" || call == "waitany" ? kAwaitsOne : 0) | (remote ? kRemote : 0) |
+         (meets ? kMeeting : 0) | (mentions(letters, {"sendrecv"}) ? kExchanges : 0) |
          (mentions(letters, {"wait", "test"}) ? kCompletes : 0);
 }
 

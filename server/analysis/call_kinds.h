@@ -4,17 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "server/model/call_names.h"
 #include "server/store/trace.h"
 
 namespace rankscope {
-
-inline constexpr std::string_view kProfilerStep = "ProfilerStep#";
-
-/// Who has to wait for whom in a collective.
-enum class Dependence : std::uint8_t { none, all_on_all, all_on_root, root_on_all };
-
-/// From the name of an operation, or of a function in any spelling: "MPI_Allreduce", "nccl:all_reduce".
-Dependence dependence_of(std::string_view name);
 
 /// What the calls of a trace mean for waiting between processes.
 class CallKinds {
@@ -37,6 +30,8 @@ class CallKinds {
   bool sends_and_receives(FunctionId function) const { return has(function, kExchanges); }
   /// Like MPI_Wait: it only ends what another call has started.
   bool completes(FunctionId function) const { return has(function, kCompletes); }
+  /// Like MPI_Wait, unlike MPI_Waitall: all its time is spent on the one operation that it ends.
+  bool awaits_one(FunctionId function) const { return has(function, kAwaitsOne); }
 
   /// PyTorch's `ProfilerStep#N`. Its own time is no work: no call is recorded while a step waits for
   /// gradients.
@@ -50,7 +45,8 @@ class CallKinds {
     kWaits = 8,
     kExchanges = 16,
     kCompletes = 32,
-    kStep = 64
+    kStep = 64,
+    kAwaitsOne = 128
   };
   static std::uint8_t flags_of(std::string_view name, Category category);
   bool has(FunctionId function, Flag flag) const {

@@ -30,7 +30,7 @@ struct Charge {
   Time lost = 0;
   Time lateness = 0;   ///< How late the culprit came, summed over the occasions,
   Time stretches = 0;  ///< and how long it had been since it last met the waiter.
-  Interval hull{kTimeLimit, -kTimeLimit};
+  Interval hull = kEmptyHull;
   Example longest;
 
   void add(const Charge& more);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "common/ascii.h"
 #include "server/analysis/call_kinds.h"
 #include "server/analysis/thresholds.h"
 
@@ -28,15 +29,25 @@ struct Peer {
   Time process_waiting = 0;  ///< Of all tracks of its process, since a GPU or a helper may wait for it.
 };
 
+bool is_of_rank(const Trace& trace, TrackId track) {
+  const ProcessRecord* process = trace.find_process(trace.track(track).process);
+  return process != nullptr && process->is_rank != 0;
+}
+
+/// Tracks that are no ranks and never wait may be of unrelated programs, like a browser's, so only their
+/// names can show that they share a job.
 std::vector<std::vector<Peer>> peer_groups(const Trace& trace, std::span<const Load> loads) {
   std::map<TrackId, Time> waiting;
   for (const Load& load : loads) waiting[sibling_tracks(trace, load.track).front()] += load.waiting;
-  std::map<std::pair<TrackKind, ContextId>, std::vector<Peer>> by_role;
+  const bool any_waits = std::ranges::any_of(loads, [](const Load& load) { return load.waiting > 0; });
+  std::map<std::tuple<TrackKind, ContextId, std::string>, std::vector<Peer>> by_role;
   for (const Load& load : loads) {
     const TrackKind kind = trace.track(load.track).kind();
     if ((kind == TrackKind::main ? load.useful + load.waiting : load.useful) == 0) continue;
     const TrackId first = sibling_tracks(trace, load.track).front();
-    std::vector<Peer>& group = by_role[{kind, load.role}];
+    const bool goes_by_name = !any_waits && kind != TrackKind::gpu && !is_of_rank(trace, load.track);
+    const std::string_view name = goes_by_name ? trace.text(trace.track(load.track).name) : "";
+    std::vector<Peer>& group = by_role[{kind, load.role, letters_of(name)}];
     if (kind != TrackKind::gpu || group.empty() || group.back().track < first)
       group.push_back({load.track, 0, waiting[first]});
     group.back().useful += load.useful;
@@ -174,8 +185,7 @@ class GroupComparison {
 
   /// Ranks do, and so do their GPUs. Threads and other processes may have different jobs.
   bool runs_one_program(TrackId track) const {
-    const ProcessRecord* process = trace_.find_process(trace_.track(track).process);
-    return process != nullptr && process->is_rank != 0 && trace_.track(track).kind() != TrackKind::thread;
+    return is_of_rank(trace_, track) && trace_.track(track).kind() != TrackKind::thread;
   }
 
   Spread spread_without(TrackId left_out, Work work) const {

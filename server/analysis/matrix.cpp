@@ -47,8 +47,9 @@ struct MatrixPlan {
 
   std::uint32_t bin_of(ProcessId process) const {
     if (process < processes.size() && processes[process] == process) return process / per_bin;
-    return static_cast<std::uint32_t>(std::ranges::lower_bound(processes, process) - processes.begin()) /
-           per_bin;
+    const auto found = std::ranges::lower_bound(processes, process);
+    if (found == processes.end()) inconsistent_store();
+    return static_cast<std::uint32_t>(found - processes.begin()) / per_bin;
   }
   std::size_t bins() const { return (processes.size() + per_bin - 1) / per_bin; }
   ProcessId first_of(std::size_t bin) const { return processes.at(bin * per_bin); }

@@ -24,12 +24,6 @@ Interval lived_window(const Trace& trace, std::span<const TrackId> tracks, Inter
   return lived.value_or(Interval{instant, instant});
 }
 
-std::ranges::iota_view<TrackId, TrackId> sibling_tracks(const Trace& trace, TrackId track) {
-  const ProcessRecord* process = trace.find_process(trace.track(track).process);
-  if (process == nullptr) return {track, track + 1};
-  return {process->first_track, process->first_track + process->track_count};
-}
-
 bool is_servant(const Trace& trace, TrackId track) {
   const TrackKind kind = trace.track(track).kind();
   const TrackLayout& layout = trace.layout(track);
@@ -59,12 +53,6 @@ std::vector<TrackId> even_sample(std::span<const TrackId> tracks, std::size_t mo
   for (std::size_t i = 0; i < sample.size(); ++i)
     sample[i] = tracks[(2 * i + 1) * tracks.size() / (2 * sample.size())];
   return sample;
-}
-
-Time median_of(std::vector<Time> values) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
 }
 
 }  // namespace rankscope

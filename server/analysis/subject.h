@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "common/arithmetic.h"
+#include "common/intervals.h"
 #include "server/query/scoped_totals.h"
 #include "server/query/selection.h"
 
@@ -24,15 +25,6 @@ struct Subject {
 /// Throws if the pattern is not empty and matches nothing.
 FunctionSet matching_functions(Query& query, const pb::Pattern& pattern);
 
-/// Of length 0 if they do not meet.
-inline Interval overlap_of(Interval a, Interval b) {
-  const Time begin = std::max(a.begin, b.begin);
-  return {begin, std::max(begin, std::min(a.end, b.end))};
-}
-inline Interval hull_of(Interval a, Interval b) {
-  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
-}
-
 /// The part of `window` between a track's first step and its last.
 inline Interval life_in(const Trace& trace, TrackId track, Interval window) {
   return overlap_of({trace.layout(track).begin, trace.layout(track).end}, window);
@@ -40,9 +32,6 @@ inline Interval life_in(const Trace& trace, TrackId track, Interval window) {
 
 /// The part of `window` in which the threads and streams among `tracks` live, without absurd timestamps.
 Interval lived_window(const Trace& trace, std::span<const TrackId> tracks, Interval window);
-
-/// Those of its process, or itself if it has none.
-std::ranges::iota_view<TrackId, TrackId> sibling_tracks(const Trace& trace, TrackId track);
 
 /// Whether a track only carries out what other tracks of its process ask for: a GPU stream, or a thread that
 /// does next to nothing but communicate, like those of gloo.
@@ -71,19 +60,5 @@ std::optional<T> only_if(bool condition, T value) {
 inline std::uint64_t per_bin(std::uint64_t count, std::uint32_t bins) {
   return bins == 0 || count == 0 ? 1 : (count + bins - 1) / bins;
 }
-
-/// 0 if `whole` is.
-template <class Part, class Whole>
-double share_of(Part part, Whole whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
-/// `amount * part / whole`, without overflow. Requires 0 <= part <= whole and whole > 0.
-inline Time part_of(Time amount, Time part, Time whole) {
-  return static_cast<Time>(__int128{amount} * part / whole);
-}
-
-/// The lower one, of an even number. Requires at least one.
-Time median_of(std::vector<Time> values);
 
 }  // namespace rankscope

@@ -32,6 +32,12 @@ ContextId TrackReader::context_at(TrackId track, Time time) {
   return block.contexts[step_holding(block, time)];
 }
 
+Time TrackReader::in_function_since(TrackId track, FunctionId function, Time time) {
+  if (trace_.tree().function(context_at(track, time - 1)) != function) return time;
+  const StepBlock& block = block_at(track, time - 1);
+  return block.times[step_holding(block, time - 1)];
+}
+
 void TrackReader::add_times(TrackId track, Interval window, TotalsAccumulator& totals) {
   constexpr int kBlocksWorthScanning = 2;
   Interval rest = life_in(trace_, track, window);

@@ -17,6 +17,8 @@ class TrackReader {
 
   /// Of steps at one time, the last holds.
   ContextId context_at(TrackId track, Time time);
+  /// When the step began that holds just before `time`, if it is in `function`; else `time`.
+  Time in_function_since(TrackId track, FunctionId function, Time time);
   /// Adds what a track spent in a window. Calls are not counted reliably.
   void add_times(TrackId track, Interval window, TotalsAccumulator& totals);
 

@@ -1,6 +1,7 @@
 #include "server/analysis/waits.h"
 
 #include "server/analysis/subject.h"
+#include "server/analysis/track_reader.h"
 
 namespace rankscope {
 namespace {
@@ -41,6 +42,11 @@ void CollectiveWaits::add_member(const CollectiveMember& member, const Collectiv
   const bool holds_all = dependence == Dependence::all_on_all;
   if (member.end < culprit.begin) {
     if (holds_all) doubts_.add({.backward = culprit.begin - member.end});
+  } else if (early.length() > 0 && kinds_.awaits_one(member.function)) {
+    const Time since = TrackReader::of(trace_).in_function_since(member.track, member.function, member.end);
+    const Interval time{std::max(since, member.begin), culprit.begin};
+    if (time.length() > 0)
+      waits_.push_back({time, member.track, culprit.track, member.function, WaitKind::at_collective});
   } else if (early.length() > 0 && !kinds_.completes(member.function)) {
     if (holds_all && share_of(culprit.end - member.end, early.length()) > kLeftAsEarly) {
       doubts_.add({.shifted = early.length()});
@@ -54,7 +60,7 @@ std::span<const Wait> CollectiveWaits::of(const Collective& collective, Interval
   waits_.clear();
   doubts_ = {};
   auto [known, is_new] = dependences_.try_emplace(collective.operation);
-  if (is_new) known->second = dependence_of(trace_.text(collective.operation));
+  if (is_new) known->second = operation_in(trace_.text(collective.operation)).dependence;
   const Dependence dependence = known->second;
   if (dependence == Dependence::none) return {};
 
@@ -69,6 +75,9 @@ std::span<const Wait> CollectiveWaits::of(const Collective& collective, Interval
   if (!window.contains(culprit.begin)) return {};
   for (const CollectiveMember& member : dependence == Dependence::root_on_all ? std::span(root, 1) : members_)
     add_member(member, culprit, dependence);
+  // Members are ordered by their start, but a non-blocking one waits only from later on.
+  const auto begin_of = [](const Wait& wait) { return wait.time.begin; };
+  if (!std::ranges::is_sorted(waits_, {}, begin_of)) std::ranges::stable_sort(waits_, {}, begin_of);
   return waits_;
 }
 

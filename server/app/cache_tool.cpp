@@ -2,17 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-
 #include "common/text.h"
 #include "server/import/cache.h"
 
 namespace rankscope::app {
 
 std::string run_cache_tool(const Options& options) {
-  const char* fallback = std::getenv("RANKSCOPE_CACHE_DIR");
-  const std::string folder =
-      options.import.cache_dir.empty() && fallback != nullptr ? fallback : options.import.cache_dir;
   const auto quoted = [](std::string_view text) {
     std::string json;
     append_json_string(json, text);
@@ -20,7 +15,7 @@ std::string run_cache_tool(const Options& options) {
   };
   std::string records;
   for (const CacheEntry& cache :
-       (options.clear_caches ? clear_caches : list_caches)(options.traces, folder)) {
+       (options.clear_caches ? clear_caches : list_caches)(options.traces, options.import.cache_dir)) {
     records += fmt::format(R"({}{{"path": {}, "source": {}, "format": {}, "bytes": {}, "stale": {}}})",
                            records.empty() ? "" : ", ", quoted(cache.path), quoted(cache.source),
                            quoted(cache.format), cache.bytes, cache.stale);

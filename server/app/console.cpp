@@ -7,22 +7,21 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "common/system.h"
 #include "common/text.h"
 #include "common/time.h"
+#include "common/words.h"
 #include "server/app/process.h"
-#include "server/cluster/cluster.h"
-#include "server/net/url.h"
 
 namespace rankscope::app {
 namespace {
 
 constexpr std::chrono::seconds kLongestProgressPause{60};
 
-/// Launchers give a rank a pseudo-terminal even when their own output is a log, so under one only the
-/// controlling terminal counts. Returns false if there is no terminal.
+/// Under a launcher only the controlling terminal counts. Returns false if there is no terminal.
 bool say_on_terminal(const std::string& text) {
   if (::isatty(STDOUT_FILENO) == 0) return false;
-  if (!started_by_launcher() && environment("SLURM_PROCID").empty()) {
+  if (!may_have_false_terminal()) {
     say(text);
     return true;
   }
@@ -33,11 +32,26 @@ bool say_on_terminal(const std::string& text) {
   return written;
 }
 
-std::string shell_word(const std::string& text) {
-  if (text.find_first_of(" \t\n!\"#$&'()*;<>?[\\]^`{|}~") == std::string::npos) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
-  return word + "'";
+/// Empty outside a batch job.
+std::string submitting_host() {
+  for (const char* variable : {"SLURM_SUBMIT_HOST", "PBS_O_HOST", "LSB_SUB_HOST"}) {
+    if (std::string host = environment(variable); !host.empty()) return host;
+  }
+  return {};
+}
+
+/// A laptop reaches only the login node. From there a loopback port needs a second login, and any other none.
+std::string tunnel_command(const Endpoint& endpoint) {
+  const std::string user = environment("USER");
+  const auto account = [&](const std::string& host) {
+    return quote_word(user.empty() ? host : user + "@" + host);
+  };
+  const std::string command = "ssh -L " + quote_word(fmt::format("{}:{}", endpoint.port, endpoint.address()));
+  const std::string login = submitting_host();
+  const bool is_loopback = endpoint.host.starts_with("127.") || endpoint.host == "::1";
+  if (!is_loopback) return fmt::format("{} {}", command, account(login.empty() ? "LOGIN_NODE" : login));
+  const std::string jump = login.empty() || login == host_name() ? "" : "-J " + account(login) + " ";
+  return fmt::format("{} {}{}", command, jump, account(host_name()));
 }
 
 }  // namespace
@@ -51,20 +65,16 @@ void complain(std::string_view sentence) {
   std::fputs(fmt::format("rankscope-server: {}\n", printable(sentence)).c_str(), stderr);
 }
 
-void announce(const Contact& contact, const std::string& connection_file) {
-  if (!say_on_terminal(fmt::format("Viewer:         {}\n", contact.url))) {
+void announce(const Endpoint& endpoint, const std::string& connection_file) {
+  if (!say_on_terminal(fmt::format("Viewer:         {}\n", endpoint.url))) {
     say(fmt::format("Viewer:         {} (the \"url\" in {} has the token)\n",
-                    contact.url.substr(0, contact.url.find('#')), printable(connection_file)));
+                    endpoint.url.substr(0, endpoint.url.find('#')), printable(connection_file)));
   }
-  const std::string user = environment("USER");
-  const std::string tunnel =
-      fmt::format("{}:{}", contact.port, net::Authority{contact.host, contact.port}.text());
-  say(fmt::format("From a laptop:  ssh -L {} {}{}\n", shell_word(tunnel), user.empty() ? "" : user + "@",
-                  host_name()));
+  say(fmt::format("From a laptop:  {}\n", printable(tunnel_command(endpoint))));
   say(fmt::format("Query:          rankscope info {0}\nStop:           rankscope stop {0}\n",
-                  printable(shell_word("@" + connection_file))));
-  if (!contact.certificate_sha256.empty())
-    say(fmt::format("Certificate:    SHA-256 {}\n", contact.certificate_sha256));
+                  printable(quote_word("@" + connection_file))));
+  if (!endpoint.certificate_sha256.empty())
+    say(fmt::format("Certificate:    SHA-256 {}\n", endpoint.certificate_sha256));
 }
 
 void ProgressLog::report(std::string_view stage, double fraction) {

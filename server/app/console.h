@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/app/connection_file.h"
+#include "common/connection_file.h"
 
 namespace rankscope::app {
 
@@ -15,7 +15,7 @@ void say(std::string_view text);
 void complain(std::string_view sentence);
 
 /// Says what to type in order to connect. Only a terminal is shown the token.
-void announce(const Contact& contact, const std::string& connection_file);
+void announce(const Endpoint& endpoint, const std::string& connection_file);
 
 /// Lines about an import, few enough for a job's log; none if it is quick. Thread-safe.
 class ProgressLog {

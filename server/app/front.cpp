@@ -1,10 +1,12 @@
 #include "server/app/front.h"
 
 #include <atomic>
+#include <filesystem>
 #include <fstream>
 #include <mutex>
 #include <thread>
 
+#include "server/app/connection_path.h"
 #include "server/app/console.h"
 #include "server/app/port.h"
 #include "server/app/process.h"
@@ -23,11 +25,16 @@ std::string read_category_rules(const std::string& path) {
 
 ImportOptions import_options(const Options& options) {
   ImportOptions import = options.import;
-  if (import.cache_dir.empty()) import.cache_dir = environment("RANKSCOPE_CACHE_DIR");
-  const auto rules =
-      options.categories_file.empty() ? environment("RANKSCOPE_CATEGORIES") : options.categories_file;
-  if (!rules.empty()) import.category_rules = read_category_rules(rules);
+  if (!options.categories_file.empty()) import.category_rules = read_category_rules(options.categories_file);
   return import;
+}
+
+std::vector<std::string> reading_options(const Options& options) {
+  std::vector<std::string> words;
+  if (!options.time_unit.empty()) words.push_back("--time-unit=" + options.time_unit);
+  if (!options.categories_file.empty())
+    words.push_back("--categories=" + std::filesystem::absolute(options.categories_file).string());
+  return words;
 }
 
 /// Shared with the engine's callbacks, which may come after the server has stopped.
@@ -46,15 +53,18 @@ class Front : public std::enable_shared_from_this<Front> {
          .baseline_paths = options_.baselines,
          .options = import_options(options_),
          .on_progress = [self](auto stage, double fraction) { self->show_progress(stage, fraction); },
-         .on_done = [self](const auto& error) { self->opened(error); }});
+         .on_done = [self](const auto& error) { self->opened(error); },
+         .reading_options = reading_options(options_)});
     if (options_.stdio) {
       streams_.emplace();
       return server_.serve_descriptors(streams_->open_input(), streams_->open_output());
     }
-    const Contact contact = open_port(server_, options_);
-    file_.emplace(options_.connection_file, contact);
-    if (!options_.quiet) return announce(contact, file_->path());
-    if (options_.connection_file.empty()) say(file_->path().string() + '\n');
+    const Endpoint endpoint = open_port(server_, options_);
+    const bool is_named = !options_.connection_file.empty();
+    file_.emplace(is_named ? options_.connection_file : default_connection_path(endpoint.port).string(),
+                  endpoint);
+    if (!options_.quiet) return announce(endpoint, file_->path());
+    if (!is_named) say(file_->path().string() + '\n');
   }
 
   /// Runs `work`. If it throws, that is the server's failure, and ends it.

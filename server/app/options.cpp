@@ -56,15 +56,18 @@ void add_trace_options(CLI::App& app, Options& options) {
                if (text != "s" && text != "ms" && text != "us" && text != "ns") {
                  fail(ErrorCode::bad_request, "'{}' is not one of s, ms, us and ns", text);
                }
+               options.time_unit = text;
                options.import.read.time_unit_ns = parse_duration("1" + text);
              });
   app.add_option("--categories", options.categories_file, "Rules that put functions in categories")
-      ->type_name("FILE");
+      ->type_name("FILE")
+      ->envname("RANKSCOPE_CATEGORIES");
   app.add_flag("--align-clocks", options.import.align_clocks,
                "Repair the skew between the processes' clocks");
   app.add_option("--cache-dir", options.import.cache_dir,
                  "Where imports are kept; by default beside the trace")
-      ->type_name("DIR");
+      ->type_name("DIR")
+      ->envname("RANKSCOPE_CACHE_DIR");
   app.add_option("--output", options.import.output, "Import into a store that is complete without the trace")
       ->type_name("STORE");
   add_parsed(app, "--memory", "SIZE", "What a rank may hold for sorting, as in 2G; the rest spills",

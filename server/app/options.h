@@ -14,11 +14,12 @@ namespace rankscope::app {
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
 
-/// The command line as it was given. Empty text means that an option is absent.
+/// The command line, with defaults from the environment. Empty text means that an option is absent.
 struct Options {
   std::vector<std::string> traces;
   std::vector<std::string> baselines;
   ImportOptions import;
+  std::string time_unit;  ///< As it was typed.
   std::string categories_file;
   unsigned threads = 0;
   bool list_caches = false;
@@ -43,7 +44,8 @@ struct EarlyExit {
   std::string text;
 };
 
-/// Reads neither files nor the environment, so every rank comes to the same result.
+/// Reads no file, and nothing in the environment can make it fail, so either all ranks exit early or none
+/// does.
 std::variant<Options, EarlyExit> parse_options(int argc, const char* const* argv);
 
 }  // namespace rankscope::app

@@ -1,6 +1,7 @@
 #include "server/app/port.h"
 
 #include "client/viewer/files.h"
+#include "common/system.h"
 #include "common/text.h"
 #include "server/app/process.h"
 #include "server/net/token.h"
@@ -41,17 +42,17 @@ std::string reachable_host(const Options& options, const net::Address& address) 
 
 }  // namespace
 
-Contact open_port(net::Server& server, const Options& options) {
+Endpoint open_port(net::Server& server, const Options& options) {
   const auto address = net::resolve(options.listen.host, options.listen.port.value_or(0));
   const auto tls = choose_tls(options, address);
-  Contact contact{.host = reachable_host(options, address),
-                  .token = choose_token(),
-                  .certificate_sha256 = tls ? tls->fingerprint() : ""};
-  contact.port = server.listen({address, contact.token, tls, viewer_site(options)});
-  const net::Url own{tls.has_value(), {contact.host, contact.port}};
+  Endpoint endpoint{.host = reachable_host(options, address),
+                    .token = choose_token(),
+                    .certificate_sha256 = tls ? tls->fingerprint() : ""};
+  endpoint.port = server.listen({address, endpoint.token, tls, viewer_site(options)});
+  const net::Url own{tls.has_value(), {endpoint.host, endpoint.port}};
   // As a fragment, the token reaches no server and no log.
-  contact.url = options.public_url.value_or(own).text() + "#token=" + net::percent_encode(contact.token);
-  return contact;
+  endpoint.url = options.public_url.value_or(own).text() + "#token=" + net::percent_encode(endpoint.token);
+  return endpoint;
 }
 
 }  // namespace rankscope::app

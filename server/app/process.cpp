@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "common/error.h"
+#include "common/system.h"
 #include "server/app/options.h"
 
 namespace rankscope::app {
@@ -53,10 +54,7 @@ bool stdin_has_ended() {
 }  // namespace
 
 void prepare_process() {
-  // A standard descriptor that is closed would go to the first socket or file opened.
-  for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; ++descriptor) {
-    if (::fcntl(descriptor, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
-  }
+  fill_standard_streams();
   const sigset_t signals = ending_signals();
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   for (const int ignored : {SIGPIPE, SIGXFSZ, SIGTTOU}) std::signal(ignored, SIG_IGN);
@@ -65,11 +63,6 @@ void prepare_process() {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);
   }
-}
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 std::string host_name() {

@@ -10,8 +10,6 @@ namespace rankscope::app {
 /// that a failed write would raise, and allows as many descriptors as the hard limit does.
 void prepare_process();
 
-/// The variable's value; empty if it is not set.
-std::string environment(const char* name);
 std::string host_name();
 
 /// Makes standard input empty. srun copies input to every rank, and stalls if one of them does not read it.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "common/stdio_marker.h"
 #include "server/app/console.h"
 
 namespace rankscope::app {
@@ -33,7 +34,7 @@ StandardStreams::Borrowed::~Borrowed() {
 }
 
 StandardStreams::StandardStreams() : input_(STDIN_FILENO), output_(STDOUT_FILENO) {
-  say("\nRANKSCOPE-STDIO 1\n");
+  say(kStdioMarker);
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 

@@ -39,15 +39,13 @@ std::shared_ptr<const Trace> AligningImporter::open_aligned(Executor& executor, 
   const auto copy_importer = [&] {
     return Importer(copy.source(source_.paths, source_.options), options_, cache);
   };
-  is_copy_ = true;
   if (auto cached = rebuild ? nullptr : copy_importer().open_if_cached(executor)) return cached;
 
   ImportOptions cached_options = as_recorded(options_);
   cached_options.output.clear();
   auto recorded = Importer(source_, cached_options, cache).open(executor, {}, rebuild);
   if (!recorded->manifest().clocks_aligned) copy.clocks = estimate_clocks(executor, *recorded).errors;
-  is_copy_ = !copy.clocks.all().empty();
-  if (!is_copy_) return options_.output.empty() ? recorded : plain_.open(executor, {});
+  if (copy.clocks.all().empty()) return options_.output.empty() ? recorded : plain_.open(executor, {});
 
   copy.store = recorded->store();
   copy.part = Subtrace::whole(*recorded);

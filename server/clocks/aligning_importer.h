@@ -13,7 +13,7 @@ class AligningImporter {
   AligningImporter(Source source, ImportOptions options, RankCache& cache);
 
   std::shared_ptr<const Trace> open(Executor& executor, const OnProvisional& on_provisional, bool rebuild);
-  bool is_cached() const { return is_copy_ ? options_.output.empty() : plain_.is_cached(); }
+  bool can_rebuild() const { return plain_.can_rebuild(); }
 
  private:
   std::shared_ptr<const Trace> open_aligned(Executor& executor, bool rebuild);
@@ -21,7 +21,6 @@ class AligningImporter {
   Source source_;
   ImportOptions options_;
   Importer plain_;
-  bool is_copy_ = false;
 };
 
 }  // namespace rankscope

@@ -1,7 +1,10 @@
 #include "server/clocks/evidence.h"
 
 #include <array>
+#include <unordered_map>
 
+#include "common/intervals.h"
+#include "server/model/call_names.h"
 #include "server/query/fold.h"
 
 namespace rankscope {
@@ -11,13 +14,6 @@ constexpr std::size_t kStretches = 8;
 /// While there are few clocks, each keeps precedences for up to this many groups of its peers.
 constexpr std::size_t kMostPeerGroups = 16;
 constexpr std::size_t kWantedCandidates = 1 << 16;
-
-/// Whether no member can finish before all have begun. With a root, or with counts for each peer, some can.
-bool synchronises(std::string_view operation) {
-  constexpr std::array<std::string_view, 6> kOperations = {
-      "barrier", "allreduce", "allgather", "alltoall", "reduce_scatter", "reduce_scatter_block"};
-  return std::ranges::find(kOperations, operation) != kOperations.end();
-}
 
 struct EvidenceArgument {
   std::vector<Interval> spans;
@@ -84,7 +80,7 @@ class EvidenceScan {
   void scan(const RecordTable<Collective>& table) {
     for (TableCursor cursor(table, Interval::everything()); const Collective* collective = cursor.next();) {
       worker_.check();
-      if (collective->member_count > 1 && synchronises(trace_.text(collective->operation))) add(*collective);
+      if (collective->member_count > 1 && synchronises(collective->operation)) add(*collective);
     }
   }
 
@@ -97,6 +93,17 @@ class EvidenceScan {
     auto operator<=>(const Stamp&) const = default;
   };
 
+  /// Whether no member can finish before all have begun.
+  bool synchronises(StringId operation) {
+    const auto [known, is_new] = synchronising_.try_emplace(operation);
+    if (is_new) {
+      const std::string_view name = trace_.text(operation);
+      known->second =
+          operation_in(name).dependence == Dependence::all_on_all && !has_count_for_each_peer(name);
+    }
+    return known->second;
+  }
+
   Stamp stamp(ProcessId process, Time time) const {
     if (process == kNone) return {time, kNone, time};
     const bool is_dense = process < processes_.size() && processes_[process].id == process;
@@ -104,7 +111,8 @@ class EvidenceScan {
         is_dense
             ? process
             : std::ranges::lower_bound(processes_, process, {}, &ProcessRecord::id) - processes_.begin());
-    return {argument_.errors.at(clock).corrected(time), clock, time};
+    if (clock >= argument_.errors.size()) inconsistent_store();
+    return {argument_.errors[clock].corrected(time), clock, time};
   }
 
   /// Of all pairs of members, only those with the last to enter or the first to leave can be tightest.
@@ -150,34 +158,33 @@ class EvidenceScan {
   EvidenceSum& sum_;
   const Worker& worker_;
   std::size_t peer_groups_;
+  std::unordered_map<StringId, bool> synchronising_;
   std::vector<Stamp> entries_;
   std::vector<Stamp> exits_;
 };
 
-const Fold<EvidenceArgument, EvidenceSum> kEvidence("clock evidence",
-                                                    [](const Trace& trace, const EvidenceArgument& argument,
-                                                       std::span<const Item> shards, EvidenceSum& sum,
-                                                       Worker& worker) {
-                                                      EvidenceScan scan(trace, argument, sum, worker);
-                                                      for (const Item shard : shards) {
-                                                        if (shard.id < trace.messages().size())
-                                                          scan.scan(trace.messages()[shard.id]);
-                                                        if (shard.id < trace.collectives().size())
-                                                          scan.scan(trace.collectives()[shard.id]);
-                                                      }
-                                                    });
+void scan_shards(const Trace& trace, const EvidenceArgument& argument, std::span<const Item> shards,
+                 EvidenceSum& sum, Worker& worker) {
+  EvidenceScan scan(trace, argument, sum, worker);
+  for (const Item shard : shards) {
+    if (shard.id < trace.messages().size()) scan.scan(trace.messages()[shard.id]);
+    if (shard.id < trace.collectives().size()) scan.scan(trace.collectives()[shard.id]);
+  }
+}
+
+const Fold<EvidenceArgument, EvidenceSum> kEvidence("clock evidence", scan_shards);
 
 }  // namespace
 
 std::vector<Interval> clock_spans(const Trace& trace) {
   std::vector<Interval> spans;
   for (const ProcessRecord& process : trace.processes().all()) {
-    Interval span = process.track_count == 0 ? trace.manifest().extent : Interval{kTimeLimit, -kTimeLimit};
+    Interval span = process.track_count == 0 ? trace.manifest().extent : kEmptyHull;
     for (TrackId track = process.first_track; track < process.first_track + process.track_count; ++track)
-      span = {std::min(span.begin, trace.layout(track).begin), std::max(span.end, trace.layout(track).end)};
+      span = hull_of(span, {trace.layout(track).begin, trace.layout(track).end});
     // The focus leaves out absurd timestamps.
     const Interval focus = trace.manifest().focus;
-    if (focus.holds(span)) span = {std::max(span.begin, focus.begin), std::min(span.end, focus.end)};
+    if (focus.holds(span)) span = overlap_of(span, focus);
     spans.push_back({span.begin, span.end + 1});
   }
   return spans;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "common/error.h"
+#include "common/system.h"
 #include "server/cluster/cores.h"
 #include "server/cluster/mpi_cluster.h"
 
@@ -40,13 +41,6 @@ bool is_one_of_several_tasks() {
 }
 
 }  // namespace
-
-bool started_by_launcher() {
-  return std::ranges::any_of(
-      std::initializer_list<const char*>{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_PORT",
-                                         "PALS_RANKID", "MV2_COMM_WORLD_SIZE"},
-      [](const char* variable) { return std::getenv(variable) != nullptr; });
-}
 
 std::unique_ptr<Cluster> join_cluster() {
   // MPI_Init without a launcher would start daemons and open ports, for nothing.

@@ -25,14 +25,14 @@ class Cluster {
   virtual void run(const Receiver& receive) = 0;
   /// Thread-safe.
   virtual void stop() = 0;
+  /// Says that this rank has begun (1) or ended (-1) a piece of work. While it has any, it looks for messages
+  /// less often, and leaves the processor to the work. Thread-safe.
+  virtual void count_work(int /*change*/) {}
 
   /// This rank has said why it failed, and is about to exit with `status`. Ends the whole job with that
   /// status, and does not return, if leaving in order would hang or add a launcher's banner.
   virtual void fail_job(int /*status*/) {}
 };
-
-/// Whether this process is a rank of an MPI job.
-bool started_by_launcher();
 
 /// Joins the MPI job if a launcher started this process; otherwise it is a cluster of one, without MPI.
 /// Call it once, on the main thread. Destroying the result leaves the job.

@@ -30,6 +30,7 @@ constexpr int kEarlierPiece = 1;
 constexpr std::chrono::microseconds kShortestPause{20};
 constexpr std::chrono::microseconds kLongestPause{2000};
 constexpr int kQuietPerPause = 32;
+constexpr std::chrono::microseconds kShortestPauseAtWork{600};
 // Waking can cost 50 us on a virtual machine, and an idle rank must stay under 2 % of a core.
 constexpr std::chrono::seconds kIdleAfter{1};
 constexpr std::chrono::microseconds kIdlePause{15000};
@@ -89,6 +90,14 @@ class MpiCluster final : public Cluster {
     changed_.notify_one();
   }
 
+  void count_work(int change) override {
+    const std::lock_guard lock(mutex_);
+    work_ += change;
+    if (work_ > 0) return;
+    work_ended_ = true;
+    changed_.notify_one();
+  }
+
   void fail_job(int status) override {
     // Only rank 0 can tell the others to leave.
     if (silence_abort() || rank_ != 0) MPI_Abort(MPI_COMM_WORLD, status);
@@ -105,9 +114,11 @@ class MpiCluster final : public Cluster {
       std::unique_lock lock(mutex_);
       if (!outbox_.empty()) continue;
       if (stopped_ && sending_.empty()) return;
+      if (std::exchange(work_ended_, false)) last_activity = Clock::now();
       const auto quiet = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - last_activity);
-      changed_.wait_for(lock, std::clamp(quiet / kQuietPerPause, kShortestPause,
-                                         quiet < kIdleAfter ? kLongestPause : kIdlePause));
+      changed_.wait_for(lock,
+                        std::clamp(quiet / kQuietPerPause, work_ > 0 ? kShortestPauseAtWork : kShortestPause,
+                                   quiet < kIdleAfter ? kLongestPause : kIdlePause));
     }
   }
 
@@ -171,6 +182,8 @@ class MpiCluster final : public Cluster {
   std::condition_variable changed_;
   std::list<Outgoing> outbox_;
   bool stopped_ = false;
+  int work_ = 0;
+  bool work_ended_ = false;
   // Only for the thread that runs.
   std::list<Outgoing> sending_;
   std::map<int, std::string> arriving_;

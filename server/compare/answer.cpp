@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 
+#include "common/arithmetic.h"
 #include "common/error.h"
+#include "common/intervals.h"
 #include "proto/experiments.pb.h"
 #include "server/model/categories.h"
 #include "server/query/scoped_totals.h"
@@ -39,12 +41,10 @@ struct RunProfile {
 
 /// From the first step of these tracks to their last, within the window and without absurd timestamps.
 Time elapsed_time(const Trace& trace, const std::vector<TrackId>& tracks, Interval window) {
-  Interval span{kTimeLimit, -kTimeLimit};
+  Interval span = kEmptyHull;
   for (const TrackId track : tracks)
-    span = {std::min(span.begin, trace.layout(track).begin), std::max(span.end, trace.layout(track).end)};
-  const Interval focus = trace.manifest().focus;
-  return std::max<Time>(
-      0, std::min({span.end, window.end, focus.end}) - std::max({span.begin, window.begin, focus.begin}));
+    span = hull_of(span, {trace.layout(track).begin, trace.layout(track).end});
+  return overlap_of(overlap_of(span, window), trace.manifest().focus).length();
 }
 
 RunProfile measure_run(Executor& executor, const ServedTrace& served, const pb::CompareRequest& request,
@@ -105,8 +105,7 @@ void take_means(RunProfile& run) {
 }
 
 std::optional<double> relative_change(Time base, Time now) {
-  return base == 0 ? std::nullopt
-                   : std::optional(static_cast<double>(now - base) / static_cast<double>(base));
+  return base == 0 ? std::nullopt : std::optional(share_of(now - base, base));
 }
 
 void write_summary(Query& query, const RunProfile& base, const RunProfile& now, bool per_process) {

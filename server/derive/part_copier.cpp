@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "common/arithmetic.h"
+#include "common/intervals.h"
+
 namespace rankscope {
 namespace {
 
@@ -18,7 +21,7 @@ std::optional<std::uint32_t> unless_none(std::uint32_t number) {
 
 void PartCopier::copy_tracks(std::span<const TrackId> tracks) {
   for (std::size_t done = 0; done < tracks.size(); ++done) {
-    fraction_ = static_cast<double>(done) / static_cast<double>(tracks.size());
+    fraction_ = share_of(done, tracks.size());
     copy_track(tracks[done]);
   }
 }
@@ -125,8 +128,7 @@ void PartCopier::copy_whole_trace_facts() {
     for (const ProcessRecord& record : trace_.processes().all()) process(record.id);
   }
   const Manifest& manifest = trace_.manifest();
-  const Interval focus{std::max(manifest.focus.begin, window_.begin),
-                       std::min(manifest.focus.end, window_.end)};
+  const Interval focus = overlap_of(manifest.focus, window_);
   if (focus.length() > 0 && focus != manifest.span) sink_.focus(focus);
   copy_warnings();
   copy_markers();
@@ -182,8 +184,9 @@ TrackRef PartCopier::place(ProcessId process_id, TrackId id) {
 
 FunctionRef PartCopier::function(FunctionId id) {
   if (id == kNone) return FunctionRef::none;
-  if (functions_.size() <= id) functions_.resize(trace_.functions().size(), FunctionRef::none);
-  if (functions_.at(id) == FunctionRef::none) {
+  functions_.resize(trace_.functions().size(), FunctionRef::none);
+  if (id >= functions_.size()) inconsistent_store();
+  if (functions_[id] == FunctionRef::none) {
     const FunctionRecord& record = trace_.functions()[id];
     functions_[id] = sink_.function(trace_.text(record.name));
     sink_.describe(functions_[id], {trace_.category(id), unless_none(record.file_color),

@@ -21,7 +21,8 @@ class CopyReader final : public Reader {
       : copy_(unpack<StoreCopy>(argument)), cache_(cache) {}
 
   std::string format() const override { return Trace::shared(copy_.store, cache_)->manifest().format; }
-  std::vector<std::string> source_files() const override { return copy_.source_files; }
+  std::vector<std::string> source_files() const override { return copy_.source_files.read; }
+  std::vector<std::string> skipped_files() const override { return copy_.source_files.skipped; }
 
   std::vector<std::uint64_t> part_sizes() override {
     trace_ = Trace::shared(copy_.store, cache_);

@@ -14,7 +14,7 @@ struct StoreCopy {
   StoreRef store;  ///< Not opened before the copy is read.
   Subtrace part;
   ClockErrors clocks;
-  std::vector<std::string> source_files;  ///< Those whose change makes a cache of the copy stale.
+  SourceFiles source_files;  ///< Those whose change makes a cache of the copy stale.
 
   /// For an Importer, or `build_store`. `paths` name the original.
   Source source(std::vector<std::string> paths, const ReadOptions& options = {}) const;

@@ -6,6 +6,19 @@
 #include "server/engine/work_pool.h"
 
 namespace rankscope {
+namespace {
+
+void tune_allocator(unsigned threads) {
+  // Replies are large and short-lived. Mapping and faulting in each anew would cost more than making it, so
+  // an arena keeps this much, and gives back the rest.
+  constexpr int kKeptBytes = 4 << 20;
+  for (const int setting : {M_MMAP_THRESHOLD, M_TRIM_THRESHOLD, M_TOP_PAD}) mallopt(setting, kKeptBytes);
+  // Each query's thread may get another arena, and by default there are eight for each core of the machine.
+  // These suffice for both pools, the network and MPI.
+  mallopt(M_ARENA_MAX, static_cast<int>(2 * threads + 2));
+}
+
+}  // namespace
 
 struct Engine::State {
   State(Cluster& joined, unsigned threads)
@@ -15,8 +28,8 @@ struct Engine::State {
               [this](std::uint32_t to, RankMessage message) { send(to, std::move(message)); }),
         traces(tasks, rank.cache),
         service(make_query_service(tasks, traces)),
-        urgent_work(rank, [this](RankMessage message) { send(0, std::move(message)); }),
-        bulk_work(rank, [this](RankMessage message) { send(0, std::move(message)); }) {}
+        urgent_work(rank, [this](RankMessage message) { report(std::move(message)); }),
+        bulk_work(rank, [this](RankMessage message) { report(std::move(message)); }) {}
 
   ~State() {
     tasks.stop([] {});
@@ -28,6 +41,11 @@ struct Engine::State {
     cluster.send(static_cast<int>(to), std::move(message).encode());
   }
 
+  void report(RankMessage message) {
+    if (message.ends_job()) cluster.count_work(-1);
+    send(0, std::move(message));
+  }
+
   void receive(std::uint32_t from, RankMessage message) {
     if (message.to_front()) return tasks.deliver(from, std::move(message));
     if (message.type == RankMessage::Type::quit) return cluster.stop();
@@ -36,8 +54,15 @@ struct Engine::State {
       bulk_work.cancel(message.job);
       return;
     }
+    if (message.type == RankMessage::Type::more) {
+      const auto hand = unpack<Hand>(message.payload);
+      urgent_work.add(message.job, hand);
+      bulk_work.add(message.job, hand);
+      return;
+    }
     auto share = unpack<JobShare>(message.payload);
     WorkPool& pool = share.urgent ? urgent_work : bulk_work;
+    cluster.count_work(1);
     pool.start(message.job, std::move(share));
   }
 
@@ -52,9 +77,7 @@ struct Engine::State {
 };
 
 Engine::Engine(Cluster& cluster, unsigned threads) : state_(std::make_unique<State>(cluster, threads)) {
-  // Replies are large and short-lived. Mapping and faulting in each anew would cost more than making it.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  tune_allocator(state_->rank.threads);
 }
 
 Engine::~Engine() = default;

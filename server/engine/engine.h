@@ -25,6 +25,8 @@ struct OpenRequest {
   /// For a trace that a program makes rather than a file: see `Source`.
   std::string derivation;
   std::string derivation_argument;
+  /// For `Info.reading_options`.
+  std::vector<std::string> reading_options;
 };
 
 /// One rank's workers and, on rank 0, the service that answers clients.

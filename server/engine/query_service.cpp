@@ -1,5 +1,6 @@
 #include "server/engine/query_service.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -17,14 +18,21 @@ constexpr std::size_t kMostQueriesPerClient = 256;
 constexpr std::uint64_t kRepliesOfLongListing = 8;
 constexpr int kListingNiceness = 15;
 
+using Role = ServedTraces::Role;
+
 class RunningQuery final : public Query {
  public:
   RunningQuery(Task& task, ServedTraces& traces, ReplyChannel& channel, ReplyFormat format)
       : task_(task), traces_(traces), channel_(channel), format_(format) {}
+  ~RunningQuery() override {
+    // The replies that a vanished client left unread lie between blocks that are still in use.
+    if (task_.cancelled() && replies_sent_ >= kRepliesOfLongListing) malloc_trim(0);
+  }
 
   void answer(const pb::Request& request) {
     while (true) {
-      served_ = traces_.wait(task_, request.baseline(), allows_provisional(request));
+      served_ =
+          traces_.wait(task_, request.baseline() ? Role::baseline : Role::main, allows_provisional(request));
       baseline_.reset();
       replies_made_ = 0;
       try {
@@ -32,10 +40,7 @@ class RunningQuery final : public Query {
         trace().check_sources();
         return answer_request(*this, request);
       } catch (const Error& error) {
-        const bool in_baseline =
-            baseline_ && std::string_view(error.what()).starts_with(baseline_->trace->store().folder);
-        if (error.code() != ErrorCode::corrupt || !traces_.rebuild(in_baseline ? *baseline_ : *served_))
-          throw;
+        if (error.code() != ErrorCode::corrupt || !traces_.rebuild(trace_named_by(error))) throw;
       }
     }
   }
@@ -43,12 +48,13 @@ class RunningQuery final : public Query {
   const ServedTrace& served() const override { return *served_; }
   const ServedTrace* baseline() override {
     if (!baseline_ && has_baseline()) {
-      baseline_ = traces_.wait(task_, true, false);
+      baseline_ = traces_.wait(task_, Role::baseline);
       baseline_->trace->check_sources();
     }
     return baseline_.get();
   }
   bool has_baseline() const override { return traces_.has_baseline(); }
+  std::vector<std::string> reading_options() const override { return traces_.reading_options(); }
   Executor& executor() override { return task_; }
   ReplyFormat format() const override { return format_; }
 
@@ -67,6 +73,11 @@ class RunningQuery final : public Query {
   bool has_row(std::uint32_t row) const override { return row < rows_sent_.size() && rows_sent_[row]; }
 
  private:
+  const ServedTrace& trace_named_by(const Error& damage) const {
+    const std::string_view message = damage.what();
+    return baseline_ && message.starts_with(baseline_->trace->store().folder + '/') ? *baseline_ : *served_;
+  }
+
   void send(std::string reply) {
     MappedFile::check_none_was_cut();
     channel_.wait_for_room(task_.cancelled());
@@ -135,7 +146,8 @@ class QuerySession final : public Session {
     try {
       if (!request->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
         fail(ErrorCode::bad_request, "the request is malformed");
-      request->has_cancel() ? cancel(request->cancel().request()) : start(request);
+      if (request->has_cancel()) return cancel(request->cancel().request());
+      start(request);
     } catch (...) {
       client_->channel->send(failure_reply(request->id(), current_error()));
     }

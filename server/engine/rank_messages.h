@@ -15,13 +15,15 @@ struct RankMessage {
   enum class Type : std::uint8_t {
     // From the front.
     start,  ///< JobShare
+    more,   ///< Hand
     cancel,
     quit,
     // To the front. A job's last is `done` or `failed`.
     result,
     progress,  ///< double: the weight done so far
+    run_out,   ///< Asks for `more`.
     done,
-    failed,  ///< pair of ErrorCode and string
+    failed,
   };
 
   Type type = Type::quit;
@@ -29,6 +31,14 @@ struct RankMessage {
   std::string payload;
 
   bool to_front() const { return type >= Type::result; }
+  bool ends_job() const { return type >= Type::done; }
+
+  static RankMessage of_failure(std::uint64_t job, const Error& error) {
+    return {Type::failed, job, pack(std::pair(error.code(), std::string(error.what())))};
+  }
+  Error failure() const {
+    return std::make_from_tuple<Error>(unpack<std::pair<ErrorCode, std::string>>(payload));
+  }
 
   /// The header goes last, so that a large payload is never moved.
   std::string encode() && { return std::move(payload.append(pack(std::pair(type, job)))); }
@@ -40,17 +50,25 @@ struct RankMessage {
   }
 };
 
+/// Items that are dealt to a rank at once.
+struct Hand {
+  std::vector<Item> items;
+  std::vector<std::uint64_t> weights;  ///< Empty: 1 each.
+  bool is_last = true;                 ///< If not, the rank asks for another when it runs out.
+
+  auto fields() { return std::tie(items, weights, is_last); }
+};
+
 /// What one rank is to do of a Job.
 struct JobShare {
   std::string kind;
   std::string argument;
-  std::vector<Item> items;
-  std::vector<std::uint64_t> weights;  ///< Empty: 1 each.
+  Hand hand;
   bool urgent = false;
   std::uint32_t first_slice = 1;
   std::uint32_t longest_slice = 1;
 
-  auto fields() { return std::tie(kind, argument, items, weights, urgent, first_slice, longest_slice); }
+  auto fields() { return std::tie(kind, argument, hand, urgent, first_slice, longest_slice); }
 };
 
 }  // namespace rankscope

@@ -14,24 +14,29 @@ constexpr int kMostRebuilds = 2;
 }  // namespace
 
 void ServedTraces::open(OpenRequest request) {
-  const CategoryRules checked_now(request.options.category_rules);
+  [[maybe_unused]] const CategoryRules rules(request.options.category_rules);  // Bad ones throw now.
   const std::lock_guard lock(mutex_);
   request_ = std::move(request);
   prepare_exports(cache_, request_.options);
-  slots_[0].importer.emplace(
+  main_.importer.emplace(
       Source{request_.paths, request_.options.read, request_.derivation, request_.derivation_argument},
       request_.options, cache_);
   if (!request_.baseline_paths.empty()) {
     ImportOptions options = request_.options;
     options.output.clear();
-    slots_[1].importer.emplace(Source{request_.baseline_paths, options.read}, options, cache_);
+    baseline_.importer.emplace(Source{request_.baseline_paths, options.read}, options, cache_);
   }
   start_opening(false);
 }
 
 bool ServedTraces::has_baseline() const {
   const std::lock_guard lock(mutex_);
-  return slots_[1].importer.has_value();
+  return baseline_.importer.has_value();
+}
+
+std::vector<std::string> ServedTraces::reading_options() const {
+  const std::lock_guard lock(mutex_);
+  return request_.reading_options;
 }
 
 void ServedTraces::start_opening(bool rebuild) {
@@ -44,7 +49,8 @@ void ServedTraces::start_opening(bool rebuild) {
   tasks_.start(on_progress, [this, rebuild](Task& task) {
     std::optional<Error> error;
     try {
-      for (Slot& slot : slots_) open_slot(task, slot, rebuild);
+      open_slot(task, main_, rebuild);
+      open_slot(task, baseline_, rebuild);
     } catch (...) {
       error = current_error();
     }
@@ -71,17 +77,34 @@ void ServedTraces::open_slot(Task& task, Slot& slot, bool rebuild) {
 }
 
 void ServedTraces::publish(Slot& slot, std::shared_ptr<const Trace> trace) {
-  auto served = std::make_shared<const ServedTrace>(std::move(trace));
+  std::shared_ptr<const ServedTrace> served(new ServedTrace(std::move(trace)),
+                                            [this](const ServedTrace* unused) {
+                                              close(unused->trace->store());
+                                              delete unused;
+                                            });
   const std::lock_guard lock(mutex_);
   slot.served = std::move(served);
   changed_.notify_all();
 }
 
-std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, bool baseline, bool allow_provisional) {
+void ServedTraces::close(const StoreRef& store) noexcept {
+  try {
+    tasks_.start([](auto...) {},
+                 [store](Task& task) {
+                   try {
+                     close_everywhere(task, store);
+                   } catch (const Error&) {  // The server is stopping, which closes it too.
+                   }
+                 });
+  } catch (...) {  // The same; or it is too busy, and the store stays open.
+  }
+}
+
+std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, Role role, bool allow_provisional) {
   constexpr std::chrono::milliseconds kLookPeriod{50};
   std::unique_lock lock(mutex_);
-  const Slot& slot = slots_[baseline ? 1 : 0];
-  if (baseline && !slot.importer)
+  const Slot& slot = role == Role::main ? main_ : baseline_;
+  if (role == Role::baseline && !slot.importer)
     fail(ErrorCode::bad_request, "this server has no baseline; start it with --baseline TRACE");
   while (true) {
     if (error_) throw Error(*error_);
@@ -98,11 +121,10 @@ bool ServedTraces::rebuild(const ServedTrace& damaged) {
   if (damaged.trace->store().provisional()) return false;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !opening_; });  // A trace is served just before its opening ends.
-  const auto slot =
-      std::ranges::find(slots_, &damaged, [](const Slot& candidate) { return candidate.served.get(); });
-  if (slot == slots_.end()) return true;  // Another query found it first.
-  if (!slot->importer->is_cached() || slot->rebuilds++ >= kMostRebuilds) return false;
-  slot->served.reset();
+  Slot& slot = baseline_.served.get() == &damaged ? baseline_ : main_;
+  if (slot.served.get() != &damaged) return true;  // Another query found it first.
+  if (!slot.importer->can_rebuild() || slot.rebuilds++ >= kMostRebuilds) return false;
+  slot.served.reset();
   start_opening(true);
   return true;
 }

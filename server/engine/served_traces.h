@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -17,15 +16,18 @@ namespace rankscope {
 /// Thread-safe.
 class ServedTraces {
  public:
+  enum class Role { main, baseline };
+
   ServedTraces(Tasks& tasks, RankCache& cache) : tasks_(tasks), cache_(cache) {}
 
   /// Recognises the traces, or throws.
   void open(OpenRequest request);
   bool has_baseline() const;
+  std::vector<std::string> reading_options() const;
 
   /// Reports the import's progress through `task` meanwhile. Throws if the trace cannot be opened.
-  std::shared_ptr<const ServedTrace> wait(Task& task, bool baseline, bool allow_provisional);
-  /// For a trace in which damage was found. Returns whether it is being made again.
+  std::shared_ptr<const ServedTrace> wait(Task& task, Role role, bool allow_provisional = false);
+  /// For a trace in which damage was found. Returns whether to wait for it and ask again.
   bool rebuild(const ServedTrace& damaged);
 
  private:
@@ -37,13 +39,16 @@ class ServedTraces {
   void start_opening(bool rebuild);
   void open_slot(Task& task, Slot& slot, bool rebuild);
   void publish(Slot& slot, std::shared_ptr<const Trace> trace);
+  /// For a store that was replaced and that no query uses any more, so that its disk space is freed.
+  void close(const StoreRef& store) noexcept;
 
   Tasks& tasks_;
   RankCache& cache_;
   OpenRequest request_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::array<Slot, 2> slots_;  ///< The trace, and its baseline.
+  Slot main_;
+  Slot baseline_;
   bool opening_ = false;
   std::optional<Error> error_;
   std::string stage_ = "opening";

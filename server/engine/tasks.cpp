@@ -1,6 +1,5 @@
 #include "server/engine/tasks.h"
 
-#include <numeric>
 #include <utility>
 
 #include "common/error.h"
@@ -12,69 +11,76 @@ namespace {
 constexpr std::size_t kMostTasks = 1024;
 constexpr std::chrono::milliseconds kReportPeriod{100};
 
-double weight_of(const JobShare& share) {
-  return share.weights.empty() ? static_cast<double>(share.items.size())
-                               : std::accumulate(share.weights.begin(), share.weights.end(), 0.0);
-}
+/// The ranks that work on a job, and how far they are.
+class Crew {
+ public:
+  Crew(std::uint32_t ranks, double weight) : busy_(ranks), weights_done_(ranks), weight_(weight) {}
+
+  void add(std::uint32_t rank) {
+    busy_[rank] = true;
+    ++busy_count_;
+  }
+  void release(std::uint32_t rank) {
+    busy_[rank] = false;
+    --busy_count_;
+  }
+  bool is_busy(std::uint32_t rank) const { return busy_[rank]; }
+  bool is_done() const { return busy_count_ == 0; }
+  /// Takes what one rank has done so far, and returns the fraction of the whole job.
+  double advance(std::uint32_t rank, double weight_done) {
+    weight_done_ += weight_done - std::exchange(weights_done_[rank], weight_done);
+    return weight_done_ / weight_;
+  }
+
+ private:
+  std::vector<bool> busy_;
+  std::size_t busy_count_ = 0;
+  std::vector<double> weights_done_;
+  double weight_done_ = 0;
+  double weight_;
+};
 
 }  // namespace
 
 void Task::run(const Job& job, const std::function<void(std::string)>& on_result) {
   check();
-  std::vector<JobShare> shares = deal(job, ranks());
-  std::unique_lock routes(tasks_.mutex_);
-  const std::uint64_t id = tasks_.next_job_++;
-  tasks_.by_job_[id] = this;
-  routes.unlock();
-
-  std::vector<bool> busy(ranks());
-  std::vector<double> weights_done(ranks());
-  std::size_t busy_count = 0;
-  double weight = 0;
-  double weight_done = 0;
+  Dealer dealer(job, ranks());
+  std::vector<JobShare> shares = dealer.first_shares();
+  const std::uint64_t id = tasks_.open_route(*this);
+  Crew crew(ranks(), dealer.total_weight());
   // The front rank's own share goes last, so that its work does not hold up the others' start.
   for (std::uint32_t rank = ranks(); rank-- > 0;) {
-    if (shares[rank].items.empty() && !job.on_every_rank) continue;
-    weight += weight_of(shares[rank]);
+    if (shares[rank].hand.items.empty() && !job.on_every_rank) continue;
     shares[rank].argument = job.argument;
     tasks_.to_rank_(rank, {RankMessage::Type::start, id, pack(shares[rank])});
-    busy[rank] = true;
-    ++busy_count;
+    crew.add(rank);
   }
 
-  std::exception_ptr failure;
-  const auto handle = [&](Delivery& delivery) {
-    RankMessage& message = delivery.message;
+  const auto handle = [&](std::uint32_t rank, RankMessage& message) {
     if (message.type == RankMessage::Type::result) on_result(std::move(message.payload));
-    if (message.type == RankMessage::Type::failed) {
-      const auto [code, text] = unpack<std::pair<ErrorCode, std::string>>(message.payload);
-      throw Error(code, text);
-    }
-    if (message.type == RankMessage::Type::progress && !job.stage.empty()) {
-      weight_done -= std::exchange(weights_done[delivery.rank], unpack<double>(message.payload));
-      weight_done += weights_done[delivery.rank];
-      progress(job.stage, weight_done / weight);
-    }
+    if (message.type == RankMessage::Type::failed) throw message.failure();
+    if (message.type == RankMessage::Type::run_out)
+      tasks_.to_rank_(rank, {RankMessage::Type::more, id, pack(dealer.next_hand())});
+    if (message.type == RankMessage::Type::progress && !job.stage.empty())
+      progress(job.stage, crew.advance(rank, unpack<double>(message.payload)));
   };
-  while (busy_count > 0) {
+  // After a failure the ranks are cancelled, and what they still send is dropped.
+  std::exception_ptr failure;
+  while (!crew.is_done()) {
     std::optional<Delivery> delivery = next_delivery(!failure);
-    if (delivery && delivery->message.type >= RankMessage::Type::done) {
-      busy[delivery->rank] = false;
-      --busy_count;
-    }
+    if (delivery && delivery->message.ends_job()) crew.release(delivery->rank);
     if (failure) continue;
     try {
       check();
-      handle(*delivery);
+      handle(delivery->rank, delivery->message);
     } catch (...) {
       failure = std::current_exception();
       for (std::uint32_t rank = 0; rank < ranks(); ++rank) {
-        if (busy[rank]) tasks_.to_rank_(rank, {RankMessage::Type::cancel, id});
+        if (crew.is_busy(rank)) tasks_.to_rank_(rank, {RankMessage::Type::cancel, id});
       }
     }
   }
-  routes.lock();
-  tasks_.by_job_.erase(id);
+  tasks_.close_route(id);
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -140,6 +146,17 @@ void Tasks::end(std::list<Running>::iterator running) {
   if (!running_.empty()) return;
   if (on_stopped_) std::exchange(on_stopped_, nullptr)();
   none_running_.notify_all();
+}
+
+std::uint64_t Tasks::open_route(Task& task) {
+  const std::lock_guard lock(mutex_);
+  by_job_[next_job_] = &task;
+  return next_job_++;
+}
+
+void Tasks::close_route(std::uint64_t job) {
+  const std::lock_guard lock(mutex_);
+  by_job_.erase(job);
 }
 
 void Tasks::deliver(std::uint32_t from_rank, RankMessage message) {

@@ -76,6 +76,9 @@ class Tasks {
     std::thread thread;
   };
   void end(std::list<Running>::iterator running);
+  /// Returns the id of a new job, whose messages go to `task` until the route is closed.
+  std::uint64_t open_route(Task& task);
+  void close_route(std::uint64_t job);
 
   Rank& front_;
   std::uint32_t ranks_;

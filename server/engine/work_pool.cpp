@@ -27,17 +27,32 @@ struct WorkPool::Running {
   std::unique_ptr<Part> part;
   std::size_t next = 0;
   unsigned working = 0;
+  bool awaits_hand = false;
   std::optional<Error> error;
   std::atomic<bool> stopped = false;
   std::atomic<double> weight_done = 0;
   std::atomic<SliceClock::time_point> last_report = SliceClock::now();
 
-  bool has_items() const { return next < share.items.size() && !stopped; }
-  /// Without items, a turn makes the part or ends the job; only one thread may do that.
-  bool wants_turn() const { return (part && has_items()) || working == 0; }
+  bool has_items() const { return next < share.hand.items.size() && !stopped; }
+  bool is_over() const { return stopped || (part && !has_items() && share.hand.is_last); }
+  bool has_run_out() const { return part && !has_items() && !is_over(); }
+  /// Only one thread may make the part or end the job.
+  bool wants_turn() const { return !part || is_over() ? working == 0 : has_items() || !awaits_hand; }
+  /// 0 for the turn that makes the part. Near the end, what is left is shared among the threads.
+  std::size_t next_slice(unsigned threads) const {
+    const std::size_t left = share.hand.items.size() - next;
+    const std::size_t fair = std::max<std::size_t>(left / threads, share.first_slice);
+    return part ? std::min({slice, fair, left}) : 0;
+  }
+  /// Steers slices towards kSliceTime.
+  void adapt_slice(std::size_t count, SliceClock::duration took) {
+    if (count == slice && took < kSliceTime) slice = std::min<std::size_t>(2 * count, share.longest_slice);
+    if (count > share.first_slice && took > 4 * kSliceTime) slice = count / 2;
+  }
   double weight(std::size_t first, std::size_t count) const {
-    if (share.weights.empty()) return static_cast<double>(count);
-    return std::accumulate(share.weights.data() + first, share.weights.data() + first + count, 0.0);
+    const std::vector<std::uint64_t>& weights = share.hand.weights;
+    if (weights.empty()) return static_cast<double>(count);
+    return std::accumulate(weights.data() + first, weights.data() + first + count, 0.0);
   }
 };
 
@@ -97,10 +112,22 @@ void WorkPool::start(std::uint64_t job, JobShare share) {
   changed_.notify_one();
 }
 
+void WorkPool::add(std::uint64_t job, const Hand& hand) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(jobs_, job, &Running::id);
+  if (found == jobs_.end()) return;
+  found->share.hand = hand;
+  found->next = 0;
+  found->awaits_hand = false;
+  changed_.notify_one();
+}
+
 void WorkPool::cancel(std::uint64_t job) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(jobs_, job, &Running::id);
-  if (found != jobs_.end()) found->stopped = true;
+  if (found == jobs_.end()) return;
+  found->stopped = true;
+  changed_.notify_one();  // It may be awaiting a hand, with no thread at work.
 }
 
 void WorkPool::serve(unsigned thread) {
@@ -109,11 +136,17 @@ void WorkPool::serve(unsigned thread) {
     const auto job = std::ranges::find_if(jobs_, &Running::wants_turn);
     if (job == jobs_.end()) {
       changed_.wait(lock);
-    } else if (job->stopped || (job->part && !job->has_items())) {
+    } else if (job->is_over()) {
       std::list<Running> finished;
       finished.splice(finished.end(), jobs_, job);
       lock.unlock();
       finish(*job, thread);
+      lock.lock();
+    } else if (job->has_run_out()) {
+      job->awaits_hand = true;
+      const std::uint64_t id = job->id;
+      lock.unlock();
+      to_front_({RankMessage::Type::run_out, id});
       lock.lock();
     } else {
       jobs_.splice(jobs_.end(), jobs_, job);
@@ -124,13 +157,14 @@ void WorkPool::serve(unsigned thread) {
 
 void WorkPool::take_turn(std::list<Running>::iterator job, unsigned thread,
                          std::unique_lock<std::mutex>& lock) {
-  const std::size_t first = job->next;
-  const std::size_t left = job->share.items.size() - first;
-  const std::size_t fair = std::max<std::size_t>(left / rank_.threads, job->share.first_slice);
-  const std::size_t count = job->part ? std::min({job->slice, fair, left}) : 0;
+  const std::size_t count = job->next_slice(rank_.threads);
+  // A copy, since the next hand may come meanwhile.
+  const Item* const first = job->share.hand.items.data() + job->next;
+  const std::vector<Item> slice(first, first + count);
+  const double weight = job->weight(job->next, count);
   job->next += count;
   ++job->working;
-  if (count > 0 && job->has_items()) changed_.notify_one();
+  if (count > 0 && job->wants_turn()) changed_.notify_one();
   lock.unlock();
 
   std::unique_ptr<Part> made;
@@ -140,8 +174,8 @@ void WorkPool::take_turn(std::list<Running>::iterator job, unsigned thread,
     if (count == 0) {
       made = PartKind::make(job->share.kind, job->share.argument, rank_);
     } else {
-      SliceWorker worker(*this, *job, thread, job->weight(first, count));
-      job->part->work(std::span(job->share.items).subspan(first, count), worker);
+      SliceWorker worker(*this, *job, thread, weight);
+      job->part->work(slice, worker);
       worker.progress(1);
     }
   } catch (...) {
@@ -153,9 +187,7 @@ void WorkPool::take_turn(std::list<Running>::iterator job, unsigned thread,
   --job->working;
   if (made) job->part = std::move(made);
   if (error && !job->stopped.exchange(true)) job->error = std::move(error);
-  if (count == job->slice && took < kSliceTime)
-    job->slice = std::min<std::size_t>(2 * count, job->share.longest_slice);
-  if (count > job->share.first_slice && took > 4 * kSliceTime) job->slice = count / 2;
+  job->adapt_slice(count, took);
 }
 
 void WorkPool::finish(Running& job, unsigned thread) {
@@ -166,9 +198,8 @@ void WorkPool::finish(Running& job, unsigned thread) {
     job.error = current_error();
   }
   job.part.reset();  // Its files are closed before the front rank hears.
-  if (!job.error) return to_front_({RankMessage::Type::done, job.id});
-  to_front_({RankMessage::Type::failed, job.id,
-             pack(std::pair(job.error->code(), std::string(job.error->what())))});
+  to_front_(job.error ? RankMessage::of_failure(job.id, *job.error)
+                      : RankMessage{RankMessage::Type::done, job.id});
 }
 
 }  // namespace rankscope

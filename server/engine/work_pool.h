@@ -22,7 +22,8 @@ class WorkPool {
   ~WorkPool();
 
   void start(std::uint64_t job, JobShare share);
-  /// Does nothing if the job is not here.
+  /// These two do nothing if the job is not here.
+  void add(std::uint64_t job, const Hand& hand);
   void cancel(std::uint64_t job);
 
  private:

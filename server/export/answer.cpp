@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "common/error.h"
+#include "common/text.h"
 #include "proto/experiments.pb.h"
 #include "server/derive/store_copy.h"
 #include "server/export/exporting.h"
@@ -45,8 +46,8 @@ void export_folded(Exporting& exporting) {
     lengths.resize(tree.height(entry.id));
     stack.resize(lengths.back());
     if (lengths.size() > 1) stack += ';';
-    for (const char letter : trace.function_name(tree.function(entry.id)))
-      stack += letter == ';' ? ':' : static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    for (const char letter : printable(trace.function_name(tree.function(entry.id))))
+      stack += letter == ';' ? ':' : letter;
     lengths.push_back(stack.size());
     if (entry.exclusive > 0) exporting.write(fmt::format("{} {}\n", stack, entry.exclusive));
   }

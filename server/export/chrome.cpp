@@ -24,6 +24,7 @@ class ChromeExport {
     write_arrows(trace_.messages());
     write_arrows(trace_.flows());
     write_markers();
+    count_collectives();
     for (std::uint32_t counter = 0; counter < trace_.counters().size(); ++counter) write_counter(counter);
     out_.write("\n]}\n");
   }
@@ -38,7 +39,7 @@ class ChromeExport {
     add(R"(,"{}":{}{}.{:03})", key, time < 0 ? "-" : "", std::abs(time) / 1000, std::abs(time) % 1000);
   }
   void add_arguments(std::string_view json) {
-    if (!json.empty()) event_.append(R"(,"args":)").append(to_utf8(json));
+    if (!json.empty()) event_.append(R"(,"args":)").append(printable_json(json));
   }
   void begin_event(char phase, std::string_view name, ProcessId process, TrackId track) {
     event_ = std::exchange(is_first_, false) ? "\n" : ",\n";
@@ -57,8 +58,9 @@ class ChromeExport {
 
   void write_names(TrackId id) {
     const TrackRecord& track = trace_.track(id);
-    if (std::exchange(named_process_, track.process) != track.process && track.process != kNone)
-      write_name("process_name", trace_.text(trace_.find_process(track.process)->name), track.process, kNone);
+    const ProcessRecord* process = trace_.find_process(track.process);
+    if (std::exchange(named_process_, track.process) != track.process && process != nullptr)
+      write_name("process_name", trace_.text(process->name), track.process, kNone);
     const std::string name = name_with_lane(trace_, track);
     write_name("thread_name", name.empty() ? trace_.text(track.name) : name, track.process, id);
   }
@@ -89,7 +91,7 @@ class ChromeExport {
       if (!part_.selects(*arrow)) continue;
       if (!part_.has_track(arrow->from.track) || !part_.has_track(arrow->to.track)) {
         out_.warnings.add("arrow_left_out",
-                          "an arrow was left out, since one of its ends is on no exported track", 1);
+                          "an arrow was left out, since one of its ends is on no exported track");
         continue;
       }
       ++flows_;
@@ -119,6 +121,15 @@ class ChromeExport {
       if (marker->attributes != UINT64_MAX)
         add_arguments(attributes_.get(marker->writer, marker->attributes));
       end_event();
+    }
+  }
+
+  void count_collectives() {
+    for (auto all = merged(trace_.collectives(), part_.window); const Collective* collective = all.next();
+         out_.count_event()) {
+      if (part_.places(trace_, *collective))
+        out_.warnings.add("collective_left_out",
+                          "a collective keeps only its calls, since Chrome JSON has none");
     }
   }
 

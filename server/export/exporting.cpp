@@ -3,6 +3,7 @@
 #include <fstream>
 #include <set>
 
+#include "common/arithmetic.h"
 #include "common/error.h"
 #include "proto/rankscope.pb.h"
 #include "server/import/cache.h"
@@ -79,7 +80,7 @@ void Exporting::count_event() {
 }
 
 void Exporting::begin_track(std::size_t done) {
-  query.executor().progress("exporting", static_cast<double>(done) / static_cast<double>(part.tracks.size()));
+  query.executor().progress("exporting", share_of(done, part.tracks.size()));
 }
 
 }  // namespace rankscope

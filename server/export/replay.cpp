@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "server/export/replay_actions.h"
+#include "server/model/call_names.h"
 
 namespace rankscope {
 namespace {
@@ -46,7 +47,7 @@ class WorkMeter {
 /// Those with a count for each peer become their plain kind.
 std::string collective_line(std::string_view operation, const ReplayAction& action, std::size_t ranks) {
   const auto [bytes, root] = std::pair(action.bytes, action.peer);
-  if (operation.ends_with('v') || operation.ends_with('w')) operation.remove_suffix(1);
+  if (has_count_for_each_peer(operation)) operation.remove_suffix(1);
   if (operation == "bcast") return fmt::format("bcast {} {} {}", bytes, root, kByteType);
   if (operation == "reduce") return fmt::format("reduce {} 0 {} {}", bytes, root, kByteType);
   if (operation == "allreduce" || operation.ends_with("scan"))
@@ -75,8 +76,7 @@ class ReplayWriter {
     collect_replay_actions(out_, tracks_, actions_);
     next_ = actions_.next();
     if (next_ == nullptr)
-      out_.warnings.add("no_communication", "there is no message or collective, so the ranks only compute",
-                        1);
+      out_.warnings.add("no_communication", "there is no message or collective, so the ranks only compute");
     for (rank_ = 0; rank_ < tracks_.size(); ++rank_) write_rank();
     out_.begin_file("index.txt");
     for (rank_ = 0; rank_ < tracks_.size(); ++rank_) out_.write(options_.path_prefix + file_name() + "\n");

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "server/model/mpi_calls.h"
+#include "server/model/call_names.h"
 
 namespace rankscope {
 namespace {
@@ -42,17 +42,18 @@ class ActionCollector {
   bool may_block(const Message& message, Time posted) const {
     const std::string call = call_of(message.from.function);
     if (call != "send" && call != "ssend" && call != "rsend") return false;
+    const ProcessRecord* sender = trace_.find_process(message.from.process);
     return message.bytes < kDetachedBelow ||
            (posted < message.from.call_end && trace_.manifest().counts.backward_messages == 0 &&
-            trace_.find_process(message.from.process)->track_count == 1);
+            sender != nullptr && sender->track_count == 1);
   }
 
   void add(const Message& message) {
     const auto from = ranks_.find(message.from.process);
     const auto to = ranks_.find(message.to.process);
     if (from == ranks_.end() || to == ranks_.end() || from->first == kNone || to->first == kNone)
-      return out_.warnings.add("message_left_out", "a message of a process that is not exported was left out",
-                               1);
+      return out_.warnings.add("message_left_out",
+                               "a message of a process that is not exported was left out");
     const Time posted = std::min(message.posted, message.to.call_begin);
     ++serial_;
     actions_.add({from->second, message.from.time, may_block(message, posted) ? Type::send : Type::isend,
@@ -82,7 +83,7 @@ class ActionCollector {
     if (members.size() != tracks_.size()) {
       return out_.warnings.add(
           "collective_left_out",
-          "a collective of only some ranks was left out, since a replay has no communicators", 1);
+          "a collective of only some ranks was left out, since a replay has no communicators");
     }
     const auto root = ranks_.find(collective.root);
     const std::uint64_t bytes = bytes_for_each_peer(collective, members);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "common/arithmetic.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "proto/experiments.pb.h"
@@ -129,8 +130,7 @@ void answer(Query& query, const pb::FitRequest& request) {
 
   std::vector<FitRow> rows;
   for (const StringId host : hosts) {
-    query.executor().progress(
-        "fitting", static_cast<double>(rows.size()) / static_cast<double>(kCallKinds * hosts.size()));
+    query.executor().progress("fitting", share_of(rows.size(), kCallKinds * hosts.size()));
     for (std::size_t number = 0; number < kCallKinds; ++number) {
       const auto kind = static_cast<CallKind>(number);
       rows.push_back({text_or_null(trace.text(host)), kOptionNames.at(number), given.at(number).has_value(),

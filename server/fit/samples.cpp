@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "server/model/mpi_calls.h"
+#include "server/model/call_names.h"
 #include "server/query/fold.h"
 
 namespace rankscope {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "common/arithmetic.h"
 #include "server/fit/piecewise.h"
 
 namespace rankscope {
@@ -16,11 +17,6 @@ constexpr std::uint64_t kLeastSizeRatio = 2;
 constexpr double kFewestTicks = 2;
 constexpr double kAmpleTicks = 50;
 constexpr double kWorstMedianError = 0.25;
-
-double median_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[(values.size() - 1) / 2];
-}
 
 template <class Measure>
 double typical(const std::vector<SizePoint>& points, Measure measure) {

@@ -8,6 +8,7 @@
 #include "server/formats/chrome/reader.h"
 #include "server/formats/foreign.h"
 #include "server/formats/hpctoolkit/reader.h"
+#include "server/formats/input/candidates.h"
 #include "server/formats/mpe/reader.h"
 #include "server/formats/otf2/reader.h"
 #include "server/formats/paje/reader.h"
@@ -28,6 +29,23 @@ std::unique_ptr<Reader> try_openers(const std::vector<std::string>& paths, const
     if (auto reader = opener(paths, options)) return reader;
   }
   return nullptr;
+}
+
+/// Tracers write into a folder of their own below the one that they are given, as with `eztrace -o`.
+std::unique_ptr<Reader> try_below(const std::string& folder, const ReadOptions& options) {
+  std::vector<std::string> traces;
+  for (const std::string& below : candidate_folders(folder)) {
+    try {
+      if (try_openers({below}, options)) traces.push_back(below);
+    } catch (const Error&) {  // A trace that cannot be read is still one that the user may mean.
+      traces.push_back(below);
+    }
+    if (traces.size() > 1) {
+      fail(ErrorCode::bad_request, "{} holds several traces, such as {} and {}; name one", folder, traces[0],
+           traces[1]);
+    }
+  }
+  return traces.empty() ? nullptr : try_openers(traces, options);
 }
 
 /// Stray files among `paths` are passed over, but a trace of another format was surely meant to be read.
@@ -53,6 +71,7 @@ std::unique_ptr<Reader> open_reader(const std::vector<std::string>& paths, const
     if (access(path.c_str(), R_OK) != 0) fail_system("read", path);
   }
   auto reader = try_openers(paths, options);
+  if (!reader && paths.size() == 1) reader = try_below(paths.front(), options);
   if (!reader) explain_refusal(paths);
   if (paths.size() > 1) require_one_format(*reader, paths, options);
   return reader;

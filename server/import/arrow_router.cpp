@@ -90,11 +90,9 @@ void ArrowRouter::end_part() {
   }
   for (const auto& [noun, lone] : {std::pair{"link", links}, std::pair{"flow", flows}}) {
     if (lone.count == 0) continue;
-    warnings_.add(
-        fmt::format("unmatched_{}", noun),
-        fmt::format("one end of a {} has no partner and is not drawn (first at {} ns on its file's clock)",
-                    noun, lone.first),
-        lone.count);
+    warnings_.add(fmt::format("unmatched_{}", noun),
+                  Incident{fmt::format("one end of a {} has no partner and is not drawn", noun), lone.first},
+                  lone.count);
   }
   starts_.clear();
   ends_.clear();

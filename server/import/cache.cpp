@@ -7,6 +7,8 @@
 #include <cstdlib>
 
 #include "common/error.h"
+#include "common/system.h"
+#include "common/version.h"
 #include "server/import/source.h"
 #include "server/import/staging.h"
 #include "server/model/pack.h"
@@ -34,12 +36,6 @@ std::vector<Path> cache_roots(const std::vector<std::string>& paths, const std::
       (paths.empty() ? std::filesystem::current_path() : Path(paths.front()).parent_path()) / kBesideTrace};
   if (const Path user = user_cache_root(); !user.empty()) roots.push_back(user);
   return roots;
-}
-
-bool is_ours_alone(const Path& folder) {
-  struct stat status {};
-  return lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 /// A folder marked read-only stays untouched even by root, who could write there.
@@ -117,9 +113,9 @@ std::vector<std::string> absolute_paths(const std::vector<std::string>& paths) {
   return absolute;
 }
 
-std::uint64_t fingerprint_of(const std::vector<std::string>& files) {
-  std::string identity;
-  for (const std::string& file : files) {
+std::uint64_t fingerprint_of(const SourceFiles& files) {
+  std::string identity = std::string(version()) + pack(files.skipped);
+  for (const std::string& file : files.read) {
     // The time of the last change of status catches a file rewritten with its old time of modification.
     struct stat status {};
     stat(file.c_str(), &status);

@@ -5,11 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "server/import/source.h"
+
 /// Where caches lie. A cache is a store whose manifest has the fingerprint of its source files.
 namespace rankscope {
 
-/// Sizes and times of change of these files, as one number that is never 0.
-std::uint64_t fingerprint_of(const std::vector<std::string>& files);
+/// The state of these files, as one number that is never 0. It differs between releases, whose readers and
+/// clock repair may make something else of the same files.
+std::uint64_t fingerprint_of(const SourceFiles& files);
 
 /// The folder for the cache of a trace, whose parent this makes. If it exists, this user made it and nobody
 /// else can write to it. `variant` is all else that the cache depends on.

@@ -82,8 +82,8 @@ void EventOutcome::report(WarningLog& warnings) const {
   const auto warn = [&](std::string_view kind, std::string_view what, const Incidents& incidents) {
     const bool named = incidents.sender != kNone && incidents.receiver != kNone;
     const std::string ends =
-        named ? fmt::format(", from process {} to {}", incidents.sender, incidents.receiver) : "";
-    warnings.add(kind, fmt::format("{} (first at {} ns{})", what, incidents.first, ends), incidents.count);
+        named ? fmt::format("from process {} to {}", incidents.sender, incidents.receiver) : "";
+    warnings.add(kind, Incident{std::string(what), incidents.first, ends}, incidents.count);
   };
   warn("unmatched_send", "a send has no receive, so it is no message", lone_sends);
   warn("unmatched_receive", "a receive has no send, so it is no message", lone_receives);

@@ -1,10 +1,12 @@
 #include "server/import/importer.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "common/error.h"
 #include "common/text.h"
 #include "server/import/cache.h"
+#include "server/import/reindex.h"
 #include "server/import/staging.h"
 #include "server/model/categories.h"
 #include "server/model/pack.h"
@@ -26,15 +28,27 @@ class OpenPart final : public Part {
   void work(std::span<const Item> /*items*/, Worker& /*worker*/) override {}
 };
 
+class ClosePart final : public Part {
+ public:
+  ClosePart(std::string_view argument, Rank& rank) {
+    rank.cache.drop(Trace::cache_key(unpack<StoreRef>(argument)));
+  }
+  void work(std::span<const Item> /*items*/, Worker& /*worker*/) override {}
+};
+
 const PartKind kOpenPart = PartKind::of<OpenPart>("open");
+const PartKind kClosePart = PartKind::of<ClosePart>("close");
+
+void run_everywhere(Executor& executor, const PartKind& kind, const StoreRef& store) {
+  executor.run({.kind = kind, .argument = pack(store), .on_every_rank = true}, [](const std::string&) {});
+}
 
 std::shared_ptr<const Trace> open_everywhere(Executor& executor, const std::string& folder) {
   StoreRef store{folder};
   read_manifest(store);
   auto trace = Trace::shared(store, executor.front().cache);
   for (const std::uint32_t number : trace->manifest().files) trace->file(number);
-  executor.run({.kind = kOpenPart, .argument = pack(store), .on_every_rank = true},
-               [](const std::string&) {});
+  run_everywhere(executor, kOpenPart, store);
   return trace;
 }
 
@@ -45,9 +59,58 @@ std::shared_ptr<const Trace> open_if_current(Executor& executor, const std::stri
     StoreRef store{folder};
     return read_manifest(store).fingerprint == fingerprint ? open_everywhere(executor, folder) : nullptr;
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::corrupt && error.code() != ErrorCode::not_found) throw;
+    if (!is_damage(error)) throw;
     return nullptr;
   }
+}
+
+/// Opens the cache in `folder`. Unless that is current and not to be rebuilt, `build` first makes it, in the
+/// folder that it is given.
+std::shared_ptr<const Trace> open_or_build(Executor& executor, const std::string& folder,
+                                           std::uint64_t fingerprint, bool rebuild,
+                                           const std::function<void(const std::string&)>& build) {
+  if (auto cached = rebuild ? nullptr : open_if_current(executor, folder, fingerprint)) {
+    // An import that was overtaken and then killed is followed by no other.
+    StagingFolder::sweep(std::filesystem::path(folder).parent_path());
+    return cached;
+  }
+  // Another server may have published it since, and that one must not be pulled away.
+  if (is_store(folder) && (rebuild || !open_if_current(executor, folder, fingerprint)))
+    StagingFolder::discard(folder);
+
+  StagingFolder staging(folder, true);
+  build(staging.path());
+  while (!staging.publish()) {
+    if (auto theirs = open_if_current(executor, folder, fingerprint)) return theirs;
+    StagingFolder::discard(folder);
+  }
+  return open_everywhere(executor, folder);
+}
+
+/// Fails if a source file changes meanwhile, since the store would then mix two traces.
+void build_from_steady_files(Executor& executor, BuildRequest request) {
+  const SourceFiles files = SourceFiles::of(*request.reader);
+  const auto state_of = [](const std::string& file) { return fingerprint_of({.read = {file}}); };
+  std::vector<std::uint64_t> states(files.read.size());
+  std::ranges::transform(files.read, states.begin(), state_of);
+  build_store(executor, std::move(request));
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    if (state_of(files.read[i]) == states[i]) continue;
+    fail(ErrorCode::unavailable,
+         "{} changed while it was read; try again once nothing writes to it, or open a copy", files.read[i]);
+  }
+}
+
+/// The copy is sound: a damaged index is made again, and any other damage is thrown.
+void copy_store(Executor& executor, const std::string& from, const std::string& to) {
+  StoreRef store{from};
+  const Manifest manifest = read_manifest(store);
+  if (!manifest.sources.empty())
+    fail(ErrorCode::bad_request, "{} is a cache that needs its source; import the source itself", from);
+  if (const auto damage = find_damage(executor, store, manifest, StorePart::data)) throw Error(*damage);
+  if (find_damage(executor, store, manifest, StorePart::index))
+    return reindex(executor, store, manifest, to, std::filesystem::copy_options::none);
+  std::filesystem::copy(from, to);
 }
 
 std::string title_of(const std::vector<std::string>& paths) {
@@ -59,13 +122,15 @@ std::string title_of(const std::vector<std::string>& paths) {
 
 /// A store has its times and categories for good, so an option that would change them must not pass
 /// unnoticed.
-void check_options_fit(const Trace& store, const ImportOptions& options) {
+void check_options_fit(StoreRef named, const ImportOptions& options, RankCache& cache) {
   const auto refuse = [&](std::string_view option) {
     fail(ErrorCode::bad_request, "{} is a store, which {} cannot change; import its source again",
-         store.store().folder, option);
+         named.folder, option);
   };
+  read_manifest(named);
   if (options.read.time_unit_ns) refuse("--time-unit");
   if (options.category_rules.empty()) return;
+  const Trace store(named, cache);
   const CategoryRules rules(options.category_rules);
   for (FunctionId function = 0; function < store.functions().size(); ++function) {
     if (rules.match(store.function_name(function)).value_or(store.category(function)) !=
@@ -84,6 +149,10 @@ void check_output_is_free(const std::string& output) {
 
 }  // namespace
 
+void close_everywhere(Executor& executor, const StoreRef& store) {
+  run_everywhere(executor, kClosePart, store);
+}
+
 Importer::Importer(Source source, ImportOptions options, RankCache& cache)
     : source_(std::move(source)), options_(std::move(options)) {
   source_.paths = absolute_paths(source_.paths);
@@ -98,7 +167,7 @@ Importer::Importer(Source source, ImportOptions options, RankCache& cache)
     check_output_is_free(options_.output);
   }
   if (is_store_) {
-    check_options_fit(Trace({source_.paths.front()}, cache), options_);
+    check_options_fit({source_.paths.front()}, options_, cache);
   } else {
     reader_ = source_.open(cache);
   }
@@ -107,8 +176,7 @@ Importer::Importer(Source source, ImportOptions options, RankCache& cache)
 std::shared_ptr<const Trace> Importer::open(Executor& executor, const OnProvisional& on_provisional,
                                             bool rebuild) {
   if (!options_.output.empty()) return write_output(executor);
-  return is_store_ ? open_everywhere(executor, source_.paths.front())
-                   : open_cached(executor, on_provisional, rebuild);
+  return is_store_ ? open_store(executor, rebuild) : open_cached(executor, on_provisional, rebuild);
 }
 
 BuildRequest Importer::build_request(Executor& executor) {
@@ -129,52 +197,69 @@ std::string Importer::own_cache_folder() const {
 }
 
 std::shared_ptr<const Trace> Importer::open_if_cached(Executor& executor) const {
-  if (!is_cached() || !reader_) return nullptr;
-  return open_if_current(executor, own_cache_folder(), fingerprint_of(reader_->source_files()));
+  if (!can_rebuild() || !reader_) return nullptr;
+  return open_if_current(executor, own_cache_folder(), fingerprint_of(SourceFiles::of(*reader_)));
 }
 
 std::shared_ptr<const Trace> Importer::open_cached(Executor& executor, const OnProvisional& on_provisional,
                                                    bool rebuild) {
   BuildRequest request = build_request(executor);
-  const std::uint64_t fingerprint = fingerprint_of(request.reader->source_files());
-  const std::string folder = own_cache_folder();
-  if (auto cached = rebuild ? nullptr : open_if_current(executor, folder, fingerprint)) {
-    // An import that was overtaken and then killed is followed by no other.
-    StagingFolder::sweep(std::filesystem::path(folder).parent_path());
-    return cached;
-  }
-  // Another server may have published it since, and that one must not be pulled away.
-  if (is_store(folder) && (rebuild || !open_if_current(executor, folder, fingerprint)))
-    StagingFolder::discard(folder);
-
-  StagingFolder staging(folder, true);
-  request.folder = staging.path();
+  const std::uint64_t fingerprint = fingerprint_of(SourceFiles::of(*request.reader));
   request.manifest.fingerprint = fingerprint;
   request.on_provisional = on_provisional;
-  build_store(executor, std::move(request));
-  while (!staging.publish()) {
-    if (auto theirs = open_if_current(executor, folder, fingerprint)) return theirs;
-    StagingFolder::discard(folder);
+  return open_or_build(executor, own_cache_folder(), fingerprint, rebuild, [&](const std::string& folder) {
+    request.folder = folder;
+    build_from_steady_files(executor, std::move(request));
+  });
+}
+
+std::shared_ptr<const Trace> Importer::open_store(Executor& executor, bool rebuild) {
+  const std::string& folder = source_.paths.front();
+  try {
+    if (!rebuild) return open_everywhere(executor, folder);
+  } catch (const Error& error) {
+    if (!is_damage(error)) throw;
+  }
+  try {
+    if (auto reindexed = open_reindexed(executor)) return reindexed;
+  } catch (const std::exception&) {
+    executor.check();  // Otherwise the store is served as it is, and its damage is reported where it is met.
   }
   return open_everywhere(executor, folder);
+}
+
+std::shared_ptr<const Trace> Importer::open_reindexed(Executor& executor) {
+  StoreRef store{source_.paths.front()};
+  Manifest manifest = read_manifest(store);
+  if (!find_damage(executor, store, manifest, StorePart::index)) return nullptr;
+  manifest.paths = source_.paths;
+  manifest.fingerprint = fingerprint_of(source_.files(executor.front().cache));
+  manifest.warnings.push_back(
+      {"damaged_index", 1,
+       fmt::format("the index of {0} is damaged and was made again in a cache; `rankscope import {0} -o NEW` "
+                   "writes a sound store",
+                   store.folder)});
+  auto trace = open_or_build(executor, own_cache_folder(), manifest.fingerprint, reindexed_.has_value(),
+                             [&](const std::string& folder) {
+                               reindex(executor, store, manifest, folder,
+                                       std::filesystem::copy_options::create_symlinks);
+                               // Each stand-in has the store's id, so no rank would tell the new from the
+                               // old.
+                               if (reindexed_) close_everywhere(executor, *reindexed_);
+                             });
+  reindexed_ = trace->store();
+  return trace;
 }
 
 std::shared_ptr<const Trace> Importer::write_output(Executor& executor) {
   StagingFolder staging(options_.output, false);
   if (is_store_) {
-    const auto store = open_everywhere(executor, source_.paths.front());
-    if (!store->manifest().sources.empty()) {
-      fail(ErrorCode::bad_request, "{} is a cache that needs its source; import the source itself",
-           source_.paths.front());
-    }
-    for (const std::uint32_t file : store->manifest().files)
-      store->read({file, 0, store->file(file).size()});  // Checks it.
-    std::filesystem::copy(source_.paths.front(), staging.path());
+    copy_store(executor, source_.paths.front(), staging.path());
   } else {
     BuildRequest request = build_request(executor);
     request.folder = staging.path();
     request.self_contained = true;
-    build_store(executor, std::move(request));
+    build_from_steady_files(executor, std::move(request));
   }
   while (!staging.publish()) check_output_is_free(options_.output);
   return open_everywhere(executor, options_.output);

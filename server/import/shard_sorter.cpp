@@ -100,9 +100,7 @@ class ShardSorter::State {
       numbers.place(end.process, end.track);
       end.function = Translation::look_up(numbers.functions, end.function);
     }
-    void move(Time& time) const {
-      if (shift != 0) time = shifted(time, shift);
-    }
+    void move(Time& time) const { time = shifted(time, shift); }
     void translate_text(StringId& text) const { text = Translation::look_up(numbers.texts, text); }
   };
 

@@ -23,10 +23,10 @@ std::unique_ptr<Reader> Source::open(RankCache& cache) const {
   return derivation.empty() ? open_reader(paths, options) : derivations().at(derivation)(argument, cache);
 }
 
-std::vector<std::string> Source::files(RankCache& cache) const {
+SourceFiles Source::files(RankCache& cache) const {
   if (derivation.empty() && paths.size() == 1 && is_store(paths[0]))
-    return {StoreRef{paths[0]}.manifest_path()};
-  return open(cache)->source_files();
+    return {.read = {StoreRef{paths[0]}.manifest_path()}};
+  return SourceFiles::of(*open(cache));
 }
 
 }  // namespace rankscope

@@ -11,6 +11,15 @@
 
 namespace rankscope {
 
+/// The files that a trace depends on, as `Reader` defines them. Packable.
+struct SourceFiles {
+  std::vector<std::string> read;
+  std::vector<std::string> skipped;
+
+  static SourceFiles of(const Reader& reader) { return {reader.source_files(), reader.skipped_files()}; }
+  auto fields() { return std::tie(read, skipped); }
+};
+
 /// What to import, in a form that every rank can make a Reader from.
 struct Source {
   std::vector<std::string> paths;  ///< Absolute.
@@ -21,8 +30,8 @@ struct Source {
   bool copies_store = false;  ///< Its functions keep their categories, and its tracks their kinds and order.
 
   std::unique_ptr<Reader> open(RankCache& cache) const;
-  /// Those whose change would change the trace. The paths may also name a store.
-  std::vector<std::string> files(RankCache& cache) const;
+  /// The paths may also name a store.
+  SourceFiles files(RankCache& cache) const;
   auto fields() { return std::tie(paths, options.time_unit_ns, derivation, argument, copies_store); }
 };
 

@@ -151,11 +151,11 @@ class StoreBuilder {
       if (layout.source == kNone) continue;
       const RecordSource& source = manifest_.sources[layout.source];
       const SourceRecords records(source, files[layout.source]->bytes(), layout.steps_offset, layout.steps);
-      const auto usable = [&](Time time) { return source.plausible.contains(time) && is_valid_time(time); };
+      const Interval usable = usable_times(source);
       const Time first = records.time(0);
       const Time last = records.time(layout.steps - 1);
-      layout.begin = usable(first) ? first : 0;
-      layout.end = usable(last) ? std::max(layout.begin, last) : layout.begin;
+      layout.begin = usable.contains(first) ? first : 0;
+      layout.end = usable.contains(last) ? std::max(layout.begin, last) : layout.begin;
     }
   }
 

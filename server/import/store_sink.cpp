@@ -5,8 +5,10 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "server/import/interner.h"
+#include "server/import/halves.h"
 #include "server/import/loose_calls.h"
+#include "server/model/interner.h"
+#include "server/model/pack.h"
 #include "server/store/attributes.h"
 
 namespace rankscope {
@@ -17,11 +19,6 @@ constexpr std::size_t kMaxNameBytes = std::size_t{64} << 10;
 constexpr std::uint32_t kMaxRank = INT32_MAX;
 /// Neighbours in time share a shard, where they compress well.
 constexpr std::uint64_t kEventsPerRun = 256;
-
-template <class Ref>
-constexpr std::uint32_t number_of(Ref ref) {
-  return static_cast<std::uint32_t>(ref);
-}
 
 /// A collective call that is waiting for its sequence number.
 struct UnnumberedPiece : CollectivePiece {
@@ -170,10 +167,10 @@ class ThreadSink final : public StoreSink {
     add_half(channel_half(Half::Side::receive, channel, posting, end, 0));
   }
   void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
-    add_half(link_half(Half::Side::link_start, key, end, info));
+    add_half(link_half(Half::Side::link_start, key, end, info, serial_++));
   }
   void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
-    add_half(link_half(Half::Side::link_end, key, end, info));
+    add_half(link_half(Half::Side::link_end, key, end, info, serial_++));
   }
   void arrow(const KnownEnd& from, const KnownEnd& to, Time receive_posted, const LinkInfo& info) override {
     if (!valid(from.end.time) || !valid(to.end.time)) return;
@@ -273,52 +270,16 @@ class ThreadSink final : public StoreSink {
   }
 
   std::uint32_t source_number(const MappedRecords& records) {
-    const auto key =
-        std::tie(records.record_size, records.big_endian, records.time_mask, records.origin_ticks,
-                 records.ns_per_tick, records.plausible.begin, records.plausible.end);
-    const auto [number, is_new] = source_numbers_.intern(
-        std::apply([&](auto... field) { return (records.path + ... + (' ' + std::to_string(field))); }, key));
+    RecordSource source{{records.path},       records.record_size, records.big_endian, records.time_mask,
+                        records.origin_ticks, records.ns_per_tick, records.plausible};
+    const auto [number, is_new] = source_numbers_.intern(pack(source));
     if (is_new) {
-      definitions_.sources.push_back({SourceFile::at(std::filesystem::canonical(records.path)),
-                                      records.record_size, records.big_endian, records.time_mask,
-                                      records.origin_ticks, records.ns_per_tick, records.plausible});
+      source.file = SourceFile::at(std::filesystem::canonical(records.path));
+      definitions_.sources.push_back(std::move(source));
     }
     return number;
   }
 
-  static MessageEnd lone_end(const ArrowEnd& end) {
-    return {end.time, end.time, end.time, number_of(end.process), number_of(end.track)};
-  }
-  static MessageEnd known_end(const KnownEnd& known) {
-    return {known.end.time,
-            known.call.begin,
-            known.call.end,
-            number_of(known.end.process),
-            number_of(known.end.track),
-            number_of(known.function)};
-  }
-  static Half channel_half(Half::Side side, const Channel& channel, Posting posting, const ArrowEnd& end,
-                           std::uint64_t bytes) {
-    const bool receives = side == Half::Side::receive;
-    return {.end = lone_end({end.time, end.track, receives ? channel.receiver : channel.sender}),
-            .posting = posting,
-            .key = {channel.communicator, static_cast<std::uint64_t>(channel.tag)},
-            .peer = number_of(receives ? channel.sender : channel.receiver),
-            .side = side,
-            .bytes = bytes};
-  }
-  Half link_half(Half::Side side, LinkKey key, const ArrowEnd& end, const LinkInfo& info) {
-    return {lone_end(end),
-            {end.time, serial_++},
-            key,
-            kNone,
-            side,
-            info.kind,
-            info.bytes.has_value(),
-            info.bytes.value_or(0),
-            info.tag,
-            number_of(info.label)};
-  }
   void add_half(const Half& half) {
     if (!valid(half.end.time)) return;
     if (half.end.track != kNone && half.kind == ArrowKind::message) {
@@ -349,10 +310,10 @@ class ThreadSink final : public StoreSink {
     if (!valid(time)) return;
     DefinedCounter& defined = definitions_.counters.at(number_of(counter));
     if (!std::isfinite(value)) {
-      return warn("counter_not_finite",
-                  fmt::format("a value of {} is no finite number and was dropped (first at {} ns)",
-                              defined.info.name, time),
-                  1);
+      return report_.warnings.add_lazily("counter_not_finite", [&] {
+        return Incident{fmt::format("a value of {} is no finite number and was dropped", defined.info.name),
+                        time};
+      });
     }
     defined.has_values = true;
     spill_.add(number_of(counter),

@@ -21,7 +21,7 @@ void Recording::warn(std::string_view kind, std::string_view what, std::uint32_t
                                                        : process.name;
       place = info.name.empty() ? owner : fmt::format("{} of {}", place, owner);
     }
-    return fmt::format("{} (first on {}, at {} ns on its file's clock)", what, place, time);
+    return Incident{std::string(what), time, "on " + place};
   });
 }
 

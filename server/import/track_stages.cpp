@@ -18,12 +18,17 @@ void inspect_records(const Trace& trace, const SourceRecords& records, TrackOutc
     });
   };
   const RecordIds::View ids = trace.record_ids().view();
-  const Interval plausible{std::max(source.plausible.begin, 1 - kTimeLimit),
-                           std::min(source.plausible.end, kTimeLimit)};
+  const Interval usable = usable_times(source);
   Time previous = -kTimeLimit;
   for (std::uint64_t i = 0; i < records.size(); ++i) {
+    if (const std::uint64_t sound =
+            records.count_sound(i, {std::max(previous, usable.begin), usable.end - 1}, trace.record_ids());
+        sound > 0) {
+      i += sound;
+      previous = records.time(i - 1);
+    }
     const Time time = records.time(i);
-    if (!plausible.contains(time)) [[unlikely]] {
+    if (!usable.contains(time)) [[unlikely]] {
       warn("absurd_sample", "a sample lies far outside the run and was dropped", i);
       outcome.needs_copy = true;
       continue;
@@ -89,7 +94,8 @@ class IndexPart final : public TrackPart {
     }
     auto& indexer = indexers_[worker.number()];
     if (!indexer) indexer = std::make_unique<TrackIndexer>(trace_.tree(), *file_, trace_.manifest().span);
-    outcome.slots = indexer->index(trace_.steps(outcome.layout), outcome.layout, progress);
+    outcome.slots = indexer->index(trace_.steps(outcome.layout), trace_.track(outcome.track).sampled != 0,
+                                   outcome.layout, progress);
   }
 
   std::vector<std::unique_ptr<TrackIndexer>> indexers_;
@@ -127,7 +133,7 @@ class CopyPart final : public TrackPart {
       const Sample sample{records.time(i), i, trace_.record_ids().context(records.id(i))};
       if (!outcome.needs_copy) {
         write(sample);
-      } else if (source.plausible.contains(sample.time) && is_valid_time(sample.time)) {
+      } else if (usable_times(source).contains(sample.time)) {
         sorter.add(sample);
       }
     }

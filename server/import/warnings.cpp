@@ -1,32 +1,52 @@
 #include "server/import/warnings.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "common/text.h"
+#include "server/import/definitions.h"
 
 namespace rankscope {
 
-Warning* WarningLog::find(std::string_view kind) {
-  const auto found = std::ranges::find(warnings_, kind, &Warning::kind);
-  return found == warnings_.end() ? nullptr : &*found;
+WarningLog::Entry* WarningLog::find(std::string_view kind) {
+  const auto found = std::ranges::find(entries_, kind, &Entry::kind);
+  return found == entries_.end() ? nullptr : &*found;
 }
 
 void WarningLog::add(std::string_view kind, std::string_view message, std::uint64_t count) {
-  constexpr std::size_t kLongestMessage = 2000;
-  if (count == 0) return;
-  if (Warning* known = find(kind)) {
+  if (Entry* known = find(kind)) {
     known->count += count;
   } else {
-    warnings_.push_back({std::string(kind), count, to_utf8(message.substr(0, kLongestMessage))});
+    add(kind, Incident{.what = std::string(message)}, count);
   }
 }
 
-void WarningLog::add(const WarningLog& later) {
-  for (const Warning& warning : later.warnings_) add(warning.kind, warning.message, warning.count);
+void WarningLog::add(std::string_view kind, Incident first, std::uint64_t count) {
+  if (Entry* known = find(kind)) {
+    known->count += count;
+  } else if (count > 0) {
+    entries_.push_back({std::string(kind), count, std::move(first)});
+  }
+}
+
+void WarningLog::add(const WarningLog& later, Time shift) {
+  for (Entry entry : later.entries_) {
+    if (entry.first.time) entry.first.time = shifted(*entry.first.time, shift);
+    add(entry.kind, std::move(entry.first), entry.count);
+  }
 }
 
 std::vector<Warning> WarningLog::sorted() const {
-  std::vector<Warning> warnings = warnings_;
+  constexpr std::size_t kLongestMessage = 2000;
+  std::vector<Warning> warnings;
+  for (const auto& [kind, count, first] : entries_) {
+    std::string message = first.what;
+    if (first.time)
+      message +=
+          fmt::format(" (first at {} ns{}{})", *first.time, first.where.empty() ? "" : ", ", first.where);
+    warnings.push_back({kind, count, to_utf8(message.substr(0, kLongestMessage))});
+  }
   std::ranges::sort(warnings, {}, &Warning::kind);
   return warnings;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -9,29 +11,47 @@
 
 namespace rankscope {
 
+/// Something that happened at an instant. It reads "WHAT (first at TIME ns, WHERE)".
+struct Incident {
+  std::string what;
+  std::optional<Time> time;  ///< Without one, `what` is the whole message.
+  std::string where;
+
+  auto fields() { return std::tie(what, time, where); }
+};
+
 /// Counts warnings by kind, and keeps the first message of each.
 class WarningLog {
  public:
   void add(std::string_view kind, std::string_view message, std::uint64_t count = 1);
-  /// Calls `describe` only for the first of a kind.
+  void add(std::string_view kind, Incident first, std::uint64_t count);
+  /// Calls `describe`, which gives a message or an Incident, only for the first of a kind.
   template <class Describe>
   void add_lazily(std::string_view kind, Describe describe) {
-    if (Warning* known = find(kind)) {
+    if (Entry* known = find(kind)) {
       ++known->count;
     } else {
-      add(kind, describe());
+      add(kind, describe(), 1);
     }
   }
-  void add(const WarningLog& later);
+  /// `shift` turns the times of `later` into those of this log.
+  void add(const WarningLog& later, Time shift = 0);
   /// In the order of their kinds.
   std::vector<Warning> sorted() const;
 
-  auto fields() { return std::tie(warnings_); }
+  auto fields() { return std::tie(entries_); }
 
  private:
-  Warning* find(std::string_view kind);
+  struct Entry {
+    std::string kind;
+    std::uint64_t count = 0;
+    Incident first;
 
-  std::vector<Warning> warnings_;
+    auto fields() { return std::tie(kind, count, first); }
+  };
+  Entry* find(std::string_view kind);
+
+  std::vector<Entry> entries_;
 };
 
 }  // namespace rankscope

@@ -38,15 +38,17 @@ gpu              <gpu .*>
 
 /// A range of colours in the OKLCH space, where equal steps look equal.
 struct Shades {
-  double first_hue, last_hue, darkest, lightest, chroma;
+  double first_hue, last_hue, darkest, lightest, dullest, most_vivid;
 };
 
+/// By category: blues and violets, reds, oranges, yellows, greens. Red-green blindness tells greens from the
+/// reds of waiting only by their lightness, so they are light.
 constexpr std::array<Shades, kCategoryCount> kShades = {{
-    {130, 335, 0.42, 0.90, 0.115},
-    {12, 36, 0.46, 0.68, 0.180},
-    {42, 62, 0.62, 0.76, 0.150},
-    {88, 104, 0.76, 0.90, 0.150},
-    {155, 185, 0.56, 0.84, 0.110},
+    {200, 315, 0.44, 0.90, 0.05, 0.15},
+    {12, 36, 0.54, 0.70, 0.15, 0.22},
+    {42, 62, 0.62, 0.76, 0.11, 0.18},
+    {88, 104, 0.76, 0.90, 0.11, 0.17},
+    {128, 168, 0.66, 0.92, 0.07, 0.17},
 }};
 
 std::uint32_t srgb_of(double lightness, double chroma, double hue_degrees) {
@@ -128,11 +130,8 @@ std::uint32_t function_color(std::string_view name, Category category) {
   const auto pick = [&](int shift, double low, double high) {
     return std::lerp(low, high, static_cast<double>(hash >> shift & 0xffff) / 0xffff);
   };
-  const double hue = pick(32, shades.first_hue, shades.last_hue);
-  // Red-green blindness tells greens and pinks from the reds of waiting only by their lightness.
-  const bool near_red = category == Category::compute && (hue < 190 || hue > 310);
-  return srgb_of(pick(0, near_red ? 0.76 : shades.darkest, shades.lightest),
-                 shades.chroma * pick(16, 0.7, 1.2), hue);
+  return srgb_of(pick(16, shades.darkest, shades.lightest), pick(32, shades.dullest, shades.most_vivid),
+                 pick(0, shades.first_hue, shades.last_hue));
 }
 
 }  // namespace rankscope

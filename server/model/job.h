@@ -91,7 +91,7 @@ struct Job {
   const PartKind& kind;
   std::string argument;
   std::vector<std::uint32_t> items;
-  /// The cost of each item. With weights, ranks get equal costs and the heaviest items go first.
+  /// The cost of each item. With weights, the heaviest items go first, and a quicker rank gets more.
   /// Without, an item always goes to the same rank, whose page cache then holds it.
   std::vector<std::uint64_t> weights;
   std::string stage;                   ///< Names the job in progress reports.

@@ -26,6 +26,8 @@ class Reader {
   virtual std::string format() const = 0;
   /// Every file whose change would change the trace, in a fixed order.
   virtual std::vector<std::string> source_files() const = 0;
+  /// Files beside those that it warns of having skipped. Only their names matter to the trace.
+  virtual std::vector<std::string> skipped_files() const { return {}; }
   /// Divides the trace into parts that can be read independently; returns roughly the bytes of each.
   /// Called once, before any `read`. Throws if nothing of the trace can be read.
   virtual std::vector<std::uint64_t> part_sizes() = 0;

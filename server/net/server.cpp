@@ -112,7 +112,8 @@ class Server::State {
       if (!ok) return drop(id);
       read_prefix(socket, [this, id, socket](std::optional<LengthPrefix> start) {
         if (!start) return drop(id);
-        begins_http(*start) ? browse(id, socket, *start) : converse(id, framed_link(socket, {start}));
+        if (begins_http(*start)) return browse(id, socket, *start);
+        converse(id, framed_link(socket, {start}));
       });
     });
   }

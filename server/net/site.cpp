@@ -37,14 +37,23 @@ bool admits_origin(const Site& site, std::string_view text, const Authority& hos
   return origin->authority == host;
 }
 
+/// Browsers send a plain list. Whoever weighs gzip, as in "gzip;q=0", gets the file as it is.
+bool accepts_gzip(std::string_view encodings) {
+  return encodings.find("gzip,") != std::string_view::npos || encodings.ends_with("gzip");
+}
+
 /// `path` is relative to the page.
-WebResponse answer_path(const Site& site, std::string_view path, bool upgrade) {
+WebResponse answer_path(const Site& site, std::string_view path, const WebRequest& request) {
   if (path == "ws") {
-    return upgrade ? WebResponse{WebResponse::kUpgrade} : WebResponse{400, "This address is a WebSocket.\n"};
+    return request.upgrade ? WebResponse{WebResponse::kUpgrade}
+                           : WebResponse{400, "This address is a WebSocket.\n"};
   }
   const auto file = std::ranges::find(site.files, path.empty() ? "index.html" : path, &WebFile::path);
   if (file == site.files.end()) return {404, "There is no such page.\n"};
-  return {200, file->content, file->content_type};
+  const auto packed = std::ranges::find(site.files, std::string(file->path) + ".gz", &WebFile::path);
+  const bool gzipped = packed != site.files.end() && accepts_gzip(request.encodings);
+  return {
+      .content = (gzipped ? packed : file)->content, .content_type = file->content_type, .gzipped = gzipped};
 }
 
 std::string_view reason_phrase(unsigned status) {
@@ -83,10 +92,10 @@ WebResponse Site::answer(const WebRequest& request) const {
   const std::string_view path = request.target.substr(0, request.target.find('?'));
   if (!path.starts_with('/')) return {400, "The path must begin with a slash.\n"};
   const std::string_view prefix = public_url ? std::string_view(public_url->path) : "/";
-  if (path.starts_with(prefix)) return answer_path(*this, path.substr(prefix.size()), request.upgrade);
+  if (path.starts_with(prefix)) return answer_path(*this, path.substr(prefix.size()), request);
   // Without its last slash, the page's relative addresses would miss the prefix.
   if (path == prefix.substr(0, prefix.size() - 1)) return {.status = 302, .location = prefix};
-  return answer_path(*this, path.substr(1), request.upgrade);  // The proxy has stripped it.
+  return answer_path(*this, path.substr(1), request);  // The proxy has stripped it.
 }
 
 std::string response_head(const WebResponse& response, bool keep_alive) {
@@ -95,6 +104,7 @@ std::string response_head(const WebResponse& response, bool keep_alive) {
                   response.status, reason_phrase(response.status), response.content_type,
                   response.content.size(), keep_alive ? "keep-alive" : "close", kSafetyHeaders);
   if (!response.location.empty()) head += fmt::format("Location: {}\r\n", response.location);
+  if (response.gzipped) head += "Content-Encoding: gzip\r\nVary: Accept-Encoding\r\n";
   if (response.status == 405) head += "Allow: GET, HEAD\r\n";
   return head + "\r\n";
 }

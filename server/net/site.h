@@ -22,6 +22,8 @@ struct WebRequest {
   std::string_view host;
   std::optional<std::string_view> origin;
   bool upgrade = false;
+  /// The value of Accept-Encoding.
+  std::string_view encodings;
   /// The address that the browser connected to.
   std::string_view local_ip;
   /// It came in the clear to a server that uses TLS.
@@ -35,10 +37,12 @@ struct WebResponse {
   std::string_view content;
   std::string_view content_type = "text/plain; charset=utf-8";
   std::string_view location;
+  bool gzipped = false;
 };
 
 /// All that HTTP reaches, and who may ask.
 struct Site {
+  /// A file NAME.gz is sent in place of NAME to those who accept gzip.
   std::vector<WebFile> files;
   /// The server's names, in lower case, besides those of loopback.
   std::vector<std::string> host_names;

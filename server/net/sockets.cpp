@@ -118,7 +118,8 @@ class TcpSocket final : public Socket, public std::enable_shared_from_this<TcpSo
 
   void discard_input(Task done) {
     start_read(socket_, shared_from_this(), scratch_, [this, done = std::move(done)](std::size_t count) {
-      count == 0 ? done() : discard_input(done);
+      if (count == 0) return done();
+      discard_input(done);
     });
   }
 

@@ -109,7 +109,8 @@ class WebSocketLink final : public Link, public std::enable_shared_from_this<Web
     socket_.async_write(asio::buffer(messages.front()),
                         [self = shared_from_this(), rest = messages.subspan(1), done = std::move(done)](
                             error_code error, std::size_t) {
-                          error || rest.empty() ? done(!error) : self->write(rest, done);
+                          if (error || rest.empty()) return done(!error);
+                          self->write(rest, done);
                         });
   }
 
@@ -129,7 +130,8 @@ std::string_view standard_view(beast::string_view text) { return {text.data(), t
 WebRequest describe_request(const HttpRequest& request) {
   WebRequest described{.method = standard_view(request.method_string()),
                        .target = standard_view(request.target()),
-                       .upgrade = websocket::is_upgrade(request)};
+                       .upgrade = websocket::is_upgrade(request),
+                       .encodings = standard_view(request[http::field::accept_encoding])};
   // A repeated header could be read either way, so it counts as a foreign one.
   const auto only = [&](http::field name) {
     return request.count(name) == 1 ? standard_view(request[name]) : "";
@@ -170,16 +172,20 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     head_ = response_head(response, keep_alive);
     const std::array<std::string_view, 2> pieces{head_, with_content ? response.content : ""};
     stream_.stream().write(pieces, [self = shared_from_this(), keep_alive](bool ok) {
-      ok&& keep_alive ? self->read_request() : self->stream_.stream().finish(self->events_.ended);
+      if (ok && keep_alive) return self->read_request();
+      self->finish();
     });
   }
 
   void upgrade() {
     const auto link = std::make_shared<WebSocketLink>(stream_);
     link->accept(parser_->get(), [self = shared_from_this(), link](bool ok) {
-      ok ? self->events_.upgraded(link) : self->stream_.stream().finish(self->events_.ended);
+      if (ok) return self->events_.upgraded(link);
+      self->finish();
     });
   }
+
+  void finish() { stream_.stream().finish(events_.ended); }
 
   BeastStream stream_;
   WebEvents events_;

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "common/error.h"
 #include "common/time.h"
+#include "server/store/row.h"
 
 namespace rankscope {
 
@@ -34,5 +37,15 @@ class Columns {
   Interval window_;
   std::uint32_t count_ = 0;
 };
+
+/// The longest cells of which the window has at least `columns`.
+inline CellRange cells_for(Interval window, std::uint32_t columns) {
+  if (columns == 0 || columns > Columns::kMost)
+    fail(ErrorCode::limit, "a frame has from 1 to {} columns, not {}", Columns::kMost, columns);
+  const auto cell_length = static_cast<std::uint64_t>(window.length()) / columns;
+  const int level = std::clamp(static_cast<int>(std::bit_width(cell_length)) - 1, 0, kHighestLevel);
+  const std::int64_t first = window.begin >> level;
+  return {level, first, static_cast<std::uint32_t>(((window.end - 1) >> level) - first + 1)};
+}
 
 }  // namespace rankscope

@@ -127,11 +127,12 @@ void write_summary(TableWriter& table, const Trace& trace, std::uint32_t counter
   const auto result = CounterWalk(trace, counter).levels({window, 1});
   const CounterLevels& levels = result.columns[0];
   const auto if_known = [&](double value) { return is_known(levels) ? std::optional(value) : std::nullopt; };
+  const std::string rate_unit = record.accumulated != 0 ? fmt::format("{}/s", trace.text(record.unit)) : "";
   table.row(counter, trace.text(record.name), text_or_null(trace.text(record.scope)),
             id_or_null(record.process), id_or_null(record.track), text_or_null(trace.text(record.unit)),
             text_or_null(trace.text(record.category)), record.accumulated != 0, result.samples,
-            if_known(levels.min), if_known(levels.max), if_known(mean_of(levels)), if_known(levels.integral),
-            id_or_null(record.color));
+            text_or_null(rate_unit), if_known(levels.min), if_known(levels.max), if_known(mean_of(levels)),
+            if_known(levels.integral), id_or_null(record.color));
 }
 
 void write_values(TableWriter& table, const Trace& trace, std::uint32_t counter, Interval window) {
@@ -174,6 +175,7 @@ std::vector<ColumnSpec> counter_columns(pb::CountersRequest::Form form) {
               {"category", Kind::text},
               {"accumulated", Kind::boolean},
               {"samples"},
+              {"rate_unit", Kind::text},
               {"min", Kind::real},
               {"max", Kind::real},
               {"mean", Kind::real},

@@ -2,7 +2,8 @@
 
 #include "proto/queries.pb.h"
 #include "server/query/answers.h"
-#include "server/query/columns.h"
+#include "server/query/even_spread.h"
+#include "server/query/fold.h"
 #include "server/query/selection.h"
 #include "server/query/table_writer.h"
 
@@ -12,80 +13,87 @@ namespace {
 /// With more events than this in a window, they are not decoded.
 constexpr std::uint64_t kMostCounted = 1 << 19;
 
-template <class Record, class Visit>
-void for_each_block_beginning_in(const std::vector<RecordTable<Record>>& shards, Interval window,
-                                 Visit visit) {
-  for (const RecordTable<Record>& table : shards) {
-    const auto& blocks = table.blocks();
-    std::uint64_t i =
-        blocks.count_while([&](const TableBlock& block) { return block.last_begin < window.begin; });
-    for (; i < blocks.size() && blocks[i].first_begin < window.end; ++i) visit(table, blocks[i]);
-  }
-}
+/// Estimates are added up in these parts of an event, since sums of integers do not depend on their order.
+constexpr double kPartsOfEvent = 4096;
 
-/// Spreads the events of blocks evenly over the time in which they begin, in O(1) a block.
-class EvenSpread {
- public:
-  explicit EvenSpread(const Columns& columns)
-      : columns_(columns), counts_(columns.count()), rate_changes_(columns.count()) {}
+struct SpreadPlan {
+  Columns columns;
+  std::vector<Extent> directories;
 
-  void add(const TableBlock& block) {
-    const Time begin = std::max(block.first_begin, columns_.window().begin);
-    const Time end = std::min(block.last_begin + 1, columns_.window().end);
-    if (begin >= end) return;
-    const double rate = block.count / (static_cast<double>(block.last_begin - block.first_begin) + 1);
-    const std::uint32_t first = columns_.at(begin);
-    const std::uint32_t last = columns_.at(end - 1);
-    counts_[first] += rate * static_cast<double>(std::min(end, columns_.end_of(first)) - begin);
-    if (first == last) return;
-    counts_[last] += rate * static_cast<double>(end - columns_.end_of(last - 1));
-    rate_changes_[first + 1] += rate;
-    rate_changes_[last] -= rate;
-  }
-  std::vector<std::int64_t> counts() const {
-    const double width = static_cast<double>(columns_.window().length()) / columns_.count();
-    std::vector<std::int64_t> rounded;
-    double rate = 0;
-    for (std::uint32_t i = 0; i < columns_.count(); ++i) {
-      rate += rate_changes_[i];
-      rounded.push_back(std::llround(counts_[i] + rate * width));
-    }
-    return rounded;
-  }
-
- private:
-  const Columns& columns_;
-  std::vector<double> counts_;
-  std::vector<double> rate_changes_;
+  auto fields() { return std::tie(columns, directories); }
 };
 
-/// `passes(record)` says whether an event counts. Clears `exact` if it had to estimate.
-template <class Record, class Passes>
-std::vector<std::int64_t> density_of(const std::vector<RecordTable<Record>>& shards, const Columns& columns,
-                                     bool& exact, Passes passes) {
-  std::uint64_t total = 0;
-  for_each_block_beginning_in(shards, columns.window(),
-                              [&](const auto& /*table*/, const TableBlock& block) { total += block.count; });
-  // The blocks that the window's ends cut do not count, so that a short window is exact however many shards
-  // there are.
-  if (total > kMostCounted + 2 * kTableBlockRecords * shards.size()) {
-    exact = false;
-    EvenSpread spread(columns);
-    for_each_block_beginning_in(shards, columns.window(),
-                                [&](const auto& /*table*/, const TableBlock& block) { spread.add(block); });
-    return spread.counts();
+struct Estimate {
+  std::vector<std::int64_t> parts;
+
+  void merge(Estimate&& more) {
+    parts.resize(std::max(parts.size(), more.parts.size()));
+    for (std::size_t i = 0; i < more.parts.size(); ++i) parts[i] += more.parts[i];
   }
-  std::vector<std::int64_t> counts(columns.count());
-  for_each_block_beginning_in(shards, columns.window(),
-                              [&](const RecordTable<Record>& table, const TableBlock& block) {
-                                auto decoder = table.decode(block);
-                                for (Record record; decoder.next(record);) {
-                                  if (columns.window().contains(record.extent().begin) && passes(record))
-                                    ++counts[columns.at(record.extent().begin)];
-                                }
-                              });
-  return counts;
-}
+  auto fields() { return std::tie(parts); }
+};
+
+const Fold<SpreadPlan, Estimate> kSpread("spread", [](const Trace& trace, const SpreadPlan& plan,
+                                                      std::span<const Item> shards, Estimate& sum,
+                                                      Worker& worker) {
+  sum.parts.resize(plan.columns.count());
+  for (const Item shard : shards) {
+    worker.check();
+    const std::vector<double> counts =
+        spread_evenly(trace.array<TableBlock>(plan.directories[shard.id]), plan.columns);
+    for (std::size_t i = 0; i < counts.size(); ++i) sum.parts[i] += std::llround(counts[i] * kPartsOfEvent);
+  }
+});
+
+/// Counts the events of one kind in each column.
+class Density {
+ public:
+  Density(Query& query, const Columns& columns) : query_(query), columns_(columns) {}
+
+  /// `kind` names the tables that are `shards`, and `passes(record)` says whether an event counts.
+  template <class Record, class Passes>
+  std::vector<std::int64_t> of(Extent ShardRecord::*kind, const std::vector<RecordTable<Record>>& shards,
+                               Passes passes) {
+    const Interval window = columns_.window();
+    std::uint64_t blocks = 0;
+    for (const RecordTable<Record>& table : shards) {
+      const auto [first, end] = blocks_beginning_in(table.blocks(), window);
+      // Those that the window's ends cut do not count, so a short window is exact with any number of shards.
+      blocks += std::max<std::uint64_t>(end - first, 2) - 2;
+    }
+    if (blocks * kTableBlockRecords > kMostCounted) return estimate(kind);
+
+    std::vector<std::int64_t> counts(columns_.count());
+    for (const RecordTable<Record>& table : shards) {
+      for (auto [block, end] = blocks_beginning_in(table.blocks(), window); block < end; ++block) {
+        auto decoder = table.decode(table.blocks()[block]);
+        for (Record record; decoder.next(record);) {
+          if (window.contains(record.extent().begin) && passes(record))
+            ++counts[columns_.at(record.extent().begin)];
+        }
+      }
+    }
+    return counts;
+  }
+  bool exact() const { return exact_; }
+
+ private:
+  std::vector<std::int64_t> estimate(Extent ShardRecord::*kind) {
+    exact_ = false;
+    SpreadPlan plan{columns_};
+    for (const ShardRecord& shard :
+         query_.trace().array<ShardRecord>(query_.trace().manifest().shards).all()) {
+      if ((shard.*kind).size > 0) plan.directories.push_back(shard.*kind);
+    }
+    std::vector<std::int64_t> counts = kSpread.run(query_, plan, all_below(plan.directories.size())).parts;
+    for (std::int64_t& count : counts) count = std::llround(static_cast<double>(count) / kPartsOfEvent);
+    return counts;
+  }
+
+  Query& query_;
+  Columns columns_;
+  bool exact_ = true;
+};
 
 }  // namespace
 
@@ -97,14 +105,14 @@ void answer(Query& query, const pb::DensityRequest& request) {
     return arrow.kind != ArrowKind::wiring &&
            (selected(arrow.from.process, arrow.from.track) || selected(arrow.to.process, arrow.to.track));
   };
-  bool exact = true;
-  const auto messages = density_of(trace.messages(), columns, exact, arrow_passes);
-  const auto flows = density_of(trace.flows(), columns, exact, arrow_passes);
-  const auto collectives = density_of(trace.collectives(), columns, exact, [&](const Collective& collective) {
-    return selected(trace, collective);
-  });
-  const auto markers =
-      density_of(trace.markers(), columns, exact, [&](const Marker& marker) { return selected(marker); });
+  Density density(query, columns);
+  const auto messages = density.of(&ShardRecord::messages, trace.messages(), arrow_passes);
+  const auto flows = density.of(&ShardRecord::flows, trace.flows(), arrow_passes);
+  const auto collectives =
+      density.of(&ShardRecord::collectives, trace.collectives(),
+                 [&](const Collective& collective) { return selected(trace, collective); });
+  const auto markers = density.of(&ShardRecord::markers, trace.markers(),
+                                  [&](const Marker& marker) { return selected(marker); });
 
   constexpr unsigned kList = ColumnSpec::kList;
   TableWriter table(query,
@@ -114,7 +122,7 @@ void answer(Query& query, const pb::DensityRequest& request) {
                      {"collectives", Kind::integer, kList},
                      {"markers", Kind::integer, kList}},
                     {.single = true});
-  table.row(exact, messages, flows, collectives, markers);
+  table.row(density.exact(), messages, flows, collectives, markers);
   table.finish();
 }
 

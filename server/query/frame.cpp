@@ -1,33 +1,24 @@
-// Frames, and the summary strip that is made of their cells.
-#include <array>
+#include <chrono>
 
 #include "common/error.h"
 #include "proto/rankscope.pb.h"
-#include "server/model/categories.h"
+#include "server/model/pack.h"
 #include "server/query/answers.h"
-#include "server/query/fold.h"
+#include "server/query/columns.h"
 #include "server/query/selection.h"
-#include "server/query/table_writer.h"
+#include "server/store/sampled_row.h"
 #include "server/store/track_rows.h"
 
 namespace rankscope {
 namespace {
 
-constexpr std::uint32_t kMostColumns = 32768;
 constexpr std::uint64_t kMostCells = std::uint64_t{1} << 26;
 /// A batch of rows has about this many cells, so that it stays in the processor's cache on its way out.
 constexpr std::uint32_t kBatchCells = 1 << 17;
 
-constexpr std::size_t kActivityTracks = 2048;
-
-CellRange cells_for(Interval window, std::uint32_t columns) {
-  if (columns == 0 || columns > kMostColumns)
-    fail(ErrorCode::limit, "a frame has from 1 to {} columns, not {}", kMostColumns, columns);
-  const auto cell_length = static_cast<std::uint64_t>(window.length()) / columns;
-  const int level = std::clamp(static_cast<int>(std::bit_width(cell_length)) - 1, 0, kHighestLevel);
-  const std::int64_t first = window.begin >> level;
-  return {level, first, static_cast<std::uint32_t>(((window.end - 1) >> level) - first + 1)};
-}
+constexpr std::chrono::microseconds kProvisionalTime = std::chrono::seconds(1);
+constexpr std::uint32_t kMostSamples = 256;
+constexpr std::uint32_t kFewestSamples = 32;
 
 /// For each row, the oddest of the tracks that it stands for.
 std::vector<TrackId> tracks_of_rows(const Trace& trace, std::vector<TrackId> tracks, std::uint64_t rows) {
@@ -158,55 +149,29 @@ void pass_on_rows(Query& query, std::string result) {
 /// The other ranks are busy with the index, so the front rank draws these itself.
 void send_provisional_rows(Query& query, const FrameArgument& argument, const std::vector<TrackId>& tracks,
                            std::uint32_t batch_rows) {
-  const RowEncoder encoder(query.trace(), argument);
+  const Trace& trace = query.trace();
+  const RowEncoder encoder(trace, argument);
+  const RowSampler sampler{trace.tree(), trace.record_ids(), argument.range};
+  const auto began = std::chrono::steady_clock::now();
+  std::uint32_t samples = kMostSamples;
+  std::size_t painted = 0;
+  const auto paint = [&](TrackId track, Row& row) {
+    const TrackLayout& layout = trace.layout(track);
+    sampler.paint(trace.records(layout), {layout.begin, layout.end}, samples, row);
+    // A slow disk gets coarser rows.
+    const bool late = std::chrono::steady_clock::now() - began >
+                      kProvisionalTime * ++painted / tracks.size() + kProvisionalTime / 10;
+    samples = late ? std::max(samples / 2, kFewestSamples) : std::min(samples + 1, kMostSamples);
+  };
   std::vector<Item> rows;
   for (std::uint32_t place = 0; place < tracks.size(); ++place) {
     rows.push_back({tracks[place], place});
     if (rows.size() < batch_rows && place + 1 < tracks.size()) continue;
-    const auto paint = [&](TrackId track, Row& row) {
-      sample_row(query.trace(), track, argument.range, row);
-    };
+
     query.reply_rows(encoder.encode(rows, paint), places_of(rows));
     rows.clear();
   }
 }
-
-/// For each column and category, the sevenths of cells that it has.
-struct Activity {
-  std::vector<std::array<std::uint32_t, kCategoryCount>> columns;
-
-  void merge(Activity&& more) {
-    columns.resize(std::max(columns.size(), more.columns.size()));
-    for (std::size_t i = 0; i < more.columns.size(); ++i) {
-      for (int category = 0; category < kCategoryCount; ++category)
-        columns[i][category] += more.columns[i][category];
-    }
-  }
-  auto fields() { return std::tie(columns); }
-};
-
-void add_activity(const Trace& trace, const CellRange& range, std::span<const Item> tracks, Activity& sum,
-                  Worker& worker) {
-  Row row(CellPlanes::needed_for(trace.tree()), range.count);
-  sum.columns.resize(range.count);
-  for (const Item track : tracks) {
-    worker.check();
-    row.clear();
-    thread_scratch<RowPainter>(trace, trace).paint(track.id, range, row);
-    const CellPlanes& cells = row.planes();
-    for (std::uint32_t i = 0; i < range.count; ++i) {
-      const Cell cell = cells[i];
-      if (cell.context >= trace.tree().size()) inconsistent_store();
-      const unsigned active = kFullShare - (cell.shares >> kIdleShareShift & kFullShare);
-      const unsigned waiting = std::min(cell.shares & kFullShare, active);
-      const Category shown = trace.tree().category(cell.context);
-      sum.columns[i][static_cast<int>(is_waiting(shown) ? shown : Category::communication)] += waiting;
-      sum.columns[i][static_cast<int>(is_waiting(shown) ? Category::compute : shown)] += active - waiting;
-    }
-  }
-}
-
-const Fold<CellRange, Activity> kActivity("activity", add_activity);
 
 }  // namespace
 
@@ -244,39 +209,6 @@ void answer(Query& query, const pb::FrameRequest& request) {
                         .first_slice = std::min(batch_rows, 32U),
                         .longest_slice = batch_rows},
                        [&](std::string result) { pass_on_rows(query, std::move(result)); });
-}
-
-void answer(Query& query, const pb::ActivityRequest& request) {
-  const CellRange range =
-      cells_for(bounded_window_of(request.window(), query.trace().manifest().span), request.columns());
-  const std::vector<TrackId> selected = selected_tracks(query, request.selection());
-  const std::size_t count = std::min(selected.size(), kActivityTracks);
-  std::vector<TrackId> sample;
-  // Steps of the golden ratio, unlike equal ones, cannot fall in with the threads of a process.
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t first = i * selected.size() / count;
-    const std::size_t stretch = (i + 1) * selected.size() / count - first;
-    sample.push_back(
-        selected[first + (std::uint64_t{static_cast<std::uint32_t>(i * 0x9e3779b9)} * stretch >> 32)]);
-  }
-  Activity activity = kActivity.run(query, range, std::move(sample));
-  activity.columns.resize(range.count);
-
-  std::vector<ColumnSpec> columns = {{"from_ns", Kind::time}, {"cell_ns", Kind::duration}, {"tracks"}};
-  for (int category = 0; category < kCategoryCount; ++category) {
-    columns.push_back({category_name(static_cast<Category>(category)), Kind::share, ColumnSpec::kList});
-  }
-  TableWriter table(query, columns, {.single = true});
-  table.cells(range.first << range.level, Time{1} << range.level, count);
-  for (int category = 0; category < kCategoryCount; ++category) {
-    std::vector<double> shares;
-    shares.reserve(activity.columns.size());
-    for (const auto& column : activity.columns)
-      shares.push_back(column[category] / static_cast<double>(kFullShare * std::max<std::size_t>(count, 1)));
-    table.cells(shares);
-  }
-  table.end_row();
-  table.finish();
 }
 
 }  // namespace rankscope

@@ -55,4 +55,11 @@ std::vector<std::uint8_t> FunctionSet::contexts_under(const CallTree& tree) cons
   return under;
 }
 
+std::unique_ptr<SlotFilter> slot_filter(const CallTree& tree, const FunctionSet& functions,
+                                        std::uint32_t max_depth) {
+  if (functions.is_all() && max_depth + std::uint64_t{1} >= tree.max_height()) return nullptr;
+  return std::make_unique<SlotFilter>(
+      tree, [&](FunctionId function) { return functions.contains(function); }, max_depth);
+}
+
 }  // namespace rankscope

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/store/trace.h"
+#include "server/store/track_slots.h"
 
 namespace re2 {
 class RE2;
@@ -55,5 +55,9 @@ class FunctionSet {
   bool all_ = true;
   std::vector<std::uint64_t> bits_;
 };
+
+/// For the slots of these functions, down to `max_depth`. Null if that is every slot.
+std::unique_ptr<SlotFilter> slot_filter(const CallTree& tree, const FunctionSet& functions,
+                                        std::uint32_t max_depth = kMaxDepth);
 
 }  // namespace rankscope

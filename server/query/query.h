@@ -49,6 +49,7 @@ class Query {
   /// Null if the server has none.
   virtual const ServedTrace* baseline() = 0;
   virtual bool has_baseline() const = 0;
+  virtual std::vector<std::string> reading_options() const = 0;
   virtual Executor& executor() = 0;
   virtual ReplyFormat format() const = 0;
 
@@ -64,10 +65,10 @@ class Query {
 template <class T, class... Arguments>
 T& thread_scratch(const Trace& trace, const Arguments&... arguments) {
   thread_local std::unique_ptr<T> scratch;
-  thread_local std::pair<const Trace*, std::uint64_t> owner;
-  if (const std::pair wanted(&trace, trace.store().id); !scratch || owner != wanted) {
+  thread_local std::uint64_t owner = 0;
+  if (owner != trace.serial()) {
     scratch = std::make_unique<T>(arguments...);
-    owner = wanted;
+    owner = trace.serial();
   }
   return *scratch;
 }

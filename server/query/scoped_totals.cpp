@@ -5,12 +5,6 @@
 namespace rankscope {
 namespace {
 
-std::pair<TrackId, TrackId> tracks_of_its_process(const Trace& trace, TrackId track) {
-  const ProcessRecord* process = trace.find_process(trace.track(track).process);
-  return process == nullptr ? std::pair(track, track + 1)
-                            : std::pair(process->first_track, process->first_track + process->track_count);
-}
-
 /// A track's own stack decides exactly, zero-length slots included. What it does outside such calls
 /// counts while another track of its process is in one.
 std::vector<ContextTotal> totals_under(const Trace& trace, std::span<const Item> tracks,
@@ -25,9 +19,9 @@ std::vector<ContextTotal> totals_under(const Trace& trace, std::span<const Item>
   TrackId known_for = kNone;
   std::vector<Interval> intervals;
   for (const Item track : tracks) {
-    const auto [first, end] = tracks_of_its_process(trace, track.id);
-    if (end - first == 1) continue;
-    if (std::exchange(known_for, first) != first)
+    const auto siblings = sibling_tracks(trace, track.id);
+    if (siblings.size() == 1) continue;
+    if (std::exchange(known_for, siblings.front()) != siblings.front())
       intervals = intervals_under(trace, track.id, under, scope.window, worker);
     for (const Interval interval : intervals) add_track_totals(trace, track.id, interval, accumulator, check);
   }
@@ -59,12 +53,19 @@ const Fold<TimeScope, TotalsSum> kTotals("totals",
 
 }  // namespace
 
+std::ranges::iota_view<TrackId, TrackId> sibling_tracks(const Trace& trace, TrackId track) {
+  const ProcessRecord* process = trace.find_process(trace.track(track).process);
+  if (process == nullptr) return {track, track + 1};
+  const std::uint64_t end = std::uint64_t{process->first_track} + process->track_count;
+  if (track < process->first_track || track >= end || end > trace.track_count()) inconsistent_store();
+  return {process->first_track, static_cast<TrackId>(end)};
+}
+
 std::vector<Interval> intervals_under(const Trace& trace, TrackId any_of_its_tracks,
                                       std::span<const std::uint8_t> under, Interval window,
                                       const Worker& worker) {
   std::vector<Interval> intervals;
-  const auto [first, end] = tracks_of_its_process(trace, any_of_its_tracks);
-  for (TrackId track = first; track < end; ++track) {
+  for (const TrackId track : sibling_tracks(trace, any_of_its_tracks)) {
     const StepSource steps = trace.steps(track);
     StepCursor cursor(steps);
     cursor.seek(window.begin);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -8,6 +9,9 @@
 #include "server/store/totals.h"
 
 namespace rankscope {
+
+/// Those of its process, or itself if it has none.
+std::ranges::iota_view<TrackId, TrackId> sibling_tracks(const Trace& trace, TrackId track);
 
 /// The part of a run that counts: a window and, unless `under` is all functions, only the times at which
 /// a process had one of those on one of its stacks.

@@ -54,6 +54,7 @@ struct BestSlots {
   std::vector<FoundSlot> heap;  ///< The worst on top.
   std::uint64_t wanted = 0;
   bool backwards = false;
+  std::shared_ptr<const SlotFilter> filter;  ///< Kept between the tracks of one thread; not sent.
 
   auto better() const {
     return [backwards = backwards](const FoundSlot& a, const FoundSlot& b) {
@@ -129,11 +130,8 @@ class SlotSearch {
  private:
   template <class Visit>
   void visit(Interval window, Visit on_match) const {
-    SlotCursor cursor(trace_, track_, window);
-    for (std::uint64_t count = 0; const Slot* slot = cursor.next(); ++count) {
-      if (count % 65536 == 0) worker_.check();
-      if (argument_.functions.contains(trace_.tree().function(slot->context))) on_match(*slot);
-    }
+    SlotCursor cursor(trace_, track_, window, best_.filter.get(), [&] { worker_.check(); });
+    while (const Slot* slot = cursor.next()) on_match(*slot);
   }
 
   const Trace& trace_;
@@ -146,6 +144,7 @@ class SlotSearch {
 const Fold<SearchArgument, BestSlots> kSearch("search", [](const Trace& trace, const SearchArgument& argument,
                                                            std::span<const Item> tracks, BestSlots& best,
                                                            Worker& worker) {
+  if (!best.filter) best.filter = slot_filter(trace.tree(), argument.functions);
   best.wanted = argument.wanted;
   best.backwards = argument.goal == pb::SearchRequest::PREVIOUS;
   for (const Item track : tracks) {
@@ -192,7 +191,8 @@ void answer(Query& query, const pb::SlotsRequest& request) {
   const Trace& trace = query.trace();
   const Interval window = window_of(request.window());
   const FunctionSet functions(trace, request.function(), query.executor());
-  const std::uint32_t max_depth = request.has_max_depth() ? request.max_depth() : kMaxDepth;
+  const auto filter =
+      slot_filter(trace.tree(), functions, request.has_max_depth() ? request.max_depth() : kMaxDepth);
   const std::vector<TrackId> tracks = selected_tracks(query, request.selection());
   std::vector<ColumnSpec> columns = slot_columns();
   if (request.attributes())
@@ -201,17 +201,12 @@ void answer(Query& query, const pb::SlotsRequest& request) {
   AttributeReader attributes(trace);
   for (std::size_t i = 0; i < tracks.size() && !table.full() && !functions.is_empty(); ++i) {
     query.executor().progress("listing", static_cast<double>(i) / static_cast<double>(tracks.size()));
-    SlotCursor cursor(trace, tracks[i], window);
-    for (std::uint64_t count = 1; const Slot* slot = cursor.next(); ++count) {
-      if (count % 65536 == 0) query.executor().check();
-      const FunctionId function = trace.tree().function(slot->context);
-      if (slot->depth > max_depth ||
-          static_cast<std::uint64_t>(slot->time.length()) < request.min_length_ns() ||
-          !functions.contains(function))
-        continue;
+    SlotCursor cursor(trace, tracks[i], window, filter.get(), [&] { query.executor().check(); });
+    while (const Slot* slot = cursor.next()) {
+      if (static_cast<std::uint64_t>(slot->time.length()) < request.min_length_ns()) continue;
       write_slot(table, trace, tracks[i], *slot);
       if (request.attributes()) {
-        const FunctionRecord& record = trace.functions()[function];
+        const FunctionRecord& record = trace.functions()[trace.tree().function(slot->context)];
         table.cells(text_or_null(cursor.attributes(*slot, attributes)),
                     text_or_null(trace.text(record.source_file)),
                     id_or_null(record.source_line == 0 ? kNone : record.source_line));

@@ -1,10 +1,9 @@
 #include "server/query/table_writer.h"
 
-#include <unordered_map>
-
 #include "common/error.h"
 #include "common/text.h"
 #include "proto/rankscope.pb.h"
+#include "server/model/interner.h"
 
 namespace rankscope {
 namespace {
@@ -12,16 +11,12 @@ namespace {
 constexpr std::size_t kBatchBytes = std::size_t{256} << 10;
 constexpr std::size_t kBytesPerValue = 4;
 
-struct TextHash : std::hash<std::string_view> {
-  using is_transparent = void;
-};
-
 }  // namespace
 
 struct TableWriter::Batch {
   pb::Reply reply;
   pb::Table& table = *reply.mutable_table();
-  std::vector<std::unordered_map<std::string, int, TextHash, std::equal_to<>>> dictionaries;
+  std::vector<Interner> dictionaries;
   std::size_t bytes = 0;
   bool any_sent = false;
 
@@ -59,14 +54,12 @@ void TableWriter::put(double value) { batch_->column(column_).add_reals(value); 
 
 void TableWriter::put(std::string_view value) {
   pb::Column& column = batch_->column(column_);
-  auto& dictionary = batch_->dictionaries[column_];
-  auto found = dictionary.find(value);
-  if (found == dictionary.end()) {
-    found = dictionary.emplace(value, column.texts_size()).first;
+  const auto [number, is_new] = batch_->dictionaries[column_].intern(value);
+  if (is_new) {
     column.add_texts(to_utf8(value));
     batch_->bytes += value.size();
   }
-  column.add_integers(found->second);
+  column.add_integers(number);
 }
 
 void TableWriter::put(std::nullopt_t) {

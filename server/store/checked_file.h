@@ -98,6 +98,19 @@ class CheckedFile {
   mutable std::vector<std::atomic<std::uint64_t>> checked_;
 };
 
+/// For a store whose checksums hold but whose contents contradict each other.
+[[noreturn]] void inconsistent_store();
+
+/// Checksums do not stop a forgery. So a record whose values could overflow a calculation has an overload of
+/// `is_sound`, which is asked whenever it is read.
+template <class Record>
+const Record& checked(const Record& record) {
+  if constexpr (requires { is_sound(record); }) {
+    if (!is_sound(record)) inconsistent_store();
+  }
+  return record;
+}
+
 /// An array in a checked file, of which only the elements used are read.
 template <class T>
 class CheckedArray {
@@ -111,9 +124,10 @@ class CheckedArray {
   std::uint64_t size() const { return count_; }
   bool empty() const { return count_ == 0; }
   const T& operator[](std::uint64_t i) const {
-    if (i >= count_) out_of_range();
-    return file_->read_array<T>(offset_ + i * sizeof(T), 1)[0];
+    if (i >= count_) inconsistent_store();
+    return checked(file_->read_array<T>(offset_ + i * sizeof(T), 1)[0]);
   }
+  /// The elements are not asked whether they are sound.
   std::span<const T> all() const {
     return empty() ? std::span<const T>() : file_->read_array<T>(offset_, count_);
   }
@@ -134,20 +148,10 @@ class CheckedArray {
   }
 
  private:
-  [[noreturn]] void out_of_range() const;
-
   const CheckedFile* file_ = nullptr;
   std::uint64_t offset_ = 0;
   std::uint64_t count_ = 0;
 };
-
-/// For a store whose checksums hold but whose contents contradict each other.
-[[noreturn]] void inconsistent_store();
-
-template <class T>
-void CheckedArray<T>::out_of_range() const {
-  inconsistent_store();
-}
 
 /// Writes all of `bytes`, or throws.
 void write_fully(int descriptor, std::string_view bytes, const std::string& path);

@@ -197,7 +197,7 @@ struct Manifest {
   std::string format;
   std::string name;
   std::vector<std::string> paths;
-  std::uint64_t fingerprint = 0;  ///< Of the source files and the options, if this is a cache.
+  std::uint64_t fingerprint = 0;  ///< Of the release and the source files, if this is a cache.
   bool sampled = false;
   bool clocks_aligned = false;
   std::uint32_t hosts = 0;

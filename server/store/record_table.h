@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/time.h"
+#include "server/model/events.h"
 #include "server/store/record_codec.h"
 
 /// Records sorted by the begin of their `extent()`, in blocks, behind a directory that is their time index.
@@ -21,6 +22,44 @@ struct TableBlock {
   std::uint64_t offset;
   std::uint32_t size;
   std::uint32_t count;
+};
+
+/// Whether the times are valid, and none is later than the next.
+template <class... Times>
+constexpr bool are_in_order(Time first, Times... others) {
+  Time previous = first;
+  return first > -kTimeLimit && (... && (std::exchange(previous, others) <= others)) && previous < kTimeLimit;
+}
+
+inline bool is_sound(const TableBlock& block) {
+  return are_in_order(block.first_begin, block.last_begin, block.latest_end, block.reach);
+}
+inline bool is_sound(const MessageEnd& end) {
+  return is_valid_time(end.time) && is_valid_time(end.call_begin) && is_valid_time(end.call_end);
+}
+inline bool is_sound(const Message& message) {
+  return is_sound(message.from) && is_sound(message.to) && is_valid_time(message.posted);
+}
+inline bool is_sound(const Collective& collective) { return are_in_order(collective.begin, collective.end); }
+inline bool is_sound(const CollectiveMember& member) { return are_in_order(member.begin, member.end); }
+inline bool is_sound(const Marker& marker) { return is_valid_time(marker.time); }
+inline bool is_sound(const CounterSample& sample) { return is_valid_time(sample.time); }
+
+/// Hands out only sound records.
+template <class Record>
+class CheckedDecoder {
+ public:
+  explicit CheckedDecoder(std::string_view bytes = {}) : decoder_(bytes) {}
+
+  /// False at the end.
+  bool next(Record& record) {
+    if (!decoder_.next(record)) return false;
+    checked(record);
+    return true;
+  }
+
+ private:
+  RecordDecoder<Record> decoder_;
 };
 
 template <class Record>
@@ -72,8 +111,8 @@ class RecordTable {
       : file_(&file), blocks_(file, directory.offset, directory.size / sizeof(TableBlock)) {}
 
   const CheckedArray<TableBlock>& blocks() const { return blocks_; }
-  RecordDecoder<Record> decode(const TableBlock& block) const {
-    return RecordDecoder<Record>(file_->read(block.offset, block.size));
+  CheckedDecoder<Record> decode(const TableBlock& block) const {
+    return CheckedDecoder<Record>(file_->read(block.offset, block.size));
   }
   /// No block before this one has a record that ends at `time` or later.
   std::uint64_t first_block_reaching(Time time) const {
@@ -118,7 +157,7 @@ class TableCursor {
   RecordTable<Record> table_;
   Interval window_;
   std::uint64_t next_block_;
-  RecordDecoder<Record> decoder_;
+  CheckedDecoder<Record> decoder_;
   Record record_{};
 };
 

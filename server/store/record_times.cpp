@@ -1,5 +1,7 @@
 #include "server/store/record_times.h"
 
+#include "server/store/processor.h"
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
@@ -43,7 +45,7 @@ namespace {
 
 std::size_t unpack_leading_records(const RawRecords& records, std::size_t count, Interval bounds, Time* times,
                                    std::uint32_t* ids) {
-  return __builtin_cpu_supports("avx2") ? unpack_with_avx2(records, count, bounds, times, ids) : 0;
+  return has_avx2() ? unpack_with_avx2(records, count, bounds, times, ids) : 0;
 }
 #else
 std::size_t unpack_leading_records(const RawRecords& /*records*/, std::size_t /*count*/, Interval /*bounds*/,

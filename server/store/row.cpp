@@ -1,5 +1,9 @@
 #include "server/store/row.h"
 
+#include <utility>
+
+#include "server/store/checked_file.h"
+
 namespace rankscope {
 namespace {
 
@@ -9,8 +13,8 @@ constexpr std::uint32_t kShortestMeanRun = 4;
 }  // namespace
 
 Row::Row(unsigned planes, std::uint32_t columns)
-    : bytes_(std::size_t{planes} * columns),
-      planes_(CellPlanes::packed(bytes_.data(), planes, columns)),
+    : bytes_(std::size_t{planes} * (columns + kShortRun)),
+      planes_(CellPlanes::packed(bytes_.data(), planes, columns + kShortRun)),
       most_runs_(columns / kShortestMeanRun) {}
 
 void Row::clear() {
@@ -22,7 +26,7 @@ void Row::clear() {
 void Row::expand() {
   if (!std::exchange(as_runs_, false)) return;
   for (std::uint32_t begin = 0; const Run& run : runs_) {
-    run.end - begin == 1 ? planes_.set(begin, run.cell) : planes_.fill(begin, run.end - begin, run.cell);
+    fill(begin, run.end - begin, run.cell);
     begin = run.end;
   }
 }

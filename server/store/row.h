@@ -8,6 +8,15 @@
 
 namespace rankscope {
 
+/// Cells [first, first + count) of one level.
+struct CellRange {
+  int level = 0;
+  std::int64_t first = 0;
+  std::uint32_t count = 0;
+
+  std::int64_t end() const { return first + count; }
+};
+
 /// A row of a frame being drawn from left to right. It is held as runs of equal cells while those are few,
 /// so that a deep zoom costs its runs and not its columns, and as planes after that.
 class Row {
@@ -25,7 +34,7 @@ class Row {
   void add(Cell cell, std::uint32_t count) {
     if (as_runs_ && runs_.size() == most_runs_) expand();
     if (!as_runs_) {
-      count == 1 ? planes_.set(size_, cell) : planes_.fill(size_, count, cell);
+      fill(size_, count, cell);
     } else if (!runs_.empty() && runs_.back().cell == cell) {
       runs_.back().end += count;
     } else {
@@ -44,6 +53,13 @@ class Row {
   const CellPlanes& planes();
 
  private:
+  /// Short runs are all written with this length, which needs no call and no guess at theirs.
+  static constexpr std::uint32_t kShortRun = 16;
+
+  /// May overwrite the cells after these.
+  void fill(std::uint32_t first, std::uint32_t count, Cell cell) {
+    count <= kShortRun ? planes_.fill(first, kShortRun, cell) : planes_.fill(first, count, cell);
+  }
   void expand();
 
   std::vector<std::uint8_t> bytes_;

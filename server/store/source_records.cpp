@@ -1,5 +1,8 @@
 #include "server/store/source_records.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "common/error.h"
 #include "server/store/record_times.h"
 
@@ -21,6 +24,19 @@ ContextId RecordIds::find_sparse(std::uint32_t id) const {
   return found != all_.end() && found->id == id ? found->context : kNone;
 }
 
+OpenSource::OpenSource(const std::string& path, bool keep_descriptor)
+    : mapped_(path),
+      descriptor_(keep_descriptor ? open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1) {}
+
+OpenSource::~OpenSource() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+bool OpenSource::read(std::string_view part, char* out) const {
+  return descriptor_ >= 0 &&
+         pread(descriptor_, out, part.size(), part.data() - bytes().data()) == std::ssize(part);
+}
+
 SourceRecords::SourceRecords(const RecordSource& source, std::string_view file, std::uint64_t offset,
                              std::uint64_t count)
     : count_(count),
@@ -39,7 +55,7 @@ void SourceRecords::decode(std::uint64_t first, Time earliest, Time latest, cons
                            StepBlock& block) const {
   if (earliest > latest) inconsistent_store();
   block.previous = first == 0 ? kIdle : ids.context(id(first - 1));
-  const RawRecords raw{data_ + first * stride_, stride_, big_endian_, mask_, origin_};
+  const RawRecords raw{address(first), stride_, big_endian_, mask_, origin_};
   std::size_t i = ns_per_tick_ != 1 ? 0
                                     : unpack_leading_records(raw, block.size, {earliest, latest},
                                                              block.times.data(), block.contexts.data());
@@ -57,6 +73,25 @@ void SourceRecords::decode(std::uint64_t first, Time earliest, Time latest, cons
   if (first + block.size == count_) block.contexts[block.size - 1] = kIdle;
 }
 
-void SourceRecords::prefetch() const { MappedFile::prefetch({data_, count_ * stride_}); }
+std::uint64_t SourceRecords::count_sound(std::uint64_t first, Interval bounds, const RecordIds& ids) const {
+  if (ns_per_tick_ != 1) return 0;
+  std::array<Time, kBlockSteps> times;
+  std::array<std::uint32_t, kBlockSteps> found;
+  const RawRecords raw{data_ + first * stride_, stride_, big_endian_, mask_, origin_};
+  const std::size_t count = unpack_leading_records(raw, std::min<std::uint64_t>(kBlockSteps, count_ - first),
+                                                   bounds, times.data(), found.data());
+  const RecordIds::View contexts = ids.view();
+  return std::find_if(found.data(), found.data() + count,
+                      [&](std::uint32_t id) { return contexts.find(id) == kNone; }) -
+         found.data();
+}
+
+void SourceRecords::hold(std::uint64_t first, std::uint64_t end, const OpenSource& file,
+                         std::span<char> buffer) {
+  const std::string_view part(data_ + first * stride_, (end - first) * stride_);
+  held_ = buffer.data();
+  held_first_ = first;
+  held_count_ = part.size() <= buffer.size() && file.read(part, buffer.data()) ? end - first : 0;
+}
 
 }  // namespace rankscope

@@ -37,8 +37,28 @@ StepSource::StepSource(const TrackLayout& layout, const CheckedFile& file,
       translation_(translation),
       context_count_(context_count) {}
 
-StepSource::StepSource(const TrackLayout& layout, const SourceRecords& records, const RecordIds& ids)
-    : layout_(layout), records_(records), ids_(&ids) {}
+StepSource::StepSource(const TrackLayout& layout, const OpenSource& source, const SourceRecords& records,
+                       const RecordIds& ids)
+    : layout_(layout), records_(records), source_(&source), ids_(&ids) {}
+
+std::uint64_t StepSource::likely_step(Time time) const {
+  const std::uint64_t block = std::max<std::uint64_t>(blocks_before(time), 1) - 1;
+  const Time begin = block_time(block);
+  const double share = static_cast<double>(time - begin) /
+                       static_cast<double>(std::max<Time>(block_time(block + 1) - begin, 1));
+  const std::uint64_t count = std::min<std::uint64_t>(kBlockSteps, layout_.steps - block * kBlockSteps);
+  return block * kBlockSteps +
+         static_cast<std::uint64_t>(std::clamp(share, 0.0, 1.0) * static_cast<double>(count));
+}
+
+void StepSource::expect(Interval window, std::span<char> buffer) {
+  constexpr std::uint64_t kMargin = 24;  // A wrong guess only falls back on the mapping.
+  if (source_ == nullptr || block_times_.empty() || !window.holds(Interval{layout_.begin, layout_.end}))
+    return;
+  const std::uint64_t first = likely_step(std::max(window.begin, layout_.begin));
+  const std::uint64_t last = std::max(first, likely_step(std::min(window.end, layout_.end)));
+  records_.hold(first - std::min(first, kMargin), std::min(last + kMargin, layout_.steps), *source_, buffer);
+}
 
 Time StepSource::block_time(std::uint64_t block) const {
   if (block == 0) return layout_.begin;
@@ -62,7 +82,7 @@ std::uint64_t StepSource::blocks_before(Time time) const {
 void StepSource::decode_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const {
   const std::uint64_t block = first / kBlockSteps;
   const std::uint64_t block_end = std::min((block + 1) * kBlockSteps, layout_.steps);
-  const std::uint64_t end = std::min(first + most, block_end);
+  const std::uint64_t end = std::min(first + std::min(most, records_.together_from(first)), block_end);
   const Time earliest = block_time(block);
   const Time latest = block_time(block + 1);
   steps.size = static_cast<std::uint32_t>(end - first);

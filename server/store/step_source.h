@@ -19,10 +19,14 @@ class StepSource {
   StepSource(const TrackLayout& layout, const CheckedFile& file, std::span<const ContextId> translation,
              std::uint32_t context_count);
   /// Steps in a source.
-  StepSource(const TrackLayout& layout, const SourceRecords& records, const RecordIds& ids);
+  StepSource(const TrackLayout& layout, const OpenSource& source, const SourceRecords& records,
+             const RecordIds& ids);
 
   /// The first time of each block, from the index. Without it they are looked up beside the steps.
   void use_block_times(const CheckedArray<Time>& times) { block_times_ = times; }
+
+  /// Says that only this window will be read. If its records are few, they are copied into `buffer`.
+  void expect(Interval window, std::span<char> buffer);
 
   const TrackLayout& layout() const { return layout_; }
   std::uint64_t block_count() const { return blocks_for(layout_.steps); }
@@ -34,12 +38,13 @@ class StepSource {
   /// Decodes some steps of one block, from about `time` on, and returns the number of the first. None before
   /// it is at `time` or later. Of records in a source it takes only a few, since a deep zoom needs no more.
   std::uint64_t decode_near(Time time, StepBlock& steps) const;
-  /// Decodes the rest of the block that has `step`, perhaps with the steps before it. Returns the first's
-  /// number.
+  /// Decodes steps of the block that has `step`, from that on, or all of it. Returns the first's number.
   std::uint64_t decode_from(std::uint64_t step, StepBlock& steps) const;
   std::span<const StepAttributes> attributes(std::uint64_t block) const;
 
  private:
+  /// Where even spacing within its block puts the step at `time`.
+  std::uint64_t likely_step(Time time) const;
   void decode_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const;
 
   const TrackLayout& layout_;
@@ -49,6 +54,7 @@ class StepSource {
   std::span<const ContextId> translation_;
   std::uint32_t context_count_ = 0;
   SourceRecords records_;
+  const OpenSource* source_ = nullptr;
   const RecordIds* ids_ = nullptr;
 };
 

@@ -7,27 +7,9 @@ namespace {
 /// and scanning those is nearly as quick as copying.
 constexpr std::ptrdiff_t kBlocksForTile = 4;
 constexpr std::size_t kMostTileRuns = 96;
-/// A level keeps its memory up to this many times. With millions of contexts, every upper level would hold
-/// them all.
-constexpr std::size_t kMostTimesKept = std::size_t{1} << 18;
 constexpr std::size_t kTileWriteBytes = std::size_t{256} << 10;
 
 }  // namespace
-
-ContextTime* TileBuilder::Mixtures::room(std::size_t count) {
-  if (times.size() <= used + count) {
-    const std::size_t size = used + count + 1 + std::min(used + count, kMostTimesKept);
-    times.reserve(size);
-    times.resize(size);
-  }
-  return times.data() + used;
-}
-
-void TileBuilder::Mixtures::add_cell(std::size_t count, Time active, Time waiting, ContextId shown) {
-  used += count;
-  times[used++] = {kNone, 0};
-  cells[cell_count++] = {used, active, waiting, shown};
-}
 
 TileBuilder::TileBuilder(const CallTree& tree, CheckedFileWriter& file, int top_level)
     : tree_(tree),
@@ -37,13 +19,10 @@ TileBuilder::TileBuilder(const CallTree& tree, CheckedFileWriter& file, int top_
       heavy_path_(tree),
       levels_(top_level + 1) {}
 
-void TileBuilder::build(const StepSource& steps, std::span<const Time> block_times, TrackLayout& layout,
-                        const Progress& progress) {
+void TileBuilder::build(ChangeCursor& cursor, std::span<const Time> block_times, TrackLayout& layout) {
   if (std::ssize(block_times) < kBlocksForTile) return;
-  StepCursor cursor(steps);
   cursor_ = &cursor;
   block_times_ = block_times;
-  progress_ = &progress;
   const int top = static_cast<int>(levels_.size()) - 1;
   for (std::int64_t tile = layout.begin >> (top + kTileShift); tile <= layout.end >> (top + kTileShift);
        ++tile) {
@@ -70,15 +49,13 @@ bool TileBuilder::worth_keeping(int level, std::int64_t tile) const {
 }
 
 void TileBuilder::build_tile(int level, std::int64_t tile) {
-  (*progress_)(cursor_->step());
-  Mixtures& mixtures = levels_[level].mixtures;
-  mixtures.used = mixtures.cell_count = 0;
+  TileTimes& times = levels_[level].times;
+  times.clear();
   for (const std::int64_t half : {2 * tile, 2 * tile + 1}) {
     if (level > 0 && worth_keeping(level - 1, half)) {
       build_tile(level - 1, half);
-      Mixtures& below = levels_[level - 1].mixtures;
-      add_merged_half(below, mixtures);
-      if (below.times.size() > 2 * kMostTimesKept) below.times = std::vector<ContextTime>();
+      times.add_half(levels_[level - 1].times);
+      levels_[level - 1].times.trim();
     } else {
       add_scanned_half(level, half);
     }
@@ -87,58 +64,22 @@ void TileBuilder::build_tile(int level, std::int64_t tile) {
 }
 
 void TileBuilder::add_scanned_half(int level, std::int64_t half) {
-  Mixtures& mixtures = levels_[level].mixtures;
+  TileTimes& times = levels_[level].times;
   const auto on_filled = [&](std::int64_t count, ContextId context) {
-    const Time active = context == kIdle ? 0 : Time{1} << level;
-    for (; count > 0; --count) {
-      *mixtures.room(1) = {context, active};
-      mixtures.add_cell(context == kIdle ? 0 : 1, active, tree_.waiting(context) ? active : 0, context);
-    }
-  };
-  const auto on_mixture = [&](const CellScanner::Mixture& mixture) {
-    ContextTime* out = mixtures.room(mixture.times.size());
-    for (const ContextTime& entry : mixture.times) *out++ = {entry.context, entry.time};
-    mixtures.add_cell(mixture.times.size(), mixture.active, mixture.waiting, shown_in(mixture, heavy_path_));
+    const ContextTime only{context, context == kIdle ? 0 : Time{1} << level};
+    const Mixture filled{
+        {&only, context == kIdle ? 0U : 1U}, only.time, tree_.waiting(context) ? only.time : 0, context};
+    for (; count > 0; --count) times.add(filled);
   };
   scanner_.scan(*cursor_, level, half * (kTileCells / 2), (half + 1) * (kTileCells / 2), on_filled,
-                on_mixture);
-}
-
-void TileBuilder::add_merged_half(const Mixtures& below, Mixtures& mixtures) {
-  ContextTime* out = mixtures.room(below.used);
-  const ContextTime* b = below.times.data();
-  for (std::uint32_t cell = 0; cell < kTileCells; cell += 2) {
-    const Mixtures::Summary& left = below.cells[cell];
-    const Mixtures::Summary& right = below.cells[cell + 1];
-    const ContextTime* const first = out;
-    const ContextTime* a = std::exchange(b, below.times.data() + left.end);
-    // Each list ends with a context above all others. The order is random, so there is no branch on it.
-    for (ContextId least = 0; least != kNone; ++out) {
-      const auto take_a = static_cast<Time>(a->context <= b->context);
-      const auto take_b = static_cast<Time>(b->context <= a->context);
-      least = std::min(a->context, b->context);
-      *out = {least, (a->time & -take_a) + (b->time & -take_b)};
-      a += take_a;
-      b += take_b;
-    }
-    const CellScanner::Mixture both{{first, out - 1},
-                                    left.active + right.active,
-                                    left.waiting + right.waiting,
-                                    left.shown != kIdle ? left.shown : right.shown};
-    // What wins at every fork in both halves also wins in their sum.
-    const ContextId shown = left.shown == right.shown ? left.shown : shown_in(both, heavy_path_);
-    mixtures.add_cell(both.times.size(), both.active, both.waiting, shown);
-  }
+                [&](const Mixture& mixture) { times.add(mixture); });
 }
 
 void TileBuilder::encode(int level, std::int64_t tile) {
   Level& state = levels_[level];
   std::array<std::uint8_t, std::size_t{CellPlanes::kMostPlanes} * kTileCells> bytes;
   const auto cells = CellPlanes::packed(bytes.data(), planes_, kTileCells);
-  for (std::uint32_t i = 0; i < kTileCells; ++i) {
-    const Mixtures::Summary& cell = state.mixtures.cells[i];
-    cells.set(i, Cell::of(cell.shown, cell.active, cell.waiting, level));
-  }
+  state.times.finish(heavy_path_, level, cells);
 
   const bool as_runs = cells.find_runs(kTileCells, kMostTileRuns, run_ends_);
   state.tiles.push_back({tile, state.unwritten.size() << 8 | (as_runs ? run_ends_.size() : 0)});

@@ -1,11 +1,27 @@
 #include "server/store/totals.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "common/error.h"
 
 namespace rankscope {
+namespace {
+
+/// Sorts through the bitmap `marks`, which is zero before and after, unless they are too sparse for that.
+void sort_distinct(std::span<ContextId> contexts, std::span<std::uint64_t> marks) {
+  if (marks.size() > 16 * contexts.size()) return std::sort(contexts.begin(), contexts.end());
+  for (const ContextId context : contexts) marks[context / 64] |= std::uint64_t{1} << context % 64;
+  ContextId* out = contexts.data();
+  for (ContextId base = 0; std::uint64_t & word : marks) {
+    for (std::uint64_t bits = std::exchange(word, 0); bits != 0; bits &= bits - 1)
+      *out++ = base + std::countr_zero(bits);
+    base += 64;
+  }
+}
+
+}  // namespace
 
 Time checked_sum(Time a, Time b) {
   Time sum = 0;
@@ -40,7 +56,7 @@ void TotalsAccumulator::add(const ContextTotal& total) {
   sum = {checked_sum(sum.time, total.time), static_cast<std::uint64_t>(checked_sum(sum.calls, total.calls))};
 }
 
-void TotalsAccumulator::add(const StepBlock& block, Interval window) {
+void TotalsAccumulator::add(const StepBlock& block, Interval window, bool sampled) {
   std::size_t count = count_;
   ContextId previous = block.previous;
   Time begin = std::clamp(block.times[0], window.begin, window.end);
@@ -49,7 +65,7 @@ void TotalsAccumulator::add(const StepBlock& block, Interval window) {
     const Time end = std::clamp(block.times[i + 1], window.begin, window.end);
     const Time time = context == kIdle ? 0 : end - begin;
     // A callee has a higher number than its caller.
-    const auto calls = static_cast<std::uint64_t>(context > previous) &
+    const auto calls = static_cast<std::uint64_t>(sampled ? context != previous : context > previous) &
                        static_cast<std::uint64_t>(window.contains(block.times[i]));
     Sum& sum = sums_[context];
     touched_[count] = context;
@@ -64,7 +80,7 @@ void TotalsAccumulator::add(const StepBlock& block, Interval window) {
 
 std::vector<ContextTotal> TotalsAccumulator::take() {
   const std::span contexts(touched_.data(), std::exchange(count_, 0));
-  std::sort(contexts.begin(), contexts.end());
+  sort_distinct(contexts, marks_);
   std::vector<ContextTotal> totals;
   totals.reserve(contexts.size());
   for (const ContextId context : contexts) {

@@ -13,7 +13,7 @@ namespace rankscope {
 struct ContextTotal {
   ContextId context = kIdle;
   Time time = 0;
-  std::uint64_t calls = 0;  ///< Meaningless for samples.
+  std::uint64_t calls = 0;  ///< In the index of samples: the steps to it from another context.
 
   static constexpr std::size_t kNearFirst = 0;
   auto fields() { return std::tie(context, time, calls); }
@@ -39,11 +39,11 @@ std::vector<ContextTotal> merge_totals(std::span<const ContextTotal> a, std::spa
 class TotalsAccumulator {
  public:
   explicit TotalsAccumulator(std::uint32_t context_count)
-      : sums_(context_count), touched_(context_count + 1) {}
+      : sums_(context_count), touched_(context_count + 1), marks_(context_count / 64 + 1) {}
 
   void add(const ContextTotal& total);
   /// Times are clipped to the window; calls count if they begin in it.
-  void add(const StepBlock& block, Interval window);
+  void add(const StepBlock& block, Interval window, bool sampled = false);
   /// The sums that are not zero, by context and without the root. Starts again from nothing.
   std::vector<ContextTotal> take();
 
@@ -55,6 +55,7 @@ class TotalsAccumulator {
   std::vector<Sum> sums_;
   std::vector<ContextId> touched_;
   std::size_t count_ = 0;
+  std::vector<std::uint64_t> marks_;
 };
 
 }  // namespace rankscope

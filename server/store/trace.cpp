@@ -10,6 +10,7 @@ namespace {
 /// More are mapped when needed, since every rank opening every file would swamp a parallel file system.
 constexpr std::size_t kFilesMappedAtOnce = 256;
 constexpr std::uint32_t kMostDataFiles = 1U << 22;
+constexpr std::size_t kSourcesKeptOpen = 16;
 constexpr std::size_t kSourcesCheckedAtOnce = 16;
 
 void check_unchanged(const SourceFile& file) {
@@ -27,11 +28,10 @@ Trace::Trace(StoreRef store, RankCache& cache) : store_(std::move(store)), cache
   if (expected_id != 0 && store_.id != expected_id) {
     fail(ErrorCode::unavailable, "{} was replaced while it was open; start the server again", store_.folder);
   }
-  const Interval span = manifest_.span;
   const std::uint32_t highest_file = manifest_.files.empty() ? kNone : std::ranges::max(manifest_.files);
-  if (highest_file > kMostDataFiles || !is_valid_time(span.begin) || !is_valid_time(span.end) ||
-      span.begin > span.end) {
-    inconsistent_store();
+  if (highest_file > kMostDataFiles) inconsistent_store();
+  for (const Interval interval : {manifest_.span, manifest_.extent, manifest_.focus}) {
+    if (!are_in_order(interval.begin, interval.end)) inconsistent_store();
   }
   files_ = decltype(files_)(highest_file + 1);
   sources_ = decltype(sources_)(manifest_.sources.size());
@@ -85,16 +85,18 @@ const CheckedFile& Trace::file(std::uint64_t number) const {
   });
 }
 
-const MappedFile& Trace::source(std::uint32_t number) const {
+const OpenSource& Trace::source(std::uint32_t number) const {
   if (number >= sources_.size()) inconsistent_store();
-  return *force(sources_[number], [&] {
-    // The provisional trace and the final one share a mapping, so that pages are faulted in only once.
-    const SourceFile& wanted = manifest_.sources[number].file;
-    return cache_.get<MappedFile>("source " + pack(wanted), [&] {
-      check_unchanged(wanted);
-      return std::make_shared<MappedFile>(wanted.path);
-    });
+  auto& lazy = sources_[number];
+  if (lazy.made) return *lazy.value;
+  // The provisional trace and the final one share a mapping, so that pages are faulted in only once.
+  // The cache is asked outside `force`, since whoever holds its lock may be waiting for ours.
+  const SourceFile& wanted = manifest_.sources[number].file;
+  auto opened = cache_.get<OpenSource>("source " + pack(wanted), [&] {
+    check_unchanged(wanted);
+    return std::make_shared<OpenSource>(wanted.path, sources_.size() <= kSourcesKeptOpen);
   });
+  return *force(lazy, [&] { return opened; });
 }
 
 void Trace::check_sources() const {
@@ -124,15 +126,6 @@ const ProcessRecord* Trace::find_process(ProcessId id) const {
   return place < processes_.size() && processes_[place].id == id ? &processes_[place] : nullptr;
 }
 
-const TrackLayout& Trace::layout(TrackId id) const {
-  const TrackLayout& found = layouts_[id];
-  if (!is_valid_time(found.begin) || !is_valid_time(found.end) || found.begin > found.end ||
-      found.steps > kTimeLimit) {
-    inconsistent_store();
-  }
-  return found;
-}
-
 std::span<const ContextId> Trace::translation(std::uint32_t writer) const {
   if (writer == kNone) return {};
   const Extent extent = writers_[writer].contexts;
@@ -144,12 +137,12 @@ std::span<const ContextId> Trace::translation(std::uint32_t writer) const {
 }
 
 SourceRecords Trace::records(const TrackLayout& layout) const {
-  const MappedFile& mapped = source(layout.source);
-  return {manifest_.sources[layout.source], mapped.bytes(), layout.steps_offset, layout.steps};
+  const OpenSource& file = source(layout.source);
+  return {manifest_.sources[layout.source], file.bytes(), layout.steps_offset, layout.steps};
 }
 
 StepSource Trace::steps(const TrackLayout& layout) const {
-  if (layout.source != kNone) return {layout, records(layout), record_ids_};
+  if (layout.source != kNone) return {layout, source(layout.source), records(layout), record_ids_};
   return {layout, file(layout.steps_file), translation(layout.writer), tree_->size()};
 }
 
@@ -178,8 +171,8 @@ const Trace::Events& Trace::events() const {
   });
 }
 
-RecordDecoder<CollectiveMember> Trace::members(const Collective& collective) const {
-  return RecordDecoder<CollectiveMember>(
+CheckedDecoder<CollectiveMember> Trace::members(const Collective& collective) const {
+  return CheckedDecoder<CollectiveMember>(
       read({collective.members_file, collective.members_offset, collective.members_size}));
 }
 

@@ -16,6 +16,18 @@
 
 namespace rankscope {
 
+inline bool is_sound(const TrackLayout& layout) {
+  return are_in_order(layout.begin, layout.end) && layout.steps <= kTimeLimit && layout.waiting >= 0 &&
+         layout.waiting <= layout.active && layout.active <= layout.end - layout.begin;
+}
+inline bool is_sound(const CounterRecord& counter) {
+  return counter.end == kAbsent || is_valid_time(counter.end);
+}
+inline bool is_sound(const CounterSummary& summary) {
+  return are_in_order(summary.first.time, summary.last.time) && summary.levels.covered >= 0 &&
+         summary.levels.covered <= summary.last.time - summary.first.time;
+}
+
 /// An open store. Thread-safe. Anything may throw `ErrorCode::corrupt`, since pages are checked on first use,
 /// and so does a number that is out of range. Views that it hands out hold as long as it does.
 class Trace {
@@ -28,6 +40,8 @@ class Trace {
   static std::string cache_key(const StoreRef& store);
 
   const StoreRef& store() const { return store_; }
+  /// From 1, and never the same for two instances. A store that is opened again may get its old address.
+  std::uint64_t serial() const { return serial_; }
   const Manifest& manifest() const { return manifest_; }
   const CallTree& tree() const { return *tree_; }
 
@@ -44,7 +58,7 @@ class Trace {
 
   std::uint32_t track_count() const { return static_cast<std::uint32_t>(tracks_.size()); }
   const TrackRecord& track(TrackId id) const { return tracks_[id]; }
-  const TrackLayout& layout(TrackId id) const;
+  const TrackLayout& layout(TrackId id) const { return layouts_[id]; }
   StepSource steps(TrackId id) const;
   /// For a layout that need not be in the store yet.
   StepSource steps(const TrackLayout& layout) const;
@@ -57,7 +71,7 @@ class Trace {
   const std::vector<RecordTable<Message>>& flows() const { return events().flows; }
   const std::vector<RecordTable<Collective>>& collectives() const { return events().collectives; }
   const std::vector<RecordTable<Marker>>& markers() const { return events().markers; }
-  RecordDecoder<CollectiveMember> members(const Collective& collective) const;
+  CheckedDecoder<CollectiveMember> members(const Collective& collective) const;
 
   const CheckedArray<CounterRecord>& counters() const { return counters_; }
   RecordTable<CounterSample> counter_samples(std::uint32_t counter) const;
@@ -93,15 +107,17 @@ class Trace {
     std::vector<RecordTable<Marker>> markers;
   };
   const Events& events() const;
-  const MappedFile& source(std::uint32_t number) const;
+  const OpenSource& source(std::uint32_t number) const;
   std::span<const ContextId> translation(std::uint32_t writer) const;
 
+  static inline std::atomic<std::uint64_t> opened_ = 0;
+  const std::uint64_t serial_ = ++opened_;
   StoreRef store_;
   RankCache& cache_;
   Manifest manifest_;
   mutable std::recursive_mutex mutex_;
   mutable std::vector<Lazy<std::unique_ptr<CheckedFile>>> files_;
-  mutable std::vector<Lazy<std::shared_ptr<MappedFile>>> sources_;
+  mutable std::vector<Lazy<std::shared_ptr<OpenSource>>> sources_;
   mutable std::vector<Lazy<std::span<const ContextId>>> translations_;
   mutable Lazy<Events> events_;
   mutable std::atomic<std::size_t> next_source_to_check_ = 0;

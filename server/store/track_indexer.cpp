@@ -8,8 +8,6 @@ namespace {
 
 /// A group's totals are kept only if it has this many steps for each of their entries.
 constexpr std::uint64_t kStepsPerTotal = 16;
-/// Of the time that indexing takes, roughly.
-constexpr double kTotalsShare = 0.25;
 
 /// Adds up the totals of aligned groups as a binary counter adds bits, and writes those worth keeping.
 class TotalsPyramid {
@@ -71,22 +69,24 @@ TrackIndexer::TrackIndexer(const CallTree& tree, CheckedFileWriter& file, Interv
       tiles_(tree, file,
              std::min<int>(std::bit_width(static_cast<std::uint64_t>(span.length())) + 1, kHighestLevel)) {}
 
-std::uint64_t TrackIndexer::index(const StepSource& steps, TrackLayout& layout,
+std::uint64_t TrackIndexer::index(const StepSource& steps, bool sampled, TrackLayout& layout,
                                   const std::function<void(double)>& progress) {
   const std::uint64_t blocks = steps.block_count();
   const CallTree::Overlap overlap = tree_.overlap();
   TotalsPyramid totals(file_, blocks);
-  std::vector<Time> block_times;
   std::vector<std::uint16_t> least_heights;
-  StepBlock block;
-  for (std::uint64_t done = 1; done <= blocks; ++done) {
-    steps.decode(done - 1, block);
-    block_times.push_back(block.times[0]);
+  // The tiles set the pace, and the rest is taken from the blocks as they pass.
+  ChangeCursor cursor(steps, [&](const StepBlock& block) {
     least_heights.push_back(least_height(block, overlap));
-    accumulator_.add(block, Interval::everything());
+    accumulator_.add(block, Interval::everything(), sampled);
+    const std::uint64_t done = least_heights.size();
     if (done % (1U << kSmallestTotalsGroup) == 0) totals.add(accumulator_.take(), done);
-    if (done % 1024 == 0) progress(kTotalsShare * static_cast<double>(done) / static_cast<double>(blocks));
-  }
+    if (done % 256 == 0) progress(static_cast<double>(done) / static_cast<double>(blocks));
+  });
+  std::vector<Time> block_times(blocks);
+  for (std::uint64_t block = 0; block < blocks; ++block) block_times[block] = steps.block_time(block);
+  tiles_.build(cursor, block_times, layout);
+  cursor.seek(layout.end + 1);
 
   std::uint64_t slots = 0;
   layout.active = layout.waiting = 0;
@@ -103,10 +103,6 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, TrackLayout& layout,
   layout.height_tree_offset = file_.append(HeightTree::build(std::move(least_heights))).offset;
   layout.totals_offset = file_.append(totals.records()).offset;
   layout.block_times_offset = file_.append(block_times).offset;
-  tiles_.build(steps, block_times, layout, [&](std::uint64_t steps_done) {
-    progress(kTotalsShare +
-             (1 - kTotalsShare) * static_cast<double>(steps_done) / static_cast<double>(layout.steps));
-  });
   return slots;
 }
 

@@ -3,27 +3,10 @@
 namespace rankscope {
 namespace {
 
-constexpr std::uint32_t kSamplesPerRow = 256;
+constexpr std::size_t kShortRead = 16384;
 
 bool has_level(const TrackLayout& layout, int level) {
   return static_cast<std::uint32_t>(level) - layout.lowest_level < layout.level_count;
-}
-
-/// The last record at `time` or before. Samples are evenly spaced, so a few interpolations nearly always find
-/// it, and they touch fewer pages than halving would.
-std::uint64_t record_at(const SourceRecords& records, Time time, std::uint64_t low) {
-  std::uint64_t high = records.size() - 1;
-  for (int round = 0; high - low > 1; ++round) {
-    const auto low_time = static_cast<double>(records.time(low));
-    const double share =
-        (static_cast<double>(time) - low_time) / (static_cast<double>(records.time(high)) - low_time);
-    const bool interpolate = round < 8 && share >= 0 && share <= 1;
-    const auto stride =
-        static_cast<std::uint64_t>((interpolate ? share : 0.5) * static_cast<double>(high - low));
-    const std::uint64_t guess = std::clamp(low + stride, low + 1, high - 1);
-    (records.time(guess) <= time ? low : high) = guess;
-  }
-  return low;
 }
 
 }  // namespace
@@ -34,7 +17,11 @@ std::span<const TileRecord> RowPainter::tiles(const TrackLayout& layout, const C
   const LevelRecord level = CheckedArray<LevelRecord>(file, layout.levels_offset,
                                                       layout.level_count)[range.level - layout.lowest_level];
   const CheckedArray<TileRecord> all(file, level.tiles_offset, level.tile_count);
-  const auto before = [&](std::int64_t number) {
+  const auto before = [&](std::int64_t number) -> std::uint64_t {
+    // Most levels have no gaps, and then the place follows from the number.
+    const std::uint64_t guess =
+        all.empty() ? 0 : static_cast<std::uint64_t>(number) - static_cast<std::uint64_t>(all[0].number);
+    if (guess < all.size() && all[guess].number == number) return guess;
     return all.count_while([&](const TileRecord& tile) { return tile.number < number; });
   };
   const std::uint64_t first = before(range.first >> kTileShift);
@@ -63,8 +50,11 @@ void RowPainter::prefetch(std::span<const Item> tracks, const CellRange& range) 
 }
 
 void RowPainter::paint(TrackId track, const CellRange& range, Row& row) {
-  const StepSource steps = trace_.steps(track);
-  StepCursor cursor(steps);
+  StepSource steps = trace_.steps(track);
+  const std::span<const TileRecord> kept = tiles(steps.layout(), range);
+  std::array<char, kShortRead> records;
+  if (kept.empty()) steps.expect({range.first << range.level, range.end() << range.level}, records);
+  ChangeCursor cursor(steps);
   const CallTree& tree = trace_.tree();
   std::int64_t painted = range.first;
   const auto scan_until = [&](std::int64_t end) {
@@ -75,11 +65,12 @@ void RowPainter::paint(TrackId track, const CellRange& range, Row& row) {
         [&](std::int64_t count, ContextId context) {
           row.add(Cell::filled(tree, context), static_cast<std::uint32_t>(count));
         },
-        [&](const CellScanner::Mixture& mixture) {
-          row.add(Cell::of(shown_in(mixture, heavy_path_), mixture.active, mixture.waiting, range.level), 1);
+        [&](const Mixture& mixture) {
+          const ContextId shown = mixture.needs_heavy_path() ? heavy_path_(mixture.times) : mixture.shown;
+          row.add(Cell::of(shown, mixture.active, mixture.waiting, range.level), 1);
         });
   };
-  for (const TileRecord& tile : tiles(steps.layout(), range)) {
+  for (const TileRecord& tile : kept) {
     if (tile.number < painted >> kTileShift || tile.number > (range.end() - 1) >> kTileShift)
       inconsistent_store();
     scan_until(tile.number << kTileShift);
@@ -108,23 +99,6 @@ void RowPainter::copy_tile(const TrackLayout& layout, const TileRecord& tile, co
     cell = std::max(cell, run_end);
   }
   if (cell != end) inconsistent_store();
-}
-
-void sample_row(const Trace& trace, TrackId track, const CellRange& range, Row& row) {
-  const TrackLayout& layout = trace.layout(track);
-  const SourceRecords records = trace.records(layout);
-  const std::uint32_t width = (range.count + kSamplesPerRow - 1) / kSamplesPerRow;
-  std::uint64_t record = 0;
-  for (std::uint32_t column = 0; column < range.count; column += width) {
-    const std::uint32_t cells = std::min(width, range.count - column);
-    const Time time = (range.first + column + cells / 2) << range.level;
-    ContextId context = kIdle;
-    if (layout.begin <= time && time < layout.end) {
-      record = record_at(records, time, record);
-      context = trace.record_ids().context(records.id(record));
-    }
-    row.add(Cell::filled(trace.tree(), context), cells);
-  }
 }
 
 }  // namespace rankscope

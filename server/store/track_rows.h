@@ -2,19 +2,11 @@
 
 #include <cstdint>
 
+#include "server/store/cell_scanner.h"
 #include "server/store/row.h"
 #include "server/store/trace.h"
 
 namespace rankscope {
-
-/// Cells [first, first + count) of one level.
-struct CellRange {
-  int level = 0;
-  std::int64_t first = 0;
-  std::uint32_t count = 0;
-
-  std::int64_t end() const { return first + count; }
-};
 
 /// Draws rows of cells: copies the tiles that the index has, and scans the steps between them.
 /// Not thread-safe; it takes memory for every context, so keep it.
@@ -37,8 +29,5 @@ class RowPainter {
   CellScanner scanner_;
   HeavyPath heavy_path_;
 };
-
-/// A provisional row, from a few hundred of the records of a track that has no index yet.
-void sample_row(const Trace& trace, TrackId track, const CellRange& range, Row& row);
 
 }  // namespace rankscope

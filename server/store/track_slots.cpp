@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "server/store/track_totals.h"
+
 namespace rankscope {
 namespace {
 
@@ -23,8 +25,30 @@ void merge_objects(std::string& object, std::string_view more) {
 
 }  // namespace
 
-SlotCursor::SlotCursor(const Trace& trace, TrackId track, Interval window)
-    : tree_(trace.tree()), overlap_(tree_.overlap()), steps_(trace.steps(track)), window_(window) {
+SlotFilter::SlotFilter(const CallTree& tree, const std::function<bool(FunctionId)>& wants_function,
+                       std::uint32_t max_depth)
+    : marks_(tree.size(), Mark::none) {
+  for (ContextId context = 1; context < tree.size(); ++context) {
+    const std::uint32_t depth = tree.height(context) - 1;
+    if (depth <= max_depth && wants_function(tree.function(context))) {
+      marks_[context] = Mark::wanted;
+      deepest_ = std::max(deepest_, depth);
+    } else if (leads_to_wanted(tree.parent(context))) {
+      marks_[context] = Mark::under_wanted;
+    }
+  }
+}
+
+SlotCursor::SlotCursor(const Trace& trace, TrackId track, Interval window, const SlotFilter* filter,
+                       std::function<void()> check)
+    : trace_(trace),
+      tree_(trace.tree()),
+      filter_(filter),
+      check_(std::move(check)),
+      sampled_(trace.track(track).sampled != 0),
+      overlap_(tree_.overlap()),
+      steps_(trace.steps(track)),
+      window_(window) {
   const TrackLayout& layout = steps_.layout();
   at_end_ = layout.steps == 0 || layout.begin >= window.end || layout.end < window.begin;
   if (at_end_) return;
@@ -42,11 +66,13 @@ const Slot* SlotCursor::next() {
   while (true) {
     while (taken_ < batch_.size()) {
       const Slot& slot = batch_[taken_++];
-      if (window_.holds(slot.time)) return &slot;
+      if (window_.holds(slot.time) && (filter_ == nullptr || filter_->wants(slot.context))) return &slot;
     }
     if (at_end_) return nullptr;
     batch_.clear();
     taken_ = 0;
+    if (check_) check_();
+    if (filter_ != nullptr && heights_) skip_unwanted();
     read_batch();
   }
 }
@@ -60,6 +86,43 @@ void SlotCursor::open_slots(ContextId context, std::uint32_t shared_height, Time
   }
   for (std::size_t place = batch_.size(); place > first; context = tree_.parent(context))
     batch_[--place].context = context;
+}
+
+void SlotCursor::skip_unwanted() {
+  const std::uint64_t first = next_step_ / kBlockSteps;
+  if (first == 0) return;
+  const std::uint64_t end = steps_.blocks_before(window_.end);
+  std::uint64_t block = first;
+  while (block < end) {
+    block = heights_->nearest(block - 1, 1, filter_->deepest()).value_or(end);
+    const std::uint64_t group_begin = block >> kSmallestTotalsGroup << kSmallestTotalsGroup;
+    const std::uint64_t unwanted = block < end ? unwanted_group(group_begin) : 0;
+    if (unwanted == 0) break;
+    block = group_begin + unwanted;
+  }
+  if (block == first) return;
+  next_step_ = std::min(block * kBlockSteps, steps_.layout().steps);
+  batch_blocks_ = 1;
+}
+
+std::uint64_t SlotCursor::unwanted_group(std::uint64_t first) const {
+  const auto may_open_wanted = [&](const ContextTotal& total) {
+    if (total.context >= tree_.size()) inconsistent_store();
+    return total.calls > 0 &&
+           (sampled_ ? filter_->leads_to_wanted(total.context) : filter_->wants(total.context));
+  };
+  std::uint64_t unwanted = 0;
+  for (int k = kSmallestTotalsGroup;
+       k <= std::countr_zero(first) && first + (std::uint64_t{1} << k) <= steps_.block_count(); ++k) {
+    const std::string_view bytes = kept_totals(trace_, steps_, k, first >> k);
+    if (bytes.empty()) continue;
+    RecordDecoder<ContextTotal> decoder(bytes);
+    for (ContextTotal total; decoder.next(total);) {
+      if (may_open_wanted(total)) return unwanted;
+    }
+    unwanted = std::uint64_t{1} << k;
+  }
+  return unwanted;
 }
 
 void SlotCursor::read_batch() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -18,11 +19,33 @@ struct Slot {
   std::uint64_t first_step = 0;  ///< The step that opens it.
 };
 
+/// Picks slots by their contexts, so that a cursor can pass over stretches of a track that have none.
+class SlotFilter {
+ public:
+  /// `wants_function` is asked once for each context.
+  SlotFilter(const CallTree& tree, const std::function<bool(FunctionId)>& wants_function,
+             std::uint32_t max_depth = kMaxDepth);
+
+  bool wants(ContextId context) const { return marks_[context] == Mark::wanted; }
+  /// Whether a step to this context may open a wanted slot.
+  bool leads_to_wanted(ContextId context) const { return marks_[context] != Mark::none; }
+  /// The depth of the deepest wanted slot.
+  std::uint32_t deepest() const { return deepest_; }
+
+ private:
+  enum class Mark : std::uint8_t { none, under_wanted, wanted };
+  std::vector<Mark> marks_;
+  std::uint32_t deepest_ = 0;
+};
+
 /// The slots of one track that belong to a window, by begin and outermost first.
 /// It costs the steps in the window, and O(log n) for each slot that reaches far beyond them.
 class SlotCursor {
  public:
-  SlotCursor(const Trace& trace, TrackId track, Interval window);
+  /// With a `filter`, which must outlive it, it gives only the wanted slots. `check` is called often, and may
+  /// throw.
+  SlotCursor(const Trace& trace, TrackId track, Interval window, const SlotFilter* filter = nullptr,
+             std::function<void()> check = {});
 
   /// Null at the end. The slot holds until the next call.
   const Slot* next();
@@ -31,12 +54,20 @@ class SlotCursor {
 
  private:
   void open_slots(ContextId context, std::uint32_t shared_height, Time time, std::uint64_t step);
+  /// Moves past the blocks that, by the index, open no wanted slot.
+  void skip_unwanted();
+  /// How many blocks from `first` on have totals without a wanted context.
+  std::uint64_t unwanted_group(std::uint64_t first) const;
   void read_batch();
   /// Finds the nearest steps, from `step` on in `direction`, across which the slots at these places of the
   /// batch do not stay open, and sets their ends or begins. `open` is outermost first.
   void complete(std::vector<std::size_t> open, std::uint64_t step, int direction);
 
+  const Trace& trace_;
   const CallTree& tree_;
+  const SlotFilter* filter_;
+  std::function<void()> check_;
+  bool sampled_;
   CallTree::Overlap overlap_;
   StepSource steps_;
   std::optional<HeightTree> heights_;
@@ -46,8 +77,8 @@ class SlotCursor {
   std::uint32_t batch_blocks_ = 1;
   std::vector<Slot> batch_;
   std::size_t taken_ = 0;
-  std::vector<std::size_t>
-      open_;  ///< Places in the batch of the slots that have no end yet, outermost first.
+  /// Places in the batch of the slots that have no end yet, outermost first.
+  std::vector<std::size_t> open_;
 };
 
 /// What holds on a track at an instant. Of steps at one time, the last holds.

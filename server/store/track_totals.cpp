@@ -9,12 +9,9 @@ std::uint64_t add_kept_group(const Trace& trace, const StepSource& steps, std::u
   const int largest =
       std::min<int>(std::countr_zero(first), static_cast<int>(std::bit_width(end - first)) - 1);
   for (int k = largest; k >= kSmallestTotalsGroup; --k) {
-    const CheckedFile& file = trace.file(steps.layout().index_file);
-    const std::uint64_t place = totals_place(steps.block_count(), k, first >> k);
-    const TotalsRecord group =
-        CheckedArray<TotalsRecord>(file, steps.layout().totals_offset, place + 1)[place];
-    if (group.size == 0) continue;
-    RecordDecoder<ContextTotal> decoder(file.read(group.offset, group.size));
+    const std::string_view bytes = kept_totals(trace, steps, k, first >> k);
+    if (bytes.empty()) continue;
+    RecordDecoder<ContextTotal> decoder(bytes);
     for (ContextTotal total; decoder.next(total);) totals.add(total);
     return std::uint64_t{1} << k;
   }
@@ -22,6 +19,13 @@ std::uint64_t add_kept_group(const Trace& trace, const StepSource& steps, std::u
 }
 
 }  // namespace
+
+std::string_view kept_totals(const Trace& trace, const StepSource& steps, int k, std::uint64_t number) {
+  const CheckedFile& file = trace.file(steps.layout().index_file);
+  const std::uint64_t place = totals_place(steps.block_count(), k, number);
+  const TotalsRecord group = CheckedArray<TotalsRecord>(file, steps.layout().totals_offset, place + 1)[place];
+  return group.size == 0 ? std::string_view() : file.read(group.offset, group.size);
+}
 
 void add_track_totals(const Trace& trace, TrackId track, Interval window, TotalsAccumulator& totals,
                       const std::function<void()>& check) {

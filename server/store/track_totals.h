@@ -5,6 +5,9 @@
 
 namespace rankscope {
 
+/// The ContextTotal records of a track's whole group `number` of 2^k blocks; empty if they were not kept.
+std::string_view kept_totals(const Trace& trace, const StepSource& steps, int k, std::uint64_t number);
+
 /// Adds what a track spent in a window, from a few kept totals and two short scans.
 /// `check` is called often during long scans, and may throw.
 void add_track_totals(const Trace& trace, TrackId track, Interval window, TotalsAccumulator& totals,

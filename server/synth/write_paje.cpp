@@ -29,6 +29,8 @@ const std::vector<std::vector<std::string_view>> kLayouts = {
     {"PajeEndLink 16", "Time date", "Type string", "Container string", "Value string", "EndContainer string",
      "Key string"},
 };
+// The numbers above.
+constexpr int kDestroy = 7, kPush = 12, kPop = 13, kStartLink = 15, kEndLink = 16;
 
 /// SMPI knows no function of the program: it has flat states, for MPI calls and for the work between them.
 std::string state_name(const SolverFunction& function) {
@@ -51,19 +53,20 @@ class PajeWriter {
       const bool is_state = kFunctions[index_of(event.function)].role != Role::phase;
       const std::uint32_t peer = event.peer + 1;
       if (event.kind == Event::Kind::enter && is_state) {
-        line(12, event.time, FMT_COMPILE(" 2 {} {} NA\n"), own, state_alias(event.function));
+        line(kPush, event.time, FMT_COMPILE(" 2 {} {} NA\n"), own, state_alias(event.function));
         state_begin_ = event.time;
       } else if (event.kind == Event::Kind::leave && is_state) {
-        line(13, event.time, FMT_COMPILE(" 2 {} \n"), own);
+        line(kPop, event.time, FMT_COMPILE(" 2 {} \n"), own);
         states_[index_of(event.function)].add_call(event.time - state_begin_, 0);
         truth_.end = std::max(truth_.end, event.time);
       } else if (event.kind == Event::Kind::send) {
-        line(15, event.time, FMT_COMPILE(" 3 0 PTP {} {}_{}_{}_{} {}\n"), own, own, peer, event.tag, segment,
-             event.amount);
+        line(kStartLink, event.time, FMT_COMPILE(" 3 0 PTP {} {}_{}_{}_{} {}\n"), own, own, peer, event.tag,
+             segment, event.amount);
         ++truth_.messages;
         truth_.message_bytes += event.amount;
       } else if (event.kind == Event::Kind::receive) {
-        line(16, event.time, FMT_COMPILE(" 3 0 PTP {} {}_{}_{}_{}\n"), own, peer, own, event.tag, segment);
+        line(kEndLink, event.time, FMT_COMPILE(" 3 0 PTP {} {}_{}_{}_{}\n"), own, peer, own, event.tag,
+             segment);
       }
     }
     if (lines_.size() > kMostSortedLines) flush();
@@ -80,7 +83,7 @@ class PajeWriter {
 
   void finish() {
     for (std::uint32_t rank = 0; rank < truth_.options.ranks; ++rank) {
-      line(7, truth_.end, FMT_COMPILE(" 1 {}\n"), rank + 1);
+      line(kDestroy, truth_.end, FMT_COMPILE(" 1 {}\n"), rank + 1);
     }
     flush();
     out_.close();

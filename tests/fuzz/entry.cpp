@@ -76,6 +76,10 @@ std::optional<int> obey(std::span<char*> words) {
 }  // namespace
 }  // namespace rankscope::fuzz
 
+// Exceptions fill the stack that finds uses after return, and then searching it takes most of the time.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" const char* __asan_default_options() { return "detect_stack_use_after_return=0"; }
+
 extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
   if (const auto status = rankscope::fuzz::obey({*words, static_cast<std::size_t>(*count)}))
     std::exit(*status);

@@ -7,7 +7,7 @@
 #include "common/framing.h"
 #include "proto/rankscope.pb.h"
 #include "server/net/server.h"
-#include "tests/fuzz/targets.h"
+#include "tests/fuzz/questions.h"
 #include "tests/serving/sample_run.h"
 #include "tests/support/scratch.h"
 
@@ -93,7 +93,7 @@ Seeds request_seeds() {
   selection.set_order(pb::Selection::HOST);
   const std::string scope =
       message_field(1, window.SerializeAsString()) + message_field(2, selection.SerializeAsString());
-  Seeds seeds = testing::sample_requests();
+  Seeds seeds = questions();
   for (int kind = pb::Request::kInfo; kind <= kLastKind; ++kind) {
     std::string numbers;
     for (int field = 1; field <= kLastField; ++field) numbers += {static_cast<char>(field << 3), 2};

@@ -1,13 +1,14 @@
-// The parsers of traces. An input is a file, or for HPCToolkit the files of a database.
+// The parsers of traces. An input is a file, or the files of a folder.
 #include <fmt/core.h>
 
+#include "common/error.h"
+#include "proto/rankscope.pb.h"
 #include "server/formats/registry.h"
 #include "server/synth/synth.h"
 #include "tests/fuzz/checking_sink.h"
-#include "tests/fuzz/targets.h"
+#include "tests/fuzz/questions.h"
 #include "tests/server/formats/hpctoolkit/database_writer.h"
 #include "tests/server/formats/mpe/log_writers.h"
-#include "tests/serving/trace_dump.h"
 #include "tests/support/encodings.h"
 #include "tests/support/scratch.h"
 
@@ -16,7 +17,7 @@ namespace {
 
 /// A whole import costs as much as many parses, so only one input in this many gets one.
 constexpr std::size_t kParsesPerImport = 32;
-/// Comes before each file of a database, and is followed by its name and a newline.
+/// Comes before each file of a folder, and is followed by its name and a newline.
 constexpr std::string_view kFileMark = "\n=FILE=";
 
 /// What the synthetic runs lack.
@@ -75,6 +76,19 @@ constexpr std::string_view kRarePajeEvents = R"(%EventDef PajeDefineContainerTyp
 5 4611686018.4 S a wait
 )";
 
+/// The import may refuse a trace, but a store that it has made must be sound.
+void import_and_ask(const std::string& path, std::size_t share) {
+  testing::LocalServer server({path});
+  pb::Request request;
+  request.mutable_info();
+  server.ask(request);
+  try {
+    ask_share(server, share);
+  } catch (const Error& error) {
+    fail(ErrorCode::internal, "{}", error.what());
+  }
+}
+
 void read_trace(const std::string& path, std::string_view input) {
   const auto reader = open_reader({path}, {});
   const std::size_t parts = reader->part_sizes().size();
@@ -82,16 +96,13 @@ void read_trace(const std::string& path, std::string_view input) {
     CheckingSink sink;
     reader->read(part, sink);
   }
-  if (std::hash<std::string_view>()(input) % kParsesPerImport == 0) testing::dump_trace({path});
+  const std::size_t hash = std::hash<std::string_view>()(input);
+  if (hash % kParsesPerImport == 0) import_and_ask(path, hash / kParsesPerImport);
 }
 
-void read_file(std::string_view input) {
+void read_input(std::string_view input) {
   const testing::ScratchFolder folder;
-  read_trace(folder.write("trace", input), input);
-}
-
-void read_database(std::string_view input) {
-  const testing::ScratchFolder folder;
+  if (!input.starts_with(kFileMark)) return read_trace(folder.write("trace", input), input);
   for (std::string_view rest = input; rest.starts_with(kFileMark);) {
     rest.remove_prefix(kFileMark.size());
     const std::string_view file = rest.substr(0, rest.find(kFileMark));
@@ -127,6 +138,30 @@ Seeds text_seeds(synth::Format format, const std::string& name, std::string_view
   return seeds;
 }
 
+Seeds json_seeds() {
+  Seeds seeds = text_seeds(synth::Format::chrome, "ranks", kRareJsonEvents);
+  std::string& folder = seeds.emplace_back();
+  for (const int rank : {0, 1}) {
+    folder += fmt::format(R"({0}{1}.json
+{{"baseTimeNanoseconds":{1}700000000000000000,"distributedInfo":{{"rank":{1}}},"traceEvents":[
+{{"ph":"X","cat":"kernel","name":"ncclKernel_AllReduce","pid":0,"tid":7,"ts":{1},"dur":9,
+"args":{{"Collective name":"allreduce","Process Group Name":"0","In msg nelems":8,"dtype":"Float"}}}},
+{2})",
+                          kFileMark, rank, kRareJsonEvents.substr(kRareJsonEvents.find('\n')));
+  }
+  return seeds;
+}
+
+Seeds slog1_seeds() {
+  return {mpe::writer::exchange_slog1().bytes(), mpe::writer::exchange_slog1(7).bytes(100)};
+}
+
+Seeds slog2_seeds() {
+  return {mpe::writer::exchange_slog2().bytes(), mpe::writer::exchange_slog2(5).bytes()};
+}
+
+Seeds paje_seeds() { return text_seeds(synth::Format::paje, "smpi.trace", kRarePajeEvents); }
+
 Seeds clog2_seeds() {
   mpe::writer::Clog2 log = mpe::writer::exchange_clog2();
   log.define_event(900, "note", "a=%d b=%E c=%s").event(41, {}, 900, "\1\2\3\4abcdefgh").host(0, "node");
@@ -136,24 +171,9 @@ Seeds clog2_seeds() {
 }  // namespace
 
 std::vector<Target> reader_targets() {
-  using mpe::writer::exchange_slog1;
-  using mpe::writer::exchange_slog2;
-  return {
-      {"hpctoolkit", database_seeds, read_database},
-      {"json", [] { return text_seeds(synth::Format::chrome, "ranks", kRareJsonEvents); }, read_file},
-      {"paje", [] { return text_seeds(synth::Format::paje, "smpi.trace", kRarePajeEvents); }, read_file},
-      {"clog2", clog2_seeds, read_file},
-      {"slog1",
-       [] {
-         return Seeds{exchange_slog1().bytes(), exchange_slog1(7).bytes(100)};
-       },
-       read_file},
-      {"slog2",
-       [] {
-         return Seeds{exchange_slog2().bytes(), exchange_slog2(5).bytes()};
-       },
-       read_file},
-  };
+  return {{"hpctoolkit", database_seeds, read_input}, {"json", json_seeds, read_input},
+          {"paje", paje_seeds, read_input},           {"clog2", clog2_seeds, read_input},
+          {"slog1", slog1_seeds, read_input},         {"slog2", slog2_seeds, read_input}};
 }
 
 }  // namespace rankscope::fuzz

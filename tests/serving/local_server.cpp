@@ -1,8 +1,5 @@
 #include "tests/serving/local_server.h"
 
-#include <condition_variable>
-#include <deque>
-#include <mutex>
 #include <thread>
 
 #include "proto/rankscope.pb.h"
@@ -10,34 +7,11 @@
 #include "server/import/source.h"
 #include "server/model/pack.h"
 #include "tests/serving/thread_cluster.h"
+#include "tests/support/reply_queue.h"
 #include "tests/support/scratch.h"
 
 namespace rankscope::testing {
 namespace {
-
-class QueueChannel final : public ReplyChannel {
- public:
-  void send(std::string reply) override {
-    const std::lock_guard lock(mutex_);
-    replies_.push_back(std::move(reply));
-    changed_.notify_one();
-  }
-  void wait_for_room(const std::atomic<bool>& /*cancelled*/) override {}
-
-  pb::Reply take() {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return !replies_.empty(); });
-    pb::Reply reply;
-    if (!reply.ParseFromString(replies_.front())) fail(ErrorCode::internal, "a reply is malformed");
-    replies_.pop_front();
-    return reply;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<std::string> replies_;
-};
 
 class ScriptReader final : public Reader {
  public:
@@ -99,7 +73,7 @@ struct LocalServer::Parts {
   std::vector<std::unique_ptr<Cluster>> cluster;
   std::vector<std::unique_ptr<Engine>> engines;
   std::vector<std::jthread> threads;
-  std::shared_ptr<QueueChannel> channel = std::make_shared<QueueChannel>();
+  std::shared_ptr<ReplyQueue> channel = std::make_shared<ReplyQueue>();
   std::unique_ptr<Session> session;
 
   ~Parts() { engines.front()->stop(); }

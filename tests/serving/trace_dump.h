@@ -36,6 +36,11 @@ struct TraceDump {
 
 using Lines = std::vector<std::string>;
 
+/// "track depth function begin end" for each slot.
+inline Lines slots_of(const TraceDump& dump) {
+  return lines_of(dump.slots, {"track", "depth", "function", "begin_ns", "end_ns"});
+}
+
 TraceDump dump_trace(LocalServer& server);
 /// Throws the Error that a user would see if the trace cannot be opened.
 TraceDump dump_trace(const std::vector<std::string>& paths, const ServerSetup& setup = {});

@@ -28,7 +28,12 @@ OTF2_CallingContextRef context_ref(ContextId context) {
 class LocationWriter {
  public:
   LocationWriter(Exporting& exporting, ArchiveWriter& archive, ExternalSorter<SideEvent>& events)
-      : out_(exporting), trace_(exporting.trace), archive_(archive), events_(events), next_(events.next()) {}
+      : out_(exporting),
+        trace_(exporting.trace),
+        attributes_(trace_),
+        archive_(archive),
+        events_(events),
+        next_(events.next()) {}
 
   void write_track(Location location) {
     write_trackless_before(location);
@@ -66,6 +71,8 @@ class LocationWriter {
     const auto enter = [&](const Slot& slot) {
       write_events_until(slot.time.begin, tree.function(tree.parent(slot.context)));
       archive_.enter(slot.time.begin, tree.function(slot.context));
+      if (!cursor.attributes(slot, attributes_).empty())
+        out_.warnings.add("attributes_left_out", "a call's attributes were left out");
     };
     const auto leave = [&](const Slot& slot) {
       write_events_until(slot.time.end, tree.function(slot.context));
@@ -111,6 +118,7 @@ class LocationWriter {
 
   Exporting& out_;
   const Trace& trace_;
+  AttributeReader attributes_;
   ArchiveWriter& archive_;
   ExternalSorter<SideEvent>& events_;
   const SideEvent* next_;
@@ -130,11 +138,11 @@ void count_what_is_left_out(Exporting& exporting) {
   const Subtrace& part = exporting.part;
   for (auto flows = merged(exporting.trace.flows(), part.window); const Message* flow = flows.next();) {
     if (part.selects(*flow))
-      exporting.warnings.add("flow_left_out", "a flow was left out, since OTF2 has none", 1);
+      exporting.warnings.add("flow_left_out", "a flow was left out, since OTF2 has none");
   }
   for (auto markers = merged(exporting.trace.markers(), part.window);
        const Marker* marker = markers.next();) {
-    if (part.places(*marker)) exporting.warnings.add("marker_left_out", "a marker was left out", 1);
+    if (part.places(*marker)) exporting.warnings.add("marker_left_out", "a marker was left out");
   }
 }
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "server/formats/otf2/operations.h"
-#include "server/model/mpi_calls.h"
+#include "server/model/call_names.h"
 
 namespace rankscope::otf2 {
 namespace {
@@ -69,7 +69,7 @@ class SideEventCollector {
         if (!part_.selects(*message)) continue;
         const bool has_tag = message->tag >= 0 && message->tag <= UINT32_MAX;
         if (!has_tag)
-          out_.warnings.add("tag_made_up", "a message has no tag that OTF2 can hold, and got tag 0", 1);
+          out_.warnings.add("tag_made_up", "a message has no tag that OTF2 can hold, and got tag 0");
         const Position received = position_of(message->to);
         const Position posted{message->posted, received.location, message->posted, message->posted};
         sorted.add({has_tag ? static_cast<std::uint32_t>(message->tag) : 0, position_of(message->from),
@@ -141,8 +141,7 @@ class SideEventCollector {
   void add_collective(const Collective& collective) {
     const auto* operation = std::ranges::find(kOperationNames, trace_.text(collective.operation));
     if (operation == kOperationNames.end())
-      return out_.warnings.add("collective_left_out", "a collective of a kind that OTF2 lacks was left out",
-                               1);
+      return out_.warnings.add("collective_left_out", "a collective of a kind that OTF2 lacks was left out");
     std::vector<CollectiveMember> members;
     std::vector<std::uint64_t> ranks;
     auto decoder = trace_.members(collective);
@@ -218,10 +217,11 @@ RankTable::RankTable(Exporting& exporting) : trace_(exporting.trace), part_(expo
   keeps_numbers_ = processes.empty() || processes.back().id < processes.size() + kMostMissingRanks;
   if (!keeps_numbers_)
     exporting.warnings.add("processes_renumbered",
-                           "the processes' numbers are too sparse for OTF2; ranks count from 0", 1);
+                           "the processes' numbers are too sparse for OTF2; ranks count from 0");
 }
 
 std::uint32_t RankTable::rank_of(ProcessId process) {
+  if (process != kNone && trace_.find_process(process) == nullptr) inconsistent_store();
   const auto processes = trace_.processes().all();
   std::uint32_t rank = process;
   if (!keeps_numbers_) {

@@ -17,7 +17,7 @@ bool is_near(Interval activity, Interval other) {
 }  // namespace
 
 void Activity::Bin::absorb(const Bin& other) {
-  span = {std::min(span.begin, other.span.begin), std::max(span.end, other.span.end)};
+  span = hull_of(span, other.span);
   offset = std::min(offset, other.offset);
   count += other.count;
   weight += other.weight;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 
-#include "common/time.h"
+#include "common/intervals.h"
 
 namespace rankscope::chrome {
 
@@ -23,7 +23,7 @@ class Activity {
   void add(Time time, bool doubtful, std::uint64_t offset) {
     if (latest_bin_ == nullptr || time >> shift_ != latest_key_) select_bin(time, offset);
     Bin& bin = *latest_bin_;
-    bin.span = {std::min(bin.span.begin, time), std::max(bin.span.end, time)};
+    bin.span = hull_of(bin.span, {time, time});
     ++bin.count;
     bin.weight += doubtful ? 0 : 1;
   }

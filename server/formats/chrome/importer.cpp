@@ -187,7 +187,8 @@ void Importer::finish() {
     const Activity::Verdict verdict = activity_.verdict();
     async_.finish(verdict.real.end, input_.path());
     sink_.place_part(header.base, header.origin_at_zero ? 0 : activity_.earliest());
-    sink_.focus(verdict.real);
+    const Interval focus = overlap_of(verdict.real, recorded_);
+    sink_.focus(focus.length() > 0 ? focus : verdict.real);
     if (verdict.absurd > 0) {
       sink_.warn(
           "absurd_time",
@@ -250,6 +251,7 @@ LinkKey Importer::group_key(bool with_name) {
 
 void Importer::note_time(Time time) {
   activity_.add(time, time_ == 0, document_.event_offset());
+  if (!frames_recording(event_)) recorded_ = hull_of(recorded_, {time, time});
   thread_->latest = std::max(thread_->latest, time);
 }
 

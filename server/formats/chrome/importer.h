@@ -48,6 +48,7 @@ class Importer {
   AsyncEvents async_;
   CollectiveFinder collectives_;
   Activity activity_;
+  Interval recorded_ = kEmptyHull;  ///< The times of all events but those that only frame the recording.
   std::vector<std::optional<NameTraits>> traits_;  ///< By function.
   NameTable<std::optional<CounterRef>> counters_;
 

@@ -3,40 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "server/formats/input/numbers.h"
+#include "server/model/call_names.h"
 
 namespace rankscope::chrome {
 namespace {
-
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 bool is_nccl_kernel(std::string_view name) {
   if (name.starts_with("void ")) name.remove_prefix(5);
   return name.starts_with("ncclKernel") || name.starts_with("ncclDevKernel") || name.starts_with("ncclSym") ||
          name.starts_with("rccl");
-}
-
-/// Our name for the collective that `text` mentions, in any of its spellings; else empty.
-std::string_view operation_in(std::string_view text) {
-  std::string letters;
-  for (const unsigned char c : text.substr(0, text.find('('))) {
-    if (std::isalpha(c)) letters += static_cast<char>(std::tolower(c));
-  }
-  // Names that hold others come first.
-  constexpr std::pair<std::string_view, std::string_view> kOperations[] = {
-      {"barrier", "barrier"},     {"allreduce", "allreduce"}, {"reducescatter", "reduce_scatter"},
-      {"allgather", "allgather"}, {"alltoallv", "alltoallv"}, {"alltoall", "alltoall"},
-      {"broadcast", "bcast"},     {"reduce", "reduce"},       {"gather", "gather"},
-      {"scatter", "scatter"}};
-  for (const auto& [spelling, operation] : kOperations) {
-    if (contains(letters, spelling)) return operation;
-  }
-  return {};
 }
 
 std::uint64_t element_bytes(std::string_view dtype) {
@@ -63,6 +41,12 @@ Work work_of(std::string_view category) {
   return category == "Trace" || category == "overhead" ? Work::bookkeeping : Work::host;
 }
 
+bool frames_recording(const Event& event) {
+  if (event.phase() == 'X') return event.cat.scalar() == "Trace";
+  const std::string_view name = event.name.scalar();
+  return name == "Record Window End" || name.starts_with("Iteration Start: ");
+}
+
 NameTraits traits_of(std::string_view name, Work work) {
   const bool collective = is_nccl_kernel(name) || name.starts_with("gloo:");
   if (collective || name.starts_with("nccl:") || name.starts_with("c10d::") || name == "record_param_comms") {
@@ -70,7 +54,7 @@ NameTraits traits_of(std::string_view name, Work work) {
   }
   if (work == Work::gpu) return {Category::gpu};
   if (work == Work::gpu_wait) return {Category::synchronisation};
-  return {.is_step = name.starts_with("ProfilerStep#")};
+  return {.is_step = name.starts_with(kProfilerStep)};
 }
 
 void CollectiveFinder::note_name(std::string_view name) {
@@ -81,10 +65,10 @@ void CollectiveFinder::note_name(std::string_view name) {
 
 std::string_view CollectiveFinder::operation_of(std::string_view name, Json args) const {
   if (const Json declared = args["Collective name"]; !declared.absent())
-    return operation_in(declared.scalar());
+    return operation_in(declared.scalar()).name;
   // NCCL runs all-to-all and point-to-point operations with one kernel.
   if (contains(name, "SendRecv")) return has_alltoall_ && !has_point_to_point_ ? "alltoall" : "";
-  return operation_in(name);
+  return operation_in(name).name;
 }
 
 std::optional<CollectiveShare> CollectiveFinder::share_of(std::string_view name, Json args,

@@ -15,6 +15,9 @@ namespace rankscope::chrome {
 enum class Work : std::uint8_t { host, gpu, gpu_annotation, gpu_wait, bookkeeping };
 Work work_of(std::string_view category);
 
+/// Whether it is the profiler's own span around the recording, or a mark of its ends.
+bool frames_recording(const Event& event);
+
 /// What a slot's name says.
 struct NameTraits {
   std::optional<Category> category;

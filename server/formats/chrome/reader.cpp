@@ -1,11 +1,11 @@
 #include "server/formats/chrome/reader.h"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <map>
 #include <set>
 
+#include "common/ascii.h"
 #include "common/error.h"
 #include "server/formats/chrome/importer.h"
 #include "server/formats/input/file_set.h"
@@ -41,12 +41,12 @@ bool recognise(InputStream& input, bool alone, DeclaredRanks& ranks) {
 }
 
 /// The N of "rank-N", "rank_N" or "rankN".
-std::optional<std::uint32_t> rank_in_name(std::string name) {
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+std::optional<std::uint32_t> rank_in_name(std::string_view file) {
+  const std::string name = lower_case(file);
   for (std::size_t at = name.find("rank"); at != std::string::npos; at = name.find("rank", at + 1)) {
     std::string_view rest = std::string_view(name).substr(at + 4);
     if (rest.starts_with('-') || rest.starts_with('_')) rest.remove_prefix(1);
-    const auto rank = parse_integer({rest.begin(), std::ranges::find_if_not(rest, is_digit)});
+    const auto rank = parse_integer(take_digits(rest));
     if (rank && *rank <= INT32_MAX) return *rank;
   }
   return std::nullopt;

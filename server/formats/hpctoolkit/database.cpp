@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "common/error.h"
+#include "common/system.h"
 #include "server/model/mapped_file.h"
 
 namespace rankscope::hpctoolkit {
@@ -13,11 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kMeasurementSuffix = ".hpcrun";
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
 
 bool starts_with(const fs::path& path, std::string_view magic) {
   return is_file(path) && MappedFile(path).bytes().starts_with(magic);

@@ -1,8 +1,8 @@
 #include "server/formats/hpctoolkit/hpctrace.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "common/ascii.h"
 #include "common/error.h"
 #include "server/formats/hpctoolkit/context_tree.h"
 
@@ -24,11 +24,7 @@ Line line_of(std::uint32_t rank, std::uint32_t thread) {
 }
 
 std::optional<std::uint32_t> decimal(std::string_view text, std::size_t least_digits = 1) {
-  std::uint32_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (text.size() < least_digits || parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-  return value;
+  return text.size() < least_digits ? std::nullopt : number_from<std::uint32_t>(text);
 }
 
 /// Splits off what follows the last dash.

@@ -1,8 +1,8 @@
 #include "server/formats/hpctoolkit/profile_db.h"
 
 #include <algorithm>
-#include <cctype>
 
+#include "common/ascii.h"
 #include "common/error.h"
 #include "server/formats/hpctoolkit/v4_file.h"
 
@@ -11,9 +11,7 @@ namespace {
 
 /// "GPUSTREAM" is "stream".
 std::string label_of(std::string_view kind) {
-  std::string label(kind.starts_with("GPU") ? kind.substr(3) : kind);
-  for (char& letter : label) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return label;
+  return lower_case(kind.starts_with("GPU") ? kind.substr(3) : kind);
 }
 
 }  // namespace

@@ -62,4 +62,15 @@ std::vector<Candidate> candidate_files(const std::vector<std::string>& paths, in
   return files;
 }
 
+std::vector<std::string> candidate_folders(const std::string& folder) {
+  std::vector<std::string> folders;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.is_directory(ignored) && !is_clutter(entry.path().filename().native()))
+      folders.push_back(entry.path());
+  }
+  std::ranges::sort(folders, natural_less);
+  return folders;
+}
+
 }  // namespace rankscope

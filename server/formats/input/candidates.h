@@ -16,4 +16,7 @@ struct Candidate {
 /// caches. With `depth` above 0 it also looks that many levels of folders further down.
 std::vector<Candidate> candidate_files(const std::vector<std::string>& paths, int depth = 0);
 
+/// The folders directly in `folder`, with the same exceptions and in the same order.
+std::vector<std::string> candidate_folders(const std::string& folder);
+
 }  // namespace rankscope

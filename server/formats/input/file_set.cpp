@@ -39,14 +39,6 @@ void set_aside(FileSet& files, const std::function<bool(const std::string& path)
   files = std::move(kept);
 }
 
-std::vector<std::string> FileSetReader::source_files() const {
-  // Only the names of skipped files matter, or a growing log would outdate the cache. With a slash they are
-  // no files.
-  std::vector<std::string> files = files_.traces;
-  for (const std::string& path : files_.skipped) files.push_back(path + '/');
-  return files;
-}
-
 void FileSetReader::read(std::size_t part, TraceSink& sink) const {
   if (part == 0 && !files_.skipped.empty()) {
     sink.warn("skipped_file",

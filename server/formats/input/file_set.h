@@ -31,7 +31,8 @@ class FileSetReader : public Reader {
  public:
   explicit FileSetReader(FileSet files) : files_(std::move(files)) {}
 
-  std::vector<std::string> source_files() const final;
+  std::vector<std::string> source_files() const final { return files_.traces; }
+  std::vector<std::string> skipped_files() const final { return files_.skipped; }
   std::vector<std::uint64_t> part_sizes() final { return files_.sizes; }
   void read(std::size_t part, TraceSink& sink) const final;
 

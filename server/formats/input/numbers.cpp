@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
@@ -57,12 +56,6 @@ bool take_sign(std::string_view& text) {
   return negative;
 }
 
-std::string_view take_digit_run(std::string_view& text) {
-  const std::string_view digits = text.substr(0, std::ranges::find_if_not(text, is_digit) - text.begin());
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
 std::optional<std::int64_t> parse_exponent(std::string_view text) {
   if (text.empty()) return 0;
   if (text[0] != 'e' && text[0] != 'E') return std::nullopt;
@@ -73,9 +66,9 @@ std::optional<std::int64_t> parse_exponent(std::string_view text) {
 
 [[gnu::noinline]] bool parse_general(std::string_view text, int power, FineTime& result) {
   const bool negative = take_sign(text);
-  const std::string_view integer = take_digit_run(text);
+  const std::string_view integer = take_digits(text);
   if (text.starts_with('.')) text.remove_prefix(1);
-  const std::string_view decimals = take_digit_run(text);
+  const std::string_view decimals = take_digits(text);
   const auto exponent = parse_exponent(text);
   if (!exponent || (integer.empty() && decimals.empty())) return false;
 
@@ -97,14 +90,6 @@ std::optional<std::int64_t> parse_exponent(std::string_view text) {
   return true;
 }
 
-template <class Number>
-std::optional<Number> parse_whole_text(std::string_view text) {
-  Number value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 }  // namespace
 
 FineTime FineTime::times(std::int64_t factor) const {
@@ -116,12 +101,10 @@ bool parse_decimal(std::string_view text, int power, FineTime& result) {
   return parse_plain(text, power, result) || parse_general(text, power, result);
 }
 
-std::optional<std::int64_t> parse_integer(std::string_view text) {
-  return parse_whole_text<std::int64_t>(text);
-}
+std::optional<std::int64_t> parse_integer(std::string_view text) { return number_from<std::int64_t>(text); }
 
 std::optional<double> parse_finite(std::string_view text) {
-  const auto value = parse_whole_text<double>(text.substr(text.starts_with('+') ? 1 : 0));
+  const auto value = number_from<double>(text.substr(text.starts_with('+') ? 1 : 0));
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "common/ascii.h"
 #include "common/time.h"
 
 namespace rankscope {
@@ -31,7 +32,5 @@ bool parse_decimal(std::string_view text, int power, FineTime& result);
 /// These read all of `text`, or give nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<double> parse_finite(std::string_view text);
-
-constexpr bool is_digit(char c) { return static_cast<unsigned char>(c - '0') < 10; }
 
 }  // namespace rankscope

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "common/error.h"
+#include "server/formats/input/numbers.h"
 #include "server/formats/mpe/names.h"
 
 namespace rankscope::mpe {
@@ -23,7 +24,7 @@ std::string_view preamble_value(std::string_view preamble, std::string_view key,
 std::uint64_t end_of_blocks(std::string_view preamble, std::uint64_t block_bytes) {
   const auto part = [&](int index) {
     return static_cast<std::uint64_t>(
-        whole_number(preamble_value(preamble, "commtable_fptr=", index)).value_or(0));
+        parse_integer(preamble_value(preamble, "commtable_fptr=", index)).value_or(0));
   };
   const std::uint64_t table = part(0) * part(1) + part(2);
   return table > kPreambleBytes && (table - kPreambleBytes) % block_bytes == 0 ? table : LogFile::kNoEnd;
@@ -55,8 +56,7 @@ Clog2Preamble read_clog2_preamble(LogFile& file) {
   if (const std::string_view version = field_text(text.substr(0, 12)); version != "CLOG-02.44") {
     fail(ErrorCode::unsupported,
          "{} gives the version {}, and rankscope reads only CLOG-02.44; convert it with the clog2TOslog2 of "
-         "the "
-         "MPE that wrote it",
+         "the MPE that wrote it",
          file.place(0), version);
   }
   if (preamble_value(text, "is_finalzed=") == "FALSE") {
@@ -64,13 +64,13 @@ Clog2Preamble read_clog2_preamble(LogFile& file) {
          "{} is one rank's temporary CLOG2 file, which was never merged; let the program reach MPI_Finalize",
          file.path());
   }
-  const std::int64_t block_bytes = whole_number(preamble_value(text, "block_size=")).value_or(0);
+  const std::int64_t block_bytes = parse_integer(preamble_value(text, "block_size=")).value_or(0);
   if (preamble_value(text, "is_big_endian=") != "TRUE" || block_bytes < kLeastBlock ||
       block_bytes > INT32_MAX) {
     file.damaged(0, "the preamble is not that of a merged log");
   }
   return {static_cast<std::uint64_t>(block_bytes), end_of_blocks(text, block_bytes),
-          whole_number(preamble_value(text, "user_eventID_start=")).value_or(0)};
+          parse_integer(preamble_value(text, "user_eventID_start=")).value_or(0)};
 }
 
 void scan_clog2(LogFile& file, const Clog2Preamble& preamble,

@@ -1,19 +1,18 @@
 #include "server/formats/mpe/names.h"
 
 #include <cctype>
-#include <charconv>
 #include <sstream>
 #include <unordered_map>
+
+#include "common/ascii.h"
 
 namespace rankscope::mpe {
 namespace {
 
 /// In lower case and without white space.
 std::string folded(std::string_view text) {
-  std::string letters;
-  for (const unsigned char letter : text) {
-    if (std::isspace(letter) == 0) letters += static_cast<char>(std::tolower(letter));
-  }
+  std::string letters = lower_case(text);
+  std::erase_if(letters, [](unsigned char letter) { return std::isspace(letter) != 0; });
   return letters;
 }
 
@@ -45,17 +44,7 @@ std::string_view trimmed(std::string_view text) {
 
 std::string_view field_text(std::string_view field) { return trimmed(field.substr(0, field.find('\0'))); }
 
-bool contains_word(std::string_view text, std::string_view word) {
-  return folded(text).find(word) != std::string::npos;
-}
-
-std::optional<std::int64_t> whole_number(std::string_view text) {
-  std::int64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, value);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return std::nullopt;
-  return value;
-}
+bool contains_word(std::string_view text, std::string_view word) { return contains(folded(text), word); }
 
 std::optional<std::uint32_t> named_color(std::string_view name) {
   static const auto colors = parse_x11_colors();

@@ -16,9 +16,6 @@ std::string_view field_text(std::string_view field);
 /// `word` must be in lower case.
 bool contains_word(std::string_view text, std::string_view word);
 
-/// The number that all of `text` spells.
-std::optional<std::int64_t> whole_number(std::string_view text);
-
 /// 0xRRGGBB for an X11 name such as "Light Blue" or "blue:gray3".
 std::optional<std::uint32_t> named_color(std::string_view name);
 

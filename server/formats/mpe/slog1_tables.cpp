@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "server/formats/input/numbers.h"
 #include "server/formats/mpe/drawing.h"
 #include "server/formats/mpe/names.h"
 
@@ -62,7 +63,7 @@ class Slog1TableReader {
 
   std::uint16_t small_number() {
     const std::uint64_t start = file_.offset();
-    const auto number = whole_number(text());
+    const auto number = parse_integer(text());
     if (!number || *number < 0 || *number > UINT16_MAX)
       file_.damaged(start, "the table of names lacks a number");
     return static_cast<std::uint16_t>(*number);

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "common/error.h"
+#include "common/system.h"
 #include "server/formats/otf2/bytes.h"
 #include "server/model/mapped_file.h"
 
@@ -28,11 +29,6 @@ constexpr std::size_t kTextsAt = 46;
 
 enum Substrate : char { kPosix = 1, kSion = 2, kNoSubstrate = 3 };
 enum Compression : char { kUncompressed = 1, kZlib = 2 };
-
-bool is_file(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
-}
 
 fs::path anchor_beside(fs::path folder) { return folder += kExtension; }
 
@@ -72,8 +68,9 @@ std::optional<fs::path> anchor_for(fs::path path) {
   if (auto inside = anchor_in_folder(path)) return inside;
   if (!path.has_filename()) path = path.parent_path();
   if (is_file(path)) {
-    if (path.extension() != ".def") return std::nullopt;
-    path.replace_extension();
+    if (path.extension() != ".def" && path.extension() != ".evt") return std::nullopt;
+    const bool of_location = is_file(fs::path(path).replace_extension(".evt"));
+    path = of_location ? path.parent_path() : path.replace_extension();
   }
   if (looks_like_anchor(anchor_beside(path)) || lacks_anchor(path)) return anchor_beside(path);
   return std::nullopt;

@@ -21,8 +21,9 @@ struct Anchor {
   std::string definitions_of(std::uint64_t location) const;
 };
 
-/// The anchor that `paths` lead to: each is the anchor, the folder around it, or NAME or NAME.def beside it.
-/// Nothing if none does. Throws if the anchor is damaged or missing, or the paths name more than one trace.
+/// The anchor that `paths` lead to: each is the anchor, the folder around it, NAME or NAME.def beside it, or
+/// a file in NAME. Nothing if none does. Throws if the anchor is damaged or missing, or the paths name more
+/// than one trace.
 std::optional<Anchor> find_anchor(const std::vector<std::string>& paths);
 
 }  // namespace rankscope::otf2

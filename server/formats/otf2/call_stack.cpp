@@ -6,14 +6,15 @@ namespace rankscope::otf2 {
 
 std::size_t CallStack::leave_out_of_turn(OTF2_RegionRef region, Problems& problems) {
   if (const auto outer = std::find(open_.rbegin(), open_.rend(), region); outer != open_.rend()) {
-    problems.note(Problem::leave_of_outer_call);
+    if (outer != open_.rbegin() + 1 || !outlives_caller(open_.back()))
+      problems.note(Problem::leave_of_outer_call);
     for (auto inner = open_.rbegin(); inner != outer; ++inner) ++ended_early_[*inner];
     const std::size_t ended = outer - open_.rbegin() + 1;
     open_.resize(open_.size() - ended);
     return ended;
   }
   if (std::uint64_t* awaited = find_in(ended_early_, region); awaited != nullptr && *awaited > 0) {
-    problems.note(Problem::leave_of_closed_call);
+    if (!outlives_caller(region)) problems.note(Problem::leave_of_closed_call);
     --*awaited;
     return 0;
   }
@@ -24,6 +25,10 @@ std::size_t CallStack::leave_out_of_turn(OTF2_RegionRef region, Problems& proble
   problems.note(Problem::leave_of_other_region);
   open_.pop_back();
   return 1;
+}
+
+bool CallStack::outlives_caller(OTF2_RegionRef region) const {
+  return definitions_.name_in(definitions_.regions, region) == "EZTrace finalize";
 }
 
 }  // namespace rankscope::otf2

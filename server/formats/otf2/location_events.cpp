@@ -24,6 +24,7 @@ LocationEvents::LocationEvents(Part& part, const Definitions::Location& location
       first_serial_(ordinal << kPositionBits),
       spikes_(spikes),
       clock_(part.archive.definitions.origin_ticks, part.archive.definitions.ticks_per_second),
+      stack_(part.archive.definitions),
       metrics_(part.archive.definitions, counter_owner(part, location, track), part.sink) {}
 
 template <auto handler, class... Fields>

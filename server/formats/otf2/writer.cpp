@@ -36,26 +36,32 @@ std::uint64_t definition_chunk_size(const Catalogue& catalogue) {
   return std::min(chunks * OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
 }
 
+fs::path prepared_folder(const fs::path& folder, const std::string& name) {
+  if (fs::exists(folder / name)) {
+    fail(ErrorCode::bad_request, "{} exists already; remove it, or write to another folder",
+         (folder / name).string());
+  }
+  std::error_code ignored;  // Writing in it names the cause.
+  fs::create_directories(folder, ignored);
+  return folder;
+}
+
+/// Both ends of a message have the same fields, and their non-blocking forms a request as well.
+template <auto blocking, auto nonblocking>
+OTF2_ErrorCode write_message_end(OTF2_EvtWriter* events, OTF2_TimeStamp time, const Envelope& envelope,
+                                 std::optional<std::uint64_t> request) {
+  const auto [peer, communicator, tag, bytes] = envelope;
+  return request ? nonblocking(events, nullptr, time, peer, communicator, tag, bytes, *request)
+                 : blocking(events, nullptr, time, peer, communicator, tag, bytes);
+}
+
 }  // namespace
 
 ArchiveWriter::ArchiveWriter(const fs::path& folder, WriterOptions options)
-    : folder_(folder), options_(std::move(options)) {
-  if (fs::exists(folder / options_.name)) {
-    fail(ErrorCode::bad_request, "{} exists already; remove it, or write to another folder",
-         (folder / options_.name).string());
-  }
-  std::error_code ignored;  // mkdtemp names the cause.
-  fs::create_directories(folder, ignored);
-  std::string pattern = folder / "unfinished-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) fail_system("write in", folder.string());
-  staging_ = pattern;
-  fs::create_directory(staging_ / options_.name);
-}
-
-ArchiveWriter::~ArchiveWriter() {
-  archive_.reset();
-  std::error_code ignored;
-  fs::remove_all(staging_, ignored);
+    : folder_(prepared_folder(folder, options.name)),
+      options_(std::move(options)),
+      staging_(folder_, "unfinished") {
+  fs::create_directory(staging_.path() / options_.name);
 }
 
 void ArchiveWriter::begin_location(LocationInfo location) {
@@ -83,10 +89,8 @@ void ArchiveWriter::sample(Time time, OTF2_CallingContextRef context) {
 }
 
 void ArchiveWriter::send(Time time, const Envelope& envelope, std::optional<std::uint64_t> request) {
-  const auto [peer, communicator, tag, bytes] = envelope;
-  check(request
-            ? OTF2_EvtWriter_MpiIsend(events_, nullptr, ticks(time), peer, communicator, tag, bytes, *request)
-            : OTF2_EvtWriter_MpiSend(events_, nullptr, ticks(time), peer, communicator, tag, bytes));
+  check(write_message_end<OTF2_EvtWriter_MpiSend, OTF2_EvtWriter_MpiIsend>(events_, ticks(time), envelope,
+                                                                           request));
 }
 
 void ArchiveWriter::complete_send(Time time, std::uint64_t request) {
@@ -98,10 +102,8 @@ void ArchiveWriter::post_receive(Time time, std::uint64_t request) {
 }
 
 void ArchiveWriter::receive(Time time, const Envelope& envelope, std::optional<std::uint64_t> request) {
-  const auto [peer, communicator, tag, bytes] = envelope;
-  check(request
-            ? OTF2_EvtWriter_MpiIrecv(events_, nullptr, ticks(time), peer, communicator, tag, bytes, *request)
-            : OTF2_EvtWriter_MpiRecv(events_, nullptr, ticks(time), peer, communicator, tag, bytes));
+  check(write_message_end<OTF2_EvtWriter_MpiRecv, OTF2_EvtWriter_MpiIrecv>(events_, ticks(time), envelope,
+                                                                           request));
 }
 
 void ArchiveWriter::cancel(Time time, std::uint64_t request) {
@@ -145,18 +147,18 @@ fs::path ArchiveWriter::finish(const Catalogue& catalogue) {
   write_catalogue(definitions, catalogue, locations_);
   close_archive();
   for (const char* ending : {"", ".def", ".otf2"}) {
-    fs::rename(staging_ / (options_.name + ending), folder_ / (options_.name + ending));
+    fs::rename(staging_.path() / (options_.name + ending), folder_ / (options_.name + ending));
   }
   return folder_ / (options_.name + ".otf2");
 }
 
 void ArchiveWriter::open_archive(std::uint64_t definition_chunk_size) {
   // The library insists on making the locations' folder, so the real one steps aside meanwhile.
-  const fs::path files = staging_ / options_.name;
-  const fs::path aside = staging_ / (options_.name + ".aside");
+  const fs::path files = staging_.path() / options_.name;
+  const fs::path aside = staging_.path() / (options_.name + ".aside");
   fs::rename(files, aside);
   capture_library_errors();
-  archive_.reset(OTF2_Archive_Open(staging_.c_str(), options_.name.c_str(), OTF2_FILEMODE_WRITE,
+  archive_.reset(OTF2_Archive_Open(staging_.path().c_str(), options_.name.c_str(), OTF2_FILEMODE_WRITE,
                                    options_.chunk_size, definition_chunk_size, OTF2_SUBSTRATE_POSIX,
                                    OTF2_COMPRESSION_NONE));
   if (!archive_) check(OTF2_ERROR_INVALID);

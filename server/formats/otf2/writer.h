@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/system.h"
 #include "common/time.h"
 #include "server/formats/otf2/catalogue.h"
 #include "server/formats/otf2/library.h"
@@ -46,12 +47,8 @@ struct WriterOptions {
 ///     writer.finish({.processes = {{"node1"}}, .regions = {{"main"}}});
 class ArchiveWriter {
  public:
-  /// Makes `folder` if need be. It must not hold an archive of this name.
+  /// Makes `folder` if need be. It must not hold an archive of this name, and gets none without `finish`.
   explicit ArchiveWriter(const std::filesystem::path& folder, WriterOptions options = {});
-  /// Without `finish`, no anchor is left.
-  ~ArchiveWriter();
-  ArchiveWriter(const ArchiveWriter&) = delete;
-  ArchiveWriter& operator=(const ArchiveWriter&) = delete;
 
   /// Ends the location before. A process's first location stands for its rank.
   void begin_location(LocationInfo location);
@@ -85,8 +82,8 @@ class ArchiveWriter {
   void check(OTF2_ErrorCode status) const;
 
   std::filesystem::path folder_;
-  std::filesystem::path staging_;
   WriterOptions options_;
+  TemporaryFolder staging_;
   Owned<OTF2_Archive, OTF2_Archive_Close> archive_;
   std::size_t batch_start_ = 0;
   OTF2_EvtWriter* events_ = nullptr;

@@ -3,16 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "common/ascii.h"
 #include "server/formats/input/numbers.h"
 
 namespace rankscope::paje {
 namespace {
 
-Role role_of(std::string type_name) {
-  for (char& c : type_name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  const auto mentions = [&](std::string_view word) { return type_name.find(word) != std::string::npos; };
+Role role_of(std::string_view type) {
+  const std::string type_name = lower_case(type);
+  const auto mentions = [&](std::string_view word) { return contains(type_name, word); };
   if (type_name == "host" || type_name == "node" || type_name == "machine") return Role::host;
   if (type_name == "link") return Role::network_link;
   if (mentions("thread") || mentions("worker")) return Role::thread;

@@ -73,6 +73,7 @@ void Interpreter::read_line() {
   if (layout->kind == EventKind::define_value) return define_value(event);
   if (!read_time(event[Field::time]))
     return skip_line("bad_time", "has the unusable time", event[Field::time]);
+  has_events_ |= layout->kind != EventKind::create_container;
   play(event);
 }
 
@@ -176,6 +177,9 @@ void Interpreter::add_link_end(const Event& event, const Container& container, T
 }
 
 void Interpreter::finish() {
+  if (!has_events_)
+    sink_.warn("no_events",
+               fmt::format("{} ends before its first event; it may be cut short", input_.path()));
   if (const std::uint64_t open = tree_.finish(time_); open > 0) {
     sink_.warn(
         "unclosed_state",
@@ -186,7 +190,7 @@ void Interpreter::finish() {
   if (const std::string_view producer = producer_in_milliseconds(types_); !producer.empty() && !unit_given_) {
     sink_.warn("time_unit",
                fmt::format("times in {} were read as seconds, but it looks like a trace of {}, which "
-                           "writes milliseconds; if so, give --time-unit 1ms",
+                           "writes milliseconds; if so, give --time-unit ms",
                            input_.path(), producer));
   }
 }

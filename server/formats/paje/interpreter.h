@@ -47,6 +47,7 @@ class Interpreter {
   ContainerTree tree_;
   Variables variables_;
   bool unit_given_;
+  bool has_events_ = false;
   /// One unit of the file is `unit_factor_` times ten to the `unit_power_` nanoseconds.
   std::int64_t unit_factor_;
   int unit_power_ = 0;

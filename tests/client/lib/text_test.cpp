@@ -4,8 +4,8 @@
 #include "client/lib/browser.h"
 #include "client/lib/names.h"
 #include "client/lib/source.h"
-#include "client/lib/words.h"
 #include "common/text.h"
+#include "common/words.h"
 #include "tests/support/scratch.h"
 
 namespace rankscope::client {
@@ -62,7 +62,7 @@ TEST_CASE("words that are not one source are refused") {
 TEST_CASE("a connection file is read back, and one that asks for TLS must pin a certificate") {
   const testing::ScratchFolder folder;
   const Endpoint written{"127.0.0.1", 4100, "a\"b", "http://127.0.0.1:4100/"};
-  const Endpoint read = read_connection_file(folder.write("good", connection_file_json(written)));
+  const Endpoint read = read_connection_file(ConnectionFile(folder.path() / "good", written).path());
   CHECK(read.address() == "127.0.0.1:4100");
   CHECK(read.token == written.token);
   const auto json =

@@ -1,44 +1,24 @@
 #include "client/relay/multiplexer.h"
 
 #include <catch2/catch.hpp>
-#include <condition_variable>
-#include <deque>
 #include <future>
 #include <thread>
 
 #include "common/compression.h"
 #include "proto/rankscope.pb.h"
+#include "tests/support/reply_queue.h"
 
 namespace rankscope::client {
 namespace {
 
 using namespace std::chrono_literals;
 
-class Inbox : public ReplyChannel {
+/// Stands for a client that has stopped reading.
+class FullInbox final : public testing::ReplyQueue {
  public:
-  void send(std::string reply) override {
-    const std::lock_guard lock(mutex_);
-    replies_.push_back(std::move(reply));
-    arrived_.notify_all();
-  }
-  /// It stands for a client that has stopped reading.
   void wait_for_room(const std::atomic<bool>& cancelled) override {
     while (!cancelled) std::this_thread::sleep_for(1ms);
   }
-
-  pb::Reply next() {
-    std::unique_lock lock(mutex_);
-    REQUIRE(arrived_.wait_for(lock, 30s, [&] { return !replies_.empty(); }));
-    pb::Reply reply;
-    REQUIRE(reply.ParseFromString(replies_.front()));
-    replies_.pop_front();
-    return reply;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable arrived_;
-  std::deque<std::string> replies_;
 };
 
 /// A multiplexer whose upstream is played by the test.
@@ -51,7 +31,7 @@ class Relayed {
   ~Relayed() { multiplexer_.stop(); }
 
   struct Client {
-    std::shared_ptr<Inbox> inbox = std::make_shared<Inbox>();
+    std::shared_ptr<FullInbox> inbox = std::make_shared<FullInbox>();
     std::unique_ptr<Session> session;
   };
 
@@ -99,9 +79,9 @@ TEST_CASE_METHOD(Relayed,
   const std::uint64_t first_id = heard().id();
   answer(heard().id(), "second", true, true);
   answer(first_id, "first", true, true);
-  const pb::Reply plain = second.inbox->next();
+  const pb::Reply plain = second.inbox->take();
   CHECK((plain.id() == 7 && plain.last() && plain.file().data() == "second"));
-  const pb::Reply packed = first.inbox->next();
+  const pb::Reply packed = first.inbox->take();
   CHECK((packed.id() == 7 && packed.last()));
   CHECK(decompress(packed.compressed(), 100).ends_with("first"));
 }
@@ -127,9 +107,9 @@ TEST_CASE_METHOD(Relayed, "a client that stops reading does not hold up another"
   for (int piece = 0; piece < 2; ++piece) answer(stuck_id, std::string(4 << 20, 'x'), false);
   CHECK(heard().cancel().request() == stuck_id);
   answer(other_id, "prompt", true);
-  CHECK(other.inbox->next().file().data() == "prompt");
-  for (int piece = 0; piece < 2; ++piece) CHECK(stuck.inbox->next().has_file());
-  CHECK(stuck.inbox->next().failure().code() == pb::Failure::LIMIT);
+  CHECK(other.inbox->take().file().data() == "prompt");
+  for (int piece = 0; piece < 2; ++piece) CHECK(stuck.inbox->take().has_file());
+  CHECK(stuck.inbox->take().failure().code() == pb::Failure::LIMIT);
 }
 
 }  // namespace

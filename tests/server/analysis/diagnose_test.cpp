@@ -117,6 +117,17 @@ TEST_CASE("in a broadcast all wait for the root, and in a reduction the root wai
   CHECK(findings_in(diagnosis_of(reduction)) == Lines{"wait_at_collective 2 sum 50"});
 }
 
+TEST_CASE("a non-blocking collective is waited for from the call that completes it") {
+  PaperRun run;
+  run.track(0).call("smooth", 10).call("overlap", 20).await_allreduce(10, 160);
+  run.track(1).call("smooth", 10).call("overlap", 30).await_allreduce(10, 160);
+  run.track(2).call("smooth", 100).call("overlap", 110).await_allreduce(100, 160);
+  run.track(3).call("smooth", 10).call("overlap", 120).await_allreduce(10, 160);
+  const Records findings = diagnosis_of(run).at("findings");
+  CHECK_THAT(lines_of(findings, {"process", "function", "waits_in", "lost_ns"}),
+             Catch::VectorContains(std::string("2 smooth MPI_Wait 150")));
+}
+
 TEST_CASE("the gaps of a trace that records only MPI are work") {
   PaperRun run;
   run.track(0).call("MPI_Init", 1).rest(80).send(1, 81);

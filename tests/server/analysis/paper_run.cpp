@@ -38,11 +38,20 @@ PaperTrack& PaperTrack::receive(const std::vector<std::uint32_t>& from, Time unt
 }
 
 PaperTrack& PaperTrack::collective(const std::string& operation, Time until) {
-  enter("MPI_" + operation);
-  events_.emplace_back([operation, time = Interval{now_, until}](const Writer& out) {
+  return collective_in("MPI_" + operation, operation, {now_, until});
+}
+
+PaperTrack& PaperTrack::await_allreduce(Time started, Time until) {
+  return collective_in("MPI_Wait", "allreduce", {started, until});
+}
+
+PaperTrack& PaperTrack::collective_in(const std::string& function, const std::string& operation,
+                                      Interval time) {
+  enter(function);
+  events_.emplace_back([operation, time](const Writer& out) {
     out.sink.collective({out.track, time, 1, out.sink.text("world"), out.sink.text(operation), out.ranks[0]});
   });
-  return rest(until).leave();
+  return rest(time.end).leave();
 }
 
 void PaperTrack::write(TraceSink& sink, const std::vector<ProcessRef>& ranks) const {

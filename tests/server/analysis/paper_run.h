@@ -30,6 +30,8 @@ class PaperTrack {
                       const std::string& function = "MPI_Recv");
   /// The call is "MPI_" and the operation, and its root is rank 0.
   PaperTrack& collective(const std::string& operation, Time until);
+  /// An MPI_Wait that ends an all-reduce which was started earlier.
+  PaperTrack& await_allreduce(Time started, Time until);
 
   Time now() const { return now_; }
   void write(TraceSink& sink, const std::vector<ProcessRef>& ranks) const;
@@ -40,6 +42,8 @@ class PaperTrack {
     const std::vector<ProcessRef>& ranks;
     TrackRef track;
   };
+
+  PaperTrack& collective_in(const std::string& function, const std::string& operation, Interval time);
 
   std::uint32_t rank_;
   TrackKind kind_;

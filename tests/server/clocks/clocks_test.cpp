@@ -96,14 +96,16 @@ TEST_CASE("clocks that all have their own offset and drift come to agree") {
   CHECK(summary["backward_messages_after"].integer == 0);
   CHECK(summary["broken_collectives_after"].integer == 0);
 
-  const Time instant = GENERATE(0, 60 * kRoundLength);
-  std::vector<double> readings;
-  for (std::size_t rank = 0; rank < run.skews.size(); ++rank) {
-    Record& found = answer["processes"].at(rank);
-    const Time since = run.recorded(rank, instant) - summary["at_ns"].integer - found["offset_ns"].integer;
-    readings.push_back(static_cast<double>(since) / (1 + found["drift_ppm"].real / 1e6));
+  for (const Time instant : {Time{0}, 60 * kRoundLength}) {
+    CAPTURE(instant);
+    std::vector<double> readings;
+    for (std::size_t rank = 0; rank < run.skews.size(); ++rank) {
+      Record& found = answer["processes"].at(rank);
+      const Time since = run.recorded(rank, instant) - summary["at_ns"].integer - found["offset_ns"].integer;
+      readings.push_back(static_cast<double>(since) / (1 + found["drift_ppm"].real / 1e6));
+    }
+    CHECK(std::ranges::max(readings) - std::ranges::min(readings) < 25'000);
   }
-  CHECK(std::ranges::max(readings) - std::ranges::min(readings) < 25'000);
 }
 
 TEST_CASE("only the clock that is off is corrected") {

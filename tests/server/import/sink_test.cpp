@@ -12,8 +12,6 @@
 namespace rankscope::testing {
 namespace {
 
-const Lines kCallColumns = {"track", "depth", "function", "begin_ns", "end_ns"};
-
 TraceDump dump_script(const std::function<void(TraceSink&)>& script) {
   return dump_trace({"script"}, {.options = {.memory_bytes = 16 << 10},
                                  .script = [&](std::size_t, TraceSink& sink) { script(sink); }});
@@ -74,7 +72,7 @@ TEST_CASE("slots in any order follow the lane rule") {
     for (const Interval slot : slots) sink.slot(track, slot, sink.function("f"));
   });
   const Lines expected = plain_lanes(slots);
-  CHECK(lines_of(dump.slots, kCallColumns) == expected);
+  CHECK(slots_of(dump) == expected);
   CHECK(std::cmp_equal(dump.warning_count("overlapping_slot"),
                        std::ranges::count_if(expected, [](auto& line) { return !line.starts_with("0 "); })));
 }
@@ -101,8 +99,8 @@ TEST_CASE("what is repaired in an ordered track is counted") {
     sink.leave(track, 8);
     sink.enter(track, kTimeLimit, sink.function("g"));
   });
-  CHECK(lines_of(dump.slots, kCallColumns) == Lines{"0 0 f 10 10"});
-  CHECK_THAT(dump.warnings.at("time_runs_backwards").message, Catch::Contains("\"worker\", at 8 ns"));
+  CHECK(slots_of(dump) == Lines{"0 0 f 10 10"});
+  CHECK_THAT(dump.warnings.at("time_runs_backwards").message, Catch::Contains("at 8 ns, on \"worker\""));
   CHECK(dump.warning_count("time_out_of_range") == 1);
 }
 
@@ -137,7 +135,7 @@ TEST_CASE("parts are placed on one clock") {
     sink.place_part(part == 0 ? 5'000 : 4'000, 100);
   };
   const TraceDump dump = dump_trace({"script"}, {.ranks = 2, .script = script, .parts = 2});
-  CHECK(lines_of(dump.slots, kCallColumns) == Lines{"0 0 f 1000 1010", "1 0 f 0 10"});
+  CHECK(slots_of(dump) == Lines{"0 0 f 1000 1010", "1 0 f 0 10"});
   CHECK(lines_of(dump.markers, {"track", "time_ns"}) == Lines{"1 5", "0 1005"});
 }
 
@@ -153,7 +151,7 @@ TEST_CASE("source records that are out of order or absurd cost only themselves")
     sink.map_ids(std::array{std::pair(1U, sink.context(ContextRef::idle, sink.function("a"))),
                             std::pair(2U, sink.context(ContextRef::idle, sink.function("b")))});
   });
-  CHECK(lines_of(dump.slots, kCallColumns) == Lines{"0 0 a 10 20", "0 0 b 20 30"});
+  CHECK(slots_of(dump) == Lines{"0 0 a 10 20", "0 0 b 20 30"});
   CHECK(dump.warning_count("samples_out_of_order") == 1);
   CHECK(dump.warning_count("unknown_context") == 1);
   CHECK_THAT(dump.warnings.at("absurd_sample").message, Catch::Contains("byte 36 of"));

@@ -14,7 +14,12 @@ const net::Site& proxied_site() {
 
 net::WebResponse get(std::string_view target, std::string_view host = "localhost",
                      std::optional<std::string_view> origin = {}) {
-  return proxied_site().answer({"GET", target, host, origin, true, "10.0.0.7"});
+  return proxied_site().answer({.method = "GET",
+                                .target = target,
+                                .host = host,
+                                .origin = origin,
+                                .upgrade = true,
+                                .local_ip = "10.0.0.7"});
 }
 
 }  // namespace

@@ -103,6 +103,18 @@ void check_slots(LocalServer& server, RandomRun& run, const Scope& scope) {
   scope.apply(request.mutable_slots());
   expect_same(lines_of(server.table(request), kSlotColumns), lines(slots));
 
+  for (const std::string function : {"", "rare", "apply"}) {
+    const auto max_depth = static_cast<std::uint32_t>(run.between(0, 3) * (function.empty() ? 1 : 50));
+    CAPTURE(function, max_depth);
+    request.mutable_slots()->mutable_function()->set_text(function);
+    request.mutable_slots()->set_max_depth(max_depth);
+    std::vector<plain::ListedSlot> wanted = slots;
+    std::erase_if(wanted, [&](const auto& slot) {
+      return slot.depth > max_depth || !slot.function.starts_with(function);
+    });
+    expect_same(lines_of(server.table(request), kSlotColumns), lines(wanted));
+  }
+
   const Time instant = run.window().begin;
   scope.select(request.mutable_stack())->set_at_ns(instant);
   expect_same(lines_of(server.table(request), {"track", "stack"}), plain::stacks(run, scope.tracks, instant));

@@ -43,7 +43,7 @@ std::size_t RandomRun::path_number(const Path& path) {
 void RandomRun::add_track(std::uint32_t process, bool main) {
   PlainTrack& track = tracks.emplace_back(PlainTrack{process, main});
   const Time steps =
-      std::array{Time{2}, between(3, 600), between(250, 260), between(1500, 6000)}[between(0, 3)];
+      std::array{Time{2}, between(3, 600), between(250, 260), between(1500, 9000)}[between(0, 3)];
   const bool recursive = between(0, 4) == 0;
   const Time names = recursive ? 1 : between(2, kNames.size());
   const std::size_t deepest = recursive ? 150 : between(1, 4);
@@ -68,7 +68,8 @@ void RandomRun::add_track(std::uint32_t process, bool main) {
     for (Time moves = form == Form::calls ? 1 : between(0, 4); moves > 0; --moves) {
       const bool enters =
           next.empty() || (next.size() < deepest && between(0, 99) < (recursive && i % 1400 < 700 ? 80 : 45));
-      enters ? next.push_back(kNames[between(0, names - 1)]) : next.pop_back();
+      const bool rare = between(0, 1500) == 0;  // So that the index lets listings of it skip.
+      enters ? next.push_back(rare ? "rare" : kNames[between(0, names - 1)]) : next.pop_back();
     }
     step_to(next);
   }

@@ -1,6 +1,9 @@
 #include <fstream>
 
+#include "proto/rankscope.pb.h"
+#include "server/import/cache.h"
 #include "server/model/pack.h"
+#include "server/store/record_table.h"
 #include "tests/serving/damage_sweep.h"
 #include "tests/serving/sample_run.h"
 #include "tests/support/scratch.h"
@@ -46,7 +49,29 @@ std::vector<std::size_t> telling_offsets(std::size_t size) {
   return offsets;
 }
 
-/// Each answer must be right or a refusal that names `file`. Returns whether any was refused.
+bool is_index(const fs::path& file) {
+  const std::string name = file.filename();
+  return name.starts_with("data-") && (name.back() - '0') % 2 == 1;
+}
+
+fs::path index_in(const fs::path& store) {
+  const auto files = files_in(store);
+  return *std::ranges::find_if(files, is_index);
+}
+
+void flip_byte(const fs::path& file, std::size_t offset) {
+  overwrite(file, flipped(contents_of(file), offset));
+}
+
+bool warns_of_index(LocalServer& server) {
+  pb::Request request;
+  request.mutable_info();
+  const pb::Info info = server.ask(request).at(0).info();
+  return std::ranges::count(info.warnings(), "damaged_index", &pb::Warning::kind) == 1;
+}
+
+/// Each answer must be right or a refusal that names `file`. Returns whether any was refused, or the index
+/// was made again.
 bool notices_damage(const fs::path& file) {
   bool noticed = false;
   const auto tolerate_refusal = [&](const auto& action) {
@@ -66,6 +91,8 @@ bool notices_damage(const fs::path& file) {
         CHECK(answer == expected);
       });
     }
+    CHECK_FALSE((noticed && is_index(file)));
+    noticed = noticed || warns_of_index(server);
   });
   return noticed;
 }
@@ -110,7 +137,7 @@ TEST_CASE("a flipped byte in a store never reaches an answer") {
   }
 }
 
-TEST_CASE("a store's file that is cut, missing or from another store is named") {
+TEST_CASE("a store's file that is cut, missing or from another store is noticed") {
   const ScratchFolder store;
   const ScratchFolder twin;
   import_sample_run(store.path());
@@ -130,6 +157,43 @@ TEST_CASE("a store's file that is cut, missing or from another store is named") 
     }
     overwrite(file, sound);
   }
+}
+
+TEST_CASE("a store's damaged index is made again, and the store is left as it is") {
+  const ScratchFolder store;
+  const ScratchFolder caches;
+  import_sample_run(store.path());
+  flip_byte(index_in(store.path()), 0);
+  const std::string damaged = contents_of(index_in(store.path()));
+  ServerSetup setup{.ranks = GENERATE(1, 3), .options = {.cache_dir = caches.path()}};
+  const auto check_answers = [&](bool with_warning) {
+    LocalServer server({store.path()}, setup);
+    CHECK(answers_of(server) == true_answers());
+    CHECK(warns_of_index(server) == with_warning);
+  };
+
+  SECTION("in a cache, which is kept, and made again if it is damaged in turn") {
+    check_answers(true);
+    const auto listed = list_caches({store.path()}, caches.path());
+    REQUIRE((listed.size() == 1 && !listed[0].stale));
+    const auto made = fs::last_write_time(listed[0].path);
+    check_answers(true);
+    CHECK(fs::last_write_time(listed[0].path) == made);
+    flip_byte(index_in(listed[0].path), 0);
+    check_answers(true);
+  }
+  SECTION("in a copy, which needs neither the store nor a cache") {
+    setup.options.output = caches.path() / "copy";
+    check_answers(false);
+    CHECK(std::ranges::none_of(files_in(setup.options.output), [](auto& file) { return is_symlink(file); }));
+  }
+  SECTION("unless there is no place for a cache") {
+    setup.options.cache_dir = caches.write("file", "");
+    LocalServer server({store.path()}, setup);
+    CHECK_THROWS_WITH(answers_of(server), Contains(index_in(store.path())));
+    CHECK(answer_text(server, sample_requests()[0]) == true_answers()[0]);
+  }
+  CHECK(contents_of(index_in(store.path())) == damaged);
 }
 
 TEST_CASE("a damaged cache is rebuilt, and the answers are right") {
@@ -159,9 +223,27 @@ TEST_CASE("all ranks change over to a rebuilt cache") {
   const auto files = files_in(run.cache());
   const fs::path largest =
       std::ranges::max(files, {}, [](const fs::path& file) { return fs::file_size(file); });
-  overwrite(largest, flipped(contents_of(largest), 0));
+  flip_byte(largest, 0);
   CHECK(run.answers(3) == true_answers());
   CHECK(run.imports == 2);
+}
+
+TEST_CASE("a record with an impossible time is refused, although its checksum holds") {
+  const auto decoded = [](auto record) {
+    RecordEncoder<decltype(record)> encoder;
+    encoder.add(record);
+    const std::string padded = std::string(encoder.bytes()) + std::string(kLongestVarint, '\0');
+    return CheckedDecoder<decltype(record)>({padded.data(), encoder.bytes().size()}).next(record);
+  };
+  CHECK(decoded(Message{.from = {1 - kTimeLimit}, .to = {kTimeLimit - 1}}));
+  const auto refusal = Contains("contradicts itself");
+  const Time time = GENERATE(INT64_MIN, kTimeLimit);
+  CHECK_THROWS_WITH(decoded(Message{.to = {.call_end = time}}), refusal);
+  CHECK_THROWS_WITH(decoded(Message{.posted = time}), refusal);
+  CHECK_THROWS_WITH(decoded(Collective{.begin = time}), refusal);
+  CHECK_THROWS_WITH(decoded(CollectiveMember{.end = time}), refusal);
+  CHECK_THROWS_WITH(decoded(Marker{.time = time}), refusal);
+  CHECK_THROWS_WITH(decoded(CounterSample{.time = time}), refusal);
 }
 
 TEST_CASE("a store from a newer version is refused by name and left as it is") {

@@ -140,6 +140,25 @@ TEST_CASE("absurd times are kept, but the view opens on the real activity") {
   CHECK(dump.warning_count("bad_time") == 1);
 }
 
+TEST_CASE("PyTorch's span around the recording counts, but the view opens on what it recorded") {
+  const TraceDump dump = dump_json(R"([
+      {'ph': 'X', 'cat': 'Trace', 'name': 'PyTorch Profiler (0)', 'pid': 'Spans', 'ts': 100, 'dur': 900},
+      {'ph': 'i', 's': 'g', 'name': 'Iteration Start: PyTorch Profiler', 'ts': 100},
+      {'ph': 'X', 'cat': 'cpu_op', 'name': 'aten::mm', 'ts': 400, 'dur': 50},
+      {'ph': 'i', 's': 'g', 'name': 'Record Window End', 'ts': 1200}])");
+  CHECK(dump.slot_count == 2);
+  CHECK(dump.span == Interval{0, 900'000});
+  CHECK(dump.focus == Interval{300'000, 350'000});
+}
+
+TEST_CASE("a warning gives the trace's time, not the file's") {
+  const TraceDump dump =
+      dump_json(R"([{'ph': 'X', 'name': 'a', 'ts': 1000, 'dur': 9}, {'ph': 'E', 'ts': 1020},
+                                       {'ph': 's', 'id': 1, 'ts': 1003}])");
+  CHECK_THAT(dump.warnings.at("end_without_begin").message, Contains("first at 20000 ns"));
+  CHECK_THAT(dump.warnings.at("unmatched_flow").message, Contains("first at 3000 ns"));
+}
+
 TEST_CASE("a long pause is not absurd") {
   const TraceDump dump =
       dump_json("[{'ph':'X','name':'a','ts':1,'dur':1},{'ph':'X','name':'a','ts':1e11,'dur':1}]");

@@ -14,6 +14,7 @@ using testing::Lines;
 using testing::lines_of;
 using testing::replaced;
 using testing::ScratchFolder;
+using testing::slots_of;
 using testing::TraceDump;
 
 /// Tests write ' for ", which is easier to read.
@@ -25,9 +26,5 @@ inline TraceDump dump_file(std::string_view bytes) {
 }
 
 inline TraceDump dump_json(std::string_view text) { return dump_file(as_json(text)); }
-
-inline Lines slots_of(const TraceDump& dump) {
-  return lines_of(dump.slots, {"track", "depth", "function", "begin_ns", "end_ns"});
-}
 
 }  // namespace rankscope::chrome

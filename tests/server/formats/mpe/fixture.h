@@ -8,6 +8,7 @@ namespace rankscope::mpe {
 
 using testing::Lines;
 using testing::lines_of;
+using testing::slots_of;
 using testing::TraceDump;
 
 inline TraceDump dump_of(std::string_view bytes) {
@@ -18,10 +19,6 @@ inline TraceDump dump_of(std::string_view bytes) {
 inline std::string refusal_for(std::string_view bytes) {
   const testing::ScratchFolder folder;
   return testing::refusal_of({folder.write("run.log", bytes)});
-}
-
-inline Lines slots_of(const TraceDump& dump) {
-  return lines_of(dump.slots, {"track", "depth", "function", "begin_ns", "end_ns"});
 }
 
 inline Lines arrows_of(const TraceDump& dump) {

@@ -12,7 +12,8 @@ using Catch::Contains;
 TEST_CASE("an archive is found by its anchor, its folder or its other files") {
   const testing::ScratchFolder scratch;
   const std::string anchor = write_rounds(scratch.path(), 1);
-  for (const char* name : {"", "traces.otf2", "traces", "traces/", "traces.def"}) {
+  for (const char* name :
+       {"", "traces.otf2", "traces", "traces/", "traces.def", "traces/0.evt", "traces/1.def"}) {
     CAPTURE(name);
     CHECK(find_anchor({scratch.path() / name}).value().path == anchor);
   }

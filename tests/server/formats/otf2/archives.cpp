@@ -14,10 +14,6 @@ Catalogue catalogue_of(std::uint32_t ranks) {
   return catalogue;
 }
 
-Lines slots_of(const TraceDump& dump) {
-  return lines_of(dump.slots, {"track", "depth", "function", "begin_ns", "end_ns"});
-}
-
 Lines messages_of(const TraceDump& dump) {
   return lines_of(dump.arrows, {"from_process", "to_process", "send_ns", "receive_ns", "bytes"});
 }

@@ -10,6 +10,7 @@ namespace rankscope::otf2 {
 
 using testing::Lines;
 using testing::lines_of;
+using testing::slots_of;
 using testing::TraceDump;
 
 enum TestRegion : OTF2_RegionRef { kMain, kA, kB, kC };
@@ -18,8 +19,6 @@ enum TestCommunicator : OTF2_CommRef { kWorld, kReversed, kSelf };
 /// Ranks on one host each, with the regions and communicators above and one accumulated counter.
 Catalogue catalogue_of(std::uint32_t ranks);
 
-/// "track depth function begin end" for each slot.
-Lines slots_of(const TraceDump& dump);
 /// "sender receiver sent received bytes" for each message.
 Lines messages_of(const TraceDump& dump);
 

@@ -41,6 +41,21 @@ TEST_CASE("each way to break the nesting is repaired by its rule, and counted") 
              Catch::Contains("event 5 of") && Catch::Contains("0.evt"));
 }
 
+TEST_CASE("EZTrace's way of ending a thread is no damage") {
+  RawArchive archive;
+  archive.clock();
+  archive.region(0, "Working");
+  archive.region(1, "EZTrace finalize");
+  archive.location(0, 0);
+  OTF2_EvtWriter_Enter(archive.events(0), nullptr, 10, 0);
+  OTF2_EvtWriter_Enter(archive.events(0), nullptr, 20, 1);
+  OTF2_EvtWriter_Leave(archive.events(0), nullptr, 30, 0);
+  OTF2_EvtWriter_Leave(archive.events(0), nullptr, 40, 1);
+  const TraceDump dump = archive.dump();
+  CHECK(slots_of(dump) == Lines{"0 0 Working 10 30", "0 1 EZTrace finalize 20 30"});
+  CHECK(dump.warnings.empty());
+}
+
 TEST_CASE("an open call ends at its location's last event, even one that shows nothing") {
   RawArchive archive;
   archive.clock();

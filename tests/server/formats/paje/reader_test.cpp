@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <random>
 
+#include "tests/serving/damage_sweep.h"
 #include "tests/serving/trace_dump.h"
 #include "tests/support/encodings.h"
 #include "tests/support/scratch.h"
@@ -15,6 +16,7 @@ using Catch::Contains;
 using testing::Lines;
 using testing::lines_of;
 using testing::replaced;
+using testing::slots_of;
 using testing::TraceDump;
 
 std::string layout(std::string_view event_and_id, std::string_view fields) {
@@ -67,10 +69,6 @@ TraceDump dump_text(std::string_view text, std::optional<std::int64_t> unit = 1)
   testing::ServerSetup setup;
   setup.options.read.time_unit_ns = unit;
   return testing::dump_trace({folder.write("run.trace", text)}, setup);
-}
-
-Lines slots_of(const TraceDump& dump) {
-  return lines_of(dump.slots, {"track", "depth", "function", "begin_ns", "end_ns"});
 }
 
 Lines arrows_of(const TraceDump& dump) {
@@ -225,6 +223,12 @@ TEST_CASE("a bad line costs only itself, and is named") {
                                   kTwoRanks.size())));
 }
 
+TEST_CASE("a producer that writes milliseconds is pointed out, unless the unit is given") {
+  const std::string text = kExchange + "kind CT_Program 0 Program\nstack ST_Thread CT_Program State\n";
+  CHECK_THAT(dump_text(text, std::nullopt).warnings.at("time_unit").message, Contains("--time-unit ms"));
+  CHECK(dump_text(text).warnings.empty());
+}
+
 TEST_CASE("a file cut anywhere keeps the states that it opened") {
   for (std::size_t size = kTwoRanks.size(); size < kExchange.size(); size += 4) {
     const std::string cut = kExchange.substr(0, size);
@@ -233,6 +237,18 @@ TEST_CASE("a file cut anywhere keeps the states that it opened") {
     const TraceDump dump = dump_text(cut);
     REQUIRE(dump.slots.size() == std::size_t{has("push 1 S b P")} + has("push 2 S a 1"));
     if (has("push 1") && !has("PTP b 1_2_7_0")) REQUIRE_FALSE(dump.warnings.empty());
+  }
+}
+
+TEST_CASE("damage to the header leaves the slots, a warning, or a refusal that names its place") {
+  const testing::ScratchFolder folder;
+  for (const std::size_t offset : testing::spread_offsets(kTwoRanks.size(), 60)) {
+    CAPTURE(offset);
+    for (const std::string& text : {kExchange.substr(0, offset), testing::flipped(kExchange, offset)}) {
+      const std::string file = folder.write("run.trace", text);
+      const auto dump = testing::dump_unless_refused(file, file, offset < kHeader.find("% Alias"));
+      if (dump) CHECK((dump->slots.size() == 2 || !dump->warnings.empty()));
+    }
   }
 }
 

@@ -56,11 +56,25 @@ TEST_CASE("a folder without a trace is refused with the reason") {
   CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("run.prv is a Paraver trace"));
 }
 
+TEST_CASE("a folder stands for the only trace in a folder below it") {
+  const ScratchFolder folder;
+  folder.write("logs/notes", "words");
+  folder.write(".hidden/run.paje", kPaje);
+  const std::string trace = folder.write("first/run.paje", kPaje);
+  CHECK(open_reader({folder.path()}, {})->source_files() == std::vector{trace});
+  folder.write("second/traces/0.evt", "");
+  CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("first and") && Contains("second; name one"));
+  std::filesystem::remove(trace);
+  CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("second/traces.otf2 is missing"));
+}
+
 TEST_CASE("a list may hold stray files, but not two formats") {
   const ScratchFolder folder;
   const std::string chrome = folder.write("a", kChrome);
   const std::string notes = folder.write("notes", "words");
-  CHECK(open_reader({chrome, notes}, {})->source_files() == std::vector{chrome, notes + '/'});
+  const auto reader = open_reader({chrome, notes}, {});
+  CHECK(reader->source_files() == std::vector{chrome});
+  CHECK(reader->skipped_files() == std::vector{notes});
   CHECK_THROWS_WITH(open_reader({chrome, folder.write("b", kPaje)}, {}), Contains("one at a time"));
 }
 

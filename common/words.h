@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace rankscope::client {
+namespace rankscope {
 
 using Words = std::vector<std::string>;
 
@@ -18,4 +18,4 @@ std::string quote_word(std::string_view word);
 /// The same, except that the shell will expand a leading `~` and wildcards.
 std::string quote_path(std::string_view path);
 
-}  // namespace rankscope::client
+}  // namespace rankscope

@@ -20,7 +20,7 @@ TEST_CASE("blocks of source records agree with reading one record at a time") {
   std::string file;
   for (std::uint64_t i = 0, ticks = 4900; i <= block.size; ++i, ticks += random() % 9) {
     const std::uint64_t time = (random() % 200 == 0 ? random() % 9000 : ticks) | random() << 54;
-    const auto id = static_cast<std::uint32_t>(random() % 4);
+    const auto id = static_cast<std::uint32_t>(random() % 50 == 0 ? 2 : std::array{0, 1, 3}[random() % 3]);
     file += source.big_endian ? pack(std::pair(__builtin_bswap64(time), __builtin_bswap32(id)))
                               : pack(std::pair(time, id));
     file.resize((i + 1) * source.record_size);
@@ -36,6 +36,15 @@ TEST_CASE("blocks of source records agree with reading one record at a time") {
     now = std::max(now, std::min(records.time(i), latest));
     REQUIRE(std::pair(block.times[i], block.contexts[i]) ==
             std::pair(now, std::array{0U, 2U, 0U, 1U}[records.id(i)]));
+  }
+
+  const std::uint64_t first = random() % block.size;
+  const std::uint64_t end = first + records.count_sound(first, {-100, latest}, ids);
+  REQUIRE(end < records.size());
+  for (std::uint64_t i = first; i < end; ++i) {
+    REQUIRE(records.id(i) != 2);
+    REQUIRE(records.time(i) >= (i == first ? -100 : records.time(i - 1)));
+    REQUIRE(records.time(i) <= latest);
   }
 }
 

@@ -1,10 +1,10 @@
-#include "client/lib/words.h"
+#include "common/words.h"
 
 #include <cctype>
 
 #include "common/error.h"
 
-namespace rankscope::client {
+namespace rankscope {
 namespace {
 
 bool is_among(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
@@ -77,4 +77,4 @@ std::string quote_word(std::string_view word) { return escape_all_but(word, "");
 
 std::string quote_path(std::string_view path) { return escape_all_but(path, "~*?[]"); }
 
-}  // namespace rankscope::client
+}  // namespace rankscope

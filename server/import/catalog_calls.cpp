@@ -1,0 +1,96 @@
+// The catalog's functions and contexts.
+#include <numeric>
+
+#include "server/import/catalog_draft.h"
+#include "server/import/growing_tree.h"
+
+namespace rankscope {
+namespace {
+
+/// Orders names by their bytes. Most comparisons end at the first eight, and never look at the name itself.
+std::pair<std::uint64_t, std::string_view> name_key(const std::string& name, Own /*own*/) {
+  std::uint64_t start = 0;
+  name.copy(reinterpret_cast<char*>(&start), sizeof start);
+  return {__builtin_bswap64(start), name};
+}
+
+/// The new number of each context: depth-first, children by function.
+std::vector<ContextId> depth_first_numbers(const std::vector<ContextRecord>& contexts) {
+  std::vector<ContextId> sizes(contexts.size(), 1);
+  for (std::size_t context = contexts.size() - 1; context > 0; --context)
+    sizes[contexts[context].parent] += sizes[context];
+  std::vector<ContextId> order(contexts.size() - 1);
+  std::iota(order.begin(), order.end(), 1);
+  // A parent has a lower number than its children, so it gets its new one before them.
+  std::ranges::sort(order, {}, [&](ContextId context) {
+    return std::pair(contexts[context].parent, contexts[context].function);
+  });
+  std::vector<ContextId> numbers(contexts.size());
+  std::vector<ContextId> next_child(contexts.size(), 1);
+  for (const ContextId context : order) {
+    numbers[context] = next_child[contexts[context].parent];
+    next_child[contexts[context].parent] += sizes[context];
+    next_child[context] = numbers[context] + 1;
+  }
+  return numbers;
+}
+
+void add_functions(CatalogDraft& draft, const CategoryRules* rules) {
+  std::vector<std::pair<std::string_view, FunctionInfo>> functions;
+  for (const Own own : draft.sorted(&Definitions::function_names, name_key)) {
+    const std::string& name = draft.writers[own.writer].function_names[own.number];
+    if (functions.empty() || functions.back().first != name) functions.emplace_back(name, FunctionInfo{});
+    merge_function_info(functions.back().second, draft.writers[own.writer].functions[own.number]);
+    draft.set(&Translation::functions, own, static_cast<FunctionId>(functions.size() - 1));
+  }
+  std::vector<FunctionRecord> records;
+  std::vector<Category> categories;
+  for (const auto& [name, info] : functions) {
+    records.push_back({draft.strings.add(name), draft.strings.shared(info.source_file), info.source_line,
+                       info.color.value_or(kNone)});
+    const std::optional<Category> ruled = rules != nullptr ? rules->match(name) : std::nullopt;
+    categories.push_back(ruled.value_or(info.category.value_or(Category::compute)));
+  }
+  draft.manifest.catalog.functions = draft.file.append(records);
+  draft.manifest.catalog.categories = draft.file.append(categories);
+}
+
+void add_contexts(CatalogDraft& draft) {
+  GrowingTree tree;
+  std::vector<std::vector<ContextId>> tables;
+  for (std::uint32_t writer = 0; writer < draft.writers.size(); ++writer) {
+    auto& table = tables.emplace_back(1, kIdle);
+    for (const ContextRecord own : std::span(draft.writers[writer].contexts).subspan(1)) {
+      table.push_back(tree.child(table[own.parent], draft.translation(writer).functions.at(own.function)));
+    }
+  }
+  const std::vector<ContextId> numbers = depth_first_numbers(tree.records());
+  std::vector<ContextRecord> records(numbers.size());
+  for (ContextId old = 0; old < numbers.size(); ++old)
+    records[numbers[old]] = {numbers[tree.parent(old)], tree.function(old)};
+  draft.manifest.catalog.contexts = draft.file.append(records);
+
+  std::vector<WriterRecord> writer_records;
+  std::vector<RecordId> ids;
+  for (std::uint32_t writer = 0; writer < draft.writers.size(); ++writer) {
+    for (ContextId& context : tables[writer]) context = numbers[context];
+    writer_records.push_back({draft.file.append(tables[writer]), draft.writers[writer].attribute_chunks});
+    draft.manifest.sampled = draft.manifest.sampled || !draft.writers[writer].record_ids.empty();
+    for (const RecordId own : draft.writers[writer].record_ids)
+      ids.push_back({own.id, tables[writer].at(own.context)});
+    draft.manifest.sources.insert(draft.manifest.sources.end(), draft.writers[writer].sources.begin(),
+                                  draft.writers[writer].sources.end());
+  }
+  std::ranges::stable_sort(ids, {}, &RecordId::id);
+  draft.manifest.catalog.writers = draft.file.append(writer_records);
+  draft.manifest.catalog.record_ids = draft.file.append(ids);
+}
+
+}  // namespace
+
+void add_calls(CatalogDraft& draft, const CategoryRules* rules) {
+  add_functions(draft, rules);
+  add_contexts(draft);
+}
+
+}  // namespace rankscope

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "common/text.h"
+#include "server/import/catalog_builder.h"
+#include "server/model/interner.h"
+
+/// What the steps of building a catalog share.
+namespace rankscope {
+
+/// Something that one writer defined.
+struct Own {
+  std::uint32_t writer;
+  std::uint32_t number;
+};
+
+/// Orders as `natural_less` does, inside a tuple.
+struct Natural {
+  std::string_view text;
+  std::strong_ordering operator<=>(const Natural& other) const {
+    if (text == other.text) return std::strong_ordering::equal;
+    return natural_less(text, other.text) ? std::strong_ordering::less : std::strong_ordering::greater;
+  }
+  bool operator==(const Natural&) const = default;
+};
+
+class StringTable {
+ public:
+  StringId add(std::string_view text) {
+    bytes_ += to_utf8(text);
+    ends_.push_back(bytes_.size());
+    return static_cast<StringId>(ends_.size() - 1);
+  }
+  /// For texts that recur. Empty is kNone.
+  StringId shared(std::string_view text) {
+    if (text.empty()) return kNone;
+    const auto [number, is_new] = shared_numbers_.intern(text);
+    if (is_new) shared_.push_back(add(text));
+    return shared_[number];
+  }
+  std::string_view operator[](StringId id) const {
+    const std::uint64_t begin = id == 0 ? 0 : ends_[id - 1];
+    return std::string_view(bytes_).substr(begin, ends_[id] - begin);
+  }
+  void write(CheckedFileWriter& file, Catalog& catalog) const {
+    catalog.string_ends = file.append(ends_);
+    catalog.string_bytes = file.append(bytes_);
+  }
+
+ private:
+  std::string bytes_;
+  std::vector<std::uint64_t> ends_;
+  Interner shared_numbers_;
+  std::vector<StringId> shared_;
+};
+
+struct CatalogDraft {
+  std::vector<Definitions> writers;
+  CheckedFileWriter& file;
+  Manifest& manifest;
+  MergedDefinitions merged;
+  StringTable strings;
+
+  Translation& translation(std::uint32_t writer) { return merged.plan.writers[writer]; }
+  /// Notes what a writer's number becomes.
+  void set(std::vector<std::uint32_t> Translation::*table, Own own, std::uint32_t value) {
+    std::vector<std::uint32_t>& values = translation(own.writer).*table;
+    if (values.size() <= own.number) values.resize(own.number + 1, kNone);
+    values[own.number] = value;
+  }
+
+  /// All that the writers have in one of their lists, sorted by `key(element, own)`.
+  template <class T, class Key>
+  std::vector<Own> sorted(std::vector<T> Definitions::*list, Key key) const {
+    std::vector<std::pair<std::invoke_result_t<Key, const T&, Own>, Own>> keyed;
+    for (std::uint32_t writer = 0; writer < writers.size(); ++writer) {
+      for (Own own{writer, 0}; const T& element : writers[writer].*list) {
+        keyed.emplace_back(key(element, own), own);
+        ++own.number;
+      }
+    }
+    const auto less = [](const auto& a, const auto& b) { return a.first < b.first; };
+    if (!std::is_sorted(keyed.begin(), keyed.end(), less)) std::stable_sort(keyed.begin(), keyed.end(), less);
+    std::vector<Own> all(keyed.size());
+    std::ranges::transform(keyed, all.begin(), [](const auto& entry) { return entry.second; });
+    return all;
+  }
+};
+
+/// Numbers the functions by name, and the contexts depth-first. Without `rules` the categories are kept.
+void add_calls(CatalogDraft& draft, const CategoryRules* rules);
+/// Numbers the processes and their tracks. Those of a copied store keep their order.
+void add_tracks(CatalogDraft& draft, bool is_copy);
+
+}  // namespace rankscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace rankscope {
+
+/// Numbers texts in the order in which they are first seen. It allocates nothing for a single text, since a
+/// trace may have millions of names. Not thread-safe.
+class Interner {
+ public:
+  /// The text's number, and whether it is new.
+  std::pair<std::uint32_t, bool> intern(std::string_view text);
+  void clear();
+
+ private:
+  struct Entry {
+    std::uint32_t hash;
+    std::uint32_t end;  ///< The place in `bounds_` of its text's end; 0 in a free entry.
+  };
+  void grow();
+
+  std::string bytes_;
+  std::vector<std::size_t> bounds_{0};
+  std::vector<Entry> table_;  ///< Open addressing; at most half full.
+};
+
+}  // namespace rankscope

@@ -1,0 +1,1 @@
+rankscope_test(engine rankscope_engine)

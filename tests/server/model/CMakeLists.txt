@@ -1,0 +1,1 @@
+rankscope_test(model rankscope_model)
