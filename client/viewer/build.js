@@ -3,9 +3,10 @@
 //        node build.js protocol          only generates the protocol's TypeScript
 // RANKSCOPE_ROOT names the repository when this folder is a copy.
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import process from 'node:process';
+import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 
 const root = process.env.RANKSCOPE_ROOT ?? '../..';
@@ -45,6 +46,9 @@ async function bundleViewer(outdir) {
     target: 'es2022',
     logLevel: 'warning',
   });
+  for (const name of readdirSync(outdir).filter((file) => file.endsWith('.js'))) {
+    writeFileSync(`${outdir}/${name}.gz`, gzipSync(readFileSync(`${outdir}/${name}`), { level: 9 }));
+  }
 }
 
 async function bundleForNode() {

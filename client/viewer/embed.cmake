@@ -3,6 +3,7 @@
 set(type.html "text/html; charset=utf-8")
 set(type.js "text/javascript; charset=utf-8")
 set(type.css "text/css; charset=utf-8")
+set(type.gz "application/gzip")
 set(type.svg "image/svg+xml")
 
 file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*)

@@ -1,3 +1,4 @@
+import './net/socket';
 import { render } from 'preact';
 import { findToken, takeTokenFromAddress } from './net/token';
 import { App } from './state/app';

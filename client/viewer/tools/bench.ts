@@ -95,6 +95,18 @@ async function gestures(page: Page): Promise<number[]> {
   return times;
 }
 
+/** Zooms in by holding a key, each time to tiles that have not been seen. */
+async function keyZooms(page: Page): Promise<number[]> {
+  const times = [];
+  for (let round = 0; round < REPEATS; round++) {
+    await page.keyboard.press('0');
+    await pointAt(page, (round + 0.9) / REPEATS);
+    await hold(page, 'w', 600 + 100 * round);
+    times.push((await delays(page)).sharp);
+  }
+  return times;
+}
+
 /** Loads links to unseen fiftieths of the trace into an empty page, so that nothing can stand in. */
 async function jumps(page: Page): Promise<{ coarse: number; sharp: number }[]> {
   const { from, to } = (await geometryOf(page)).span;
@@ -127,13 +139,15 @@ async function measureDirect(browser: Browser, url: string) {
   const sharp = await gestures(page);
   await page.keyboard.press('0');
   const work = await frameWork(browser, page, () => tour(page));
+  const sharpAfterKey = await keyZooms(page);
   clearInterval(sampler);
   const result = {
     first_picture_ms: Math.round(first.coarse),
     first_sharp_picture_ms: Math.round(first.sharp),
     frame_work_ms: summary(work.wallMs),
     frame_cpu_ms: summary(work.cpuMs),
-    sharp_after_input_ms: summary(sharp),
+    sharp_after_wheel_ms: summary(sharp),
+    sharp_after_key_ms: summary(sharpAfterKey),
     peak_heap_mb: Math.round(Math.max(...(await Promise.all(heaps)))),
   };
   await page.close();

@@ -90,9 +90,14 @@ export class Server {
     return new Server(launcher, file);
   }
 
+  /** What a command prints about this server's trace. */
+  print(command: string, ...options: string[]): Promise<string> {
+    return run('rankscope', command, `@${this.file}`, ...options);
+  }
+
   /** The command line's answer, as JSON. */
   async ask<T>(command: string, ...options: string[]): Promise<T> {
-    return JSON.parse(await run('rankscope', command, `@${this.file}`, '--format=json', ...options)) as T;
+    return JSON.parse(await this.print(command, '--format=json', ...options)) as T;
   }
 
   async stop(): Promise<void> {

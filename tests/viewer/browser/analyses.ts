@@ -220,16 +220,32 @@ const CHECKS: Record<string, (page: Page, server: Server) => Promise<void>> = {
     );
   },
 
+  async 'a fit is shown for each node'(page, server) {
+    const { fits } = await server.ask<Tables<'fits'>>('fit', '--by=host');
+    const fit = fits.findLast(({ value }) => value !== null);
+    assert.ok(fit && fit.host !== fits[0].host);
+    await open(page, 'panel=fit');
+    await button(page, 'By node').click();
+    await page.getByLabel('Node', { exact: true }).selectOption(`${fit.host}`);
+    await page.getByText(`<prop id="${fit.option}" value="${fit.value}"/>`).waitFor();
+  },
+
   async 'a download is what the command line exports'(page, server) {
     await open(page, 'panel=export&range=20000000_30000000&filter=4-5');
     await page.getByText('Selected: 10.00 ms, filtered').waitFor();
-    const [download] = await Promise.all([
-      page.waitForEvent('download'),
-      page.getByRole('group', { name: 'Chrome JSON' }).getByRole('button', { name: 'Download' }).click(),
-    ]);
-    const cut = ['--from=20ms', '--to=30ms', '--processes=4-5'];
-    const expected = await server.ask('export', ...cut, '--as=chrome', '--output=-');
-    assert.deepEqual(JSON.parse(readFileSync(await download.path(), 'utf8')), expected);
+    for (const [title, format] of [
+      ['Chrome JSON', 'chrome'],
+      ['Folded stacks', 'folded'],
+    ]) {
+      const [download] = await Promise.all([
+        page.waitForEvent('download'),
+        page.getByRole('group', { name: title }).getByRole('button', { name: 'Download' }).click(),
+      ]);
+      const cut = ['--from=20ms', '--to=30ms', '--processes=4-5'];
+      const expected = await server.print('export', ...cut, `--as=${format}`, '--output=-');
+      assert.match(expected, /partition_mesh/);
+      assert.equal(readFileSync(await download.path(), 'utf8'), expected);
+    }
     await page.getByRole('heading', { name: /Saved .* 2 tracks/ }).waitFor();
   },
 };
@@ -239,4 +255,22 @@ pageTest('the analyses are those of the command line', async (page, context) => 
   const server = await serve(trace, { words: ['--baseline', base] });
   await show(page, server);
   for (const [name, check] of Object.entries(CHECKS)) await context.test(name, () => check(page, server));
+});
+
+pageTest('a cell of a binned matrix opens up, and aligned clocks say so', async (page) => {
+  const server = await serve(await synthesise('many', `--ranks 100 --steps 2 --fault clock-skew:${SKEWED}`), {
+    words: ['--align-clocks'],
+  });
+  await show(page, server, 'panel=matrix');
+  await page.getByText('2 processes a cell').waitFor();
+  const tip = await hoverOver(page, 'Senders by receivers', /From process 2-3 to 0-1/, { x: 64 });
+  await tip.click();
+  await assertAddress(page, { filter: '2-3,0-1' });
+  const { cells } = await server.ask<Tables<'cells'>>('matrix', '--processes=0-3');
+  cells.sort((a, b) => Number(b.bytes) - Number(a.bytes));
+  await assertTable(page, cells, 'from_process', 'to_process', 'bytes');
+
+  await open(page, 'panel=clocks');
+  await page.getByText('On: all times are corrected').waitFor();
+  assert.deepEqual(await copiedAnswer(page), await server.ask('clocks'));
 });

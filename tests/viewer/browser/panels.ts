@@ -1,13 +1,17 @@
 import assert from 'node:assert/strict';
-import { run } from 'viewer/tools/programs';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { run, scratchFolder } from 'viewer/tools/programs';
 import {
   addressField,
   copiedBy,
   drag,
   eventually,
   pageTest,
+  serve,
   show,
   solver,
+  solverTrace,
   STRAGGLER,
   tableValues,
 } from './fixtures';
@@ -86,4 +90,14 @@ pageTest('the thread table is that of the command line, and groups by node', asy
   await page.getByRole('button', { name: 'Nodes' }).click();
   const hosts = [...new Set(tracks.map(({ host }) => host))].map((host) => [host, '4']);
   await eventually(async () => assert.deepEqual(await tableValues(page, 'host', 'tracks'), hosts));
+});
+
+pageTest('a copied command reads the trace as the server does', async (page) => {
+  const rules = join(scratchFolder(), 'rules');
+  writeFileSync(rules, 'io smooth\n');
+  const server = await serve(await solverTrace(), { words: ['--categories', rules] });
+  await show(page, server);
+  const [program = '', ...words] = (await copiedBy(page, 'Copy as command')).split(' ');
+  const rows = JSON.parse(await run(program, ...words, '--format=json')) as Record<string, unknown>[];
+  assert.equal(rows.find((row) => row.function === 'smooth')?.category, 'io');
 });

@@ -5,7 +5,7 @@ import { cssColor } from 'viewer/src/base/color';
 import { formatExact } from 'viewer/src/base/format';
 import { keyOf, lengthOf } from 'viewer/src/base/time';
 import { LEVEL_HEIGHT } from 'viewer/src/timeline/layout';
-import { CATEGORIES } from 'viewer/src/timeline/palette';
+import { CATEGORIES, heatColor } from 'viewer/src/timeline/palette';
 import { type Geometry, geometryOf, type Page, settled } from 'viewer/tools/browser';
 import { run, scratchFolder, type Server, synthesise } from 'viewer/tools/programs';
 import {
@@ -89,6 +89,21 @@ pageTest('colours follow the category, and the user', async (page) => {
   const light = await background();
   await page.getByLabel('Light or dark').click();
   await eventually(async () => assert.notEqual(await background(), light));
+});
+
+pageTest('colouring by waiting tells work from waiting', async (page) => {
+  const server = await solver();
+  const geometry = await show(page, server, `${await opening(server)}&color=waiting&${PLAIN}`);
+  const slots = await wideSlots(server, geometry);
+  const points = ['smooth', 'MPI_Allreduce'].map((name) => {
+    const slot = slots.find((candidate) => candidate.function === name);
+    assert.ok(slot);
+    return {
+      ...geometry.pointAt(middleOf(slot), 0),
+      y: geometry.rows.top + slot.track * geometry.rowHeight + 1,
+    };
+  });
+  assert.deepEqual(await colorsAt(page, points), [cssColor(heatColor(0)), cssColor(heatColor(1))]);
 });
 
 pageTest('a message is an arrow, which leads to its other end', async (page) => {

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { create, fromBinary, toBinary } from '@bufbuild/protobuf';
+import { ReplySchema, RequestSchema } from 'proto/rankscope_pb';
 import { lengthOf } from 'viewer/src/base/time';
 import { geometryOf } from 'viewer/tools/browser';
 import { chromeTrace, pageTest, serve, show, solver, solverTrace } from './fixtures';
@@ -14,6 +16,30 @@ pageTest('without the right token nothing is shown, until it is pasted', async (
   assert.equal(await page.locator('#timeline').count(), 0);
   await page.getByLabel('Token').fill(server.url);
   await page.keyboard.press('Enter');
+  assert.ok(lengthOf((await geometryOf(page)).span) > 0);
+});
+
+pageTest("an import's progress is shown until the trace is open", async (page) => {
+  // A real import would be over too soon, so the question about the trace is held up on its way.
+  const held: (() => void)[] = [];
+  await page.routeWebSocket(/ws$/, (socket) => {
+    const upstream = socket.connectToServer();
+    socket.onMessage((message) => {
+      const { id, body } = fromBinary(RequestSchema, Buffer.from(message));
+      const forward = () => {
+        upstream.send(message);
+      };
+      if (body.case === 'info') {
+        const progress = { case: 'progress', value: { stage: 'reading', fraction: 0.25 } } as const;
+        socket.send(Buffer.from(toBinary(ReplySchema, create(ReplySchema, { id, body: progress }))));
+        held.push(forward);
+      } else forward();
+    });
+  });
+  await page.goto((await solver()).url);
+  await page.getByRole('heading', { name: 'Opening the trace' }).waitFor();
+  assert.match(await page.getByRole('main').innerText(), /reading\s+25 %/i);
+  for (const release of held) release();
   assert.ok(lengthOf((await geometryOf(page)).span) > 0);
 });
 

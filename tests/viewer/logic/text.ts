@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { Column_Kind } from 'proto/table_pb';
-import { formatBytes, formatDuration, formatExact } from 'viewer/src/base/format';
+import { briefName, formatBytes, formatDuration, formatExact } from 'viewer/src/base/format';
 import { attributeFacts } from 'viewer/src/data/facts';
 import { parseRanges } from 'viewer/src/data/scope';
 import { Row } from 'viewer/src/net/table';
@@ -16,6 +16,12 @@ test('times keep every digit, and durations about four', () => {
   assert.equal(formatDuration(12_345_678n), '12.35 ms');
   assert.equal(formatDuration(36_000_000_000_000n), '36,000 s');
   assert.equal(formatBytes(1536n), '1.5 KiB');
+});
+
+test('a brief name keeps what tells functions apart', () => {
+  assert.equal(briefName('/usr/lib/torch/nn/module.py(1511): _call_impl'), 'module.py(1511): _call_impl');
+  assert.equal(briefName('void at::fill<float>(int)'), 'at::fill<float>(int)');
+  for (const name of ['operator/(a, b)', 'void ', 'jit/add']) assert.equal(briefName(name), name);
 });
 
 test('a shell reads back each word, and pasting one presses no key', () => {

@@ -1,33 +1,45 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { setImmediate as turn } from 'node:timers/promises';
-import { rowOf, Sharpness, type TileAddress, TileCache, type TileContent } from 'viewer/src/data/tiles';
+import { setImmediate as turn, setTimeout as sleep } from 'node:timers/promises';
+import { upTo } from 'viewer/src/base/lists';
+import { contains, instant } from 'viewer/src/base/time';
+import { type Page, rowOf, rowsOf, type TileAddress, type TileContent } from 'viewer/src/data/tile';
+import { Sharpness, TileCache } from 'viewer/src/data/tile_cache';
 import { LIMITS } from 'viewer/src/net/limits';
+import { randomNumbers } from './random';
 
-const PAGE = { list: 'all', first: 10, count: 7, rows: 3, stride: 3, selection: {} };
+const PAGE = { list: 'all', first: 10, count: 7, stride: 3, selection: {} };
+const FOREVER = { from: 0n, to: 1n << 40n };
 
-function contentOf({ span, level }: TileAddress, cells = 1): TileContent {
+function contentOf({ span, level, page }: TileAddress, bytes = 1): TileContent {
   const frame = { from: span.from, cellNs: 1n << BigInt(level), columns: 256, contextIds: [0] };
   return {
-    frame: { ...frame, tracks: new Uint32Array(PAGE.rows), cells: new Uint32Array(cells) },
+    frame: { ...frame, tracks: new Uint32Array(rowsOf(page)), cells: new Uint32Array() },
     contexts: [],
+    bytes,
   };
 }
 
 /** A cache whose requests are answered when the test says so. */
-function cacheWithRequests() {
-  const requests: { address: TileAddress; signal: AbortSignal; answer: (cells?: number) => void }[] = [];
+function cacheWithRequests({ page = PAGE, headStartMs = 0 }: { page?: Page; headStartMs?: number } = {}) {
+  const requests: { address: TileAddress; signal: AbortSignal; answer: (bytes?: number) => void }[] = [];
   const load = (address: TileAddress, signal: AbortSignal) =>
     new Promise<TileContent>((resolve) => {
-      requests.push({ address, signal, answer: (cells) => resolve(contentOf(address, cells)) });
+      requests.push({ address, signal, answer: (bytes) => resolve(contentOf(address, bytes)) });
     });
-  const cache = new TileCache({ from: 0n, to: 1n << 40n }, load, { watch: () => undefined });
-  const look = (from: bigint): Sharpness => {
-    const { sharpness } = cache.cover(PAGE, 0, { from, to: from + 512n });
+  const cache = new TileCache(FOREVER, load, { watch: () => undefined }, headStartMs);
+  const look = (from: bigint, level = 0): Sharpness => {
+    const { sharpness } = cache.cover(page, level, { from, to: from + (512n << BigInt(level)) });
     cache.fetchWanted();
     return sharpness;
   };
-  return { requests, look };
+  const answerAll = async (bytes?: number): Promise<void> => {
+    while (requests.length > 0) {
+      for (const { answer } of requests.splice(0)) answer(bytes);
+      await turn();
+    }
+  };
+  return { cache, requests, look, answerAll };
 }
 
 test('a coarse tile is asked for first, and stands in until the sharp ones come', async () => {
@@ -48,6 +60,57 @@ test('a coarse tile is asked for first, and stands in until the sharp ones come'
     [512n],
     'then it fetches ahead',
   );
+});
+
+test('a coarse tile of many rows merges them, and has a head start', async () => {
+  const page = { ...PAGE, count: 1024, stride: 2 };
+  const { requests, look } = cacheWithRequests({ page, headStartMs: 1e6 });
+  const asked = () => requests.map(({ address }) => [address.level, rowsOf(address.page)]);
+  look(0n);
+  assert.deepEqual(asked(), [[3, 128]]);
+  requests[0]?.answer();
+  while (requests.length < 3) await sleep(5);
+  assert.deepEqual(asked().slice(1), [
+    [0, 512],
+    [0, 512],
+  ]);
+});
+
+test('a view that goes on zooming gets drafts, and sharp tiles when it stops', async () => {
+  const { cache, requests, look, answerAll } = cacheWithRequests();
+  const levels = () => requests.map(({ address }) => address.level);
+  look(0n, 2);
+  await answerAll();
+  cache.wantsDrafts = true;
+  look(0n, 0);
+  assert.deepEqual(levels(), [1]);
+  await answerAll();
+  cache.wantsDrafts = false;
+  assert.equal(look(0n, 0), Sharpness.Coarse);
+  assert.deepEqual(levels(), [0, 0]);
+});
+
+test('each time is drawn once, from the tile whose cells are nearest to those wanted', async () => {
+  for (let seed = 0; seed < 30; seed++) {
+    const random = randomNumbers(seed);
+    const { cache, requests, look, answerAll } = cacheWithRequests();
+    const kept: TileAddress[] = [];
+    for (let step = 0; step < 3; step++) {
+      look(BigInt(random(4000)), 1 + random(3));
+      kept.push(...requests.map(({ address }) => address));
+      for (const { answer } of requests.splice(0)) answer();
+      cache.fetchWanted();
+      await answerAll();
+    }
+    const [from, level] = [BigInt(random(4000)), 2];
+    const { pieces } = cache.cover(PAGE, level, { from, to: from + 2048n });
+    for (const time of upTo(64).map((step) => from + 32n * BigInt(step))) {
+      const offsets = (tiles: readonly { span: typeof FOREVER; level: number }[]) =>
+        tiles.filter(({ span }) => contains(span, instant(time))).map((tile) => Math.abs(tile.level - level));
+      const drawn = pieces.map(({ span, tile }) => ({ span, level: tile.level }));
+      assert.deepEqual(offsets(drawn), offsets(kept).sort().slice(0, 1), `seed ${seed}`);
+    }
+  }
 });
 
 test('requests for a view that has gone are cancelled', () => {
@@ -77,14 +140,21 @@ test('fetching ahead gives way to tiles that the screen lacks', async () => {
 });
 
 test('old tiles make room for new ones', async () => {
-  const { requests, look } = cacheWithRequests();
+  const { look, answerAll } = cacheWithRequests();
   for (const from of [0n, 1n << 20n, 2n << 20n]) {
     look(from);
-    for (const { answer } of requests.splice(0)) answer(LIMITS.cachedTileBytes / 4 / 5);
-    await turn();
+    await answerAll(LIMITS.cachedTileBytes / 5);
   }
   assert.equal(look(2n << 20n), Sharpness.Sharp);
   assert.equal(look(0n), Sharpness.Blank);
+});
+
+test('tiles that are too large for the cache stay while they are on screen, and none is fetched ahead', async () => {
+  const { requests, look, answerAll } = cacheWithRequests();
+  look(0n);
+  await answerAll(LIMITS.cachedTileBytes);
+  assert.equal(look(0n), Sharpness.Sharp);
+  assert.deepEqual(requests, []);
 });
 
 test('a row stands for the places that the protocol gives it', () => {

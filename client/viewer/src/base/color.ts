@@ -25,9 +25,9 @@ export function ramp(stops: readonly Rgb[], share: number): Rgb {
 
 /** A text colour that can be read on `background`. */
 export function inkOn(background: Rgb): string {
-  const brightness =
-    0.299 * (background >> 16) + 0.587 * ((background >> 8) & 255) + 0.114 * (background & 255);
-  return brightness > 145 ? '#14181f' : '#ffffff';
+  const light = (shift: number): number => (((background >> shift) & 255) / 255) ** 2.2;
+  const luminance = 0.2126 * light(16) + 0.7152 * light(8) + 0.0722 * light(0);
+  return luminance > 0.25 ? '#14181f' : '#ffffff';
 }
 
 /** The value of an ImageData's four bytes in a (little-endian) Uint32Array. */
@@ -37,7 +37,11 @@ export function pixelOf(color: Rgb, alpha = 255): number {
 
 /** What `pixel` looks like over the pixel `background`. */
 export function opaqueOver(background: number, pixel: number): number {
-  return (mixed(background, pixel, (pixel >>> 24) / 255) | (255 << 24)) >>> 0;
+  const alpha = pixel >>> 24;
+  if (alpha === 255) return pixel;
+  const blend = (mask: number): number =>
+    (((pixel & mask) * alpha + (background & mask) * (256 - alpha)) >>> 8) & mask;
+  return blend(0xff00ff) | blend(0xff00) | (255 << 24);
 }
 
 const SERIES = [0x4477aa, 0xee7733, 0x228833, 0xccbb44, 0x66ccee, 0xaa3377, 0x999933, 0x8877cc];

@@ -6,7 +6,6 @@ const TIME_UNITS = [
   { name: 'µs', digits: 3 },
 ] as const;
 const NANOSECONDS = { name: 'ns', digits: 0 } as const;
-const counts = new Intl.NumberFormat('en-US');
 
 const magnitude = (value: bigint): bigint => (value < 0n ? -value : value);
 
@@ -36,7 +35,9 @@ export function formatDuration(time: bigint): string {
   return `${digits === 0 || Math.abs(value) >= 1000 ? formatCount(Math.round(value)) : value.toPrecision(4)} ${name}`;
 }
 
-export const formatCount = (count: number | bigint): string => counts.format(count);
+/** Of a whole number. `Intl` would do it, but is slow to start. */
+export const formatCount = (count: number | bigint): string => `${count}`.replace(/\B(?=(\d{3})+$)/g, ',');
+
 export const formatShare = (share: number): string => `${(share * 100).toFixed(1)} %`;
 
 /** With a "+" if it is above 0. */
@@ -64,3 +65,7 @@ export function formatBytes(bytes: number | bigint): string {
 export function formatReal(value: number): string {
   return Number.isFinite(value) ? scaled(value, 1000, ['', ' k', ' M', ' G', ' T', ' P']) : '–';
 }
+
+/** A function's name for where room is short: without the "void" of GPU kernels, or the folder of Python frames. */
+export const briefName = (name: string): string =>
+  name.replace(/^void (?=.)|^\S{0,500}\/(?=[\w.-]+\.py\(\d)/, '');

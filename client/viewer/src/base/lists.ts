@@ -6,12 +6,7 @@ export function toggled<T>(list: readonly T[], item: T): T[] {
 /** Groups come in the order of their first items. */
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
+  for (const item of items) remembered(groups, keyOf(item), () => []).push(item);
   return groups;
 }
 
@@ -26,3 +21,14 @@ export function greatest(values: readonly number[], atLeast = 0): number {
 }
 
 export const upTo = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
+
+/** The map's value for `key`, which is made and added if it is missing. */
+export function remembered<K, V>(
+  map: { get(key: K): V | undefined; set(key: K, value: V): unknown },
+  key: K,
+  make: () => V,
+): V {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = make()));
+  return value;
+}

@@ -25,6 +25,15 @@ export function intersection(a: Span, b: Span): Span {
   return { from: later(a.from, b.from), to: earlier(a.to, b.to) };
 }
 
+/** What is left of `span` on either side of `hole`. */
+export function without(span: Span, hole: Span): Span[] {
+  const sides = [
+    { from: span.from, to: earlier(span.to, hole.from) },
+    { from: later(span.from, hole.to), to: span.to },
+  ];
+  return sides.filter(({ from, to }) => from < to);
+}
+
 /** The part of `span` that the protocol's 64 bits can express. */
 export const expressible = (span: Span): Span => intersection(span, EVERY_TIME);
 

@@ -1,4 +1,5 @@
 import { CountersRequest_Form } from 'proto/queries_pb';
+import { upTo } from '../base/lists';
 import type { Connection } from '../net/connection';
 import type { Row } from '../net/table';
 
@@ -36,5 +37,5 @@ export async function loadCounters(connection: Connection): Promise<Counter[]> {
 
 /** The counters that have a strip of their own: those chosen, or all if they are few. */
 export function shownCounters(total: number, chosen: readonly number[] | undefined): readonly number[] {
-  return chosen ?? (total <= MOST_SHOWN_AT_FIRST ? [...Array(total).keys()] : []);
+  return chosen ?? (total <= MOST_SHOWN_AT_FIRST ? upTo(total) : []);
 }

@@ -46,7 +46,7 @@ export function trackFacts({ name, host, row, waitingShare }: Track): Fact[] {
     .map((id) => `${id} ${row.text(id)}`);
   return [
     ['Track', name],
-    ['Host', host],
+    ['Node', host],
     ['Ids', ids.join(', ')],
     ['Track waits', row.number('waiting_ns') > 0 ? `${formatShare(waitingShare)} of its time` : ''],
   ];

@@ -41,17 +41,17 @@ function damaged(): Error {
   return new Error('The server sent a damaged frame.');
 }
 
-/** Joins the planes of a batch into one value for each of its cells or runs. */
+/** Joins the planes of a batch into one value for each of its cells or runs. Absent planes read as zeros. */
 function joinPlanes({ planes }: RowBatch, numbers: ContextNumbers): Uint32Array {
-  const [shares = new Uint8Array(), ...contextPlanes] = planes;
-  checkLimit(shares.length, LIMITS.frameCells, 'cells in a frame');
-  const values = new Uint32Array(shares.length);
-  contextPlanes.forEach((plane, byte) => {
-    if (plane.length !== shares.length) throw damaged();
-    for (let i = 0; i < plane.length; i++) values[i] = (values[i] ?? 0) | ((plane[i] ?? 0) << (8 * byte));
-  });
-  for (let i = 0; i < values.length; i++) {
-    values[i] = (numbers.of(values[i] ?? 0) << SHARE_BITS) | ((shares[i] ?? 0) & SHARE_MASK);
+  const length = planes[0]?.length ?? 0;
+  checkLimit(length, LIMITS.frameCells, 'cells in a frame');
+  if (planes.some((plane) => plane.length !== length)) throw damaged();
+  const zeros = new Uint8Array(length);
+  const [shares = zeros, byte0 = zeros, byte1 = zeros, byte2 = zeros, byte3 = zeros] = planes;
+  const values = new Uint32Array(length);
+  for (let i = 0; i < length; i++) {
+    const id = (byte0[i] ?? 0) | ((byte1[i] ?? 0) << 8) | ((byte2[i] ?? 0) << 16) | ((byte3[i] ?? 0) << 24);
+    values[i] = (numbers.of(id >>> 0) << SHARE_BITS) | ((shares[i] ?? 0) & SHARE_MASK);
   }
   return values;
 }
@@ -67,8 +67,11 @@ function addRows(frame: Frame, batch: RowBatch, numbers: ContextNumbers): void {
     const runs = batch.runCounts[index] ?? 0;
     if (runs > frame.columns) throw damaged();
     if (runs === 0) cells.set(values.subarray(nextValue, (nextValue += frame.columns)));
+    // Most runs are short, and a loop is then quicker than `fill`.
     for (let run = 0, column = 0; run < runs; run++) {
-      cells.fill(values[nextValue++] ?? 0, column, (column += batch.runLengths[nextRun++] ?? 0));
+      const value = values[nextValue++] ?? 0;
+      const end = Math.min(column + (batch.runLengths[nextRun++] ?? 0), frame.columns);
+      while (column < end) cells[column++] = value;
     }
   });
   if (nextValue !== values.length) throw damaged();

@@ -1,29 +1,54 @@
-import { asError } from '../net/connection';
+import { asError, Interrupted } from '../net/connection';
 import { bodiesOf } from '../net/envelope';
 import { decodeFrame, type Frame } from './frame';
 
 export type Decoded = { frame: Frame } | { error: unknown } | 'started';
 
+interface Job {
+  readonly messages: Uint8Array[];
+  readonly signal: AbortSignal;
+  readonly resolve: (frame: Frame) => void;
+  readonly reject: (error: Error) => void;
+}
+
+/** One at work and one to follow at once. The others stay here, where they can still be given up. */
+const MOST_POSTED = 2;
+
 /** Decodes frames in a worker. Until that has loaded, which takes round trips, it decodes them in place. */
 export class FrameDecoder {
   readonly #worker = new Worker('worker.js');
-  readonly #waiting: { resolve: (frame: Frame) => void; reject: (error: Error) => void }[] = [];
+  readonly #waiting: Job[] = [];
+  readonly #posted: Job[] = [];
   #started = false;
 
   constructor() {
     this.#worker.onmessage = ({ data }: MessageEvent<Decoded>) => {
       if (data === 'started') this.#started = true;
-      else if ('frame' in data) this.#waiting.shift()?.resolve(data.frame);
-      else this.#waiting.shift()?.reject(asError(data.error));
+      else if ('frame' in data) this.#posted.shift()?.resolve(data.frame);
+      else this.#posted.shift()?.reject(asError(data.error));
+      this.#post();
     };
   }
 
   /** Takes over the messages' buffers. */
-  async decode(messages: Uint8Array[]): Promise<Frame> {
+  async decode(messages: Uint8Array[], signal: AbortSignal): Promise<Frame> {
     if (!this.#started) return decodeFrame(bodiesOf(messages));
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ resolve, reject });
-      this.#worker.postMessage(messages, { transfer: messages.map(({ buffer }) => buffer) });
+      this.#waiting.push({ messages, signal, resolve, reject });
+      this.#post();
     });
+  }
+
+  #post(): void {
+    while (this.#posted.length < MOST_POSTED) {
+      const job = this.#waiting.shift();
+      if (!job) return;
+      if (job.signal.aborted) {
+        job.reject(new Interrupted('Cancelled.'));
+        continue;
+      }
+      this.#posted.push(job);
+      this.#worker.postMessage(job.messages, { transfer: job.messages.map(({ buffer }) => buffer) });
+    }
   }
 }

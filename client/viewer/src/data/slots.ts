@@ -2,7 +2,7 @@ import { SearchRequest_Goal } from 'proto/queries_pb';
 import { instant, type Span } from '../base/time';
 import type { Connection } from '../net/connection';
 import type { Row } from '../net/table';
-import type { Context } from './contexts';
+import type { Context } from './context';
 import { exactly, onlyTracks, patternOf, windowOf } from './scope';
 
 /** What tells one call from all others. */

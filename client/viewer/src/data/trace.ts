@@ -4,12 +4,18 @@ import { Observable } from '../base/observable';
 import { notEmpty, type Span, union } from '../base/time';
 import { asError, type Connection, Interrupted } from '../net/connection';
 import type { Opened } from '../net/session';
-import { ContextCache } from './contexts';
+import { ContextCache } from './context_cache';
 import type { FrameDecoder } from './frame_decoder';
 import type { Watcher } from './latest';
 import { windowOf } from './scope';
-import { TILE_COLUMNS, type TileAddress, TileCache, type TileContent } from './tiles';
+import { rowsOf, TILE_COLUMNS, type TileAddress, type TileContent } from './tile';
+import { TileCache } from './tile_cache';
 import { TrackCache, TrackList } from './tracks';
+
+/** On a slow link, sharp tiles would hold up the coarse ones, and even more their requests for contexts. */
+const HEAD_START_MS = { oneTrip: 40, twoTrips: 1000 };
+/** The longest that other queries give way to frames. */
+const GIVE_WAY_MS = 1000;
 
 /** An open trace, and everything that is cached of it. */
 export class Trace implements Watcher {
@@ -41,7 +47,8 @@ export class Trace implements Watcher {
     this.bounds = union(whole, this.home);
     this.contexts = new ContextCache(connection, info.contexts);
     this.tracks = new TrackCache(connection, this);
-    this.tiles = new TileCache(this.bounds, this.#loadTile.bind(this), this, !this.contexts.isWhole);
+    const headStart = this.contexts.isWhole ? HEAD_START_MS.oneTrip : HEAD_START_MS.twoTrips;
+    this.tiles = new TileCache(this.bounds, this.#loadTile.bind(this), this, headStart);
   }
 
   get isEmpty(): boolean {
@@ -50,7 +57,20 @@ export class Trace implements Watcher {
   }
 
   get isBehind(): boolean {
-    return this.tiles.isBehind;
+    return this.info.tracks > 0 && this.tiles.isBehind;
+  }
+
+  /** Settles when the screen has its frames, so that another query would not hold them up. */
+  async giveWay(): Promise<void> {
+    if (!this.isBehind) return;
+    let unsubscribe = (): void => undefined;
+    await new Promise<void>((resolve) => {
+      setTimeout(resolve, GIVE_WAY_MS);
+      unsubscribe = this.arrivals.subscribe(() => {
+        if (!this.isBehind) resolve();
+      });
+    });
+    unsubscribe();
   }
 
   /** The same object for as long as the arguments stay the same. */
@@ -79,12 +99,14 @@ export class Trace implements Watcher {
       window: windowOf(span),
       selection: page.selection,
       columns: TILE_COLUMNS,
-      rows: page.rows,
+      rows: rowsOf(page),
       allowProvisional: this.info.provisional,
     };
     const frame = await this.decoder.decode(
       await this.connection.exchange({ case: 'frame', value }, { signal }),
+      signal,
     );
-    return { frame, contexts: await this.contexts.resolve(frame.contextIds, signal) };
+    const { contexts, bytes } = await this.contexts.resolve(frame.contextIds, signal);
+    return { frame, contexts, bytes: bytes + frame.cells.byteLength };
   }
 }

@@ -122,12 +122,17 @@ export class TrackList {
     return { ...this.selection, skip: first, take: count };
   }
 
+  /** Undefined until its page has been fetched. */
+  peek(place: number): Track | undefined {
+    return this.#pages.get(Math.floor(place / PAGE))?.[place % PAGE];
+  }
+
   /** Never waits; fetches the page if it is missing. */
   at(place: number): Track | undefined {
     if (place < 0 || place >= (this.count ?? 0)) return undefined;
     const page = Math.floor(place / PAGE);
     if (!this.#pages.has(page)) this.sources.watcher.watch(this.#fetchPage(page));
-    return this.#pages.get(page)?.[place % PAGE];
+    return this.peek(place);
   }
 
   /** Starts to fetch whatever is missing of `places`. */

@@ -51,9 +51,9 @@ export class Connection {
   #endReason: Error | undefined;
   #announceEnd: (reason: Error) => void = () => undefined;
 
-  constructor(url: URL) {
+  constructor(socket: WebSocket) {
     this.ended = new Promise((resolve) => (this.#announceEnd = resolve));
-    this.#socket = new WebSocket(url);
+    this.#socket = socket;
     this.#socket.binaryType = 'arraybuffer';
     this.#socket.onopen = () => {
       for (const request of this.#unsent.splice(0)) this.#socket.send(request);

@@ -8,8 +8,8 @@ export const LIMITS = {
   answerReplies: 100_000,
   tableValues: 2_000_000,
   frameCells: 4 * MIB,
-  cachedTileBytes: 96 * MIB,
-  cachedContexts: 500_000,
+  cachedTileBytes: 64 * MIB,
+  cachedContextBytes: 24 * MIB,
   cachedTracks: 50_000,
 } as const;
 

@@ -1,6 +1,7 @@
 import { Failure_Code, type Info, type Progress } from 'proto/rankscope_pb';
 import { Observable } from '../base/observable';
 import { asError, Connection, RequestError } from './connection';
+import { openSocket } from './socket';
 import { keepToken } from './token';
 
 const PROTOCOL = 1;
@@ -33,9 +34,7 @@ export class Session {
   connect(token: string): void {
     clearTimeout(this.#retry);
     this.#connection?.close();
-    const url = new URL('ws', location.href);
-    url.protocol = url.protocol.replace('http', 'ws');
-    const connection = (this.#connection = new Connection(url));
+    const connection = (this.#connection = new Connection(openSocket()));
     keepToken(token);
     void this.#open(connection, token)
       .then(() => connection.ended, asError)

@@ -6,7 +6,8 @@ import { formatDuration, formatShare, signed } from '../base/format';
 import type { Report } from '../data/report';
 import { windowOf } from '../data/scope';
 import { extended, type Row, type Table } from '../net/table';
-import { type Scope, useView, useWorkspace } from '../ui/hooks';
+import { useView, useWorkspace } from '../ui/hooks';
+import type { Scope } from '../ui/scope';
 
 /** Smaller changes are not coloured. */
 const NOTABLE_SHARE = 0.02;

@@ -3,10 +3,13 @@ import { counted, formatCount, formatDuration, signed } from '../base/format';
 import type { Row } from '../net/table';
 import { commandLine } from '../state/command';
 import { jumpTo } from '../state/navigation';
-import { Awaited, Copyable, Facts } from '../ui/controls';
+import { useReport } from '../ui/answer';
+import { AnswerView, Facts } from '../ui/controls';
+import { Copyable } from '../ui/copy';
 import { DataTable, sorted, type Sorting } from '../ui/data_table';
-import { useReport, useScope, useWorkspace } from '../ui/hooks';
+import { useWorkspace } from '../ui/hooks';
 import { PanelBar } from '../ui/panel_bar';
+import { useScope } from '../ui/scope';
 import type { Panel } from './panel';
 
 const MOST_ROWS = 140_000n;
@@ -73,7 +76,7 @@ function Clocks(): JSX.Element {
   return (
     <div class="column">
       <PanelBar scope={scope} table={answer.value?.table('processes')} command="clocks" />
-      <Awaited answer={answer}>
+      <AnswerView answer={answer}>
         {(report) => (
           <div class="columns">
             <Verdict record={report.record} />
@@ -87,7 +90,7 @@ function Clocks(): JSX.Element {
             </div>
           </div>
         )}
-      </Awaited>
+      </AnswerView>
     </div>
   );
 }

@@ -7,10 +7,12 @@ import { patternOf } from '../data/scope';
 import type { Row } from '../net/table';
 import { drawText, fillBox, outlineBox } from '../timeline/paint/canvas';
 import type { Painter } from '../timeline/scene';
-import { Awaited } from '../ui/controls';
+import { useAnswer, useReport } from '../ui/answer';
+import { AnswerView } from '../ui/controls';
 import { DataTable } from '../ui/data_table';
-import { type Scope, useAnswer, useOverlay, useReport, useScope, useView, useWorkspace } from '../ui/hooks';
+import { useOverlay, useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
+import { type Scope, useScope } from '../ui/scope';
 import { Change, useComparison } from './change';
 import { FunctionName, useHighlighting } from './function_name';
 import { hasTracks, type Panel } from './panel';
@@ -108,7 +110,7 @@ function Comparison(props: {
         <UnderField />
         {answer.value && <span>{summaryOf(answer.value.record)}</span>}
       </PanelBar>
-      <Awaited answer={answer}>{(report) => <Changes report={report} />}</Awaited>
+      <AnswerView answer={answer}>{(report) => <Changes report={report} />}</AnswerView>
     </div>
   );
 }

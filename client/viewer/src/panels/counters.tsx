@@ -4,9 +4,12 @@ import { toggled } from '../base/lists';
 import { shownCounters } from '../data/counters';
 import { patternOf } from '../data/scope';
 import type { Row } from '../net/table';
-import { Awaited, CopyCommand, ScopeNote } from '../ui/controls';
-import { CopyCsv, DataTable } from '../ui/data_table';
-import { useScope, useTable, useView, useWorkspace } from '../ui/hooks';
+import { useTable } from '../ui/answer';
+import { AnswerView } from '../ui/controls';
+import { DataTable } from '../ui/data_table';
+import { useView, useWorkspace } from '../ui/hooks';
+import { optionIf, PanelBar } from '../ui/panel_bar';
+import { useScope } from '../ui/scope';
 import { TextField } from '../ui/text_field';
 import type { Panel } from './panel';
 
@@ -38,7 +41,7 @@ function Counters(): JSX.Element {
   const toggle = (row: Row): void => view.update({ counters: toggled(shown, row.number('counter')) });
   return (
     <div class="column">
-      <div class="bar">
+      <PanelBar scope={scope} table={answer.value} command="counters" options={optionIf('name', name)}>
         <TextField
           id="counter-name"
           label="Filter counters"
@@ -46,16 +49,11 @@ function Counters(): JSX.Element {
           value={name}
           onChange={setName}
         />
-        <ScopeNote scope={scope} />
         <span class="note">Tick a counter to draw it on the timeline.</span>
-        <div class="group end">
-          <CopyCsv table={answer.value} />
-          <CopyCommand command="counters" scope={scope} options={name ? [`--name=${name}`] : []} />
-        </div>
-      </div>
-      <Awaited answer={answer}>
+      </PanelBar>
+      <AnswerView answer={answer}>
         {(table) => <DataTable table={table} columns={columns} onClick={toggle} />}
-      </Awaited>
+      </AnswerView>
     </div>
   );
 }

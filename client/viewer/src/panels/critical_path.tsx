@@ -5,10 +5,12 @@ import type { Report } from '../data/report';
 import type { Row } from '../net/table';
 import { jumpTo } from '../state/navigation';
 import type { Painter } from '../timeline/scene';
-import { Awaited } from '../ui/controls';
+import { useReport } from '../ui/answer';
+import { AnswerView } from '../ui/controls';
 import { DataTable } from '../ui/data_table';
-import { useOverlay, useReport, useScope, useWorkspace } from '../ui/hooks';
+import { useOverlay, useWorkspace } from '../ui/hooks';
 import { PanelBar } from '../ui/panel_bar';
+import { useScope } from '../ui/scope';
 import { FunctionName, useHighlighting } from './function_name';
 import { hasTracks, type Panel } from './panel';
 
@@ -85,7 +87,7 @@ function CriticalPath(): JSX.Element {
       <PanelBar scope={scope} table={answer.value?.table('functions')} command="critical-path">
         {answer.value && <span>{summaryOf(answer.value.record)}</span>}
       </PanelBar>
-      <Awaited answer={answer}>{(report) => <PathProfile report={report} />}</Awaited>
+      <AnswerView answer={answer}>{(report) => <PathProfile report={report} />}</AnswerView>
     </div>
   );
 }

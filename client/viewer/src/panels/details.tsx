@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { ArrowKind } from 'proto/queries_pb';
 import { formatDuration } from '../base/format';
-import { contains, instant, keyOf, later, type Span } from '../base/time';
+import { contains, instant, keyOf, notEmpty, type Span } from '../base/time';
 import { type Arrow, arrowFacts, arrowOf, arrowTitle, type End, endName } from '../data/arrows';
 import { attributeFacts, slotFacts, trackFacts } from '../data/facts';
 import { onlyTracks, windowOf } from '../data/scope';
@@ -9,8 +9,9 @@ import { type Slot, slotOf, slotsAt } from '../data/slots';
 import type { Trace } from '../data/trace';
 import { fitSpan, pick, revealSlot, revealSpan, revealTrack, toggleHighlight } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
-import { Awaited, Facts } from '../ui/controls';
-import { useAnswer, useSelected, useView, useWorkspace } from '../ui/hooks';
+import { useAnswer } from '../ui/answer';
+import { AnswerView, Facts } from '../ui/controls';
+import { useSelected, useView, useWorkspace } from '../ui/hooks';
 import { hasTracks, type Panel } from './panel';
 
 const MOST_ARROWS = 50n;
@@ -101,6 +102,7 @@ function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot
   const workspace = useWorkspace();
   const { row, callers, track, sent, received, isCut } = details;
   if (!row) return <p class="empty">This trace has no such call.</p>;
+  const { from, to } = row.span();
   const attributes = attributeFacts(row);
   const link = (arrow: Arrow, end: End, way: string): JSX.Element => (
     <li>
@@ -113,14 +115,7 @@ function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot
         <Facts facts={[...slotFacts(row), ...(track ? trackFacts(track) : [])]} />
         <div class="group">
           <ZoomButton span={row.span()} />
-          <button
-            onClick={() =>
-              workspace.view.update({
-                range: { ...row.span(), to: later(row.span().to, row.span().from + 1n) },
-                panel: 'profile',
-              })
-            }
-          >
+          <button onClick={() => workspace.view.update({ range: notEmpty(from, to), panel: 'profile' })}>
             Profile its time
           </button>
           <button onClick={() => toggleHighlight(workspace, row.text('function'))}>Highlight all</button>
@@ -162,7 +157,7 @@ function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot
 function SlotDetails({ slot }: { slot: Slot }): JSX.Element {
   const { trace } = useWorkspace();
   const answer = useAnswer(slot, ({ signal }) => loadSlot(trace, slot, signal));
-  return <Awaited answer={answer}>{(details) => <SlotSections details={details} />}</Awaited>;
+  return <AnswerView answer={answer}>{(details) => <SlotSections details={details} />}</AnswerView>;
 }
 
 function Details(): JSX.Element {

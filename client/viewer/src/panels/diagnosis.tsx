@@ -5,9 +5,10 @@ import type { Report } from '../data/report';
 import { patternOf } from '../data/scope';
 import type { Row } from '../net/table';
 import type { Evidence } from '../state/navigation';
-import { Awaited, Meter } from '../ui/controls';
+import { useReport } from '../ui/answer';
+import { AnswerView, Meter } from '../ui/controls';
 import { type Excursion, useExcursion } from '../ui/excursion';
-import { useReport, useView, useWorkspace } from '../ui/hooks';
+import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import { hasTracks, type Panel } from './panel';
 
@@ -110,7 +111,7 @@ function Diagnosis(): JSX.Element {
       <PanelBar scope={scope} held={held} table={table} command="diagnose" options={optionIf('under', under)}>
         <UnderField />
       </PanelBar>
-      <Awaited answer={answer}>
+      <AnswerView answer={answer}>
         {(report) => (
           <div class="columns ruled">
             <section class="column scrolls">
@@ -120,7 +121,7 @@ function Diagnosis(): JSX.Element {
             <Efficiency record={report.record} />
           </div>
         )}
-      </Awaited>
+      </AnswerView>
     </div>
   );
 }

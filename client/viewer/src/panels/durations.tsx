@@ -5,11 +5,12 @@ import { counted, formatCount, formatDuration } from '../base/format';
 import type { Report } from '../data/report';
 import { exactly, patternOf } from '../data/scope';
 import type { Row } from '../net/table';
+import { useReport } from '../ui/answer';
 import { type Bin, histogramPainter } from '../ui/charts/histogram';
-import { Awaited, CopyCommand } from '../ui/controls';
-import { CopyCsv } from '../ui/data_table';
+import { AnswerView } from '../ui/controls';
+import { CopyCommand, CopyCsv } from '../ui/copy';
 import type { Excursion } from '../ui/excursion';
-import { useReport, useView } from '../ui/hooks';
+import { useView } from '../ui/hooks';
 import { Plot } from '../ui/plot';
 
 const BINS = 40;
@@ -71,8 +72,8 @@ export function Durations(props: Props): JSX.Element {
   const { window, selection } = props.excursion.scope;
   const value = { window, selection, function: patternOf(exactly(props.name)), bins: BINS };
   return (
-    <Awaited answer={useReport({ case: 'histogram', value })}>
+    <AnswerView answer={useReport({ case: 'histogram', value })}>
       {(report) => <Histogram report={report} {...props} />}
-    </Awaited>
+    </AnswerView>
   );
 }

@@ -6,9 +6,12 @@ import { Report } from '../data/report';
 import type { Trace } from '../data/trace';
 import { asError, type AskOptions, Interrupted, tablesIn } from '../net/connection';
 import { LIMITS } from '../net/limits';
-import { Awaited, CopyCommand, ScopeNote } from '../ui/controls';
-import { type Answer, type Scope, useScope, useWorkspace } from '../ui/hooks';
+import type { Answer } from '../ui/answer';
+import { AnswerView, ScopeNote } from '../ui/controls';
+import { CopyCommand } from '../ui/copy';
+import { useWorkspace } from '../ui/hooks';
 import { fileNameOf, saveFile } from '../ui/save';
+import { type Scope, useScope } from '../ui/scope';
 import { hasTracks, type Panel } from './panel';
 import { Warnings } from './trace';
 
@@ -106,7 +109,7 @@ function Export(): JSX.Element {
       </section>
       <section class="column">
         {answer.loading || answer.value || answer.error ? (
-          <Awaited answer={answer}>{(report) => <Outcome report={report} />}</Awaited>
+          <AnswerView answer={answer}>{(report) => <Outcome report={report} />}</AnswerView>
         ) : (
           <p class="empty">
             An export holds this time of the tracks that pass the filter. Folders, and files above{' '}

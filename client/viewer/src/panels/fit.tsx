@@ -4,10 +4,12 @@ import { counted, formatShare } from '../base/format';
 import type { Report } from '../data/report';
 import type { Row } from '../net/table';
 import { shellWord } from '../state/command';
-import { Awaited, Choice, Copyable } from '../ui/controls';
-import { useReport, useScope } from '../ui/hooks';
+import { useReport } from '../ui/answer';
+import { AnswerView, Choice } from '../ui/controls';
+import { Copyable } from '../ui/copy';
 import { PanelBar } from '../ui/panel_bar';
 import { Plot } from '../ui/plot';
+import { useScope } from '../ui/scope';
 import { fitPainter } from './fit_plot';
 import type { Panel } from './panel';
 
@@ -81,7 +83,7 @@ function Fit(): JSX.Element {
           </select>
         )}
       </PanelBar>
-      <Awaited answer={answer}>
+      <AnswerView answer={answer}>
         {(report) => (
           <div class="columns ruled">
             {shown.length === 0 && <p class="empty">Nothing is sent or received in this time.</p>}
@@ -90,7 +92,7 @@ function Fit(): JSX.Element {
             ))}
           </div>
         )}
-      </Awaited>
+      </AnswerView>
     </div>
   );
 }

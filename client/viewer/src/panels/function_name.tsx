@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { cssColor } from '../base/color';
+import { briefName } from '../base/format';
 import { exactly } from '../data/scope';
 import type { Row } from '../net/table';
 import { toggleHighlight } from '../state/navigation';
@@ -19,7 +20,11 @@ export function FunctionName({ row }: { row: Row }): JSX.Element {
   return (
     <>
       <span class="swatch" style={{ background: functionColorOf(workspace, row) }} />
-      {row.get('function') ?? <span class="note">outside all calls</span>}
+      {row.get('function') === null ? (
+        <span class="note">outside all calls</span>
+      ) : (
+        briefName(row.text('function'))
+      )}
     </>
   );
 }

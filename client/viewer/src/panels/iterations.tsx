@@ -7,11 +7,12 @@ import type { Report } from '../data/report';
 import { patternOf } from '../data/scope';
 import type { Row } from '../net/table';
 import type { Tip } from '../timeline/scene';
+import { useReport } from '../ui/answer';
 import { heatMapPainter } from '../ui/charts/heat_map';
-import { Awaited, Choice } from '../ui/controls';
+import { AnswerView, Choice } from '../ui/controls';
 import { DataTable } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
-import { useMapRows, useReport } from '../ui/hooks';
+import { useMapRows } from '../ui/hooks';
 import { optionIf, PanelBar } from '../ui/panel_bar';
 import { Plot, type PlotPainter } from '../ui/plot';
 import { TextField } from '../ui/text_field';
@@ -137,7 +138,9 @@ function Iterations(): JSX.Element {
         </label>
         {record && <span>{summaryOf(record)}</span>}
       </PanelBar>
-      <Awaited answer={answer}>{(report) => <Steps report={report} measure={measure} jump={jump} />}</Awaited>
+      <AnswerView answer={answer}>
+        {(report) => <Steps report={report} measure={measure} jump={jump} />}
+      </AnswerView>
     </div>
   );
 }

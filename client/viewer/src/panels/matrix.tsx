@@ -7,12 +7,13 @@ import type { Row } from '../net/table';
 import { rearrange } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import type { Tip } from '../timeline/scene';
+import { useReport } from '../ui/answer';
 import { heatMapPainter } from '../ui/charts/heat_map';
 import { type Bin, histogramPainter } from '../ui/charts/histogram';
-import { Awaited, Choice } from '../ui/controls';
+import { AnswerView, Choice } from '../ui/controls';
 import { DataTable, sorted, type Sorting } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
-import { useMapRows, useReport, useView, useWorkspace } from '../ui/hooks';
+import { useMapRows, useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import { Plot } from '../ui/plot';
 import type { Panel } from './panel';
@@ -137,9 +138,9 @@ function Matrix(): JSX.Element {
         <UnderField />
         {answer.value && <span>{summaryOf(answer.value.record)}</span>}
       </PanelBar>
-      <Awaited answer={answer}>
+      <AnswerView answer={answer}>
         {(report) => <Traffic report={report} measure={measure} jump={jump} />}
-      </Awaited>
+      </AnswerView>
     </div>
   );
 }

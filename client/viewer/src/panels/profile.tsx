@@ -10,11 +10,13 @@ import { exactly, patternOf } from '../data/scope';
 import { RequestError } from '../net/connection';
 import type { Row, Table } from '../net/table';
 import { CATEGORIES } from '../timeline/palette';
-import { Awaited, Choice, Swatch } from '../ui/controls';
+import { type Answer, useAnswer } from '../ui/answer';
+import { AnswerView, Choice, Swatch } from '../ui/controls';
 import { type ColumnStyle, DataTable, sorted, type Sorting } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
-import { type Answer, type Scope, useAnswer, useView, useWorkspace } from '../ui/hooks';
+import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
+import type { Scope } from '../ui/scope';
 import { CallTree } from './call_tree';
 import { Change, useComparison, withChanges } from './change';
 import { Durations } from './durations';
@@ -165,7 +167,7 @@ function Profile(): JSX.Element {
             <span class="error">Only the first {formatCount(MOST_ROWS)} rows</span>
           )}
         </PanelBar>
-        <Awaited answer={answer}>{(profile) => <ProfileTable table={profile} />}</Awaited>
+        <AnswerView answer={answer}>{(profile) => <ProfileTable table={profile} />}</AnswerView>
       </div>
       {chosen && <FunctionCharts row={chosen} excursion={excursion} />}
     </div>

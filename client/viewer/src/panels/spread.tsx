@@ -10,9 +10,11 @@ import type { Row, Table } from '../net/table';
 import { jumpTo } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import { drawText, fillBox, textWidth } from '../timeline/paint/canvas';
-import { Awaited } from '../ui/controls';
-import { type Scope, useSelected, useTable, useView, useWorkspace } from '../ui/hooks';
+import { useTable } from '../ui/answer';
+import { AnswerView } from '../ui/controls';
+import { useSelected, useView, useWorkspace } from '../ui/hooks';
 import { Plot, type PlotPainter } from '../ui/plot';
+import type { Scope } from '../ui/scope';
 import { functionColorOf } from './function_name';
 
 const MOST_BARS = 140_000;
@@ -161,8 +163,8 @@ export function Spread(props: { name: string; scope: Scope; measure: Measure }):
     limit: BigInt(MOST_BARS),
   };
   return (
-    <Awaited answer={useTable({ case: 'profile', value })}>
+    <AnswerView answer={useTable({ case: 'profile', value })}>
       {(table) => <SpreadChart table={table} measure={props.measure} isPart={isPart} />}
-    </Awaited>
+    </AnswerView>
   );
 }

@@ -7,9 +7,11 @@ import { formatCount } from '../base/format';
 import { selectionOf } from '../data/scope';
 import type { Row } from '../net/table';
 import { fitPlaces, jumpTo, rearrange } from '../state/navigation';
-import { Awaited, Choice, CopyCommand } from '../ui/controls';
-import { CopyCsv, DataTable } from '../ui/data_table';
-import { useSelected, useTable, useView, useWorkspace } from '../ui/hooks';
+import { useTable } from '../ui/answer';
+import { AnswerView, Choice } from '../ui/controls';
+import { CopyCommand, CopyCsv } from '../ui/copy';
+import { DataTable } from '../ui/data_table';
+import { useSelected, useView, useWorkspace } from '../ui/hooks';
 import { hasTracks, type Panel } from './panel';
 
 /** In tracks. */
@@ -84,11 +86,11 @@ function Tracks(): JSX.Element {
           />
         </div>
       </div>
-      <Awaited answer={answer}>
+      <AnswerView answer={answer}>
         {(table) => (
           <DataTable table={table} columns={level === 'host' ? HOST_COLUMNS : COLUMNS} onClick={show} />
         )}
-      </Awaited>
+      </AnswerView>
     </div>
   );
 }

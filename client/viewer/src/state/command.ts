@@ -16,9 +16,15 @@ export interface CommandScope {
   readonly filter?: string;
 }
 
+interface CommandSource {
+  readonly sources: readonly string[];
+  readonly clocksAligned?: boolean;
+  readonly readingOptions?: readonly string[];
+}
+
 export function commandLine(
   command: string,
-  { sources, clocksAligned }: { sources: readonly string[]; clocksAligned?: boolean },
+  { sources, clocksAligned, readingOptions = [] }: CommandSource,
   { span, filter = '' }: CommandScope,
   options: readonly string[] = [],
 ): string {
@@ -30,6 +36,7 @@ export function commandLine(
     ...(span ? [`--from=${span.from}ns`, `--to=${span.to}ns`] : []),
     ...(filter ? [tracks] : []),
     ...(clocksAligned ? ['--align-clocks'] : []),
+    ...readingOptions,
     ...options,
   ];
   return words.map(shellWord).join(' ');

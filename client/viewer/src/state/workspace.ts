@@ -1,7 +1,7 @@
 import { upTo } from '../base/lists';
 import { Observable, type Store } from '../base/observable';
 import { confined, type Span } from '../base/time';
-import type { Func } from '../data/contexts';
+import type { Func } from '../data/context';
 import { Trace } from '../data/trace';
 import type { TrackList } from '../data/tracks';
 import type { Opened } from '../net/session';

@@ -1,68 +1,29 @@
 import { ArrowKind } from 'proto/queries_pb';
-import type { Box } from '../base/geometry';
-import { TimeScale } from '../base/time';
 import type { Selection } from '../data/scope';
 import { type Link, LINKS, linksIn } from '../state/view';
 import type { Workspace } from '../state/workspace';
-import { LEVEL_HEIGHT, type Layout } from './layout';
-import { minimap, summaryStrip } from './paint/activity';
+import { LEVEL_HEIGHT } from './layout';
+import { Activity, minimap, summaryStrip } from './paint/activity';
 import { ArrowsPainter, emphasiseArrow } from './paint/arrows';
 import { axis, paintRange } from './paint/axis';
-import { WideCallsSource } from './paint/wide_calls';
 import { clipped, drawText, fillBox } from './paint/canvas';
 import { CollectivesPainter } from './paint/collectives';
 import { CounterStrips } from './paint/counters';
 import { Density } from './paint/density';
-import { GutterPainter, gutterWidth } from './paint/gutter';
+import { GutterPainter } from './paint/gutter';
 import { RowsPainter } from './paint/rows';
 import { outlineSlot, probeCells } from './paint/slots';
-import { type Area, pinnedArea, placesOf, scrollingArea } from './picture';
+import { WideCallsSource } from './paint/wide_calls';
+import { placesOf } from './picture';
+import { extentOf, type Plan, planOf, SCROLLBAR_WIDTH, thumbOf } from './plan';
 import type { Scene, Strip } from './scene';
-
-export const SCROLLBAR_WIDTH = 12;
-const GAP = 5;
-/** The most of the height below the strips that pinned tracks take. */
-const PINNED_SHARE = 0.5;
-
-/** Where everything goes in one picture. */
-export interface Plan {
-  readonly scale: TimeScale;
-  readonly minimap: Box;
-  readonly axis: Box;
-  readonly strips: readonly { strip: Strip; box: Box }[];
-  readonly layout: Layout;
-  readonly pinned: Area;
-  readonly scrolling: Area;
-}
 
 interface LinkPainter {
   readonly isDrawn: boolean;
   paint(scene: Scene, selection: Selection): void;
 }
 
-/** The thumb of the scrollbar; undefined if everything fits. */
-export function thumbOf({ layout, scrolling: { box } }: Plan, scroll: number): Box | undefined {
-  const range = layout.confine(Infinity);
-  if (range === 0) return undefined;
-  const height = Math.max((box.height * box.height) / layout.height, 24);
-  const top = box.top + ((box.height - height) * layout.confine(scroll)) / range;
-  return { left: box.left + box.width + 3, top, width: SCROLLBAR_WIDTH - 6, height };
-}
-
-function extentOf({ list, view }: Workspace, plan: Plan, track: number): ReturnType<Scene['extentOf']> {
-  const { layout, pinned, scrolling } = plan;
-  const pin = pinned.lanes.find((lane) => lane.track === track);
-  const place = list.placeOf(track);
-  if (place !== undefined) {
-    const top = scrolling.box.top + layout.topOf(place) - layout.confine(view.value.scroll);
-    const height = layout.topOf(place + 1) - layout.topOf(place);
-    const isOnScreen = top + height > scrolling.box.top && top < scrolling.box.top + scrolling.box.height;
-    if (isOnScreen || !pin) return { top, height };
-  }
-  return pin && { top: pinned.box.top + pin.top, height: pin.height };
-}
-
-/** Arranges the parts of the timeline and paints them in order. */
+/** Owns the painters of the timeline's parts, and calls them in order. */
 export class Composer {
   readonly #minimap: Strip;
   readonly #summary: Strip;
@@ -75,8 +36,9 @@ export class Composer {
 
   constructor(private readonly workspace: Workspace) {
     const { trace } = workspace;
-    this.#minimap = minimap(trace);
-    this.#summary = summaryStrip(trace);
+    const activity = new Activity(trace);
+    this.#minimap = minimap(activity);
+    this.#summary = summaryStrip(activity);
     this.#density = new Density(trace);
     this.#counters = new CounterStrips(trace);
     this.#wideCalls = new WideCallsSource(trace);
@@ -88,30 +50,7 @@ export class Composer {
   }
 
   plan(width: number, height: number): Plan {
-    const { workspace } = this;
-    const left = Math.min(gutterWidth(workspace), Math.floor(width * 0.4));
-    const scale = new TimeScale(workspace.span, left, Math.max(width - left - SCROLLBAR_WIDTH, 1));
-    const boxAt = (top: number, boxHeight: number): Box => ({
-      left,
-      width: scale.width,
-      top,
-      height: boxHeight,
-    });
-    const keptForRows = Math.min(workspace.trace.info.tracks * LEVEL_HEIGHT, height / 3);
-    let top = GAP;
-    const strips = [];
-    for (const strip of this.#strips()) {
-      if (strips.length >= 2 && top + strip.height > height - keptForRows) break;
-      strips.push({ strip, box: boxAt(top, strip.height) });
-      top += strip.height + GAP;
-    }
-    const pinned = pinnedArea(workspace, scale, boxAt(top, Math.floor((height - top) * PINNED_SHARE)));
-    if (pinned.lanes.length > 0) top += pinned.box.height + GAP;
-    workspace.rowsHeight = Math.max(height - top, 1);
-    const layout = workspace.layout();
-    const scrolling = scrollingArea(workspace, scale, boxAt(top, workspace.rowsHeight), layout);
-    const [minimapBox = boxAt(0, 0), axisBox = boxAt(0, 0)] = strips.map(({ box }) => box);
-    return { scale, minimap: minimapBox, axis: axisBox, strips, layout, pinned, scrolling };
+    return planOf(this.workspace, this.#strips(), width, height);
   }
 
   /** `again` is set if the picture showed that its plan was out of date. */

@@ -1,9 +1,9 @@
 import { Category } from 'proto/frame_pb';
 import { mixed, opaqueOver, parseColor, pixelOf, ramp, type Rgb } from '../base/color';
-import { upTo } from '../base/lists';
-import { ancestorAt, type Context, type Func, isWaiting } from '../data/contexts';
+import { remembered, upTo } from '../base/lists';
+import { type Context, type Func, isWaiting } from '../data/context';
 import { idleShare, SHARE_BITS, SHARE_MASK, waitingShare } from '../data/frame';
-import type { Tile } from '../data/tiles';
+import type { Tile } from '../data/tile';
 import type { Preferences } from '../state/preferences';
 import type { Theme } from '../state/theme';
 import type { View } from '../state/view';
@@ -73,7 +73,7 @@ export class Palette {
       if (matches?.has(node.func.id)) return node;
       if (isWaiting(node.func)) shown = node;
     }
-    return depth === undefined ? shown : ancestorAt(context, depth);
+    return depth === undefined ? shown : context.ancestorAt(depth);
   }
 
   /** Whatever the colouring and the search. */
@@ -97,25 +97,22 @@ export class Palette {
     const { cells } = tile.frame;
     const byContext = this.byContext(tile);
     const surface = pixelOf(parseColor(this.style.theme.surface));
-    const byCell = new Uint32Array(byContext.length << SHARE_BITS);
+    const faded = this.#faded;
     for (let i = 0; i < cells.length; i++) {
       const cell = cells[i] ?? 0;
-      pixels[i] = byCell[cell] ||= opaqueOver(
+      pixels[i] = opaqueOver(
         surface,
-        (byContext[cell >>> SHARE_BITS] ?? 0) & (this.#faded[cell & SHARE_MASK] ?? 0),
+        (byContext[cell >>> SHARE_BITS] ?? 0) & (faded[cell & SHARE_MASK] ?? 0),
       );
     }
   }
 
   /** One pixel for each of the tile's contexts. */
   byContext(tile: Tile): Uint32Array {
-    let pixels = this.#byContext.get(tile);
-    if (!pixels) {
-      pixels = Uint32Array.from(tile.contexts, (context) =>
+    return remembered(this.#byContext, tile, () =>
+      Uint32Array.from(tile.contexts, (context) =>
         context ? pixelOf(this.showsWaiting ? WHITE : this.colorOf(this.shown(context).func)) : 0,
-      );
-      this.#byContext.set(tile, pixels);
-    }
-    return pixels;
+      ),
+    );
   }
 }

@@ -1,11 +1,10 @@
 // Joins the layout with the tiles that are at hand: what each lane of this picture shows.
 import { type Box, clamp } from '../base/geometry';
 import { groupBy } from '../base/lists';
-import type { Span, TimeScale } from '../base/time';
-import type { Context } from '../data/contexts';
-import { SHARE_BITS } from '../data/frame';
+import type { TimeScale } from '../base/time';
 import { onlyTracks } from '../data/scope';
-import { type Page, type Piece, rowOf, Sharpness, type Tile, worse } from '../data/tiles';
+import { MOST_COARSE_ROWS, type Page, rowOf, type Tile } from '../data/tile';
+import { type Piece, Sharpness, worse } from '../data/tile_cache';
 import type { Places, TrackList } from '../data/tracks';
 import type { Workspace } from '../state/workspace';
 import { flameHeight, type Lane, type Layout } from './layout';
@@ -59,8 +58,9 @@ function sliceOf({ tile, span }: Piece, scale: TimeScale, pixels: number): Slice
   return { tile, left, columns, firstColumn: columnAtStart + left * columnsPerPixel, columnsPerPixel };
 }
 
-function shownTrack(lane: Lane, slices: readonly Slice[]): number | undefined {
-  const tile = slices.findLast((slice) => rowOf(slice.tile, lane.first) >= 0)?.tile;
+/** The track in a lane's row, in the first of the tiles that has that row. */
+function shownTrack(lane: Lane, tiles: readonly Tile[]): number | undefined {
+  const tile = tiles.find((candidate) => rowOf(candidate, lane.first) >= 0);
   return tile?.frame.tracks[rowOf(tile, lane.first)];
 }
 
@@ -79,10 +79,11 @@ function areaOf(
   for (const [page, lanesOfPage] of groupBy(paged, (lane) => lane.page)) {
     const cover = workspace.trace.tiles.cover(page, level, scale.span);
     const slices = cover.pieces.map((piece) => sliceOf(piece, scale, pixels));
+    const finestFirst = slices.map(({ tile }) => tile).sort((a, b) => a.page.stride - b.page.stride);
     sharpness = worse(sharpness, cover.sharpness);
     for (const { kind, first, count, top, height, exactTop, track } of lanesOfPage) {
       const lane = { kind, first, count, top, height, exactTop, slices, track };
-      lane.track ??= shownTrack(lane, slices);
+      lane.track ??= shownTrack(lane, finestFirst);
       lanes.push(lane);
     }
   }
@@ -93,20 +94,18 @@ function areaOf(
 function pager(list: TrackList, layout: Layout): (lane: Lane) => Page {
   const { stride, rowHeight, viewport, count } = layout;
   const size = stride * Math.max(2 ** Math.ceil(Math.log2(viewport / (rowHeight * stride))), SMALLEST_PAGE);
-  const page = (places: Places, perRow: number, key: string): Page => {
-    const rows = Math.ceil(places.count / perRow);
-    return {
-      first: places.first,
-      count: places.count,
-      rows,
-      stride: perRow,
-      list: key,
-      selection: list.part(places),
-    };
-  };
+  const page = ({ first, count }: Places, perRow: number, key: string): Page => ({
+    first,
+    count,
+    stride: perRow,
+    list: key,
+    selection: list.part({ first, count }),
+  });
+  // A flame chart must never show a row that stands for its neighbours too.
+  const mergesRows = stride > 1 || Math.min(size, count) > MOST_COARSE_ROWS;
   let current: Page | undefined;
   return (lane) => {
-    if (lane.kind === 'fold' || (lane.kind === 'flame' && stride > 1)) {
+    if (lane.kind === 'fold' || (lane.kind === 'flame' && mergesRows)) {
       return page(lane, lane.count, `${lane.first} ${lane.count} of ${list.key}`);
     }
     const first = lane.first - (lane.first % size);
@@ -125,15 +124,18 @@ export function placesOf(lanes: readonly Lane[]): Places {
 export function scrollingArea(workspace: Workspace, scale: TimeScale, box: Box, layout: Layout): Area {
   const { list } = workspace;
   const lanes = layout.lanes(layout.confine(workspace.view.value.scroll));
-  const isListed = placesOf(lanes).count <= MOST_LISTED;
-  if (isListed) list.prefetch(placesOf(lanes));
   const pageOf = pager(list, layout);
   const paged = lanes.map((lane) => {
     const { kind, first, count, top, height, exactTop } = lane;
-    const track = isListed && count === 1 ? list.at(first)?.id : undefined;
+    const track = count === 1 ? list.peek(first)?.id : undefined;
     return { kind, first, count, top, height, exactTop, page: pageOf(lane), track };
   });
-  return areaOf(workspace, scale, box, paged, false);
+  const area = areaOf(workspace, scale, box, paged, false);
+  // Describing hundreds of tracks costs more than their coarse picture, which goes first.
+  const places = placesOf(lanes);
+  if (places.count <= (area.sharpness === Sharpness.Blank ? MOST_COARSE_ROWS : MOST_LISTED))
+    list.prefetch(places);
+  return area;
 }
 
 /** `room` is the box that it may fill. */
@@ -147,7 +149,6 @@ export function pinnedArea(workspace: Workspace, scale: TimeScale, room: Box): A
     const page = {
       first: 0,
       count: 1,
-      rows: 1,
       stride: 1,
       list: `track ${track}`,
       selection: onlyTracks([track]),
@@ -165,53 +166,6 @@ export function pinnedArea(workspace: Workspace, scale: TimeScale, room: Box): A
     top += height;
   }
   return areaOf(workspace, scale, { ...room, height: Math.min(top, room.height) }, paged, true);
-}
-
-/** Calls `visit` with the cells of the lane's row in each of its slices, worst first. */
-export function forEachSlice(
-  lane: ShownLane,
-  visit: (slice: Slice, cells: Uint32Array, row: number) => void,
-): void {
-  for (const slice of lane.slices) {
-    const row = rowOf(slice.tile, lane.first);
-    const { cells, columns } = slice.tile.frame;
-    if (row >= 0) visit(slice, cells.subarray(row * columns, (row + 1) * columns), row);
-  }
-}
-
-/** The call path at each pixel of a lane. */
-export function contextsAlong(lane: ShownLane, pixels: number): (Context | undefined)[] {
-  const contexts = new Array<Context | undefined>(pixels).fill(undefined);
-  forEachSlice(lane, ({ tile, left, columns }, cells) => {
-    for (let i = 0; i < columns.length; i++) {
-      contexts[left + i] = tile.contexts[(cells[columns[i] ?? 0] ?? 0) >>> SHARE_BITS];
-    }
-  });
-  return contexts;
-}
-
-export interface Cell {
-  readonly track: number;
-  readonly span: Span;
-  readonly context: Context | undefined;
-  readonly shares: number;
-}
-
-export function cellAt(lane: ShownLane, pixel: number): Cell | undefined {
-  let found: Cell | undefined;
-  forEachSlice(lane, ({ tile: { frame, contexts }, left, columns }, cells, row) => {
-    const column = columns[pixel - left];
-    if (column === undefined) return;
-    const from = frame.from + BigInt(column) * frame.cellNs;
-    const [track, shares] = [frame.tracks[row] ?? 0, cells[column] ?? 0];
-    found = {
-      track,
-      span: { from, to: from + frame.cellNs },
-      context: contexts[shares >>> SHARE_BITS],
-      shares,
-    };
-  });
-  return found;
 }
 
 export function laneAt({ box, lanes }: Area, y: number): ShownLane | undefined {

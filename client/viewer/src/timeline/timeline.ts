@@ -1,18 +1,21 @@
 import type { Point } from '../base/geometry';
-import { Sharpness, worse } from '../data/tiles';
+import { Sharpness, worse } from '../data/tile_cache';
 import type { Workspace } from '../state/workspace';
 import { functionsShown } from './census';
-import { Composer, type Plan } from './composer';
+import { Composer } from './composer';
 import { Hover } from './input/hover';
 import { listenToKeys } from './input/keyboard';
 import { Motion } from './input/motion';
 import { listenToPointer } from './input/pointer';
 import { paintCrosshair } from './paint/axis';
 import { clipped, prepareCanvas } from './paint/canvas';
+import type { Plan } from './plan';
 import type { Hit, Scene } from './scene';
 
 /** How long the view must stay the same to count as at rest. */
 const REST_MS = 80;
+/** While tiles are coming in, those that have are painted only this often, which leaves the processor to the rest. */
+const SHARPENING_MS = 100;
 
 /** The frame loop of the timeline's canvas: it paints when something has changed, and never waits for data. */
 export class Timeline {
@@ -27,6 +30,9 @@ export class Timeline {
   #isFrameDue = false;
   #isMoving = false;
   #restTimer: ReturnType<typeof setTimeout> | undefined;
+  #sharpeningTimer: ReturnType<typeof setTimeout> | undefined;
+  /** Of the last picture. */
+  #sharpness = Sharpness.Blank;
   #isCensusDue = true;
 
   constructor(
@@ -47,11 +53,9 @@ export class Timeline {
     });
     resizes.observe(element);
     const ends = [
-      view.subscribe(this.#noteChange.bind(this)),
-      ...[search.matches, app.preferences].map((source) => source.subscribe(this.#noteChange.bind(this))),
-      ...[trace.arrivals, app.theme, overlays, this.hover.shown].map((source) =>
-        source.subscribe(invalidate),
-      ),
+      ...[view, search.matches, app.preferences].map((source) => source.subscribe(() => this.#noteChange())),
+      ...[app.theme, overlays, this.hover.shown].map((source) => source.subscribe(invalidate)),
+      trace.arrivals.subscribe(() => this.#noteArrival()),
       resizes.disconnect.bind(resizes),
     ];
     for (const end of ends) signal.addEventListener('abort', end);
@@ -87,29 +91,42 @@ export class Timeline {
     this.#isCensusDue = true;
     this.#restTimer = setTimeout(() => {
       this.#restTimer = undefined;
-      this.invalidate();
+      this.#noteArrival();
     }, REST_MS);
-    this.element.ariaBusy = 'true';
+    this.#setBusy(true);
     this.hover.forget();
     this.invalidate();
   }
 
+  #noteArrival(): void {
+    if (this.#sharpness !== Sharpness.Coarse || !this.workspace.trace.isBehind) this.invalidate();
+    else this.#sharpeningTimer ??= setTimeout(() => this.invalidate(), SHARPENING_MS);
+  }
+
   #paint(): void {
+    clearTimeout(this.#sharpeningTimer);
+    this.#sharpeningTimer = undefined;
     const { width, height } = this.#size;
     if (width === 0 || height === 0 || this.#stopped.signal.aborted) return;
     const { trace, app } = this.workspace;
+    trace.tiles.wantsDrafts = this.motion.isZoomHeld;
     const plan = (this.plan = this.#composer.plan(width, height));
     trace.tiles.fetchWanted();
     const sharpness = worse(plan.pinned.sharpness, plan.scrolling.sharpness);
-    const settled = !this.#isMoving && this.#restTimer === undefined && sharpness === Sharpness.Sharp;
+    // The work of a view at rest waits for one more frame, so that the sharp picture is not kept waiting.
+    const hasSharpened = sharpness === Sharpness.Sharp && this.#sharpness !== Sharpness.Sharp;
+    const isAtRest = !this.#isMoving && this.#restTimer === undefined;
+    const settled = isAtRest && sharpness === Sharpness.Sharp && !hasSharpened;
+    this.#sharpness = sharpness;
     const canvas = prepareCanvas(this.element, width, height, app.theme.value.surface);
     const { scene, again } = this.#composer.paint(canvas, plan, settled);
     this.#scene = scene;
     this.#paintHover(scene, plan);
-    if (again) this.invalidate();
+    if (again || (isAtRest && hasSharpened)) this.invalidate();
     if (settled) this.#rest(plan);
     else this.#isCensusDue = true;
-    this.#describe(plan, sharpness, !settled || again || trace.pending > 0);
+    this.#setBusy(!settled || again || trace.pending > 0);
+    this.#describe(plan);
   }
 
   #paintHover(scene: Scene, plan: Plan): void {
@@ -128,11 +145,14 @@ export class Timeline {
     this.hover.refresh();
   }
 
-  /** Says on the element what it shows, for assistive tools and for scripts that drive the viewer. */
-  #describe({ scale, scrolling: { box }, layout }: Plan, sharpness: Sharpness, isBusy: boolean): void {
+  #setBusy(isBusy: boolean): void {
+    if (this.element.ariaBusy !== String(isBusy)) this.element.ariaBusy = String(isBusy);
+  }
+
+  /** Says on the element what it shows, for scripts that drive the viewer. */
+  #describe({ scale, scrolling: { box }, layout }: Plan): void {
     const { dataset } = this.element;
-    this.element.ariaBusy = String(isBusy);
-    dataset.picture = Sharpness[sharpness].toLowerCase();
+    dataset.picture = Sharpness[this.#sharpness].toLowerCase();
     dataset.time = `${scale.span.from} ${scale.span.to}`;
     dataset.rows = `${box.left} ${box.top} ${box.width} ${box.height} ${layout.rowHeight}`;
   }

@@ -1,10 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { cssColor, type Rgb } from '../base/color';
 import { formatDuration, formatExact } from '../base/format';
-import type { App } from '../state/app';
-import { commandLine, type CommandScope } from '../state/command';
 import type { Fact } from '../state/view';
-import { type Answer, type Scope, useWorkspace } from './hooks';
+import type { Answer } from './answer';
+import type { Scope } from './scope';
 
 /** Buttons of which one is on. */
 export function Choice<T extends string>(props: {
@@ -37,50 +36,6 @@ export function Facts({ facts }: { facts: readonly Fact[] }): JSX.Element {
   return <dl class="facts">{shown.flatMap(([name, value]) => [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>;
 }
 
-/** Outside localhost and HTTPS browsers have no clipboard API, but still copy a selection. */
-async function writeClipboard(text: string): Promise<void> {
-  if (isSecureContext) return navigator.clipboard.writeText(text);
-  const area = document.body.appendChild(document.createElement('textarea'));
-  area.value = text;
-  area.select();
-  // eslint-disable-next-line @typescript-eslint/no-deprecated
-  const isCopied = document.execCommand('copy');
-  area.remove();
-  if (!isCopied) throw new Error('refused');
-}
-
-export function copyText({ notice }: App, text: string, confirmation: string): void {
-  writeClipboard(text).then(
-    () => notice.set({ text: confirmation }),
-    () => notice.set({ text: 'The browser did not allow copying.', isError: true }),
-  );
-}
-
-/** A line to paste elsewhere. */
-export function Copyable({ text }: { text: string }): JSX.Element {
-  const { app } = useWorkspace();
-  return (
-    <div class="copyable">
-      <code title={text}>{text}</code>
-      <button onClick={() => copyText(app, text, `Copied: ${text}`)}>Copy</button>
-    </div>
-  );
-}
-
-/** Copies the `rankscope` line that gives the same answer. */
-export function CopyCommand(props: {
-  command: string;
-  scope: CommandScope;
-  options?: readonly string[];
-}): JSX.Element {
-  const { app, trace } = useWorkspace();
-  const copy = (): void => {
-    const line = commandLine(props.command, trace.info, props.scope, props.options);
-    copyText(app, line, `Copied: ${line}`);
-  };
-  return <button onClick={copy}>Copy as command</button>;
-}
-
 export function ScopeNote({ scope: { span, isRange, filter } }: { scope: Scope }): JSX.Element {
   const time = span
     ? `${isRange ? 'Selected' : 'On screen'}: ${formatDuration(span.to - span.from)}`
@@ -97,7 +52,7 @@ export function ScopeNote({ scope: { span, isRange, filter } }: { scope: Scope }
 }
 
 /** Shows an answer, its error, or that it is on its way. */
-export function Awaited<T>(props: {
+export function AnswerView<T>(props: {
   answer: Answer<T>;
   children: (value: T) => ComponentChildren;
 }): JSX.Element {

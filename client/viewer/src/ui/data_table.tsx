@@ -10,9 +10,8 @@ import {
   formatShare,
 } from '../base/format';
 import type { Column, Row, Scalar, Table, Value } from '../net/table';
-import { copyText, Meter } from './controls';
-import { csvOf } from './csv';
-import { useSize, useWorkspace } from './hooks';
+import { Meter } from './controls';
+import { useSize } from './hooks';
 
 const ROW_HEIGHT = 22;
 const IDENTIFIERS = /(^|_)(track|process|thread|pid|tid|rank|tag|root|counter|iteration)$/;
@@ -155,17 +154,5 @@ export function DataTable({
       </table>
       {rows.length === 0 && <p class="empty">{props.empty ?? 'Nothing here.'}</p>}
     </div>
-  );
-}
-
-export function CopyCsv({ table }: { table: Table | undefined }): JSX.Element {
-  const { app } = useWorkspace();
-  const copy = (): void => {
-    if (table) copyText(app, csvOf(table.columns, table.rows), 'Copied the table as CSV.');
-  };
-  return (
-    <button disabled={!table} onClick={copy}>
-      Copy as CSV
-    </button>
   );
 }

@@ -4,7 +4,8 @@ import { useState } from 'preact/hooks';
 import { keyOf, notEmpty } from '../base/time';
 import { type Evidence, fitSpan, jumpTo, showEverything, showSpan } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
-import { type Scope, useScope, useWorkspace } from './hooks';
+import { useWorkspace } from './hooks';
+import { type Scope, useScope } from './scope';
 
 interface Trail {
   readonly panel: string;

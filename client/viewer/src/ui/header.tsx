@@ -5,7 +5,7 @@ import { addressOf } from '../state/address';
 import { commandLine } from '../state/command';
 import { FIRST_VIEW } from '../state/view';
 import type { Workspace } from '../state/workspace';
-import { copyText } from './controls';
+import { copyText } from './copy';
 import { useSelected, useWorkspace } from './hooks';
 import { IconButton } from './icons';
 import { fileNameOf, saveFile } from './save';
@@ -26,10 +26,11 @@ function copyLink({ app, view }: Workspace): void {
 }
 
 function copyCommand({ app, trace, view, span }: Workspace): void {
-  const { filter, coloring, depth, order } = view.value;
+  const { filter, coloring, depth, order, hidden } = view.value;
   const options = [
     ...(coloring === FIRST_VIEW.coloring ? [] : [`--color=${coloring}`]),
-    ...(depth === undefined ? [] : [`--depth=${depth}`]),
+    `--depth=${depth ?? 'innermost'}`,
+    ...(hidden.includes('messages') ? ['--arrows=0'] : []),
     ...(order === FIRST_VIEW.order
       ? []
       : [`--sort=${Selection_Order[order].toLowerCase().replace('_', '-')}`]),

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { cssColor, parseColor } from '../base/color';
-import type { Func } from '../data/contexts';
+import { briefName } from '../base/format';
+import type { Func } from '../data/context';
 import { exactly } from '../data/scope';
 import { toggleHighlight } from '../state/navigation';
 import { paintGrid } from '../timeline/paint/canvas';
@@ -12,6 +13,8 @@ import { Plot, type PlotPainter } from './plot';
 function FunctionEntry({ func, isCurrent }: { func: Func; isCurrent: boolean }): JSX.Element {
   const workspace = useWorkspace();
   const { preferences } = workspace.app;
+  // Names that differ only in a line or a step, as those of OpenMP constructs do, keep it when they are cut short.
+  const [stem, number] = briefName(func.name).split(/(?=[:#]\d{1,7}$)/);
   const recolor = (text: string): void => {
     const others = preferences.value.colors.filter(([name]) => name !== func.name);
     preferences.update({ colors: [...others, [func.name, parseColor(text)]] });
@@ -26,7 +29,8 @@ function FunctionEntry({ func, isCurrent }: { func: Func; isCurrent: boolean }):
         onInput={({ currentTarget }) => recolor(currentTarget.value)}
       />
       <button title={func.name} onClick={() => toggleHighlight(workspace, func.name)}>
-        {func.name}
+        <span>{stem}</span>
+        {number}
       </button>
     </li>
   );

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Table } from '../net/table';
-import { CopyCommand, ScopeNote } from './controls';
-import { CopyCsv } from './data_table';
+import { ScopeNote } from './controls';
+import { CopyCommand, CopyCsv } from './copy';
 import type { Excursion } from './excursion';
 import { useView, useWorkspace } from './hooks';
 import { TextField } from './text_field';

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { briefName } from '../base/format';
 import type { Point } from '../base/geometry';
 import type { Tip } from '../timeline/scene';
 import { Facts, Swatch } from './controls';
@@ -26,7 +27,9 @@ export function Tooltip({ tip, point, over }: { tip: Tip; point: Point; over: El
         {tip.color !== undefined && <Swatch color={tip.color} />}
         {tip.title}
       </h3>
-      {callers.length > 0 && <p class="note">in {callers.map((name) => name.slice(0, 60)).join(' › ')}</p>}
+      {callers.length > 0 && (
+        <p class="note">in {callers.map((name) => briefName(name).slice(0, 60)).join(' › ')}</p>
+      )}
       <Facts facts={tip.facts ?? []} />
     </div>
   );

@@ -3,9 +3,9 @@ import { clamp, inside, type Point } from '../../base/geometry';
 import { between, intersection, panned, shifted, TimeScale } from '../../base/time';
 import { fitPlaces, showSpan } from '../../state/navigation';
 import type { Workspace } from '../../state/workspace';
-import { type Plan, thumbOf } from '../composer';
 import { mapSpan } from '../paint/activity';
 import { fillBox } from '../paint/canvas';
+import { type Plan, thumbOf } from '../plan';
 import type { Hit, Scene } from '../scene';
 
 export interface Drag {

@@ -12,7 +12,7 @@ export class Hover {
   /** Undefined when the pointer is not over the timeline. */
   point: Point | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
-  #running = new AbortController();
+  #running: AbortController | undefined;
 
   constructor(
     private readonly picture: { hitAt(point: Point): Hit | undefined },
@@ -48,6 +48,7 @@ export class Hover {
 
   #cancel(): void {
     clearTimeout(this.#timer);
-    this.#running.abort();
+    this.#running?.abort();
+    this.#running = undefined;
   }
 }

@@ -24,6 +24,10 @@ export class Motion {
     private readonly wake: () => void,
   ) {}
 
+  get isZoomHeld(): boolean {
+    return this.#isSteady('zoom', performance.now());
+  }
+
   press(axis: Axis, direction: number): void {
     this.#held.set(axis, { direction, since: performance.now() });
     this.#owed[axis] += direction * PER_PRESS[axis];
@@ -48,10 +52,14 @@ export class Motion {
     return isMoving;
   }
 
+  /** Whether its key has been down for longer than a press. */
+  #isSteady(axis: Axis, now: number): boolean {
+    return now - (this.#held.get(axis)?.since ?? now) > HOLD_AFTER_MS;
+  }
+
   #take(axis: Axis, now: number, elapsed: number): number {
-    const key = this.#held.get(axis);
-    if (key && now - key.since > HOLD_AFTER_MS)
-      this.#owed[axis] += (key.direction * PER_SECOND[axis] * elapsed) / 1000;
+    const direction = this.#isSteady(axis, now) ? (this.#held.get(axis)?.direction ?? 0) : 0;
+    this.#owed[axis] += (direction * PER_SECOND[axis] * elapsed) / 1000;
     const owed = this.#owed[axis];
     const step = Math.abs(owed) < NEGLIGIBLE ? owed : owed * (1 - Math.exp(-elapsed / EASING_MS));
     this.#owed[axis] -= step;

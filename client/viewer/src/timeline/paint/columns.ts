@@ -1,7 +1,7 @@
 // Charts of values over time, in equal columns.
 import { pixelOf, type Rgb } from '../../base/color';
 import { type Box, inside } from '../../base/geometry';
-import { sum } from '../../base/lists';
+import { remembered, sum } from '../../base/lists';
 import { aligned, expressible, keyOf, lengthOf, type Span, type TimeScale } from '../../base/time';
 import type { Scene, Tip } from '../scene';
 import { clipped, drawText } from './canvas';
@@ -35,6 +35,9 @@ export function gridOver(scale: TimeScale, pixels: number): Grid {
 
 const columnsOf = ({ series }: Chart): number => series[0]?.values.length ?? 0;
 
+export const columnWidth = (chart: Chart, scale: TimeScale): number =>
+  lengthOf(chart.span) / columnsOf(chart) / scale.nsPerPixel;
+
 /** Calls `visit` for the columns on screen. They begin and end on whole pixels. */
 export function forEachColumn(
   scale: TimeScale,
@@ -42,7 +45,7 @@ export function forEachColumn(
   visit: (column: number, left: number, width: number) => void,
 ): void {
   const start = scale.xOf(chart.span.from);
-  const step = lengthOf(chart.span) / columnsOf(chart) / scale.nsPerPixel;
+  const step = columnWidth(chart, scale);
   const end = Math.min(Math.ceil((scale.right - start) / step), columnsOf(chart));
   for (let column = Math.max(Math.floor((scale.left - start) / step), 0); column < end; column++) {
     const left = Math.max(Math.round(start + column * step), scale.left);
@@ -70,19 +73,19 @@ function stackImage(chart: Chart, height: number, full: number): HTMLCanvasEleme
   return imageOf(pixels, columns);
 }
 
-const stackImages = new WeakMap<Chart, HTMLCanvasElement>();
+const stackImages = new WeakMap<Chart, Map<number, HTMLCanvasElement>>();
 
 /**
- * Stacks the series on each other. A total of `full` fills the box. A chart is turned into an image once, so
- * it must always come with the same height and `full`.
+ * Stacks the series on each other. A total of `full` fills the box. A chart is turned into an image once for
+ * each height, so it must always come with the same `full`.
  */
 export function paintStack({ canvas }: Scene, scale: TimeScale, box: Box, chart: Chart, full: number): void {
   const start = scale.xOf(chart.span.from);
-  const step = lengthOf(chart.span) / columnsOf(chart) / scale.nsPerPixel;
+  const step = columnWidth(chart, scale);
   const [left, right] = [Math.max(start, scale.left), Math.min(scale.xOf(chart.span.to), scale.right)];
   if (columnsOf(chart) === 0 || left >= right) return;
-  const image = stackImages.get(chart) ?? stackImage(chart, box.height, full);
-  stackImages.set(chart, image);
+  const images = remembered(stackImages, chart, () => new Map<number, HTMLCanvasElement>());
+  const image = remembered(images, box.height, () => stackImage(chart, box.height, full));
   const source = [(left - start) / step, 0, (right - left) / step, box.height] as const;
   canvas.drawImage(image, ...source, left, box.top, right - left, box.height);
 }

@@ -2,7 +2,7 @@ import { CountersRequest_Form } from 'proto/queries_pb';
 import { cssColor, seriesColor } from '../../base/color';
 import { formatReal } from '../../base/format';
 import type { Box } from '../../base/geometry';
-import { greatest, groupBy, sum } from '../../base/lists';
+import { greatest, groupBy, remembered, sum } from '../../base/lists';
 import type { Span } from '../../base/time';
 import { type Counter, loadCounters, shownCounters } from '../../data/counters';
 import { Latest } from '../../data/latest';
@@ -76,7 +76,6 @@ function paintKey({ canvas, theme }: Scene, box: Box, { series }: Chart): void {
   for (const { name, color } of [...series].reverse().slice(0, 8)) {
     const width = textWidth(canvas, name) + 22;
     right -= width;
-
     fillBox(canvas, { left: right + 4, top: box.top + 3, width: 8, height: 8 }, cssColor(color));
     drawText(canvas, name, right + 16, box.top + 7, theme.text);
   }
@@ -123,8 +122,7 @@ export class CounterStrips {
   for(view: View): Strip[] {
     const singles = shownCounters(this.trace.info.counters, view.counters).flatMap((id) => {
       const counter = this.#counters.get(id);
-      if (counter && !this.#singles.has(id)) this.#singles.set(id, singleStrip(this.trace, counter));
-      return this.#singles.get(id) ?? [];
+      return counter ? remembered(this.#singles, id, () => singleStrip(this.trace, counter)) : [];
     });
     return [...this.#stacks, ...singles];
   }

@@ -1,62 +1,30 @@
-// The labels to the left of the rows: a tree of hosts, processes and threads, one column for each.
 import { cssColor, mixed, parseColor } from '../../base/color';
 import { counted } from '../../base/format';
-import { clamp, type Point } from '../../base/geometry';
-import { trackFacts } from '../../data/facts';
-import type { Track } from '../../data/tracks';
-import { fitPlaces, toggleExpanded, toggleFolded, togglePinned } from '../../state/navigation';
+import { clamp } from '../../base/geometry';
 import type { Workspace } from '../../state/workspace';
-import { flameHeight } from '../layout';
 import { heatColor } from '../palette';
-import { type Area, laneAt, type ShownLane } from '../picture';
-import type { Hit, Scene } from '../scene';
+import { type Area, laneAt } from '../picture';
+import type { Scene } from '../scene';
 import { drawText, fillBox, prepareCanvas, textWidth } from './canvas';
+import {
+  BAR_WIDTH,
+  type Entry,
+  GROUP_WIDTH,
+  isOneTrackEach,
+  labelY,
+  type Level,
+  levelsOf,
+  PIN_WIDTH,
+  PROCESSES,
+} from './gutter_columns';
+import { drawPin, gutterHit } from './gutter_hits';
 import { barHeight } from './rows';
 
-const GROUP_WIDTH = 86;
-const NAME_WIDTH = 184;
-const BAR_WIDTH = 22;
-const PIN_WIDTH = 16;
 const LINE = 12;
 /** How far from the median a track's waiting share must be for its name to stand out. */
 const OUTLYING = 0.05;
-
-interface Level {
-  readonly count: 'hosts' | 'processes';
-  nameOf(track: Track): string;
-  same(a: Track, b: Track): boolean;
-}
-
-const HOSTS: Level = { count: 'hosts', nameOf: (track) => track.host, same: (a, b) => a.host === b.host };
-const PROCESSES: Level = {
-  count: 'processes',
-  nameOf: (track) => track.processName,
-  same: (a, b) => a.process === b.process,
-};
-
-/** A lane whose track is known. `top` is on the canvas. */
-interface Entry {
-  readonly lane: ShownLane;
-  readonly track: Track;
-  readonly top: number;
-}
-
-/** Only those that group something. */
-function levelsOf({ trace: { info }, list }: Workspace): Level[] {
-  return [HOSTS, PROCESSES].filter(
-    ({ count }) => list.isGrouped && info[count] > 1 && info[count] < info.tracks,
-  );
-}
-
-/** Then the name of the process says it all. */
-const isOneTrackEach = ({ trace: { info } }: Workspace): boolean =>
-  info.tracks === info.processes && info.tracks > 1;
-
-export function gutterWidth(workspace: Workspace): number {
-  const levels = levelsOf(workspace);
-  const names = isOneTrackEach(workspace) ? 0.75 : levels.includes(PROCESSES) ? 1 : 1.25;
-  return Math.max(levels.length * GROUP_WIDTH + names * NAME_WIDTH, NAME_WIDTH);
-}
+/** A track that waits this much does it for others, as a thread or stream for communication does. */
+const WAITS_FOR_OTHERS = 0.95;
 
 function drawCaret({ canvas, theme }: Scene, x: number, y: number, isOpen: boolean): void {
   const corners = isOpen ? [[-3.5, -2], [3.5, -2], [0, 2.5]] : [[-2, -3.5], [2.5, 0], [-2, 3.5]]; // prettier-ignore
@@ -64,18 +32,6 @@ function drawCaret({ canvas, theme }: Scene, x: number, y: number, isOpen: boole
   for (const [dx = 0, dy = 0] of corners) canvas.lineTo(x + dx, y + dy);
   canvas.fillStyle = theme.faint;
   canvas.fill();
-}
-
-function drawPin({ canvas, scale }: Scene, y: number, color: string): void {
-  const x = scale.left - BAR_WIDTH - PIN_WIDTH / 2 - 4;
-  fillBox(canvas, { left: x - 2, top: y - 5, width: 5, height: 5 }, color);
-  fillBox(canvas, { left: x - 4, top: y, width: 9, height: 2 }, color);
-  fillBox(canvas, { left: x, top: y + 2, width: 1, height: 4 }, color);
-}
-
-function labelY({ lane, top }: Entry, area: Area): number {
-  if (lane.kind !== 'flame') return top + lane.height / 2;
-  return Math.min(Math.max(top, area.box.top), top + lane.height - flameHeight(1)) + 9;
 }
 
 /** A fold may hold several groups of a level, and then belongs to none. */
@@ -104,6 +60,7 @@ function paintGroups(scene: Scene, area: Area, entries: readonly Entry[], level:
 
 /** The main thread whose waiting is most unlike that of the others, if it clearly is. */
 function outlierOf(entries: readonly Entry[]): Entry | undefined {
+  if (entries.some(({ track }) => !track.isMain && track.waitingShare > WAITS_FOR_OTHERS)) return undefined;
   const mains = entries.filter(({ track }) => track.isMain);
   const shares = new Float64Array(mains.map(({ track }) => track.waitingShare)).sort();
   const shareAt = (quantile: number): number => shares[Math.round((shares.length - 1) * quantile)] ?? 0;
@@ -158,54 +115,6 @@ function paintBars({ canvas, theme, scale }: Scene, area: Area, entries: readonl
     const width = Math.ceil(waitingShare * BAR_WIDTH);
     canvas.fillRect(scale.left - 2 - width, top, width, height);
   }
-}
-
-function gutterHit(scene: Scene, area: Area, entry: Entry, level: Level | undefined, { x }: Point): Hit {
-  const { workspace, scale } = scene;
-  const { lane, track } = entry;
-  const act = (title: string, action: string, click: () => void): Hit => ({
-    tip: { title, facts: [...(level ? [] : trackFacts(track).slice(1)), ['Click', action]] },
-    cursor: 'pointer',
-    click,
-  });
-  if (lane.kind === 'fold')
-    return act(counted(lane.count, 'track'), 'unfold', toggleFolded.bind(null, workspace, lane));
-  if (lane.count > 1) {
-    const count = Math.min(lane.count * 32, workspace.list.count ?? 0);
-    const places = { first: lane.first - count / 2, count };
-    return act(
-      `${track.name}, for ${counted(lane.count, 'track')}`,
-      'zoom in',
-      fitPlaces.bind(null, workspace, places),
-    );
-  }
-  if (level) {
-    const group = workspace.list.runAround(lane.first, (other) => level.same(track, other));
-    return act(
-      level.nameOf(track),
-      `fold ${counted(group.count, 'track')}`,
-      toggleFolded.bind(null, workspace, group),
-    );
-  }
-  const isOnPin = x > scale.left - BAR_WIDTH - PIN_WIDTH - 4;
-  const hit = isOnPin
-    ? act(
-        track.name,
-        area.isPinned ? 'unpin' : 'pin to the top',
-        togglePinned.bind(null, workspace, track.id),
-      )
-    : act(
-        track.name,
-        lane.kind === 'flame' ? 'collapse' : 'expand',
-        toggleExpanded.bind(null, workspace, track.id),
-      );
-  const paint = (current: Scene): void => {
-    const y = Math.round(labelY(entry, area));
-    const left = scale.left - BAR_WIDTH - PIN_WIDTH - 4;
-    fillBox(current.canvas, { left, top: y - 7, width: PIN_WIDTH, height: 14 }, current.theme.panel);
-    drawPin(current, y, isOnPin || area.isPinned ? current.theme.accent : current.theme.faint);
-  };
-  return { ...hit, paint };
 }
 
 const isSameEntry = (a: Entry, b: Entry | undefined): boolean =>

@@ -1,5 +1,6 @@
 import { inkOn } from '../../base/color';
-import type { Context } from '../../data/contexts';
+import { briefName } from '../../base/format';
+import type { Context } from '../../data/context';
 import type { Scene } from '../scene';
 import { drawText, fillBox, textWidth } from './canvas';
 import type { WideCalls } from './wide_calls';
@@ -30,11 +31,11 @@ export function labelRun(
     height,
   } = run;
   const ink = palette.style.matches?.has(func.id) === false ? theme.faint : inkOn(palette.colorOf(func));
+  const name = briefName(func.name);
   const label = (left: number, right: number, note = ''): void => {
     if (right - left < NARROWEST_LABEL) return;
     const room = right - left - 7;
-    const text =
-      note && textWidth(canvas, func.name.slice(0, room) + note) < room ? func.name + note : func.name;
+    const text = note && textWidth(canvas, name.slice(0, room) + note) < room ? name + note : name;
     drawText(canvas, text, left + 4, top + height / 2, ink, room);
   };
   const calls = wideCalls

@@ -1,9 +1,10 @@
 import { pixelOf } from '../../base/color';
-import { ancestorAt, type Context } from '../../data/contexts';
+import type { Context } from '../../data/context';
 import { idleShare, SHARE_BITS, SHARE_MASK } from '../../data/frame';
+import { cellAt, contextsAlong, forEachSlice } from '../cells';
 import { LEVEL_HEIGHT } from '../layout';
 import { ACTIVITY_STEPS, type Palette } from '../palette';
-import { type Area, cellAt, contextsAlong, forEachSlice, type ShownLane } from '../picture';
+import type { Area, ShownLane } from '../picture';
 import type { Scene } from '../scene';
 import { clipped, fillBox } from './canvas';
 import { labelRun, type Run } from './labels';
@@ -121,7 +122,7 @@ export class RowsPainter {
     const deepest = Math.min(levels - 1, depthAt(area.box.height), depthAt(lane.top + lane.height) - 1);
     for (let depth = Math.max(depthAt(0), 0); depth <= deepest; depth++) {
       const [top, height] = [lane.top + depth * LEVEL_HEIGHT, LEVEL_HEIGHT - 1];
-      const atDepth = (context: Context) => (context.depth >= depth ? ancestorAt(context, depth) : undefined);
+      const atDepth = (context: Context) => (context.depth >= depth ? context.ancestorAt(depth) : undefined);
       this.#raster.paintBand(top, height, (line) => {
         forEachRun(contexts, atDepth, (context, left, right) => {
           line.fill(pixelOf(palette.colorOf(context.func)), left, right);

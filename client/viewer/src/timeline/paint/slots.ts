@@ -1,14 +1,14 @@
 // Single calls: finding the one under the pointer, and marking it.
-import { formatDuration, formatShare } from '../../base/format';
+import { counted, formatDuration, formatShare } from '../../base/format';
 import { type Box, inside } from '../../base/geometry';
-import { ancestorAt, pathOf } from '../../data/contexts';
 import { attributeFacts, slotFacts, trackFacts } from '../../data/facts';
 import { waitingShare } from '../../data/frame';
 import { type Slot, slotBehind, slotOf, type Spot } from '../../data/slots';
 import { fitSpan, pick } from '../../state/navigation';
 import type { Fact } from '../../state/view';
+import { cellAt } from '../cells';
 import { LEVEL_HEIGHT } from '../layout';
-import { type Area, cellAt, laneAt, type ShownLane } from '../picture';
+import { type Area, laneAt, type ShownLane } from '../picture';
 import type { Hit, Probe, Scene } from '../scene';
 import { clipped, outlineBox } from './canvas';
 import { barHeight } from './rows';
@@ -41,7 +41,7 @@ function spotHit({ workspace }: Scene, area: Area, spot: Spot, cellFacts: readon
   const tip = {
     title: func.name,
     color: palette.functionColor(func),
-    path: parent ? pathOf(parent).map((caller) => caller.func.name) : [],
+    path: parent?.path.map((caller) => caller.func.name),
     facts: cellFacts,
   };
   const refine = async (signal?: AbortSignal): Promise<Hit> => {
@@ -74,13 +74,13 @@ export function probeCells(scene: Scene, area: Area): Probe {
     const depth = Math.floor((point.y - area.box.top - lane.top) / LEVEL_HEIGHT);
     if (lane.kind === 'flame' && depth > cell.context.depth) return undefined;
     const context =
-      lane.kind === 'flame' ? ancestorAt(cell.context, depth) : workspace.palette.shown(cell.context);
+      lane.kind === 'flame' ? cell.context.ancestorAt(depth) : workspace.palette.shown(cell.context);
     const track = workspace.trace.tracks.get(cell.track);
     const waiting = `about ${formatShare(waitingShare(cell.shares))} of ${formatDuration(cell.span.to - cell.span.from)}`;
     const facts: Fact[] = [
       ['Waiting here', workspace.palette.showsWaiting ? waiting : ''],
       ...(track ? trackFacts(track) : []),
-      ['Stands for', lane.count > 1 ? `${lane.count} tracks` : ''],
+      ['Stands for', lane.count > 1 ? counted(lane.count, 'track') : ''],
     ];
     return spotHit(
       scene,

@@ -1,5 +1,5 @@
 // Cells cannot tell where one call of a function ends and the next begins. For tall lanes, slots can.
-import { groupBy } from '../../base/lists';
+import { groupBy, remembered } from '../../base/lists';
 import { keyOf, type Span } from '../../base/time';
 import { Latest } from '../../data/latest';
 import { onlyTracks, windowOf } from '../../data/scope';
@@ -59,15 +59,11 @@ export class WideCallsSource {
     return {
       of(track, context) {
         const group = `${track ?? ''} ${context}`;
-        const calls =
-          placed.get(group) ??
-          loaded?.calls
-            .get(group)
-            ?.map(place)
-            .filter(({ left, right }) => right - left >= NARROWEST_CALL / 2) ??
-          [];
-        placed.set(group, calls);
-        return calls;
+        return remembered(placed, group, () =>
+          (loaded?.calls.get(group) ?? [])
+            .map(place)
+            .filter(({ left, right }) => right - left >= NARROWEST_CALL / 2),
+        );
       },
       isComplete: (track = -1) => loaded?.key === key && !loaded.isCut && tracks.includes(track),
     };
