@@ -5,8 +5,10 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from launching import BIN, private_bytes
+
 from .frames import database, frame_command
-from .harness import BIN, Bench, Server, report, warm
+from .harness import Bench, Server, report, warm
 
 CLIENTS = 16
 SECONDS = 4
@@ -43,21 +45,11 @@ def measure(bench: Bench) -> None:
             if streamer.poll() is not None:
                 raise RuntimeError("the listing ended before the measurement did")
             streamer.terminate()
-        report(
-            "16 clients panning while one streams every slot: 95th percentile",
-            [crowded],
-            "ms",
-            [alone],
-            "the 16 alone",
-        )
-        before = server.private_bytes()
+        report(f"{CLIENTS} clients panning while one streams every slot: 95th percentile", [crowded], "ms",
+               [alone], f"the {CLIENTS} alone")
+        before = private_bytes(server.pid)
         with subprocess.Popen(command, stdout=subprocess.PIPE) as stalled:
             time.sleep(2)
-            report(
-                "Front rank's private memory while a listing's client stalls",
-                [server.private_bytes()],
-                "MB",
-                [before],
-                "before",
-            )
+            report("Front rank's private memory while a listing's client stalls",
+                   [private_bytes(server.pid)], "MB", [before], "before")
             stalled.terminate()

@@ -16,25 +16,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-BIN = Path(__file__).resolve().parents[2] / "build" / "bin"
-MPIRUN = [
-    "mpirun",
-    "-q",
-    "--allow-run-as-root",
-    "--oversubscribe",
-    "--bind-to",
-    "none",
-    "--mca",
-    "pml",
-    "ob1",
-    "--mca",
-    "btl",
-    "self,vader",
-    "-n",
-]
-SCALES = {"ms": 1e3, "s": 1.0, "ns": 1e9, "MB": 1e-6, "B": 1.0, "%": 100.0}
+from launching import BIN, Words, mpirun, private_bytes, running_server
 
-Words = Sequence[object]
+SCALES = {"ms": 1e3, "s": 1.0, "ns": 1e9, "MB": 1e-6, "B": 1.0, "%": 100.0}
 
 
 def spelled(values: Sequence[float], unit: str) -> str:
@@ -76,7 +60,8 @@ def size_of(path: Path) -> int:
 
 
 def warm(path: Path) -> None:
-    """Bring files into the page cache."""
+    """Bring files into the page cache. Writing is finished first, or the kernel would do it while we time."""
+    os.sync()
     buffer = bytearray(1 << 22)
     for file in files_in(path):
         with file.open("rb", buffering=0) as stream:
@@ -127,15 +112,11 @@ class Server:
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
             yield Client(process)
 
-    def private_bytes(self) -> int:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return 1024 * int(status.split("RssAnon:")[1].split()[0])
-
     def watch(self) -> None:
         def sample() -> None:
             try:
                 while True:
-                    self.peak_private = max(self.peak_private, self.private_bytes())
+                    self.peak_private = max(self.peak_private, private_bytes(self.pid))
                     time.sleep(0.02)
             except (OSError, IndexError):  # It has ended.
                 return
@@ -180,23 +161,11 @@ class Bench:
         file.unlink(missing_ok=True)
         command: Words = [
             *(["sh", "-c", f'ulimit {limit} && exec "$@"', "sh"] if limit else []),
-            *([*MPIRUN, ranks] if ranks else []),
-            BIN / "rankscope-server",
-            trace,
-            "--quiet",
-            "--exit-with-stdin",
-            "--threads",
-            threads,
-            "--cache-dir",
-            self.cache,
-            "--connection-file",
-            file,
+            *(mpirun(ranks) if ranks else []),
+            BIN / "rankscope-server", trace, "--quiet", "--exit-with-stdin", "--threads", threads,
+            "--cache-dir", self.cache, "--connection-file", file,
         ]
-        with subprocess.Popen([str(word) for word in command], stdin=subprocess.PIPE) as process:
-            while not file.exists():
-                if process.poll() is not None:
-                    raise RuntimeError(f"the server of {trace} did not start")
-                time.sleep(0.002)
+        with running_server(command, file):
             yield Server(file)
 
     def fresh_import(self, trace: Path, ranks: int = 0, limit: str = "", threads: int = 1) -> Import:

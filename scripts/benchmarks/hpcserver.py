@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from .harness import MPIRUN
+from launching import mpirun
 
 PORT = 21590
 
@@ -42,9 +42,8 @@ class Peer:
         self._stream.close()
 
     def _take(self, size: int) -> bytes:
-        self._link.setsockopt(
-            socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1
-        )  # Or Nagle's algorithm would stall it.
+        # Delayed acknowledgements would stall the server's writes, which wait by Nagle's algorithm.
+        self._link.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
         return self._stream.read(size)
 
     def frame(self, begin: int, end: int, rows: int, columns: int) -> tuple[float, int]:
@@ -61,7 +60,7 @@ class Peer:
 def serving(program: Path, database: Path) -> Iterator[Peer]:
     """Its first rank only forwards, so three make two workers."""
     quiet = subprocess.DEVNULL
-    with subprocess.Popen([*MPIRUN, "3", str(program)], stdin=quiet, stdout=quiet, stderr=quiet) as process:
+    with subprocess.Popen([*mpirun(3), str(program)], stdin=quiet, stdout=quiet, stderr=quiet) as process:
         try:
             while True:
                 try:

@@ -5,11 +5,13 @@ import sys
 import time
 from pathlib import Path
 
-from .harness import BIN, Bench, Words, cpu_of, report, size_of, warm
+from launching import ROOT, Words
+
+from .harness import Bench, cpu_of, report, size_of, warm
 
 
 def beside_reader(bench: Bench, work: str, trace: Path, peer: Words, name: str) -> None:
-    """Turn about, so that a change in the machine's speed meets both."""
+    """The two take turns, so that a change in the machine's speed affects both."""
     ours, theirs = [], []
     for _ in range(bench.repeats):
         ours.append(bench.fresh_import(trace).cpu)
@@ -21,35 +23,31 @@ def beside_reader(bench: Bench, work: str, trace: Path, peer: Words, name: str) 
 def measure_otf2(bench: Bench) -> None:
     trace = bench.synth("otf2-1e8", "--ranks", 64, "--events", "1e8", "--fault", "straggler")
     work = "OTF2, 10^8 events"
-    cpu_of([BIN.parents[1] / "scripts" / "build", "otf2-empty-read"])
-    beside_reader(
-        bench, work, trace, [BIN / "otf2-empty-read", trace / "traces.otf2"], "libotf2 with empty callbacks"
-    )
+    cpu_of([ROOT / "scripts" / "build", "otf2-empty-read"])
+    peer = [ROOT / "build" / "bin" / "otf2-empty-read", trace / "traces.otf2"]
+    beside_reader(bench, work, trace, peer, "libotf2 with empty callbacks")
     report(f"{work}: store and index, of the archive", [size_of(bench.cache) / size_of(trace)], "%")
-    one, two = bench.fresh_import(trace, 1), bench.fresh_import(trace, 2)
-    report(f"{work}: import on 2 ranks", [two.seconds], "s", [one.seconds], "1 rank")
-    report(f"{work}: peak private memory of 1 rank", [one.peak_private], "MB")
+    imports = [bench.fresh_import(trace, ranks) for ranks in [1, 2] * bench.repeats]
+    on_one, on_two = ([done.seconds for done in imports[first::2]] for first in (0, 1))
+    report(f"{work}: import on 2 ranks", on_two, "s", on_one, "1 rank")
+    report(f"{work}: peak private memory of 1 rank", [done.peak_private for done in imports[::2]], "MB")
     began = time.perf_counter()
     with bench.server(trace, 2) as server, server.client() as client:
         client.ask("info")
         report(f"{work}: launch to first answer, cached", [time.perf_counter() - began], "s")
         for command in ("diagnose", "matrix", "critical-path"):
             times = [client.timed(command)[0] for _ in range(bench.repeats)]
-            report(f"{work}: `{command}` on 2 ranks", times, "s", [two.seconds], "the import")
+            report(f"{work}: `{command}` on 2 ranks", times, "s", on_two, "the import")
 
 
 def measure_text(bench: Bench) -> None:
     paje = bench.synth("paje-5e6", "--format", "paje", "--ranks", 64, "--events", "5e6") / "smpi.trace"
     beside_reader(bench, "Paje, 5 million events", paje, ["pj_dump", "--quiet", paje], "pj_dump")
-    chrome = next(
-        (bench.synth("chrome-1e6", "--format", "chrome", "--ranks", 1, "--events", "1e6") / "ranks").iterdir()
-    )
-    parse = [
-        sys.executable,
-        "-c",
-        "import json, os, sys; kept = json.load(open(sys.argv[1])); os._exit(0)",
-        chrome,
-    ]
+    ranks = bench.synth("chrome-1e6", "--format", "chrome", "--ranks", 1, "--events", "1e6") / "ranks"
+    chrome = next(ranks.iterdir())
+    # It leaves without freeing, which would count as parsing.
+    script = "import json, os, sys; kept = json.load(open(sys.argv[1])); os._exit(0)"
+    parse = [sys.executable, "-c", script, chrome]
     beside_reader(bench, f"PyTorch-shaped JSON, {size_of(chrome) / 1e6:.0f} MB", chrome, parse, "json.load")
 
 

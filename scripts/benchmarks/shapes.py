@@ -28,19 +28,8 @@ SHAPES: dict[str, Callable[[], Calls]] = {
 def measure_tracks(bench: Bench) -> None:
     for tracks in (100_000, 1_000_000):
         straggler = tracks * 5 // 7
-        trace = bench.synth(
-            f"tracks-{tracks}",
-            "--format",
-            "hpctoolkit",
-            "--ranks",
-            tracks,
-            "--steps",
-            1,
-            "--sample-period",
-            "2ms",
-            "--fault",
-            f"straggler:{straggler}",
-        )
+        trace = bench.synth(f"tracks-{tracks}", "--format", "hpctoolkit", "--ranks", tracks, "--steps", 1,
+                            "--sample-period", "500us", "--fault", f"straggler:{straggler}")
         with bench.server(trace, 2) as server, server.client() as client:
             seen = straggler in (row["track"] for row in client.ask(FRAME)["rows"])
             report(

@@ -13,6 +13,9 @@ from pathlib import Path
 
 from programs import TIMEOUT
 
+# By format, what to open in a folder that `rankscope-synth` wrote.
+TRACE_IN_FOLDER = {"otf2": ".", "hpctoolkit": ".", "paje": "smpi.trace", "chrome": "ranks"}
+
 
 def write_trace(path, calls):
     """Write (process, function, begin in us, length in us) as Chrome JSON."""
@@ -22,11 +25,26 @@ def write_trace(path, calls):
     return path
 
 
+def write_rank(file, rank=0, events=({"ts": 1, "dur": 5},)):
+    """Write one rank's file as PyTorch does. `events` amend a call of MPI_Send."""
+    calls = [{"ph": "X", "name": "MPI_Send", "pid": 1, "tid": 1, **event} for event in events]
+    file.write_text(json.dumps({"distributedInfo": {"rank": rank}, "traceEvents": calls}))
+    return file
+
+
 def two_ranks(folder):
     """Both run for 100 us. The first computes for 30 of them and waits for 50; the second computes for 80."""
     return write_trace(folder / "two ranks.json", [
         (1, "main", 0, 100), (1, "solve", 10, 30), (1, "MPI_Wait", 40, 50),
         (2, "main", 0, 100), (2, "solve", 10, 80)])
+
+
+def make_certificate(folder):
+    """Return the paths of a new self-signed certificate and of its key."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
+                    "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    return certificate, key
 
 
 def command_lines():

@@ -4,11 +4,11 @@ import json
 import subprocess
 
 import pytest
-from programs import BIN, MPIRUN, TIMEOUT, wait_until
-from server_process import ServerProcess, write_trace
+from programs import BIN, TIMEOUT, wait_until
+from server_process import ServerProcess, write_plain_trace
 
 
-class Client:
+class CommandLine:
     """Runs `rankscope`."""
 
     path = BIN / "rankscope"
@@ -42,12 +42,11 @@ class Client:
 class Server:
     """A running `rankscope-server`. `source` names it to the client; `contact` is its connection file."""
 
-    def __init__(self, folder, *words, ranks=0):
+    def __init__(self, folder, *words):
         self.file = folder / "server.json"
         self.log = folder / "server.log"
         self.source = f"@{self.file}"
-        launcher = [*MPIRUN, "-q", "-n", str(ranks)] if ranks else []
-        command = [*launcher, BIN / "rankscope-server", *map(str, words), "--exit-with-stdin"]
+        command = [BIN / "rankscope-server", *map(str, words), "--exit-with-stdin"]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [*command, "--connection-file", self.file], stdin=subprocess.PIPE, stdout=log, stderr=log)
@@ -71,7 +70,7 @@ def private_environment(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def rankscope():
-    return Client()
+    return CommandLine()
 
 
 @pytest.fixture(scope="session")
@@ -101,11 +100,11 @@ def server(small_trace, tmp_path_factory):
 
 @pytest.fixture
 def start_server(tmp_path_factory):
-    """`start_server(TRACE, *options, ranks=0)` starts one for this test, under mpirun if `ranks` is given."""
+    """`start_server(TRACE, *options)` starts a Server, for a test of its clients."""
     started = []
 
-    def start(*words, ranks=0):
-        started.append(Server(tmp_path_factory.mktemp("server"), *words, ranks=ranks))
+    def start(*words):
+        started.append(Server(tmp_path_factory.mktemp("server"), *words))
         return started[-1]
 
     yield start
@@ -115,12 +114,12 @@ def start_server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def plain_trace(tmp_path_factory):
-    return write_trace(tmp_path_factory.mktemp("plain") / "trace.json")
+    return write_plain_trace(tmp_path_factory.mktemp("plain") / "trace.json")
 
 
 @pytest.fixture
 def launch(tmp_path):
-    """Starts a ServerProcess, which ends with the test."""
+    """`launch(*arguments, **options)` starts a ServerProcess, for a test of the server itself."""
     started = []
 
     def start(*arguments, **options):

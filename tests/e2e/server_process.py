@@ -1,5 +1,6 @@
 """Starts rankscope-server in ways that the `rankscope` command never would, and watches its processes."""
 
+import contextlib
 import json
 import os
 import signal
@@ -18,7 +19,7 @@ def mpirun(ranks):
     return [*MPIRUN, "-n", str(ranks)] if ranks > 1 else []
 
 
-def write_trace(path, slots=SLOT_COUNT):
+def write_plain_trace(path, slots=SLOT_COUNT):
     """Calls of 5 us, every 10 us, dealt to four processes."""
     events = [{"ph": "X", "name": f"secret_{i % 3}", "pid": i % 4, "tid": 0, "ts": 10 * i, "dur": 5}
               for i in range(slots)]
@@ -100,7 +101,8 @@ class ServerProcess:
         for number in (signal.SIGTERM, signal.SIGKILL):
             for pid in self.ranks() if number == signal.SIGTERM else self.pids():
                 if self.process.poll() is None or pid != self.process.pid:
-                    os.kill(pid, number)
+                    with contextlib.suppress(ProcessLookupError):  # It may have ended since it was listed.
+                        os.kill(pid, number)
             try:
                 self.process.wait(5)
             except subprocess.TimeoutExpired:

@@ -1,5 +1,6 @@
 """Nobody gets trace data without the token, and the token stays private."""
 
+import gzip
 import hashlib
 import http.client
 import json
@@ -14,6 +15,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from cli_support import make_certificate
 from programs import wait_until
 from raw_protocol import DENIED, FAILURE, ID, LAST, PATIENCE, Client, WebSocketClient, failure_of, hello
 from server_process import SLOT_COUNT, ServerProcess, mpirun
@@ -74,6 +76,13 @@ def test_the_page_and_all_that_it_names_are_served_strictly(proxied, prefix):
         assert (policy.pop("default-src"), policy.pop("img-src")) == ("'none'", "'self' data: blob:")
         assert set(policy.values()) == {"'self'", "'none'"}
         assert (headers["Referrer-Policy"], headers["X-Content-Type-Options"]) == ("no-referrer", "nosniff")
+
+
+def test_scripts_are_compressed_for_those_who_accept_it(proxied):
+    plain = fetch(proxied, "/viewer.js")[2]
+    _, headers, packed = fetch(proxied, "/viewer.js", **{"Accept-Encoding": "gzip, deflate, br"})
+    assert headers["Content-Encoding"] == "gzip" and gzip.decompress(packed) == plain
+    assert fetch(proxied, "/viewer.js", **{"Accept-Encoding": "gzip;q=0"})[2] == plain
 
 
 @pytest.mark.parametrize("headers, admitted", [
@@ -140,10 +149,9 @@ def talk_in_secret(contact):
 
 
 def test_a_given_certificate_is_used_and_nothing_is_served_in_the_clear(launch, plain_trace, tmp_path):
-    command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -keyout key.pem -out cert.pem"
-    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
-    fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert((tmp_path / "cert.pem").read_text())).hexdigest()
-    server = launch(plain_trace, "--tls-cert", "cert.pem", "--tls-key", "key.pem")
+    certificate, key = make_certificate(tmp_path)
+    fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert(certificate.read_text())).hexdigest()
+    server = launch(plain_trace, "--tls-cert", certificate.name, "--tls-key", key.name)
     assert server.contact["certificate_sha256"] == fingerprint
     assert talk_in_secret(server.contact) == [fingerprint, SLOT_COUNT]
     assert failure_of(connect(server, False).answer(hello(server.contact["token"]))[0])[0] == DENIED
@@ -156,7 +164,8 @@ def launch_everywhere(launch, plain_trace):
     if subprocess.run([*OWN_NETWORK, "true"], capture_output=True).returncode != 0:
         pytest.skip("network namespaces are not allowed here")
     launcher = [*OWN_NETWORK, "sh", "-c", 'PATH=$PATH:/sbin; ip link set lo up && exec "$@"', "sh"]
-    return lambda *options: launch(plain_trace, "--listen", "0.0.0.0:0", *options, launcher=launcher)
+    return lambda *options, env=(): launch(
+        plain_trace, "--listen", "0.0.0.0:0", *options, launcher=launcher, env=env)
 
 
 def test_beyond_loopback_a_self_made_certificate_is_pinned(launch_everywhere):
@@ -173,3 +182,19 @@ def test_beyond_loopback_a_self_made_certificate_is_pinned(launch_everywhere):
 def test_tls_can_be_declined(launch_everywhere):
     contact = launch_everywhere("--no-tls").contact
     assert "tls" not in contact and contact["url"].startswith("http://")
+
+
+def tunnel_hint(server):
+    port = server.contact["port"]
+    return re.search(r"ssh -L (.*)", server.outcome()[1])[1].replace(f"{port}:", "").replace(f":{port}", "")
+
+
+@pytest.mark.parametrize("known, login", [("login1", "login1"), ("", "LOGIN_NODE")])
+def test_a_tunnel_to_an_open_port_ends_on_the_login_node(launch_everywhere, known, login):
+    server = launch_everywhere("--exit-with-stdin", env={"USER": "me", "SLURM_SUBMIT_HOST": known})
+    assert tunnel_hint(server) == f"{socket.gethostname()} me@{login}"
+
+
+def test_a_tunnel_to_a_jobs_loopback_jumps_over_the_login_node(launch, plain_trace):
+    server = launch(plain_trace, "--exit-with-stdin", env={"USER": "me", "SLURM_SUBMIT_HOST": "login1"})
+    assert tunnel_hint(server) == f"127.0.0.1 -J me@login1 me@{socket.gethostname()}"

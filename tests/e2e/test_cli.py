@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from cli_support import ask, running, terminal, two_ranks, write_trace
+from cli_support import ask, running, terminal, two_ranks, write_rank, write_trace
 
 
 @pytest.fixture(scope="module")
@@ -167,3 +167,23 @@ def test_contexts_of_a_large_tree_are_fetched_as_frames_need_them(rankscope, tmp
     for start, frame in zip(starts, rankscope.batch(trace, lines)):
         names = {frame["contexts"][str(context)][1] for _, context in frame["rows"][0]["runs"]}
         assert names >= {f"f{i}" for i in range(start, start + 100)}
+
+
+def test_the_summary_of_an_accumulated_counter_names_its_rate(rankscope, server):
+    counters = rankscope.json("counters", server.source, "--processes", 0)
+    assert {counter["accumulated"] for counter in counters} == {False, True}
+    for counter in counters:
+        assert counter["rate_unit"] == (f"{counter['unit']}/s" if counter["accumulated"] else None)
+
+
+def test_a_frame_of_decades_may_have_few_columns(rankscope, tmp_path):
+    calls = [{"ts": 0, "dur": 1}, {"ts": 1_700_000_000_000_000, "dur": 1}]
+    trace = write_rank(tmp_path / "a.json", events=calls)
+    frame = rankscope.json("frame", trace, "--columns", 2, "--rows", 1)
+    assert [context is not None for _, context in frame["rows"][0]["runs"]] == [True, False, True]
+
+
+def test_shares_of_a_trace_of_counters_are_of_their_extent(rankscope, tmp_path):
+    values = [{"ph": "C", "ts": time, "args": {"value": time}} for time in (0, 10, 20, 30)]
+    trace = write_rank(tmp_path / "a.json", events=values)
+    assert [row["value"] for row in rankscope.json("counters", trace, "--to", "50%", "--values")] == [0, 10]

@@ -11,10 +11,8 @@ import time
 import pytest
 from cli_support import running, terminal
 from programs import TIMEOUT
-from raw_protocol import (CANCEL, FAILURE, ID, INFO, INFO_REPLY, LAST, PROGRESS, WELCOME, Client, decode,
-                          framed)
-
-COMPRESSED, FRAME_HEADER, TABLE = 3, 8, 11
+from raw_protocol import (CANCEL, COMPRESSED, FAILURE, FRAME_HEADER, ID, INFO, INFO_REPLY, LAST, PROGRESS,
+                          TABLE, WELCOME, Client, decode, framed)
 
 
 @contextlib.contextmanager

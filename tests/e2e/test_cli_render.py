@@ -60,6 +60,22 @@ def test_depth_hides_what_lies_below(rankscope, tmp_path):
     assert not any(is_red(pixel) for row in pixel_rows(picture) for pixel in row)
 
 
+def test_innermost_shows_more_functions_than_a_legend_holds_but_not_below_a_wait(rankscope, tmp_path):
+    phases = [(1, f"phase{i}", 200 * i, 200) for i in range(4)]
+    leaves = [(1, f"leaf{i}", 10 * i, 10) for i in range(80)]
+    trace = write_trace(tmp_path / "leaves.json",
+                        [*phases, *leaves, (1, "MPI_Wait", 800, 200), (1, "inside", 801, 198)])
+
+    def middle_row(*options):
+        rankscope.text("render", trace, "-o", tmp_path / "picture.png", "--no-flame", "--width", 800,
+                       "--height", 200, *options)
+        return [pixel for pixel in pixel_rows(tmp_path / "picture.png")[70] if len(set(pixel)) > 1]
+
+    telling, innermost = middle_row(), middle_row("--depth", "innermost")
+    assert len(set(innermost)) > len(set(telling)) + 20
+    assert sum(map(is_red, innermost)) / len(innermost) == pytest.approx(0.2, abs=0.03)
+
+
 def test_one_track_is_a_flame_chart(rankscope, tmp_path):
     trace = write_trace(tmp_path / "deep.json", [(1, f"level{i}", i, 100 - 2 * i) for i in range(20)])
     flame, row = (rankscope.json("render", trace, "-o", tmp_path / "picture.png", *options)["height"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from cli_support import processes_naming, running, terminal, two_ranks
-from programs import TIMEOUT, wait_until
+from programs import MPIRUN, TIMEOUT, wait_until
 from raw_protocol import WebSocketClient
 
 DIRECT_AND_RELAYED = pytest.mark.parametrize("options", [(), ("--launcher", "env")])
@@ -61,6 +61,13 @@ def test_view_without_a_display_prints_the_address(rankscope, server):
     with terminal() as (screen, read_until):
         with running([rankscope.path, "view", server.source], stdout=screen, stderr=screen, env=bare):
             assert "/#token=" in read_until("ssh -L")
+
+
+def test_a_launchers_log_gets_no_token(rankscope, server):
+    with running([*MPIRUN, "-n", "1", rankscope.path, "serve", server.source]) as job:
+        line = job.stdout.readline()
+        job.terminate()
+    assert line.startswith("Viewer:") and "token=" not in line
 
 
 def test_a_taken_port_is_reported(rankscope, server):

@@ -3,10 +3,9 @@
 import json
 import os
 import signal
-import subprocess
 
 import pytest
-from cli_support import ask, processes_naming, running, two_ranks
+from cli_support import ask, make_certificate, processes_naming, running, two_ranks
 from programs import TIMEOUT, wait_until
 
 
@@ -69,9 +68,8 @@ def test_a_stopped_server_is_gone(rankscope, trace, start_server, tmp_path):
 
 
 def test_only_the_pinned_certificate_is_accepted(rankscope, trace, start_server, tmp_path):
-    key, certificate, other = tmp_path / "key.pem", tmp_path / "certificate.pem", tmp_path / "other.json"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
-                    "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    certificate, key = make_certificate(tmp_path)
+    other = tmp_path / "other.json"
     server = start_server(trace, "--tls-cert", certificate, "--tls-key", key)
     assert rankscope.json("info", server.source)["tracks"] == 2
     other.write_text(json.dumps({**server.contact, "certificate_sha256": "0" * 64}))

@@ -116,3 +116,12 @@ def test_iterations_and_histograms_take_a_pattern(rankscope, slow_trace):
 def test_pictures(rankscope, slow_trace, tmp_path, command, options):
     rankscope.text(command, slow_trace, *options, "-o", tmp_path / "picture.png")
     assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("names, kinds", [(("worker 1", "worker 2", "worker 3"), ["straggler"]),
+                                          (("Browser", "Renderer", "GPU"), [])])
+def test_processes_that_never_wait_are_compared_only_if_named_alike(rankscope, tmp_path, names, kinds):
+    events = [{"ph": "X", "pid": name, "name": "RunTask", "ts": 0, "dur": length}
+              for name, length in zip(names, (100, 100, 300))]
+    (tmp_path / "run.json").write_text(json.dumps(events))
+    assert [finding["kind"] for finding in rankscope.json("diagnose", tmp_path)["findings"]] == kinds

@@ -1,16 +1,15 @@
-"""`export`, but for replays."""
+"""`export`. Replays are tested in test_simgrid.py."""
 
 import json
 import subprocess
 
 import pytest
+from cli_support import TRACE_IN_FOLDER
 
-TRACES = {"otf2": ".", "hpctoolkit": ".", "paje": "smpi.trace", "chrome": "ranks"}
 
-
-@pytest.fixture(scope="module", params=TRACES)
+@pytest.fixture(scope="module", params=TRACE_IN_FOLDER)
 def source(request, synth):
-    return synth("--format", request.param, "--ranks", 4, "--steps", 3) / TRACES[request.param]
+    return synth("--format", request.param, "--ranks", 4, "--steps", 3) / TRACE_IN_FOLDER[request.param]
 
 
 def rows(table, *columns):
@@ -68,12 +67,20 @@ def test_folded_stacks_are_clipped_to_the_window(rankscope, tmp_path):
     events = [{"ph": "X", "name": name, "ts": ts, "dur": dur} for name, ts, dur in calls]
     (tmp_path / "run.json").write_text(json.dumps(events))
     printed = rankscope.text("export", tmp_path / "run.json", "--from", "3us", "--as", "folded", "-o", "-")
-    assert printed == "main 5000\nmain;a:b c 2000\n"
+    assert printed == "main 5000\nmain;a:b\\x0ac 2000\n"
 
 
 def test_nothing_is_overwritten_and_a_failure_leaves_nothing(rankscope, server, tmp_path):
     (tmp_path / "kept.json").write_text("mine")
     assert "already exists" in rankscope.fails(2, "export", server.source, "-o", tmp_path / "kept.json")
     assert "--as" in rankscope.fails(2, "export", server.source, "-o", tmp_path / "cut")
-    assert rankscope.run("export", server.source, "--processes", 99, "-o", tmp_path / "cut.otf2").returncode
+    assert "99" in rankscope.fails(2, "export", server.source, "--processes", 99, "-o", tmp_path / "cut.otf2")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.json", "mine")]
+
+
+@pytest.mark.parametrize("kind, lost", [("otf2", {"attributes_left_out", "flow_left_out"}),
+                                        ("chrome", {"collective_left_out"}), ("store", set())])
+def test_what_a_format_cannot_hold_is_counted(rankscope, synth, tmp_path, kind, lost):
+    source = synth("--format", "chrome", "--ranks", 4, "--steps", 3) / "ranks"
+    answer = rankscope.json("export", source, "--as", kind, "-o", tmp_path / "cut")
+    assert {warning["kind"] for warning in answer["warnings"]} == lost

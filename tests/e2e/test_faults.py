@@ -9,11 +9,12 @@ import signal
 import stat
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
-from cli_support import ask, running, two_ranks
+from cli_support import TRACE_IN_FOLDER, ask, running, two_ranks
 from programs import BIN, TIMEOUT, wait_until
-from server_process import write_trace
+from server_process import mpirun, write_plain_trace
 
 SLOTS = 60_000
 NOBODY = 65534
@@ -22,7 +23,7 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as 
 
 @pytest.fixture(scope="module")
 def trace(tmp_path_factory):
-    return write_trace(tmp_path_factory.mktemp("faults") / "trace.json", SLOTS)
+    return write_plain_trace(tmp_path_factory.mktemp("faults") / "trace.json", SLOTS)
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +106,15 @@ def test_an_import_that_is_overtaken_keeps_its_folder_while_it_lives(rankscope, 
     assert not unfinished(cache)
 
 
+def test_what_another_host_left_is_removed_after_a_day(rankscope, trace, tmp_path):
+    old, fresh = (tmp_path / f".rankscope-unfinished-another-host@1-0000000{number}" for number in (1, 2))
+    for folder, hours in ((old, 25), (fresh, 23)):
+        folder.mkdir()
+        os.utime(folder, (time.time() - hours * 3600,) * 2)
+    rankscope.text("info", trace, "--cache-dir", tmp_path)
+    assert unfinished(tmp_path) == [fresh]
+
+
 def test_the_loser_of_a_race_serves_the_winners_cache(rankscope, launch, trace, tmp_path):
     cache = tmp_path / "shared"
     slow = stopped_import(launch, trace, cache)
@@ -170,6 +180,21 @@ def test_a_source_that_changes_while_mapped_is_an_error(rankscope, database, tmp
             assert "experiment.mt" in ask(batch, query)["error"]
 
 
+@pytest.mark.parametrize("change", [rewrite, replace])
+def test_a_source_that_changes_during_its_import_leaves_no_cache(launch, trace, tmp_path, change):
+    copy, cache = Path(shutil.copy(trace, tmp_path)), tmp_path / "changed"
+    while True:
+        process = stopped_import(launch, copy, cache)
+        if not list(unfinished(cache)[0].glob("manifest")):  # Else it has read all there is.
+            break
+        process.kill()
+        shutil.rmtree(cache)
+    change(copy)
+    process.send_signal(signal.SIGCONT)
+    assert process.wait(TIMEOUT) == 1
+    assert not list(cache.iterdir())
+
+
 def test_a_source_that_is_cut_during_a_listing_is_an_error(rankscope, synth):
     database = synth("--format", "hpctoolkit", "--ranks", 4, "--events", 2_000_000)
     with running([rankscope.path, "slots", database, "--format", "csv"]) as listing:
@@ -185,6 +210,21 @@ def test_a_store_that_is_cut_while_mapped_is_an_error(rankscope, trace, tmp_path
         assert len(ask(batch, "slots")) == SLOTS
         cut(max((tmp_path / "store").iterdir(), key=lambda file: file.stat().st_size))
         assert "cut short" in ask(batch, "slots")["error"]
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_cache_that_was_rebuilt_takes_no_space_any_more(rankscope, launch, trace, tmp_path, ranks):
+    rankscope.text("info", trace, "--cache-dir", tmp_path / "cache")
+    rewrite(max(tmp_path.glob("cache/*/data-*"), key=lambda file: file.stat().st_size))
+    server = launch(trace, launcher=mpirun(ranks))
+    assert server.client().slot_count() == SLOTS
+    assert len(rankscope.json("slots", f"@{server.file}")) == SLOTS
+
+    def removed_but_mapped():
+        maps = (line for pid in server.ranks() for line in Path(f"/proc/{pid}/maps").read_text().splitlines())
+        return [line for line in maps if "/data-" in line and line.endswith("(deleted)")]
+
+    wait_until(lambda: not removed_but_mapped(), 10)
 
 
 def test_a_cache_is_stale_even_if_its_source_keeps_size_and_time(rankscope, tmp_path):
@@ -251,8 +291,7 @@ def test_a_read_only_folder_gets_its_cache_at_home(rankscope, tmp_path, default_
     assert not list(default_cache.iterdir())
 
 
-@pytest.mark.parametrize("form, inside", [("otf2", ""), ("hpctoolkit", ""), ("paje", "smpi.trace"),
-                                          ("chrome", "ranks")])
+@pytest.mark.parametrize("form, inside", TRACE_IN_FOLDER.items())
 def test_sources_are_never_written_to(rankscope, synth, tmp_path, form, inside):
     folder = synth("--format", form, "--ranks", 2, "--steps", 2)
     before = snapshot(folder)

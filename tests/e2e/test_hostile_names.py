@@ -64,8 +64,19 @@ def test_csv_on_a_terminal(rankscope, trace):
         assert not CONTROLS.search(read_until("compute").replace("\r\n", "\n"))
 
 
+@pytest.mark.parametrize("command", [
+    ["export", "--as", "folded", "-o", "-"], ["export", "--as", "chrome", "-o", "-"], ["diagnose"],
+    ["critical-path"], ["histogram", "script"], ["iterations", "--function", "script"],
+    ["compare", "--base-to", "5us"]], ids=" ".join)
+def test_exports_and_analyses(rankscope, trace, command):
+    done = shown(rankscope, command[0], trace, *command[1:])
+    assert done.returncode == 0 and done.stdout and not CONTROLS.search(done.stdout), done
+
+
 def test_json_keeps_the_name(rankscope, trace):
     assert rankscope.json("profile", trace)[0]["function"].startswith(HOSTILE)
+    (value,) = rankscope.json("slots", trace, "--attributes")[0]["attributes"].values()
+    assert value.startswith(HOSTILE)
 
 
 def test_complaints_and_caches(rankscope, trace):

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import random
 import resource
 import shutil
 
@@ -64,6 +65,21 @@ def test_name_length(capped, tmp_path):
     assert [(w["kind"], w["count"]) for w in capped("info", trace)["warnings"]] == [("name_too_long", 1)]
 
 
+def test_size_of_attributes(capped, tmp_path):
+    trace = tmp_path / "wordy.json"
+    event = {"ph": "X", "name": "f", "ts": 0, "dur": 1, "args": {"a": "x" * (16 << 20)}}
+    trace.write_text(json.dumps([event]))
+    info = capped("info", trace)
+    assert info["slots"] == 1 and warning_kinds(info) == ["attributes_too_long"]
+
+
+def test_sum_of_times(capped, tmp_path):
+    century_us = 100 * 365 * 86400 * 10**6
+    trace = write_trace(tmp_path / "ages.json", [(pid, "f", 0, century_us) for pid in range(3)])
+    assert "292 years" in capped("profile", trace, fails=True)
+    assert capped("profile", trace, "--tracks", "0-1")[0]["exclusive_ns"] == 2000 * century_us
+
+
 def test_stack_depth(capped, tmp_path):
     depth = 100_000
     trace = write_trace(tmp_path / "deep.json", [(1, "f", i, 2 * (depth - i)) for i in range(depth)])
@@ -119,7 +135,8 @@ def test_xml_entities(rankscope, database_with):
         body = xml[xml.index("<HPCToolkitExperiment"):].replace('"main"', '"&e10;"', 1)
         return f'<?xml version="1.0"?><!DOCTYPE HPCToolkitExperiment [<!ENTITY e0 "x">{entities}]>{body}'
 
-    assert "experiment.xml" in said_about(rankscope, database_with(explode))
+    said = said_about(rankscope, database_with(explode))
+    assert "experiment.xml" in said and "entit" in said
 
 
 def test_decompression_ratio(capped, tmp_path):
@@ -141,8 +158,25 @@ def test_search_results(capped, tmp_path):
     assert "100000" in capped("search", trace, "main", "--longest", "--limit", 100_001, fails=True)
 
 
-def test_event_size(rankscope, tmp_path):
-    trace = tmp_path / "endless.json.gz"
-    start = json.dumps([{"ph": "X", "name": "f", "ts": 0, "dur": 1}])[:-1] + ',{"name":"'
-    trace.write_bytes(gzip.compress(start.encode()) + gzip.compress(b"x" * (1 << 20), 1) * 100)
-    assert "endless.json.gz" in said_about(rankscope, trace)
+def test_event_size(capped, tmp_path):
+    trace = tmp_path / "wordy.json.gz"
+    start = b'[{"ph":"X","name":"f","ts":0,"dur":1},\n{"ph":"X","ts":2,"dur":1,"name":"'
+    end = b'"},\n{"ph":"X","name":"g","ts":4,"dur":1}]'
+    trace.write_bytes(gzip.compress(start) + gzip.compress(b"x" * (1 << 20), 1) * 100 + gzip.compress(end))
+    assert [row["function"] for row in capped("slots", trace)] == ["f", "g"]
+    assert warning_kinds(capped("info", trace)) == ["damaged_event"]
+
+
+@pytest.mark.parametrize("form, inside, damaged", [
+    ("otf2", "", "traces/0.evt"), ("otf2", "", "traces.def"), ("hpctoolkit", "", "experiment.mt"),
+    ("hpctoolkit", "", "experiment.xml"), ("chrome", "ranks", "ranks/*"),
+    ("paje", "smpi.trace", "smpi.trace")])
+def test_damage_costs_little_memory_and_time(rankscope, synth, form, inside, damaged):
+    folder = synth("--format", form, "--ranks", 2, "--steps", 2)
+    file = min(folder.glob(damaged))
+    intact = file.read_bytes()
+    for offset in random.Random(1).sample(range(len(intact)), 6):
+        for content in (intact[:offset], intact[:offset] + b"\xff" * 4 + intact[offset + 4:]):
+            file.write_bytes(content)
+            done = rankscope.run("profile", folder / inside, "--threads", 2, preexec_fn=apply_caps)
+            assert done.stdout if done.returncode == 0 else file.name in done.stderr, (offset, done)

@@ -1,6 +1,5 @@
 """The Python package, against the real programs."""
 
-import json
 import os
 import signal
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 from shutil import copytree
 
 import pytest
+from cli_support import write_trace
 from programs import BIN, ROOT, TIMEOUT, wait_until
 from server_process import is_alive
 
@@ -53,10 +53,7 @@ def test_answers_are_those_of_the_command_line(trace, server, rankscope, method,
 
 def test_awkward_names_arrive_whole(tmp_path):
     names = ["it's \"so\" \\ $HOME", "--limit", "# größe"]
-    file = tmp_path / "a trace.json"
-    events = [{"ph": "X", "name": name, "pid": 0, "tid": 0, "ts": i, "dur": 1}
-              for i, name in enumerate(names)]
-    file.write_text(json.dumps(events))
+    file = write_trace(tmp_path / "a trace.json", [(0, name, i, 1) for i, name in enumerate(names)])
     with connect(file, n=2) as opened:
         assert opened.info()["server_ranks"] == 2
         assert [opened.search(name)[0]["function"] for name in names] == names

@@ -7,10 +7,13 @@ cannot reach the compute node. The trace lies on a file system that only the two
 import contextlib
 import json
 import os
+import pty
+import select
 import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,7 +62,8 @@ class Site:
         sshd = [SSHD, "-D", "-f", folder / "sshd_config", "-E", log]
         stack.enter_context(running([*self.login.enter, "timeout", 600, *sshd]))
         wait_until(lambda: log.exists() and "listening" in log.read_text(), 30)
-        self.environment = {**os.environ, "RANKSCOPE_SSH": f"ssh -F {folder}/ssh_config"}
+        self.key, self.config = folder / "user", folder / "ssh_config"
+        self.environment = {**os.environ, "RANKSCOPE_SSH": f"ssh -F {self.config}"}
         self.launcher = shlex.join([*self.compute.enter, *MPIRUN, "-n", "2"])
 
     @staticmethod
@@ -134,6 +138,26 @@ def test_a_trace_on_the_login_node(site):
     assert nothing_is_left()
 
 
+def test_ssh_can_ask_on_the_terminal(site, tmp_path):
+    """It asks for a key's passphrase in the same way as for a second factor."""
+    key = shutil.copy(site.key, tmp_path)
+    subprocess.run(["ssh-keygen", "-q", "-p", "-P", "", "-N", "open sesame", "-f", key], check=True)
+    config = tmp_path / "ssh_config"
+    config.write_text(site.config.read_text().replace(str(site.key), key).replace("BatchMode yes", ""))
+    near, far = pty.openpty()
+    command = ["setsid", "--ctty", *site.laptop.enter, BIN / "rankscope", "info", f"login:{TRACE}",
+               "--format", "json"]
+    with open(near, "r+b", buffering=0) as user, open(far) as keyboard, running(
+            command, stdin=keyboard, env={**os.environ, "RANKSCOPE_SSH": f"ssh -F {config}"}) as info:
+        shown = b""
+        while b"passphrase" not in shown:
+            assert select.select([user], [], [], TIMEOUT)[0], shown
+            shown += user.read(1000)
+        user.write(b"open sesame\n")
+        assert json.loads(info.communicate(timeout=TIMEOUT)[0])["slots"] == 5
+    assert nothing_is_left()
+
+
 def test_one_login_serves_many_commands_from_a_compute_node(site, tmp_path):
     file = tmp_path / "run.json"
     with site.start("serve", f"login:{TRACE}", "--launcher", site.launcher, "--connection-file", file,
@@ -174,6 +198,20 @@ def test_a_queued_job_is_shown_and_is_withdrawn_on_ctrl_c(site):
         assert "job 7 queued" in remarks
         info.send_signal(signal.SIGINT)
         assert info.wait(TIMEOUT) == -signal.SIGINT
+    assert nothing_is_left()
+
+
+def test_a_laptop_with_only_ssh_opens_the_viewer(site):
+    view = ["rankscope", "view", TRACE, "--port", "8401", "--launcher", site.launcher]
+    ssh = [*site.environment["RANKSCOPE_SSH"].split(), "-tt", "-L", "8401:127.0.0.1:8401", "login"]
+    with running([*site.laptop.enter, *ssh, shlex.join(view)]) as login:
+        url = next(line for line in login.stdout if "Viewer:" in line).split()[-1]
+        assert "#token=" in url
+        fetch = "import sys, urllib.request as r; assert b'<script' in r.urlopen(sys.argv[1]).read()"
+        site.laptop.run("env", "no_proxy=*", sys.executable, "-c", fetch, url)
+        login.stdin.write("\x03")
+        login.stdin.flush()
+        login.wait(TIMEOUT)
     assert nothing_is_left()
 
 

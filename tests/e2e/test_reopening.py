@@ -1,13 +1,8 @@
 """What must be noticed when traces and stores are used a second time."""
 
-import json
 import shutil
 
-
-def write_rank(file, rank=0, events=({"ts": 1, "dur": 5},)):
-    calls = [{"ph": "X", "name": "MPI_Send", "pid": 1, "tid": 1, **event} for event in events]
-    file.write_text(json.dumps({"distributedInfo": {"rank": rank}, "traceEvents": calls}))
-    return file
+from cli_support import write_rank
 
 
 def warnings_of(rankscope, *source):
@@ -44,19 +39,3 @@ def test_a_store_refuses_options_that_it_cannot_follow(rankscope, tmp_path):
     rules.write_text("io MPI_.*")
     assert "--categories cannot change" in rankscope.run("profile", store, "--categories", rules).stderr
     assert "--time-unit cannot change" in rankscope.run("profile", store, "--time-unit", "ms").stderr
-
-
-def test_a_frame_of_decades_may_have_few_columns(rankscope, tmp_path):
-    trace = write_rank(
-        tmp_path / "a.json", events=[{"ts": 0, "dur": 1}, {"ts": 1_700_000_000_000_000, "dur": 1}]
-    )
-    frame = rankscope.json("frame", trace, "--columns", 2, "--rows", 1)
-    assert [context is not None for _, context in frame["rows"][0]["runs"]] == [True, False, True]
-
-
-def test_shares_of_a_trace_of_counters_are_of_their_extent(rankscope, tmp_path):
-    values = [{"ph": "C", "ts": time, "args": {"value": time}} for time in (0, 10, 20, 30)]
-    found = rankscope.json(
-        "counters", write_rank(tmp_path / "a.json", events=values), "--to", "50%", "--values"
-    )
-    assert [row["value"] for row in found] == [0, 10]

@@ -58,8 +58,9 @@ def test_a_failed_import_ends_the_server(launch, plain_trace):
 
 def test_a_private_server_stays_to_report_a_failed_import(launch, plain_trace):
     server = launch(plain_trace, "--cache-dir", plain_trace, "--quiet", "--exit-with-stdin")
-    sentences = {failure_of(server.client().answer({ID: 2, INFO: {}})[-1])[1] for _ in range(2)}
-    assert server.outcome() == (1, "", f"rankscope-server: {sentences.pop()}\n") and not sentences
+    first, second = (failure_of(server.client().answer({ID: 2, INFO: {}})[-1])[1] for _ in range(2))
+    assert first == second
+    assert server.outcome() == (1, "", f"rankscope-server: {first}\n")
 
 
 @pytest.mark.parametrize("ranks, number", [
@@ -112,9 +113,23 @@ def test_the_idle_timeout_ends_all_ranks(launch, plain_trace):
     assert server.outcome() == (0, "", "")
 
 
+def test_a_connection_file_is_taken_over_only_from_a_dead_server(rankscope, launch, plain_trace):
+    first = launch(plain_trace)
+    first.client()
+    status, _, complaint = launch(plain_trace).outcome()
+    assert status == 1 and f"rankscope stop @{first.file}" in complaint
+    assert "running server" in rankscope.fails(1, "serve", plain_trace, "--connection-file", first.file)
+    assert first.contact["pid"] == first.process.pid
+    first.process.kill()
+    heir = launch(plain_trace)
+    wait_until(lambda: heir.contact["pid"] == heir.process.pid)
+    assert heir.client().slot_count() == SLOT_COUNT
+
+
 def test_a_later_servers_connection_file_is_left_alone(launch, plain_trace):
     first = launch(plain_trace, "--exit-with-stdin")
     first.client()
+    first.file.unlink()
     second = launch(plain_trace)
     wait_until(lambda: second.contact["pid"] == second.process.pid)
     first.outcome()

@@ -116,3 +116,18 @@ def test_a_window_of_some_ranks_replays_to_its_end(rankscope, small_trace, tmp_p
                          "--host-speed", 0, "--as", "replay", "-o", tmp_path / "replay")
     assert done.returncode == 0 and "was left out" in done.stderr
     assert replay(tmp_path, tmp_path / "replay" / "index.txt") > 0
+
+
+def test_messages_can_be_told_from_the_platforms_wiring(rankscope, tmp_path):
+    lines = ["0 send 1 0 8", "1 recv 0 0 8"]
+    for rank, line in enumerate(lines):
+        (tmp_path / f"{rank}.txt").write_text(f"{rank} init\n{line}\n{rank} finalize\n")
+    (tmp_path / "index.txt").write_text("0.txt\n1.txt\n")
+    smpirun(tmp_path, 2, "-trace", "-trace-resource", "-trace-file", "run.trace", "-replay", "index.txt")
+
+    def kinds(*options):
+        return {row["kind"] for row in rankscope.json("messages", tmp_path / "run.trace", *options)}
+
+    assert kinds() == {"message", "wiring"}
+    assert kinds("--kind", "message") == {"message"}
+    assert kinds("--kind", "wiring") == {"wiring"}
