@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { kRounds = 20, kRows = 96, kColumns = 192, kIterations = 2000 };
+enum { kRounds = 20, kRows = 96, kColumns = 768, kIterations = 2000 };
 
 static int is_in_set(double x, double y) {
   double re = 0, im = 0;

@@ -14,5 +14,5 @@ set -euo pipefail
 
 # The srun of Slurm 22.05 does not inherit --cpus-per-task.
 # If your site's MPI needs a plugin that is not the default, name it: SLURM_MPI_TYPE=pmix sbatch ...
-exec srun --cpus-per-task="$SLURM_CPUS_PER_TASK" rankscope-server "$@" \
+exec srun --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" rankscope-server "$@" \
   --listen 0.0.0.0:0 --connection-file "rankscope-$SLURM_JOB_ID.json" --idle-timeout 1h
