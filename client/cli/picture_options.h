@@ -14,7 +14,7 @@ class PictureOptions {
 
   bool is_wanted() const { return !path_.empty(); }
   const Page& page() const { return page_; }
-  const std::string& title_or(const std::string& usual) const { return title_.empty() ? usual : title_; }
+  std::string title_or(const std::string& usual) const { return title_.empty() ? usual : title_; }
 
   /// Finishes the picture and writes its file.
   void write(Canvas& canvas) const;

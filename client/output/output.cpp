@@ -49,7 +49,7 @@ void Output::drain() {
 void Output::flush() {
   holding_ = false;
   if (const auto held = std::move(held_)) {
-    std::rewind(held.get());
+    if (std::fseek(held.get(), 0, SEEK_SET) != 0) fail_system("read", "a temporary file");
     std::string chunk(kOutputChunk, '\0');
     while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), held.get())) {
       write_all(descriptor_, {chunk.data(), count}, name_);

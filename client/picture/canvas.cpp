@@ -118,12 +118,14 @@ std::string fit_text(std::string_view text, const TextStyle& style, double width
   if (width < style.size) return "";
   const std::string whole = printable(text);
   std::string fitted = whole;
-  for (double needed = text_width(fitted, style); needed > width; needed = text_width(fitted, style)) {
+  double needed = text_width(fitted, style);
+  while (needed > width) {
     const auto length = static_cast<double>(std::min(display_width(fitted), kLongestDrawnText));
     // Folding brackets may free more than is asked for, so the whole name is shortened each time.
     const auto characters = static_cast<std::size_t>(length * width / needed);
     if (characters < kFewestCharacters) return "";
     fitted = shorten(whole, characters);
+    needed = text_width(fitted, style);
   }
   return fitted;
 }

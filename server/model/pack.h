@@ -86,7 +86,7 @@ void get(std::string_view& in, T& value) {
     get(in, value.first);
     get(in, value.second);
   } else if constexpr (std::is_trivially_copyable_v<T>) {
-    take(in, &value, sizeof value);
+    take(in, static_cast<void*>(&value), sizeof value);
   } else {
     std::uint64_t count = 0;
     get(in, count);

@@ -28,6 +28,7 @@ std::vector<TrackId> tracks_of_rows(const Trace& trace, std::vector<TrackId> tra
     return oddness.size() == trace.track_count() && oddness[a] < oddness[b];
   };
   std::vector<TrackId> shown;
+  shown.reserve(rows);
   for (std::uint64_t row = 0; row < rows; ++row) {
     shown.push_back(*std::max_element(tracks.data() + row * tracks.size() / rows,
                                       tracks.data() + (row + 1) * tracks.size() / rows, less_odd));

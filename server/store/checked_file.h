@@ -104,11 +104,10 @@ class CheckedFile {
 /// Checksums do not stop a forgery. So a record whose values could overflow a calculation has an overload of
 /// `is_sound`, which is asked whenever it is read.
 template <class Record>
-const Record& checked(const Record& record) {
+void check_record(const Record& record) {
   if constexpr (requires { is_sound(record); }) {
     if (!is_sound(record)) inconsistent_store();
   }
-  return record;
 }
 
 /// An array in a checked file, of which only the elements used are read.
@@ -125,7 +124,9 @@ class CheckedArray {
   bool empty() const { return count_ == 0; }
   const T& operator[](std::uint64_t i) const {
     if (i >= count_) inconsistent_store();
-    return checked(file_->read_array<T>(offset_ + i * sizeof(T), 1)[0]);
+    const T& record = file_->read_array<T>(offset_ + i * sizeof(T), 1)[0];
+    check_record(record);
+    return record;
   }
   /// The elements are not asked whether they are sound.
   std::span<const T> all() const {

@@ -54,7 +54,7 @@ class CheckedDecoder {
   /// False at the end.
   bool next(Record& record) {
     if (!decoder_.next(record)) return false;
-    checked(record);
+    check_record(record);
     return true;
   }
 

@@ -149,6 +149,7 @@ void RandomRun::read_steps(const PlainTrack& track, TrackRef ref, TraceSink& sin
 
 void RandomRun::read_process(std::uint32_t process, TraceSink& sink) const {
   std::vector<ProcessRef> ranks;
+  ranks.reserve(processes);
   for (std::uint32_t rank = 0; rank < processes; ++rank) ranks.push_back(sink.add_process({.rank = rank}));
   sink.add_track({.process = ranks[process], .name = "empty", .order = -1}, Arrival::in_order);
   for (std::uint32_t track = 0; track < tracks.size(); ++track) {

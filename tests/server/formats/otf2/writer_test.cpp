@@ -22,7 +22,7 @@ TEST_CASE("otf2-print finds no fault in an archive of several batches with every
 
   const auto errors = scratch.path() / "errors";
   const std::string command = "otf2-print -Werror --silent " + anchor + " >/dev/null 2>" + errors.string();
-  CHECK(std::system(command.c_str()) == 0);
+  CHECK(std::system(command.c_str()) == 0);  // NOLINT(bugprone-command-processor): our own command.
   CHECK(testing::contents_of(errors).empty());
 }
 
