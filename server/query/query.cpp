@@ -16,11 +16,11 @@ std::string ReplyFormat::serialize(pb::Reply& reply, std::span<const std::size_t
   constexpr std::size_t kWorthCompressing = 512;
   constexpr std::size_t kRoomForTrailers = 1024;  // So that sending it between ranks copies nothing.
   reply.set_id(request_id);
+  const std::size_t size = reply.ByteSizeLong();  // Beforehand: past 2 GB, protobuf writes nothing.
+  if (size > kMaxReplyBytes) fail(ErrorCode::limit, "a row of the answer is larger than 64 MB; ask for less");
   std::string bytes;
-  bytes.reserve(reply.ByteSizeLong() + kRoomForTrailers);
+  bytes.reserve(size + kRoomForTrailers);
   reply.AppendToString(&bytes);
-  if (bytes.size() > kMaxReplyBytes)
-    fail(ErrorCode::limit, "a row of the answer is larger than 64 MB; ask for less");
   if (!compression || bytes.size() < kWorthCompressing) return bytes;
 
   std::vector<std::size_t> breaks(tail.size());
