@@ -26,13 +26,15 @@ class DamagedArchive {
   void replace(std::string_view bytes) const { scratch_.write(file_, bytes); }
   TraceDump dump() const { return testing::dump_trace({anchor_}); }
 
-  /// Nothing if it is refused, which must name one of its files.
+  /// Nothing if it is refused, which must name the file, and the place where that can be known.
   std::optional<TraceDump> dump_with(std::string_view bytes) const {
     replace(bytes);
     try {
       return dump();
     } catch (const Error& error) {
-      CHECK_THAT(error.what(), Contains(scratch_.path()));
+      CHECK_THAT(error.what(), Contains(file_));
+      CHECK_THAT(error.what(), Contains("at byte") || Contains("in definition") || Contains("cannot open") ||
+                                   Contains("gives no clock rate"));
       CHECK(error.code() != ErrorCode::internal);
       return std::nullopt;
     }
