@@ -1,5 +1,6 @@
 // One program for all unit tests, since starting Node.js takes longer than they do.
 import './logic/address';
+import './logic/connection';
 import './logic/contexts';
 import './logic/layout';
 import './logic/replies';

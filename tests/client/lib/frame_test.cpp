@@ -73,6 +73,43 @@ TEST_CASE("a frame that does not add up is refused") {
   CHECK_THROWS_WITH(assemble(frame, batch, rows), Catch::Contains("malformed"));
 }
 
+TEST_CASE("a frame's cells are refused at 1 GiB, though each batch is allowed") {
+  constexpr std::uint32_t kColumns = 1 << 24;
+  constexpr std::uint32_t kRowsInLimit = (1 << 30) / kColumns;
+  pb::FrameRequest request;
+  request.set_columns(kColumns);
+  request.set_rows(kRowsInLimit);
+  pb::FrameHeader header;
+  header.set_columns(kColumns);
+  header.set_rows(kRowsInLimit);
+  Frame frame;
+  frame.start(request, header);
+
+  pb::RowBatch batch;
+  batch.add_rows(0);
+  batch.add_tracks(0);
+  batch.add_run_counts(0);
+  batch.add_planes(std::string(kColumns, '\0'));
+  for (std::uint32_t row = 1; row < kRowsInLimit; ++row) {
+    frame.add(batch.SerializeAsString());
+    batch.set_rows(0, row);
+  }
+  CHECK_THROWS_WITH(frame.add(batch.SerializeAsString()), Catch::Contains("more than 1 GiB"));
+}
+
+TEST_CASE("call paths are refused at 1 GiB, though each reply is allowed") {
+  constexpr std::uint32_t kNameBytes = 1 << 24;
+  pb::Contexts contexts;
+  pb::Function& function = *contexts.add_functions();
+  function.set_name(std::string(kNameBytes, 'x'));
+  ContextTree tree;
+  for (std::uint32_t id = 1; id < (1 << 30) / kNameBytes; ++id) {
+    tree.add(contexts);
+    function.set_id(id);
+  }
+  CHECK_THROWS_WITH(tree.add(contexts), Catch::Contains("more than 1 GiB"));
+}
+
 TEST_CASE("a context must come after its parent, so no path is endless") {
   pb::Contexts contexts;
   contexts.add_ids(1);
