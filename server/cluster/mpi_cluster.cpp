@@ -11,6 +11,7 @@
 #include <list>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -61,6 +62,14 @@ bool silence_abort() {
   return true;
 }
 
+/// A barrier that does not spin.
+void wait_for_all_ranks() {
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+  for (int done = 0; done == 0; MPI_Test(&barrier, &done, MPI_STATUS_IGNORE))
+    std::this_thread::sleep_for(kLongestPause);
+}
+
 class MpiCluster final : public Cluster {
  public:
   MpiCluster() {
@@ -70,7 +79,11 @@ class MpiCluster final : public Cluster {
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
     cores_ = share_of_cores();
   }
-  ~MpiCluster() override { MPI_Finalize(); }
+  ~MpiCluster() override {
+    // Another rank may yet abort, and mpirun can print stray warnings if it kills ranks inside MPI_Finalize.
+    wait_for_all_ranks();
+    MPI_Finalize();
+  }
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
