@@ -37,7 +37,8 @@ void ContextTree::add(const pb::Contexts& contexts) {
   }
   for (int i = 0; i < contexts.ids_size(); ++i) {
     const std::uint32_t parent = contexts.parents(i);
-    const Node added{parent, contexts.function_ids(i), parent == 0 ? 0 : node(parent).depth + 1};
+    const Node added{parent, contexts.function_ids(i), parent == 0 ? 0 : node(parent).depth + 1,
+                     i < contexts.categories_size() ? std::optional(contexts.categories(i)) : std::nullopt};
     if (nodes_.try_emplace(contexts.ids(i), added).second) count(0);
   }
 }
@@ -48,6 +49,12 @@ const ContextTree::Node& ContextTree::node(std::uint32_t context) const {
 
 const pb::Function& ContextTree::function(std::uint32_t context) const {
   return sent_entry(functions_, node(context).function);
+}
+
+pb::Category ContextTree::category(std::uint32_t context) const {
+  const std::optional<pb::Category> sent = node(context).category;
+  if (!sent) fail(ErrorCode::unsupported, "this server does not send the categories of calls; upgrade it");
+  return *sent;
 }
 
 std::vector<std::uint32_t> ContextTree::path(std::uint32_t context) const {

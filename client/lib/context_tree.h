@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -16,6 +17,7 @@ class ContextTree {
     std::uint32_t parent = 0;  // 0 for an outermost function.
     std::uint32_t function = 0;
     std::uint32_t depth = 0;
+    std::optional<pb::Category> category;
   };
 
   /// Throws if a context comes before its parent, or if the tree grows absurdly large.
@@ -24,6 +26,8 @@ class ContextTree {
   /// These throw if the server has not sent what is asked for.
   const Node& node(std::uint32_t context) const;
   const pb::Function& function(std::uint32_t context) const;
+  /// What time in the context counts as, which may be the category of a caller.
+  pb::Category category(std::uint32_t context) const;
   /// The contexts from the outermost down to this one.
   std::vector<std::uint32_t> path(std::uint32_t context) const;
 

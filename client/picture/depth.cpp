@@ -10,6 +10,10 @@ namespace {
 constexpr std::size_t kColorsToldApart = 12;
 constexpr std::uint32_t kDeepestTried = 200;
 
+bool is_waiting(pb::Category category) {
+  return category == pb::COMMUNICATION || category == pb::SYNCHRONISATION;
+}
+
 /// What the largest functions of a picture tell.
 struct Telling {
   double entropy = 0;
@@ -48,14 +52,10 @@ Areas context_areas(const Frame& frame) {
   return {areas.begin(), areas.end()};
 }
 
-bool is_waiting(pb::Category category) {
-  return category == pb::COMMUNICATION || category == pb::SYNCHRONISATION;
-}
-
 std::uint32_t Cut::apply(const ContextTree& tree, std::uint32_t context) const {
   const std::vector<std::uint32_t> path = tree.path(context);
   for (const std::uint32_t step : path) {
-    if (shows_waiting_calls && is_waiting(tree.function(step).category())) return step;
+    if (shows_waiting_calls && is_waiting(tree.category(step))) return step;
   }
   return depth < path.size() ? path[depth] : context;
 }

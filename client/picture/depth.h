@@ -13,8 +13,6 @@ using Areas = std::map<std::uint32_t, double>;
 
 Areas context_areas(const Frame& frame);
 
-bool is_waiting(pb::Category category);
-
 /// Which function of each call path a picture shows.
 struct Cut {
   std::uint32_t depth = 0;

@@ -21,17 +21,6 @@ constexpr std::array<CategoryLook, 5> kCategoryLooks{{{"compute", 0x4c8fd0},
                                                       {"I/O", 0xe6cf4a},
                                                       {"GPU", 0x45b08f}}};
 
-/// What a call path is doing: all below a waiting function waits, and compute is what is left.
-pb::Category path_category(const ContextTree& tree, std::uint32_t context) {
-  pb::Category category = pb::COMPUTE;
-  for (const std::uint32_t step : tree.path(context)) {
-    const pb::Category own = tree.function(step).category();
-    if (is_waiting(own)) return own;
-    if (own == pb::IO || own == pb::GPU) category = own;
-  }
-  return category;
-}
-
 std::string share_note(double share) {
   return share < 0.0005 ? "<0.1 %" : fmt::format("{:.{}f} %", 100 * share, share < 0.0995 ? 1 : 0);
 }
@@ -80,7 +69,7 @@ Color Palette::color(std::uint32_t context, Cell cell) {
 
 std::uint32_t Palette::key_of(std::uint32_t context) {
   const auto [known, is_new] = keys_.try_emplace(context);
-  if (is_new && coloring_ == Coloring::category) known->second = path_category(tree_, context);
+  if (is_new && coloring_ == Coloring::category) known->second = tree_.category(context);
   if (is_new && coloring_ != Coloring::category) known->second = tree_.node(context).function;
   return known->second;
 }

@@ -47,6 +47,7 @@ constexpr Handler kHandlers[] = {
     {"profile", Request::kProfile, answer_body<&Request::profile>},
     {"search", Request::kSearch, answer_body<&Request::search>},
     {"slots", Request::kSlots, answer_body<&Request::slots>},
+    {"spread", Request::kSpread, answer_body<&Request::spread>},
     {"stack", Request::kStack, answer_body<&Request::stack>},
     {"tracks", Request::kTracks, answer_body<&Request::tracks>},
 };

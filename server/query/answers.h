@@ -18,6 +18,7 @@ class MessagesRequest;
 class ProfileRequest;
 class SearchRequest;
 class SlotsRequest;
+class SpreadRequest;
 class StackRequest;
 class TracksRequest;
 }  // namespace pb
@@ -34,6 +35,7 @@ void answer(Query& query, const pb::MessagesRequest& request);
 void answer(Query& query, const pb::ProfileRequest& request);
 void answer(Query& query, const pb::SearchRequest& request);
 void answer(Query& query, const pb::SlotsRequest& request);
+void answer(Query& query, const pb::SpreadRequest& request);
 void answer(Query& query, const pb::StackRequest& request);
 void answer(Query& query, const pb::TracksRequest& request);
 

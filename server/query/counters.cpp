@@ -117,9 +117,28 @@ std::vector<std::uint32_t> selected_counters(Query& query, const pb::CountersReq
     const CounterRecord& record = trace.counters()[counter];
     const bool named = matches(trace.text(record.name)) || matches(trace.text(record.scope)) ||
                        matches(trace.text(record.category));
-    return !named || !selected(record.process, record.track);
+    return !named || !selected(record.process, record.track) ||
+           (request.with_category() && trace.text(record.category).empty());
   });
   return counters;
+}
+
+/// An accumulated counter's total is its growth, and any other's is its integral over seconds.
+std::string total_unit_of(std::string_view unit, bool accumulated) {
+  if (accumulated) return std::string(unit);
+  if (unit.ends_with("/s")) return std::string(unit.substr(0, unit.size() - 2));
+  return fmt::format("{}·s", unit.empty() ? "value" : unit);
+}
+
+/// Whose counter it is, for people. Empty for one of the whole trace.
+std::string owner_of(const Trace& trace, const CounterRecord& counter) {
+  if (counter.track != kNone) return std::string(trace.text(trace.track(counter.track).name));
+  const std::string_view scope = trace.text(counter.scope);
+  const ProcessRecord* process = trace.find_process(counter.process);
+  std::string name(process == nullptr ? std::string_view() : trace.text(process->name));
+  if (name.empty() && counter.process != kNone) name = fmt::format("process {}", counter.process);
+  if (scope.empty() || scope == name) return name;
+  return name.empty() ? std::string(scope) : fmt::format("{} / {}", name, scope);
 }
 
 void write_summary(TableWriter& table, const Trace& trace, std::uint32_t counter, Interval window) {
@@ -132,7 +151,9 @@ void write_summary(TableWriter& table, const Trace& trace, std::uint32_t counter
             id_or_null(record.process), id_or_null(record.track), text_or_null(trace.text(record.unit)),
             text_or_null(trace.text(record.category)), record.accumulated != 0, result.samples,
             text_or_null(rate_unit), if_known(levels.min), if_known(levels.max), if_known(mean_of(levels)),
-            if_known(levels.integral), id_or_null(record.color));
+            if_known(levels.integral), id_or_null(record.color),
+            text_or_null(total_unit_of(trace.text(record.unit), record.accumulated != 0)),
+            text_or_null(owner_of(trace, record)));
 }
 
 void write_values(TableWriter& table, const Trace& trace, std::uint32_t counter, Interval window) {
@@ -180,7 +201,9 @@ std::vector<ColumnSpec> counter_columns(pb::CountersRequest::Form form) {
               {"max", Kind::real},
               {"mean", Kind::real},
               {"total", Kind::real},
-              {"color", Kind::integer, ColumnSpec::kDetail}};
+              {"color", Kind::integer, ColumnSpec::kDetail},
+              {"total_unit", Kind::text},
+              {"owner", Kind::text, ColumnSpec::kDetail}};
     case pb::CountersRequest::VALUES:
       return {{"counter"},
               {"name", Kind::text},

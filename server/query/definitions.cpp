@@ -125,7 +125,8 @@ void answer(Query& query, const pb::ContextsRequest& request) {
     batch.add_ids(context);
     batch.add_parents(tree.parent(context));
     batch.add_function_ids(function);
-    bytes += 3 * sizeof context;
+    batch.add_categories(static_cast<pb::Category>(tree.category(context)));
+    bytes += 3 * sizeof context + 1;
     if (described[function]) continue;
     described[function] = true;
     pb::Function& added = *batch.add_functions();

@@ -10,7 +10,7 @@
 namespace rankscope {
 namespace {
 
-/// With more events than this in a window, they are not decoded.
+/// With more events than this in a window, they are not decoded, unless a selection must be applied.
 constexpr std::uint64_t kMostCounted = 1 << 19;
 
 /// Estimates are added up in these parts of an event, since sums of integers do not depend on their order.
@@ -48,7 +48,8 @@ const Fold<SpreadPlan, Estimate> kSpread("spread", [](const Trace& trace, const 
 /// Counts the events of one kind in each column.
 class Density {
  public:
-  Density(Query& query, const Columns& columns) : query_(query), columns_(columns) {}
+  Density(Query& query, const Columns& columns, bool may_estimate)
+      : query_(query), columns_(columns), may_estimate_(may_estimate) {}
 
   /// `kind` names the tables that are `shards`, and `passes(record)` says whether an event counts.
   template <class Record, class Passes>
@@ -61,11 +62,12 @@ class Density {
       // Those that the window's ends cut do not count, so a short window is exact with any number of shards.
       blocks += std::max<std::uint64_t>(end - first, 2) - 2;
     }
-    if (blocks * kTableBlockRecords > kMostCounted) return estimate(kind);
+    if (may_estimate_ && blocks * kTableBlockRecords > kMostCounted) return estimate(kind);
 
     std::vector<std::int64_t> counts(columns_.count());
     for (const RecordTable<Record>& table : shards) {
       for (auto [block, end] = blocks_beginning_in(table.blocks(), window); block < end; ++block) {
+        query_.executor().check();
         auto decoder = table.decode(table.blocks()[block]);
         for (Record record; decoder.next(record);) {
           if (window.contains(record.extent().begin) && passes(record))
@@ -92,6 +94,7 @@ class Density {
 
   Query& query_;
   Columns columns_;
+  bool may_estimate_;
   bool exact_ = true;
 };
 
@@ -105,7 +108,7 @@ void answer(Query& query, const pb::DensityRequest& request) {
     return arrow.kind != ArrowKind::wiring &&
            (selected(arrow.from.process, arrow.from.track) || selected(arrow.to.process, arrow.to.track));
   };
-  Density density(query, columns);
+  Density density(query, columns, selected.passes_all());
   const auto messages = density.of(&ShardRecord::messages, trace.messages(), arrow_passes);
   const auto flows = density.of(&ShardRecord::flows, trace.flows(), arrow_passes);
   const auto collectives =

@@ -3,6 +3,7 @@
 
 #include "proto/queries.pb.h"
 #include "server/query/answers.h"
+#include "server/query/call_filter.h"
 #include "server/query/pattern.h"
 #include "server/query/selection.h"
 #include "server/query/table_writer.h"
@@ -41,6 +42,13 @@ void answer(Query& query, const pb::MessagesRequest& request) {
     if (request.kinds().empty()) return kind != ArrowKind::flow;
     return std::ranges::count(request.kinds(), static_cast<int>(kind)) > 0;
   };
+  const auto filter_of = [&](bool given, const pb::MessagesRequest::Call& call) {
+    return given ? std::optional(
+                       CallFilter(trace, call.track(), call.context(), {call.begin_ns(), call.end_ns()}))
+                 : std::nullopt;
+  };
+  const auto sent_in = filter_of(request.has_sent_in(), request.sent_in());
+  const auto received_in = filter_of(request.has_received_in(), request.received_in());
   std::vector<RecordTable<Message>> shards;
   if (wanted(ArrowKind::message) || wanted(ArrowKind::wiring)) shards = trace.messages();
   if (wanted(ArrowKind::flow)) shards.insert(shards.end(), trace.flows().begin(), trace.flows().end());
@@ -60,6 +68,7 @@ void answer(Query& query, const pb::MessagesRequest& request) {
     const bool from = selected(message.from.process, message.from.track);
     const bool to = selected(message.to.process, message.to.track);
     if (!(request.both_ends() ? from && to : from || to) || !wanted(message.kind)) return;
+    if ((sent_in && !sent_in->sends(message)) || (received_in && !received_in->receives(message))) return;
     table.row(id_or_null(message.from.process), id_or_null(message.to.process),
               id_or_null(message.from.track), id_or_null(message.to.track), message.from.time,
               message.to.time, message.bytes, number_or_null(message.tag),

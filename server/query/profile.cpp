@@ -1,4 +1,5 @@
 #include <array>
+#include <numeric>
 
 #include "common/error.h"
 #include "proto/queries.pb.h"
@@ -33,6 +34,19 @@ struct ProfileArgument {
   auto fields() { return std::tie(scope, shown); }
 };
 
+template <class Request>
+ProfileArgument profile_argument(Query& query, const Request& request) {
+  const Trace& trace = query.trace();
+  ProfileArgument argument{
+      {window_of(request.window()), FunctionSet(trace, request.under(), query.executor())},
+      FunctionSet(trace, request.function(), query.executor())};
+  if (argument.scope.under.is_empty()) {
+    fail(ErrorCode::bad_request, "no function matches \"{}\"; `rankscope search` finds names",
+         request.under().text());
+  }
+  return argument;
+}
+
 std::vector<ProfileEntry> shown_functions(const CallTree& tree, std::span<const ContextTotal> totals,
                                           const FunctionSet& shown) {
   std::vector<ProfileEntry> entries = function_profile(tree, totals);
@@ -57,15 +71,9 @@ class ProfileAnswer {
       : query_(query),
         trace_(query.trace()),
         options_(limited_by(request)),
-        argument_{{window_of(request.window()), FunctionSet(trace_, request.under(), query.executor())},
-                  FunctionSet(trace_, request.function(), query.executor())},
+        argument_(profile_argument(query, request)),
         tracks_(selected_tracks(query, request.selection())),
-        has_calls_(counts_calls(trace_, tracks_)) {
-    if (argument_.scope.under.is_empty()) {
-      fail(ErrorCode::bad_request, "no function matches \"{}\"; `rankscope search` finds names",
-           request.under().text());
-    }
-  }
+        has_calls_(counts_calls(trace_, tracks_)) {}
 
   void by_function() {
     TableWriter table(query_, function_columns({}), options_);
@@ -190,7 +198,78 @@ class ProfileAnswer {
   bool has_calls_;
 };
 
+/// The time of one process, or of one track.
+struct SpreadEntry {
+  ProcessId process = kNone;
+  TrackId track = kNone;
+  Time time = 0;
+};
+
+std::vector<SpreadEntry> spread_entries(Query& query, const pb::SpreadRequest& request) {
+  const Trace& trace = query.trace();
+  const ProfileArgument argument = profile_argument(query, request);
+  const bool by_process = trace.manifest().processes > 1;
+  std::vector<TrackId> tracks = selected_tracks(query, request.selection());
+  std::ranges::sort(tracks);
+  std::vector<SpreadEntry> entries;
+  for_each_page(query, tracks, kProfilePageTracks, "profiling", [&](const std::vector<TrackId>& page) {
+    const auto profiles = kTrackProfiles.run(query, argument, page).in_order(page.size());
+    for (std::size_t i = 0; i < page.size(); ++i) {
+      Time time = 0;
+      for (const ProfileEntry& function : profiles[i])
+        time = checked_sum(time, request.inclusive() ? function.inclusive : function.exclusive);
+      const ProcessId process = by_process ? trace.track(page[i]).process : kNone;
+      if (process == kNone) {
+        if (!by_process || time > 0) entries.push_back({kNone, page[i], time});
+        continue;
+      }
+      if (entries.empty() || entries.back().process != process) entries.push_back({process});
+      entries.back().time = checked_sum(entries.back().time, time);
+    }
+    return true;
+  });
+  return entries;
+}
+
+std::optional<Time> median_time(std::vector<SpreadEntry> entries) {
+  if (entries.empty()) return std::nullopt;
+  std::ranges::sort(entries, {}, &SpreadEntry::time);
+  return std::midpoint(entries[(entries.size() - 1) / 2].time, entries[entries.size() / 2].time);
+}
+
 }  // namespace
+
+void answer(Query& query, const pb::SpreadRequest& request) {
+  const std::vector<SpreadEntry> entries = spread_entries(query, request);
+  TableWriter record(query, {{"count"}, {"median_ns", Kind::duration}}, {.single = true});
+  record.row(entries.size(), median_time(entries));
+  record.finish();
+
+  TableWriter table(query,
+                    {{"first_process"},
+                     {"first_track"},
+                     {"last_process"},
+                     {"last_track"},
+                     {"min_process"},
+                     {"min_track"},
+                     {"max_process"},
+                     {"max_track"},
+                     {"min_ns", Kind::duration},
+                     {"max_ns", Kind::duration}},
+                    {.name = "bins"});
+  const std::size_t bins =
+      request.bins() == 0 ? entries.size() : std::min<std::size_t>(request.bins(), entries.size());
+  for (std::size_t bin = 0; bin < bins; ++bin) {
+    const std::size_t first = bin * entries.size() / bins;
+    const auto members = std::span(entries).subspan(first, (bin + 1) * entries.size() / bins - first);
+    const SpreadEntry& least = *std::ranges::min_element(members, {}, &SpreadEntry::time);
+    const SpreadEntry& most = *std::ranges::max_element(members, {}, &SpreadEntry::time);
+    for (const SpreadEntry& entry : {members.front(), members.back(), least, most})
+      table.cells(id_or_null(entry.process), id_or_null(entry.track));
+    table.row(least.time, most.time);
+  }
+  table.finish();
+}
 
 void answer(Query& query, const pb::ProfileRequest& request) {
   ProfileAnswer profile(query, request);

@@ -174,6 +174,7 @@ def test_the_summary_of_an_accumulated_counter_names_its_rate(rankscope, server)
     assert {counter["accumulated"] for counter in counters} == {False, True}
     for counter in counters:
         assert counter["rate_unit"] == (f"{counter['unit']}/s" if counter["accumulated"] else None)
+        assert counter["total_unit"] == counter["unit"] + ("" if counter["accumulated"] else "·s")
 
 
 def test_a_frame_of_decades_may_have_few_columns(rankscope, tmp_path):

@@ -1,5 +1,6 @@
 // One program for all tests in the browser, so that they share it and their servers.
 import './browser/analyses';
+import './browser/details';
 import './browser/navigation';
 import './browser/overlays';
 import './browser/picture';

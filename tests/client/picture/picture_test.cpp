@@ -21,9 +21,10 @@ ContextTree tree_of(const std::vector<std::uint32_t>& parents, std::uint32_t wai
     contexts.add_ids(contexts.ids_size() + 1);
     contexts.add_parents(parent);
     contexts.add_function_ids(contexts.ids_size());
-    pb::Function& function = *contexts.add_functions();
-    function.set_id(contexts.ids_size());
-    function.set_category(function.id() == waiting ? pb::COMMUNICATION : pb::COMPUTE);
+    const auto id = static_cast<std::uint32_t>(contexts.ids_size());
+    contexts.add_functions()->set_id(id);
+    const pb::Category above = parent == 0 ? pb::COMPUTE : contexts.categories(static_cast<int>(parent) - 1);
+    contexts.add_categories(id == waiting ? pb::COMMUNICATION : above);
   }
   ContextTree tree;
   tree.add(contexts);

@@ -41,7 +41,7 @@ TEST_CASE("the estimated density is that of spreading every block by itself") {
   CHECK_THAT(spread_evenly({file, 0, blocks.size()}, columns), Catch::Approx(expected).margin(1e-6));
 }
 
-TEST_CASE("the density of too many events to count is estimated from every shard, and says so") {
+TEST_CASE("the density of too many events to count is estimated from every shard, unless some are selected") {
   constexpr Time kEach = 200'000;
   testing::ServerSetup setup{.ranks = GENERATE(1, 3), .parts = 4};
   // Process p has a marker in each nanosecond of quarter p, but process 0 has its own in the last quarter.
@@ -62,6 +62,15 @@ TEST_CASE("the density of too many events to count is estimated from every shard
   const std::array<Time, 4> expected{0, kEach, kEach, 2 * kEach};
   for (std::size_t i = 0; i < expected.size(); ++i)
     CHECK(std::abs(answer.at("markers").list.at(i).integer - expected[i]) <= kTableBlockRecords);
+
+  pb::Range& process = *request.mutable_density()->mutable_selection()->add_processes();
+  process.set_first(1);
+  process.set_last(1);
+  request.mutable_density()->mutable_window()->set_to_ns(4 * kEach);
+  const testing::Record of_one = server.table(request).at(0);
+  CHECK(of_one.at("exact").integer == 1);
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    CHECK(of_one.at("markers").list.at(i).integer == (i == 1 ? kEach : 0));
 }
 
 }  // namespace rankscope

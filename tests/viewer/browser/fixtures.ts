@@ -41,11 +41,24 @@ export async function serve(...args: Parameters<typeof Server.start>): Promise<S
   return server;
 }
 
-export function chromeTrace(events: readonly object[]): string {
-  const path = join(scratchFolder(), 'trace.json');
-  writeFileSync(path, JSON.stringify({ traceEvents: events }));
+export function traceFile(name: string, content: string): string {
+  const path = join(scratchFolder(), name);
+  writeFileSync(path, content);
   return path;
 }
+
+export const chromeTrace = (events: readonly object[]): string =>
+  traceFile('trace.json', JSON.stringify({ traceEvents: events }));
+
+/** A call for `chromeTrace`, in microseconds. */
+export const chromeCall = (name: string, ts: number, dur: number, pid = 1, tid = 1) => ({
+  ph: 'X',
+  name,
+  pid,
+  tid,
+  ts,
+  dur,
+});
 
 const browser = shared(async (): Promise<Browser> => {
   const launched = await launchBrowser();
@@ -146,6 +159,12 @@ export function tableValues(page: Page, ...columns: string[]): Promise<string[][
         ),
       columns,
     );
+}
+
+export async function tipAt(page: Page, { x, y }: Point): Promise<string> {
+  await page.mouse.move(x, y);
+  await settled(page);
+  return (await page.getByRole('tooltip').allInnerTexts()).join();
 }
 
 export async function drag(page: Page, from: Point, to: Point): Promise<void> {

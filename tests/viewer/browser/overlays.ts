@@ -3,18 +3,22 @@ import assert from 'node:assert/strict';
 import { formatExact } from 'viewer/src/base/format';
 import type { Point } from 'viewer/src/base/geometry';
 import { keyOf } from 'viewer/src/base/time';
-import { type Geometry, geometryOf, type Page, settled } from 'viewer/tools/browser';
-import { chromeTrace, colorsAt, pageTest, RANKS, serve, show, solver, windowOptions } from './fixtures';
+import { type Geometry, geometryOf } from 'viewer/tools/browser';
+import {
+  chromeTrace,
+  colorsAt,
+  pageTest,
+  RANKS,
+  serve,
+  show,
+  solver,
+  tipAt,
+  windowOptions,
+} from './fixtures';
 
 type Member = Record<'track' | 'begin_ns' | 'end_ns' | 'member_begin_ns', number>;
 
 const SECOND_US = 1e6;
-
-async function tipAt(page: Page, { x, y }: Point): Promise<string> {
-  await page.mouse.move(x, y);
-  await settled(page);
-  return (await page.getByRole('tooltip').allInnerTexts()).join();
-}
 
 /** In the lowest strip. */
 const aboveRows = (geometry: Geometry, time: bigint): Point => ({

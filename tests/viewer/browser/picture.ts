@@ -11,6 +11,8 @@ import { run, scratchFolder, type Server, synthesise } from 'viewer/tools/progra
 import {
   addressField,
   type CliSlot,
+  chromeCall,
+  chromeTrace,
   colorsAt,
   copiedBy,
   eventually,
@@ -105,6 +107,37 @@ pageTest('colouring by waiting tells work from waiting', async (page) => {
   });
   assert.deepEqual(await colorsAt(page, points), [cssColor(heatColor(0)), cssColor(heatColor(1))]);
 });
+
+pageTest(
+  'flame charts and searches keep the waiting colours, and a callee has its caller’s category',
+  async (page) => {
+    const calls = [
+      chromeCall('main', 0, 300),
+      chromeCall('work', 0, 100),
+      chromeCall('MPI_Wait', 100, 200),
+      chromeCall('poll', 200, 100),
+    ];
+    const server = await serve(chromeTrace(calls));
+    const [working, waiting] = [0, 1].map((share) => cssColor(heatColor(share)));
+    const colors = async (view: string, y: number) => {
+      await page.goto('about:blank');
+      const geometry = await show(page, server, view);
+      return colorsAt(
+        page,
+        [90_000n, 290_000n].map((time) => ({ x: geometry.pointAt(time, 0).x, y: geometry.rows.top + y })),
+      );
+    };
+    assert.deepEqual(await colors('color=waiting&flames=0', 1), [working, waiting]);
+    assert.deepEqual(await colors('color=waiting&flames=0', LEVEL_HEIGHT + 1), [working, waiting]);
+    assert.deepEqual(await colors('color=waiting&flames=&search=main', 1), [working, waiting]);
+    const [faded, match] = await colors('color=waiting&flames=&search=poll', 1);
+    assert.ok(match === waiting && faded !== working);
+    assert.equal(
+      (await colors('color=category&flames=0', 2 * LEVEL_HEIGHT + 1))[1],
+      cssColor(CATEGORIES[1].color),
+    );
+  },
+);
 
 pageTest('a message is an arrow, which leads to its other end', async (page) => {
   const server = await solver();

@@ -9,6 +9,7 @@ import type { ReplyBody } from 'viewer/src/net/envelope';
 import { randomNumbers } from './random';
 
 const FUNCTIONS = 7;
+const CATEGORIES = 5;
 
 /** The ids on the path to each context of a tree that is numbered depth-first. */
 function randomPaths(random: (below: number) => number, count: number): number[][] {
@@ -26,6 +27,7 @@ function serverOf(paths: readonly number[][]) {
       ids,
       parents: ids.map((id) => paths[id]?.at(-2) ?? 0),
       functionIds: ids.map((id) => id % FUNCTIONS),
+      categories: ids.map((id) => id % CATEGORIES),
       functions: functions.map((id) => ({ id, name: `f${id}` })),
     }),
   });
@@ -49,8 +51,13 @@ test('contexts have the paths of the tree, be it fetched whole or in parts, and 
       const ids = [...new Set([0, 1, ...upTo(30).map(() => random(paths.length))])];
       const { contexts } = await cache.resolve(ids);
       assert.deepEqual(
-        contexts.map((context) => context?.path.map(({ id, depth, func }) => [id, depth, func.name]) ?? []),
-        ids.map((leaf) => paths[leaf]?.map((id, depth) => [id, depth, `f${id % FUNCTIONS}`])),
+        contexts.map(
+          (context) =>
+            context?.path.map(({ id, depth, func, category }) => [id, depth, func.name, category]) ?? [],
+        ),
+        ids.map((leaf) =>
+          paths[leaf]?.map((id, depth) => [id, depth, `f${id % FUNCTIONS}`, id % CATEGORIES]),
+        ),
       );
     }
     assert.equal(new Set(server.asked).size, server.asked.length);

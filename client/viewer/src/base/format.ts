@@ -66,6 +66,10 @@ export function formatReal(value: number): string {
   return Number.isFinite(value) ? scaled(value, 1000, ['', ' k', ' M', ' G', ' T', ' P']) : '–';
 }
 
+/** "1.5 k flop/s". */
+export const formatAmount = (value: number, unit: string): string =>
+  Number.isFinite(value) ? `${formatReal(value)} ${unit}`.trim() : formatReal(value);
+
 /** A function's name for where room is short: without the "void" of GPU kernels, or the folder of Python frames. */
 export const briefName = (name: string): string =>
   name.replace(/^void (?=.)|^\S{0,500}\/(?=[\w.-]+\.py\(\d)/, '');

@@ -5,7 +5,7 @@ export type { Func };
 
 const NO_PARENT = -1;
 
-export function isWaiting({ category }: Func): boolean {
+export function isWaiting({ category }: Context): boolean {
   return category === Category.COMMUNICATION || category === Category.SYNCHRONISATION;
 }
 
@@ -19,6 +19,7 @@ export class Branches {
   /** Places in these columns. */
   readonly parents: Int32Array;
   readonly depths: Uint32Array;
+  readonly categories: Uint8Array;
   readonly funcs: Func[] = [];
 
   constructor(messages: readonly Contexts[], functions: ReadonlyMap<number, Func>) {
@@ -28,7 +29,11 @@ export class Branches {
       new Int32Array(count),
       new Uint32Array(count),
     ];
-    for (const { ids, parents, functionIds } of messages) {
+    this.categories = new Uint8Array(count);
+    for (const { ids, parents, functionIds, categories } of messages) {
+      if (categories.length !== ids.length)
+        throw new Error('This server does not send the categories of calls; upgrade it.');
+      this.categories.set(categories, this.funcs.length);
       ids.forEach((id, index) => {
         const func = functions.get(functionIds[index] ?? 0);
         if (!func) throw new Error('The server sent a context without its function.');
@@ -38,7 +43,7 @@ export class Branches {
   }
 
   get bytes(): number {
-    return 4 * this.ids.byteLength;
+    return 4 * this.ids.byteLength + this.categories.byteLength;
   }
 
   find(id: number): Context | undefined {
@@ -82,6 +87,12 @@ export class Context {
     const func = this.branches.funcs[this.place];
     if (!func) throw new RangeError('There is no such context.');
     return func;
+  }
+
+  /** What time in it counts as, which may be the category of a caller. */
+  get category(): Category {
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- A typed array cannot name its enum.
+    return this.branches.categories[this.place] ?? Category.COMPUTE;
   }
 
   get parent(): Context | undefined {

@@ -3,35 +3,41 @@ import { upTo } from '../base/lists';
 import type { Connection } from '../net/connection';
 import type { Row } from '../net/table';
 
-const MOST_COUNTERS = 20_000n;
 const MOST_SHOWN_AT_FIRST = 3;
 
 export interface Counter {
   readonly id: number;
   readonly name: string;
-  /** The host, link or track that it belongs to. */
-  readonly scope: string;
+  /** The track, process, host or link that it belongs to. */
+  readonly owner: string;
   /** Of what is drawn, which for an accumulated counter is its rate. */
   readonly unit: string;
   /** An SMPI tracing category, or ''. */
   readonly category: string;
 }
 
+/** That of a summary's `min`, `mean` and `max`. */
+export const levelUnitOf = (summary: Row): string => summary.text('rate_unit') || summary.text('unit');
+
 function counterOf(row: Row): Counter {
-  const unit = row.text('unit') + (row.get('accumulated') ? '/s' : '');
   return {
     id: row.number('counter'),
     name: row.text('name'),
-    scope: row.text('scope'),
-    unit,
+    owner: row.text('owner'),
+    unit: levelUnitOf(row),
     category: row.text('category'),
   };
 }
 
 /** Those that have values. */
-export async function loadCounters(connection: Connection): Promise<Counter[]> {
-  const value = { form: CountersRequest_Form.SUMMARY, limit: MOST_COUNTERS };
-  const { rows } = await connection.table({ case: 'counters', value });
+export async function loadCounters(
+  connection: Connection,
+  which: { counters: number[] } | { withCategory: true },
+): Promise<Counter[]> {
+  const { rows } = await connection.table({
+    case: 'counters',
+    value: { ...which, form: CountersRequest_Form.SUMMARY },
+  });
   return rows.filter((row) => row.number('samples') > 0).map(counterOf);
 }
 

@@ -10,20 +10,21 @@ export interface Slot {
   readonly track: number;
   readonly depth: number;
   readonly span: Span;
+  /** Only for a call of no length, since others may share its depth and instant. */
+  readonly context?: number;
 }
 
 const MOST_AT_AN_INSTANT = 10_000n;
 const MOST_IN_A_CELL = 64n;
 
-export const slotOf = (row: Row): Slot => ({
-  track: row.number('track'),
-  depth: row.number('depth'),
-  span: row.span(),
-});
+export function slotOf(row: Row): Slot {
+  const slot = { track: row.number('track'), depth: row.number('depth'), span: row.span() };
+  return slot.span.from === slot.span.to ? { ...slot, context: row.number('context') } : slot;
+}
 
-/** The rows of a track's calls at one instant, outermost first, with their attributes. */
-export async function slotsAt(connection: Connection, track: number, time: bigint, signal?: AbortSignal) {
-  const scope = { window: windowOf(instant(time)), selection: onlyTracks([track]) };
+/** The rows of a track's calls in a short span, by begin and outermost first, with their attributes. */
+export async function slotsIn(connection: Connection, track: number, span: Span, signal?: AbortSignal) {
+  const scope = { window: windowOf(span), selection: onlyTracks([track]) };
   const value = { ...scope, attributes: true, limit: MOST_AT_AN_INSTANT };
   return (await connection.table({ case: 'slots', value }, { signal })).rows;
 }
@@ -43,7 +44,7 @@ export async function slotBehind(
   signal?: AbortSignal,
 ): Promise<Row | undefined> {
   const isShown = (row: Row): boolean => row.number('context') === spot.context.id;
-  const under = (await slotsAt(connection, spot.track, spot.time, signal)).find(isShown);
+  const under = (await slotsIn(connection, spot.track, instant(spot.time), signal)).find(isShown);
   if (under) return under;
   const value = {
     function: patternOf(exactly(spot.context.func.name)),

@@ -7,6 +7,12 @@ import { joinTables, NO_TABLE, type Table } from './table';
 /** Such as `{ case: 'profile', value: { window } }`. */
 export type Query = NonNullable<MessageInitShape<typeof RequestSchema>['body']>;
 
+const limitOf = ({ value }: Query): bigint | undefined =>
+  value && 'limit' in value ? value.limit : undefined;
+
+export const unlimited = (query: Query): Query =>
+  ({ ...query, value: { ...query.value, limit: undefined } }) as Query;
+
 export interface AskOptions {
   signal?: AbortSignal;
   /** Ask about the server's baseline trace. */
@@ -100,7 +106,9 @@ export class Connection {
   }
 
   async tables(query: Query, options?: AskOptions): Promise<Table[]> {
-    return tablesIn(await this.bodies(query, options));
+    const limit = limitOf(query) ?? Infinity;
+    const tables = tablesIn(await this.bodies(query, options));
+    return tables.map((table) => ({ ...table, isCut: table.rows.length >= limit }));
   }
 
   /** For queries that are answered by one table. */

@@ -54,6 +54,8 @@ export interface Table {
   readonly name: string;
   readonly columns: readonly Column[];
   readonly rows: readonly Row[];
+  /** It has as many rows as its query's limit allows, so there may be more. */
+  readonly isCut?: boolean;
 }
 
 export const NO_TABLE: Table = { name: '', columns: [], rows: [] };

@@ -50,7 +50,9 @@ export function withChanges(profile: Table, base: Table, { record }: Report): Ta
   const before = new Map([...identities.of(base)].map(([row, number]) => [number, row]));
   const numbers = identities.of(profile);
   return extended(profile, CHANGE_COLUMNS, (row) => {
-    const time = before.get(numbers.get(row) ?? -1)?.bigint('exclusive_ns') ?? 0n;
+    const earlier = before.get(numbers.get(row) ?? -1);
+    if (!earlier && base.isCut) return [null, null];
+    const time = earlier?.bigint('exclusive_ns') ?? 0n;
     const old = scale === 1 || !Number.isFinite(scale) ? time : BigInt(Math.round(Number(time) * scale));
     const change = row.bigint('exclusive_ns') - old;
     return [change, old === 0n ? null : Number(change) / Number(old)];
@@ -59,6 +61,7 @@ export function withChanges(profile: Table, base: Table, { record }: Report): Ta
 
 /** A row's `change_ns` and `change`. */
 export function Change({ row }: { row: Row }): JSX.Element {
+  if (row.get('change_ns') === null) return <span class="note">unknown</span>;
   const [time, share] = [row.bigint('change_ns'), row.optional('change')];
   const isNotable = time !== 0n && Math.abs(share ?? 1) >= NOTABLE_SHARE;
   return (

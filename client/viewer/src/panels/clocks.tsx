@@ -75,7 +75,7 @@ function Clocks(): JSX.Element {
   const show = (row: Row): void => jumpTo(workspace, { process: row.number('process') });
   return (
     <div class="column">
-      <PanelBar scope={scope} table={answer.value?.table('processes')} command="clocks" />
+      <PanelBar scope={scope} table={answer.whole('processes')} command="clocks" />
       <AnswerView answer={answer}>
         {(report) => (
           <div class="columns">

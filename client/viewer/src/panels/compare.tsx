@@ -95,7 +95,7 @@ function Comparison(props: {
   const options = [...base, ...optionIf('under', under)];
   return (
     <div class="column">
-      <PanelBar scope={scope} table={answer.value?.table('functions')} command="compare" options={options}>
+      <PanelBar scope={scope} table={answer.whole('functions')} command="compare" options={options}>
         <MarkButton {...scope} />
         {marked ? (
           <button

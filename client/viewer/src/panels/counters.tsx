@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { formatAmount } from '../base/format';
 import { toggled } from '../base/lists';
-import { shownCounters } from '../data/counters';
+import { levelUnitOf, shownCounters } from '../data/counters';
 import { patternOf } from '../data/scope';
 import type { Row } from '../net/table';
 import { useTable } from '../ui/answer';
@@ -14,6 +15,11 @@ import { TextField } from '../ui/text_field';
 import type { Panel } from './panel';
 
 const MOST_ROWS = 20_000n;
+
+/** The unit is each row's own. */
+const amount = (column: 'min' | 'mean' | 'max' | 'total', unitOf: (row: Row) => string) => ({
+  render: (row: Row) => formatAmount(row.optional(column) ?? NaN, unitOf(row)),
+});
 
 function Counters(): JSX.Element {
   const { trace, view } = useWorkspace();
@@ -29,19 +35,18 @@ function Counters(): JSX.Element {
   ];
   const columns = {
     name: { render: nameOf },
-    scope: {},
+    owner: { title: 'Of' },
     category: {},
-    unit: {},
     samples: {},
-    min: {},
-    mean: {},
-    max: {},
-    total: {},
+    min: amount('min', levelUnitOf),
+    mean: amount('mean', levelUnitOf),
+    max: amount('max', levelUnitOf),
+    total: amount('total', (row) => row.text('total_unit')),
   };
   const toggle = (row: Row): void => view.update({ counters: toggled(shown, row.number('counter')) });
   return (
     <div class="column">
-      <PanelBar scope={scope} table={answer.value} command="counters" options={optionIf('name', name)}>
+      <PanelBar scope={scope} table={answer.whole} command="counters" options={optionIf('name', name)}>
         <TextField
           id="counter-name"
           label="Filter counters"

@@ -84,7 +84,7 @@ function CriticalPath(): JSX.Element {
   const answer = useReport({ case: 'criticalPath', value });
   return (
     <div class="column">
-      <PanelBar scope={scope} table={answer.value?.table('functions')} command="critical-path">
+      <PanelBar scope={scope} table={answer.whole('functions')} command="critical-path">
         {answer.value && <span>{summaryOf(answer.value.record)}</span>}
       </PanelBar>
       <AnswerView answer={answer}>{(report) => <PathProfile report={report} />}</AnswerView>

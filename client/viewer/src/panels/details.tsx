@@ -1,12 +1,13 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { ArrowKind } from 'proto/queries_pb';
 import { formatDuration } from '../base/format';
-import { contains, instant, keyOf, notEmpty, type Span } from '../base/time';
+import { instant, keyOf, notEmpty, type Span } from '../base/time';
 import { type Arrow, arrowFacts, arrowOf, arrowTitle, type End, endName } from '../data/arrows';
 import { attributeFacts, slotFacts, trackFacts } from '../data/facts';
-import { onlyTracks, windowOf } from '../data/scope';
-import { type Slot, slotOf, slotsAt } from '../data/slots';
+import { windowOf } from '../data/scope';
+import { type Slot, slotOf, slotsIn } from '../data/slots';
 import type { Trace } from '../data/trace';
+import type { Row } from '../net/table';
 import { fitSpan, pick, revealSlot, revealSpan, revealTrack, toggleHighlight } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import { useAnswer } from '../ui/answer';
@@ -30,14 +31,44 @@ function ZoomButton({ span }: { span: Span }): JSX.Element {
   return <button onClick={() => fitSpan(workspace, span)}>Zoom to it</button>;
 }
 
-/** Picks the call at one end of an arrow. A receive often ends at the very instant of its message. */
-async function goToEnd(workspace: Workspace, arrow: Arrow, { track, time }: End): Promise<void> {
-  if (track === undefined) return;
-  const isArrival = !arrow.isFlow && time === arrow.receive.time && track === arrow.receive.track;
-  const row = (await slotsAt(workspace.trace.connection, track, isArrival ? time - 1n : time)).at(-1);
-  revealSpan(workspace, instant(time));
-  if (row) pick(workspace, { kind: 'slot', ...slotOf(row) });
-  revealTrack(workspace, track);
+/** Also holds what ends as `span` begins, or begins as it ends. */
+const touching = ({ from, to }: Span): Span => ({ from: from - 1n, to: to + 1n });
+
+/** The arrows that start, or end, in a call. */
+async function arrowsOf(
+  { connection }: Trace,
+  call: Row,
+  side: 'sentIn' | 'receivedIn',
+  { span, limit, signal }: { span: Span; limit?: bigint; signal?: AbortSignal },
+) {
+  const [track, { from, to }] = [call.number('track'), call.span()];
+  const value = {
+    window: windowOf(touching(span)),
+    kinds: [ArrowKind.MESSAGE, ArrowKind.FLOW],
+    [side]: { track, context: call.number('context'), beginNs: from, endNs: to },
+    limit,
+  };
+  const { rows, isCut } = await connection.table({ case: 'messages', value }, { signal });
+  return { arrows: rows.map(arrowOf), isCut };
+}
+
+const identityOf = ({ send, receive }: Arrow): string =>
+  [send.track, send.time, receive.track, receive.time].join();
+
+/** Picks the innermost call that has one end of an arrow. */
+async function goToEnd(workspace: Workspace, arrow: Arrow, end: End): Promise<void> {
+  const { trace } = workspace;
+  if (end.track === undefined) return;
+  const span = { from: end.time, to: end.time };
+  const calls = await slotsIn(trace.connection, end.track, touching(span));
+  revealSpan(workspace, instant(end.time));
+  for (const call of [...calls].reverse()) {
+    const { arrows } = await arrowsOf(trace, call, end === arrow.send ? 'sentIn' : 'receivedIn', { span });
+    if (!arrows.map(identityOf).includes(identityOf(arrow))) continue;
+    pick(workspace, { kind: 'slot', ...slotOf(call) });
+    break;
+  }
+  revealTrack(workspace, end.track);
 }
 
 function EndLink({ arrow, end, label }: { arrow: Arrow; end: End; label: string }): JSX.Element {
@@ -69,39 +100,42 @@ function ArrowDetails({ arrow }: { arrow: Arrow }): JSX.Element {
   );
 }
 
-async function loadSlot({ connection, tracks }: Trace, slot: Slot, signal?: AbortSignal) {
-  const closed = { from: slot.span.from, to: slot.span.to + 1n };
-  const window = windowOf({ from: closed.from - 1n, to: closed.to });
-  const value = {
-    window,
-    selection: onlyTracks([slot.track]),
-    kinds: [ArrowKind.MESSAGE, ArrowKind.FLOW],
-    limit: MOST_ARROWS,
-  };
-  const [rows, messages, track] = await Promise.all([
-    slotsAt(connection, slot.track, slot.span.from, signal),
-    connection.table({ case: 'messages', value }, { signal }),
-    tracks.load(slot.track),
-  ]);
-  const index = rows.findIndex(
-    (row) => row.number('depth') === slot.depth && keyOf(row.span()) === keyOf(slot.span),
+async function loadSlot(trace: Trace, slot: Slot, signal?: AbortSignal) {
+  const { span, depth, context } = slot;
+  const rows = await slotsIn(
+    trace.connection,
+    slot.track,
+    touching({ from: span.from, to: span.from }),
+    signal,
   );
-  const callers = new Map(rows.slice(0, Math.max(index, 0)).map((row) => [row.number('depth'), row]));
-  const isHere = (end: End): boolean => end.track === slot.track && contains(closed, instant(end.time));
+  const index = rows.findIndex(
+    (call) =>
+      call.number('depth') === depth &&
+      keyOf(call.span()) === keyOf(span) &&
+      (context === undefined || call.number('context') === context),
+  );
+  const row = rows[index];
+  if (!row) return null;
+  const [sent, received, track] = await Promise.all([
+    arrowsOf(trace, row, 'sentIn', { span, limit: MOST_ARROWS, signal }),
+    arrowsOf(trace, row, 'receivedIn', { span, limit: MOST_ARROWS, signal }),
+    trace.tracks.load(slot.track),
+  ]);
+  const callers = new Map(rows.slice(0, index).map((call) => [call.number('depth'), call]));
   return {
-    row: rows[index],
-    callers: [...callers.values()].filter((row) => row.number('depth') < slot.depth),
+    row,
+    callers: [...callers.values()].filter((call) => call.number('depth') < depth),
     track,
-    sent: messages.rows.map(arrowOf).filter(({ send }) => isHere(send)),
-    received: messages.rows.map(arrowOf).filter(({ receive }) => isHere(receive)),
-    isCut: messages.rows.length >= MOST_ARROWS,
+    sent: sent.arrows,
+    received: received.arrows,
+    isCut: [sent, received].some(({ isCut }) => isCut),
   };
 }
 
 function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot>> }): JSX.Element {
   const workspace = useWorkspace();
+  if (!details) return <p class="empty">This trace has no such call.</p>;
   const { row, callers, track, sent, received, isCut } = details;
-  if (!row) return <p class="empty">This trace has no such call.</p>;
   const { from, to } = row.span();
   const attributes = attributeFacts(row);
   const link = (arrow: Arrow, end: End, way: string): JSX.Element => (

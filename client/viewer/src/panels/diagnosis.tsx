@@ -105,7 +105,7 @@ function Diagnosis(): JSX.Element {
   const { window, selection } = scope;
   const value = { window, selection, under: patternOf(under), limit: MOST_FINDINGS };
   const answer = useReport({ case: 'diagnose', value });
-  const table = answer.value?.table('findings');
+  const table = answer.whole('findings');
   return (
     <div class="column">
       <PanelBar scope={scope} held={held} table={table} command="diagnose" options={optionIf('under', under)}>

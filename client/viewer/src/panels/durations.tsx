@@ -5,7 +5,7 @@ import { counted, formatCount, formatDuration } from '../base/format';
 import type { Report } from '../data/report';
 import { exactly, patternOf } from '../data/scope';
 import type { Row } from '../net/table';
-import { useReport } from '../ui/answer';
+import { useReport, type WholeTable } from '../ui/answer';
 import { type Bin, histogramPainter } from '../ui/charts/histogram';
 import { AnswerView } from '../ui/controls';
 import { CopyCommand, CopyCsv } from '../ui/copy';
@@ -36,7 +36,7 @@ function binOf(row: Row, { name, excursion }: Props): Bin {
   return { label, count: row.number('calls'), hit: { tip, click } };
 }
 
-function Histogram({ report, ...props }: Props & { report: Report }): JSX.Element {
+function Histogram({ report, whole, ...props }: Props & { report: Report; whole: WholeTable }): JSX.Element {
   const { record } = report;
   const { name, color, excursion } = props;
   const table = report.table('bins');
@@ -56,7 +56,7 @@ function Histogram({ report, ...props }: Props & { report: Report }): JSX.Elemen
           {ignoresUnder && ' under any function'}, mean {formatDuration(record.bigint('mean_ns'))}
         </span>
         <div class="group end">
-          <CopyCsv table={table} />
+          <CopyCsv table={whole} />
           <CopyCommand
             command="histogram"
             scope={excursion.scope}
@@ -71,9 +71,10 @@ function Histogram({ report, ...props }: Props & { report: Report }): JSX.Elemen
 export function Durations(props: Props): JSX.Element {
   const { window, selection } = props.excursion.scope;
   const value = { window, selection, function: patternOf(exactly(props.name)), bins: BINS };
+  const answer = useReport({ case: 'histogram', value });
   return (
-    <AnswerView answer={useReport({ case: 'histogram', value })}>
-      {(report) => <Histogram report={report} {...props} />}
+    <AnswerView answer={answer}>
+      {(report) => <Histogram report={report} whole={answer.whole('bins')} {...props} />}
     </AnswerView>
   );
 }

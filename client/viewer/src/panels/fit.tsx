@@ -69,7 +69,12 @@ function Fit(): JSX.Element {
   const shown = fits?.rows.filter((fit) => fit.text('host') === host) ?? [];
   return (
     <div class="column">
-      <PanelBar scope={scope} table={fits} command="fit" options={byHost ? ['--by=host'] : []}>
+      <PanelBar
+        scope={scope}
+        table={answer.whole('fits')}
+        command="fit"
+        options={byHost ? ['--by=host'] : []}
+      >
         <Choice label="Fit" options={GROUPINGS} value={grouping} onChange={setGrouping} />
         {byHost && (
           <select

@@ -3,7 +3,7 @@ import { useMemo, useState } from 'preact/hooks';
 import { IterationsRequest_Measure } from 'proto/analysis_pb';
 import { counted, formatCount, formatDuration } from '../base/format';
 import { upTo } from '../base/lists';
-import type { Report } from '../data/report';
+import { askReport, type Report } from '../data/report';
 import { patternOf } from '../data/scope';
 import type { Row } from '../net/table';
 import type { Tip } from '../timeline/scene';
@@ -12,7 +12,7 @@ import { heatMapPainter } from '../ui/charts/heat_map';
 import { AnswerView, Choice } from '../ui/controls';
 import { DataTable } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
-import { useMapRows } from '../ui/hooks';
+import { useMapRows, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar } from '../ui/panel_bar';
 import { Plot, type PlotPainter } from '../ui/plot';
 import { TextField } from '../ui/text_field';
@@ -100,9 +100,13 @@ function Steps(props: { report: Report; measure: Measure; jump: Excursion['jump'
 }
 
 function summaryOf(record: Row): string {
-  const perCell = record.number('iterations_per_bin') * record.number('processes_per_bin');
-  const count = counted(record.bigint('count'), 'iteration');
-  return perCell > 1 ? `${count}; a cell is the worst of ${formatCount(perCell)}` : count;
+  const perRow = record.number('iterations_per_bin');
+  const perCell = perRow * record.number('processes_per_bin');
+  return [
+    counted(record.bigint('count'), 'iteration'),
+    perCell > 1 ? `; a cell is the worst of ${formatCount(perCell)}` : '',
+    perRow > 1 ? `, and a row of the table the longest of ${formatCount(perRow)}` : '',
+  ].join('');
 }
 
 function Iterations(): JSX.Element {
@@ -115,7 +119,10 @@ function Iterations(): JSX.Element {
   const answer = useReport({ case: 'iterations', value });
   const record = answer.value?.record;
   const found = record?.get('function') ?? 'function that repeats';
-  const table = answer.value?.table('iterations');
+  const { connection } = useWorkspace().trace;
+  const unbinned = { ...value, columns: 0, withoutCells: true };
+  const table = async () =>
+    (await askReport(connection, { case: 'iterations', value: unbinned })).table('iterations');
   return (
     <div class="column">
       <PanelBar

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import { useCallback, useMemo, useState } from 'preact/hooks';
+import { Column_Kind } from 'proto/table_pb';
 import { counted, formatBytes, formatCount, formatDuration } from '../base/format';
-import type { Report } from '../data/report';
+import { askReport, type Report } from '../data/report';
 import { patternOf } from '../data/scope';
-import type { Row } from '../net/table';
+import { extended, type Row, type Table } from '../net/table';
 import { rearrange } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import type { Tip } from '../timeline/scene';
@@ -28,6 +29,20 @@ type Measure = keyof typeof MEASURES;
 function processesAt(report: Report, cell: Row, end: (typeof ENDS)[number]): string {
   const bin = report.table('axis').rows[cell.number(end)];
   return [...new Set([bin?.text('first_process'), bin?.text('last_process')])].join('-');
+}
+
+/** Where a cell stands for ranges of processes, its row says where they end. */
+function pairsOf(report: Report): Table {
+  const [cells, axis] = [report.table('cells'), report.table('axis')];
+  if (report.record.number('processes_per_bin') <= 1) return cells;
+  const columns = ['from', 'to'].map((end) => ({
+    name: `${end}_last_process`,
+    kind: Column_Kind.INTEGER,
+    detail: false,
+  }));
+  return extended(cells, columns, (cell) =>
+    ENDS.map((end) => axis.rows[cell.number(end)]?.get('last_process') ?? null),
+  );
 }
 
 function tipOf(report: Report, cell: Row): Tip {
@@ -130,10 +145,12 @@ function Matrix(): JSX.Element {
   const [measure, setMeasure] = useState<Measure>('bytes');
   const value = { window: scope.window, selection: scope.selection, under: patternOf(under), bins };
   const answer = useReport({ case: 'matrix', value });
-  const options = [`--bins=${bins}`, ...optionIf('under', under)];
+  const { connection } = useWorkspace().trace;
+  const table = async () =>
+    pairsOf(await askReport(connection, { case: 'matrix', value: { ...value, bins: 0 } }));
   return (
     <div class="column">
-      <PanelBar scope={scope} table={answer.value?.table('cells')} command="matrix" options={options}>
+      <PanelBar scope={scope} table={table} command="matrix" options={optionIf('under', under)}>
         <Choice label="Measure" options={MEASURES} value={measure} onChange={setMeasure} />
         <UnderField />
         {answer.value && <span>{summaryOf(answer.value.record)}</span>}

@@ -3,14 +3,13 @@ import { useCallback, useMemo, useState } from 'preact/hooks';
 import { CompareRequest_Base } from 'proto/experiments_pb';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
 import { Failure_Code } from 'proto/rankscope_pb';
-import { formatCount } from '../base/format';
 import { sum, toggled } from '../base/lists';
-import { Report } from '../data/report';
+import { askReport } from '../data/report';
 import { exactly, patternOf } from '../data/scope';
-import { RequestError } from '../net/connection';
+import { type AskOptions, type Connection, RequestError } from '../net/connection';
 import type { Row, Table } from '../net/table';
 import { CATEGORIES } from '../timeline/palette';
-import { type Answer, useAnswer } from '../ui/answer';
+import { useAnswer, wholeTable } from '../ui/answer';
 import { AnswerView, Choice, Swatch } from '../ui/controls';
 import { type ColumnStyle, DataTable, sorted, type Sorting } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
@@ -24,7 +23,7 @@ import { functionColorOf, FunctionName, useHighlighting } from './function_name'
 import { hasTracks, type Panel } from './panel';
 import { Spread } from './spread';
 
-const MOST_ROWS = 20_000;
+const MOST_ROWS = 20_000n;
 const INDENT = 12;
 const MOST_INDENTS = 30;
 const FORMS = { flat: 'Flat', tree: 'Tree', category: 'Categories' };
@@ -47,11 +46,10 @@ function CategoryName({ row }: { row: Row }): JSX.Element {
   );
 }
 
-function ProfileTable({ table }: { table: Table }): JSX.Element {
+function ProfileTable({ table, whole }: { table: Table; whole: number }): JSX.Element {
   const workspace = useWorkspace();
   const highlighting = useHighlighting();
   const [flipped, setFlipped] = useState<number[]>([]);
-  const whole = useMemo(() => totalTime(table), [table]);
   const has = (column: string): boolean => table.columns.some(({ name }) => name === column);
   const tree = useMemo(
     () => (has('context') ? new CallTree(table.rows, whole, flipped) : undefined),
@@ -94,28 +92,45 @@ function ProfileTable({ table }: { table: Table }): JSX.Element {
   );
 }
 
-/** With the change from the base, if there is one. */
-function useProfile(scope: Scope, form: Form): Answer<Table> {
+/** With the change from the base, if there are `sides`. */
+async function loadProfile(
+  connection: Connection,
+  value: ReturnType<typeof requestOf> & { limit?: bigint },
+  sides: ReturnType<typeof useComparison>,
+  options?: AskOptions,
+): Promise<Table> {
+  const asked = connection.table({ case: 'profile', value }, options);
+  if (!sides) return asked;
+  const baseline = sides.base === CompareRequest_Base.BASELINE;
+  const baseValue = { ...value, window: sides.baseWindow };
+  // The base may lack the tracks or the function to be under, which is no reason to hide the profile.
+  const compared = Promise.all([
+    connection.table({ case: 'profile', value: baseValue }, { ...options, baseline }),
+    askReport(connection, { case: 'compare', value: { ...sides, under: value.under, limit: 1n } }, options),
+  ]).catch((error: unknown) => {
+    if (!(error instanceof RequestError) || error.code !== Failure_Code.NOT_FOUND) throw error;
+  });
+  const [profile, base] = await Promise.all([asked, compared]);
+  return base ? withChanges(profile, ...base) : profile;
+}
+
+function requestOf({ window, selection }: Scope, form: Form, under: string) {
+  return { window, selection, under: patternOf(under), grouping: GROUPINGS[form] };
+}
+
+function useProfile(scope: Scope, form: Form) {
   const { connection } = useWorkspace().trace;
   const sides = useComparison(scope);
-  const { window, selection } = scope;
-  const under = patternOf(useView('under'));
-  const value = { window, selection, under, grouping: GROUPINGS[form], limit: BigInt(MOST_ROWS) };
-  return useAnswer([value, sides], async (options) => {
-    const asked = connection.table({ case: 'profile', value }, options);
-    if (!sides) return asked;
-    const baseline = sides.base === CompareRequest_Base.BASELINE;
-    const baseValue = { ...value, window: sides.baseWindow };
-    // The base may lack the tracks or the function to be under, which is no reason to hide the profile.
-    const compared = Promise.all([
-      connection.table({ case: 'profile', value: baseValue }, { ...options, baseline }),
-      connection.tables({ case: 'compare', value: { ...sides, under, limit: 1n } }, options),
-    ]).catch((error: unknown) => {
-      if (!(error instanceof RequestError) || error.code !== Failure_Code.NOT_FOUND) throw error;
-    });
-    const [profile, base] = await Promise.all([asked, compared]);
-    return base ? withChanges(profile, base[0], new Report(base[1])) : profile;
+  const value = requestOf(scope, form, useView('under'));
+  const answer = useAnswer([value, sides], async (options) => {
+    const table = await loadProfile(connection, { ...value, limit: MOST_ROWS }, sides, options);
+    const byCategory = { case: 'profile', value: { ...value, grouping: CATEGORY } } as const;
+    return { table, whole: totalTime(table.isCut ? await connection.table(byCategory, options) : table) };
   });
+  return {
+    ...answer,
+    whole: wholeTable(answer, answer.value?.table, () => loadProfile(connection, value, sides)),
+  };
 }
 
 /** One function's time in each process, or the lengths of its calls. */
@@ -123,6 +138,7 @@ function FunctionCharts({ row, excursion }: { row: Row; excursion: Excursion }):
   const workspace = useWorkspace();
   const [chart, setChart] = useState<keyof typeof CHARTS>('exclusive_ns');
   const name = row.text('function');
+  const color = functionColorOf(workspace, row);
   const isSpread = chart !== 'calls';
   return (
     <div class="column">
@@ -136,9 +152,9 @@ function FunctionCharts({ row, excursion }: { row: Row; excursion: Excursion }):
         </div>
       </div>
       {isSpread ? (
-        <Spread name={name} scope={excursion.scope} measure={chart} />
+        <Spread name={name} color={color} scope={excursion.scope} inclusive={chart === 'inclusive_ns'} />
       ) : (
-        <Durations name={name} color={functionColorOf(workspace, row)} excursion={excursion} />
+        <Durations name={name} color={color} excursion={excursion} />
       )}
     </div>
   );
@@ -150,7 +166,7 @@ function Profile(): JSX.Element {
   const [search, under] = [useView('search'), useView('under')];
   const [form, setForm] = useState<Form>('flat');
   const answer = useProfile(scope, form);
-  const table = answer.value;
+  const table = answer.value?.table;
   const functions = useMemo(() => {
     const rows = table?.rows.filter((row) => row.get('function') !== null) ?? [];
     return sorted(rows, { column: 'exclusive_ns', descending: true });
@@ -160,14 +176,11 @@ function Profile(): JSX.Element {
   return (
     <div class="columns">
       <div class="column wide">
-        <PanelBar scope={scope} held={held} table={table} command="profile" options={options}>
+        <PanelBar scope={scope} held={held} table={answer.whole} command="profile" options={options}>
           <Choice label="Form" options={FORMS} value={form} onChange={setForm} />
           <UnderField />
-          {functions.length === MOST_ROWS && (
-            <span class="error">Only the first {formatCount(MOST_ROWS)} rows</span>
-          )}
         </PanelBar>
-        <AnswerView answer={answer}>{(profile) => <ProfileTable table={profile} />}</AnswerView>
+        <AnswerView answer={answer}>{(profile) => <ProfileTable {...profile} />}</AnswerView>
       </div>
       {chosen && <FunctionCharts row={chosen} excursion={excursion} />}
     </div>

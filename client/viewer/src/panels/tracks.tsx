@@ -1,4 +1,4 @@
-// The thread table, and the hosts and processes that it groups into. Lists come a page at a time.
+// The thread table, and the hosts and processes that it groups into. Threads come a page at a time.
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { TracksRequest_Grouping } from 'proto/queries_pb';
@@ -14,8 +14,8 @@ import { DataTable } from '../ui/data_table';
 import { useSelected, useView, useWorkspace } from '../ui/hooks';
 import { hasTracks, type Panel } from './panel';
 
-/** In tracks. */
-const PAGE = { track: 2048, process: 16_384, host: 65_536 };
+const PAGE = 2048;
+const MOST_GROUPS = 140_000n;
 const { TRACK, PROCESS, HOST } = TracksRequest_Grouping;
 const GROUPINGS = { track: TRACK, process: PROCESS, host: HOST };
 const HOST_COLUMNS = { host: { title: 'Node' }, tracks: {} };
@@ -42,15 +42,19 @@ function Tracks(): JSX.Element {
   const [wantedPage, setPage] = useState(0);
   const count = useSelected(workspace.trace.arrivals, () => workspace.list.count ?? 0);
   const order = { track: shownOrder, process: Selection_Order.NATURAL, host: Selection_Order.HOST }[level];
-  const page = wantedPage * PAGE[level] < count ? wantedPage : 0;
-  const [skip, end] = [page * PAGE[level], Math.min((page + 1) * PAGE[level], count)];
-  const selection = { ...selectionOf(filter, order), skip, take: PAGE[level] };
-  const answer = useTable({ case: 'tracks', value: { selection, grouping: GROUPINGS[level] } });
+  const isPaged = level === 'track' && count > PAGE;
+  const page = wantedPage * PAGE < count ? wantedPage : 0;
+  const [skip, end] = [page * PAGE, Math.min((page + 1) * PAGE, count)];
+  const all = { selection: selectionOf(filter, order), grouping: GROUPINGS[level] };
+  const part =
+    level === 'track' ? { selection: { ...all.selection, skip, take: PAGE } } : { limit: MOST_GROUPS };
+  const answer = useTable({ case: 'tracks', value: { ...all, ...part } });
+  const whole = () => workspace.trace.connection.table({ case: 'tracks', value: all });
   const show = (row: Row): void => {
     const track = row.optional('track');
     if (track === undefined) {
       rearrange(workspace, { order });
-      fitPlaces(workspace, { first: skip + row.number('place'), count: row.number('tracks') });
+      fitPlaces(workspace, { first: row.number('place'), count: row.number('tracks') });
     } else {
       jumpTo(workspace, { tracks: [track] });
     }
@@ -64,7 +68,7 @@ function Tracks(): JSX.Element {
           value={level}
           onChange={setLevel}
         />
-        {count > PAGE[level] && (
+        {isPaged && (
           <div class="group">
             <button disabled={page === 0} onClick={() => setPage(page - 1)}>
               Previous
@@ -78,7 +82,7 @@ function Tracks(): JSX.Element {
           </div>
         )}
         <div class="group end">
-          <CopyCsv table={answer.value} />
+          <CopyCsv table={whole} />
           <CopyCommand
             command="tracks"
             scope={{ filter }}

@@ -49,12 +49,15 @@ const FIELDS: { readonly [Key in keyof View]: Field<View[Key]> } = {
   picked: {
     name: 'slot',
     write: (picked) =>
-      picked.kind === 'slot' ? `${picked.track}.${picked.depth}.${keyOf(picked.span)}` : undefined,
+      picked.kind === 'slot'
+        ? [picked.track, picked.depth, keyOf(picked.span), picked.context ?? []].flat().join('.')
+        : undefined,
     read(text) {
       const parts = text.split('.');
       const [track, depth, span] = [readIndex(parts[0]), readIndex(parts[1]), readSpan(parts[2] ?? '')];
+      const context = readIndex(parts[3]);
       return track !== undefined && depth !== undefined && span
-        ? { kind: 'slot', track, depth, span }
+        ? { kind: 'slot', track, depth, span, ...(context !== undefined && { context }) }
         : undefined;
     },
   },

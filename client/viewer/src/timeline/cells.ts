@@ -1,7 +1,7 @@
 // Reads the cells that a lane shows.
 import type { Span } from '../base/time';
 import type { Context } from '../data/context';
-import { SHARE_BITS } from '../data/frame';
+import { SHARE_BITS, SHARE_MASK } from '../data/frame';
 import { rowOf } from '../data/tile';
 import type { ShownLane, Slice } from './picture';
 
@@ -26,6 +26,15 @@ export function contextsAlong(lane: ShownLane, pixels: number): (Context | undef
     }
   });
   return contexts;
+}
+
+/** The shares of the cell at each pixel of a lane. */
+export function sharesAlong(lane: ShownLane, pixels: number): Uint8Array {
+  const shares = new Uint8Array(pixels);
+  forEachSlice(lane, ({ left, columns }, cells) => {
+    for (let i = 0; i < columns.length; i++) shares[left + i] = (cells[columns[i] ?? 0] ?? 0) & SHARE_MASK;
+  });
+  return shares;
 }
 
 export interface Cell {

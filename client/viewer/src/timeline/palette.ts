@@ -21,11 +21,15 @@ export const CATEGORIES: Readonly<Record<Category, { key: string; name: string; 
 export const heatColor = (share: number): Rgb =>
   ramp([0x3b78bb, 0x9cc3df, 0xf3e3b5, 0xee9256, 0xb7282e], share);
 
+const heatOf = (shares: number): Rgb => heatColor(waitingShare(shares) / (1 - idleShare(shares) || 1));
+
 /** How much of its colour a nearly idle cell loses. */
 const IDLE_FADING = 0.5;
 /** A tall row's bar has one of this many heights. */
 export const ACTIVITY_STEPS = 4;
 const WHITE = 0xffffff;
+/** In place of a context's pixel: the cell's waiting share decides. Being transparent, it is no real one. */
+const BY_WAITING = 1;
 
 export interface Style extends Pick<View, 'coloring' | 'depth'>, Pick<Preferences, 'colors' | 'fileColors'> {
   /** The ids of the functions that stand out. */
@@ -33,28 +37,28 @@ export interface Style extends Pick<View, 'coloring' | 'depth'>, Pick<Preference
   readonly theme: Theme;
 }
 
-/** Decides which function a cell shows, and in which colour. A cell's pixel is `byContext & byShares`. */
+/** Decides which function a cell shows, and in which colour. */
 export class Palette {
-  /** The `byShares` of a tall row's bands, from the top, in which it makes a cell shorter. Any activity fills the last. */
+  /** The opacities, by a cell's shares, of a tall row's bands, from the top, in which it makes a cell shorter. Any activity fills the last. */
   readonly stepped: readonly Uint32Array[];
-  /** Whether cells are coloured by their waiting share. A search overrides that. */
+  /** Whether cells are coloured by their waiting share. In a search, only matches are. */
   readonly showsWaiting: boolean;
   /** That of thin rows, in which idle time makes a cell paler. */
   readonly #faded: Uint32Array;
+  /** The pixel for each value of a cell's shares. */
+  readonly #heat = Uint32Array.from(upTo(SHARE_MASK + 1), (shares) => pixelOf(heatOf(shares)));
   readonly #ownColors: ReadonlyMap<string, Rgb>;
   readonly #muted: Rgb;
   readonly #byContext = new WeakMap<Tile, Uint32Array>();
 
   constructor(readonly style: Style) {
-    this.showsWaiting = style.coloring === 'waiting' && !style.matches;
+    this.showsWaiting = style.coloring === 'waiting';
     this.#ownColors = new Map(style.colors);
     this.#muted = parseColor(style.theme.muted);
     const byShares = (opacityOf: (idle: number) => number): Uint32Array =>
-      Uint32Array.from(upTo(SHARE_MASK + 1), (shares) => {
-        const idle = idleShare(shares);
-        const color = this.showsWaiting ? heatColor(waitingShare(shares) / (1 - idle || 1)) : WHITE;
-        return pixelOf(color, Math.round(255 * opacityOf(idle)));
-      });
+      Uint32Array.from(upTo(SHARE_MASK + 1), (shares) =>
+        pixelOf(WHITE, Math.round(255 * opacityOf(idleShare(shares)))),
+      );
     this.#faded = byShares((idle) => 1 - IDLE_FADING * idle);
     this.stepped = upTo(ACTIVITY_STEPS).map((step) =>
       byShares((idle) => Number(Math.round(idle * (ACTIVITY_STEPS - 1)) <= step)),
@@ -71,7 +75,7 @@ export class Palette {
     let shown = context;
     for (let node: Context | undefined = context; node; node = node.parent) {
       if (matches?.has(node.func.id)) return node;
-      if (isWaiting(node.func)) shown = node;
+      if (isWaiting(node)) shown = node;
     }
     return depth === undefined ? shown : context.ancestorAt(depth);
   }
@@ -83,13 +87,21 @@ export class Palette {
     );
   }
 
-  colorOf(func: Func): Rgb {
-    const { coloring, matches } = this.style;
-    const color =
-      coloring === 'category' && func.category in CATEGORIES
-        ? CATEGORIES[func.category].color
-        : this.functionColor(func);
-    return !matches || matches.has(func.id) ? color : mixed(this.#muted, color, 0.1);
+  /** Of a call, in a cell with these shares. */
+  colorOf(context: Context, shares: number): Rgb {
+    return this.#fixedColorOf(context) ?? heatOf(shares);
+  }
+
+  /** Whether a call's colour follows the shares of its cells. */
+  followsWaiting({ func }: Context): boolean {
+    return this.showsWaiting && this.style.matches?.has(func.id) !== false;
+  }
+
+  /** `byContext` is that of the cell's tile, and `opacities` one of `stepped`. */
+  pixelOfCell(cell: number, byContext: Uint32Array, opacities: Uint32Array): number {
+    const own = byContext[cell >>> SHARE_BITS] ?? 0;
+    const shares = cell & SHARE_MASK;
+    return (own === BY_WAITING ? (this.#heat[shares] ?? 0) : own) & (opacities[shares] ?? 0);
   }
 
   /** One opaque pixel for each of the tile's cells, as thin rows show them. */
@@ -97,22 +109,29 @@ export class Palette {
     const { cells } = tile.frame;
     const byContext = this.byContext(tile);
     const surface = pixelOf(parseColor(this.style.theme.surface));
-    const faded = this.#faded;
-    for (let i = 0; i < cells.length; i++) {
-      const cell = cells[i] ?? 0;
-      pixels[i] = opaqueOver(
-        surface,
-        (byContext[cell >>> SHARE_BITS] ?? 0) & (faded[cell & SHARE_MASK] ?? 0),
-      );
-    }
+    for (let i = 0; i < cells.length; i++)
+      pixels[i] = opaqueOver(surface, this.pixelOfCell(cells[i] ?? 0, byContext, this.#faded));
   }
 
-  /** One pixel for each of the tile's contexts. */
+  /** What `pixelOfCell` needs to know of each of the tile's contexts. */
   byContext(tile: Tile): Uint32Array {
     return remembered(this.#byContext, tile, () =>
-      Uint32Array.from(tile.contexts, (context) =>
-        context ? pixelOf(this.showsWaiting ? WHITE : this.colorOf(this.shown(context).func)) : 0,
-      ),
+      Uint32Array.from(tile.contexts, (context) => {
+        if (!context) return 0;
+        const color = this.#fixedColorOf(this.shown(context));
+        return color === undefined ? BY_WAITING : pixelOf(color);
+      }),
     );
+  }
+
+  #fixedColorOf(context: Context): Rgb | undefined {
+    const { coloring, matches } = this.style;
+    if (this.showsWaiting) return this.followsWaiting(context) ? undefined : this.#muted;
+    const { func, category } = context;
+    const color =
+      coloring === 'category' && category in CATEGORIES
+        ? CATEGORIES[category].color
+        : this.functionColor(func);
+    return !matches || matches.has(func.id) ? color : mixed(this.#muted, color, 0.1);
   }
 }

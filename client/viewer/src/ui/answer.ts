@@ -1,8 +1,8 @@
 // How components ask the server.
 import { useEffect, useState } from 'preact/hooks';
 import type { Progress } from 'proto/rankscope_pb';
-import { Report } from '../data/report';
-import { asError, type AskOptions, Interrupted, type Query } from '../net/connection';
+import { askReport, type Report } from '../data/report';
+import { asError, type AskOptions, Interrupted, type Query, unlimited } from '../net/connection';
 import type { Table } from '../net/table';
 import { useWorkspace } from './hooks';
 
@@ -38,14 +38,32 @@ export function useAnswer<T>(question: unknown, load: (options: AskOptions) => P
   return { ...answer, loading: answer.key !== key, progress };
 }
 
+/** Gives all rows of a table for the present question, whatever is on screen meanwhile. */
+export type WholeTable = () => Promise<Table>;
+
+/** `shown` is a table of the answer. If that is stale or cut short, `load` asks again. */
+export function wholeTable(
+  { loading }: Answer<unknown>,
+  shown: Table | undefined,
+  load: WholeTable,
+): WholeTable {
+  return shown && !loading && !shown.isCut ? () => Promise.resolve(shown) : load;
+}
+
 /** For queries that are answered by one table. */
-export function useTable(query: Query): Answer<Table> {
+export function useTable(query: Query): Answer<Table> & { whole: WholeTable } {
   const { connection } = useWorkspace().trace;
-  return useAnswer(query, (options) => connection.table(query, options));
+  const answer = useAnswer(query, (options) => connection.table(query, options));
+  return { ...answer, whole: wholeTable(answer, answer.value, () => connection.table(unlimited(query))) };
 }
 
 /** For queries that are answered by a record and named tables. */
-export function useReport(query: Query): Answer<Report> {
+export function useReport(query: Query): Answer<Report> & { whole: (name: string) => WholeTable } {
   const { connection } = useWorkspace().trace;
-  return useAnswer(query, async (options) => new Report(await connection.tables(query, options)));
+  const answer = useAnswer(query, (options) => askReport(connection, query, options));
+  const whole = (name: string): WholeTable =>
+    wholeTable(answer, answer.value?.table(name), async () =>
+      (await askReport(connection, unlimited(query))).table(name),
+    );
+  return { ...answer, whole };
 }

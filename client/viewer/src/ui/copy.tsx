@@ -1,28 +1,38 @@
 // The clipboard, and the buttons that fill it.
 import type { JSX } from 'preact';
-import type { Table } from '../net/table';
+import { asError } from '../net/connection';
 import type { App } from '../state/app';
 import { commandLine, type CommandScope } from '../state/command';
+import type { WholeTable } from './answer';
 import { csvOf } from './csv';
 import { useWorkspace } from './hooks';
 
-/** Outside localhost and HTTPS browsers have no clipboard API, but still copy a selection. */
-async function writeClipboard(text: string): Promise<void> {
-  if (isSecureContext) return navigator.clipboard.writeText(text);
-  const area = document.body.appendChild(document.createElement('textarea'));
-  area.value = text;
-  area.select();
+/**
+ * Browsers allow writing only during a click, so a text that is still on its way is handed over as a promise.
+ * Outside localhost and HTTPS they have no clipboard API, but still copy a selection.
+ */
+async function writeClipboard(text: Promise<string>): Promise<void> {
+  if (isSecureContext) {
+    const blob = text.then((content) => new Blob([content], { type: 'text/plain' }));
+    return navigator.clipboard.write([new ClipboardItem({ 'text/plain': blob })]);
+  }
+  const area = Object.assign(document.createElement('textarea'), { value: await text });
+  document.body.appendChild(area).select();
   // eslint-disable-next-line @typescript-eslint/no-deprecated
   const isCopied = document.execCommand('copy');
   area.remove();
   if (!isCopied) throw new Error('refused');
 }
 
-export function copyText({ notice }: App, text: string, confirmation: string): void {
-  writeClipboard(text).then(
-    () => notice.set({ text: confirmation }),
-    () => notice.set({ text: 'The browser did not allow copying.', isError: true }),
-  );
+export function copyText({ notice }: App, text: string | Promise<string>, confirmation: string): void {
+  const ready = Promise.resolve(text);
+  void Promise.allSettled([ready, writeClipboard(ready)]).then(([made, written]) => {
+    if (made.status === 'rejected')
+      notice.set({ text: `Nothing was copied. ${asError(made.reason).message}`, isError: true });
+    else if (written.status === 'rejected')
+      notice.set({ text: 'The browser did not allow copying.', isError: true });
+    else notice.set({ text: confirmation });
+  });
 }
 
 /** A line to paste elsewhere. */
@@ -50,14 +60,12 @@ export function CopyCommand(props: {
   return <button onClick={copy}>Copy as command</button>;
 }
 
-export function CopyCsv({ table }: { table: Table | undefined }): JSX.Element {
+export function CopyCsv({ table }: { table: WholeTable }): JSX.Element {
   const { app } = useWorkspace();
   const copy = (): void => {
-    if (table) copyText(app, csvOf(table.columns, table.rows), 'Copied the table as CSV.');
+    app.notice.set({ text: 'Copying…' });
+    const text = table().then(({ columns, rows }) => csvOf(columns, rows));
+    copyText(app, text, 'Copied the table as CSV.');
   };
-  return (
-    <button disabled={!table} onClick={copy}>
-      Copy as CSV
-    </button>
-  );
+  return <button onClick={copy}>Copy as CSV</button>;
 }

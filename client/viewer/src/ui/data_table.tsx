@@ -152,6 +152,9 @@ export function DataTable({
           <tr aria-hidden style={{ height: (rows.length - first - shown.length) * ROW_HEIGHT }} />
         </tbody>
       </table>
+      {table.isCut && (
+        <p class="cut error">Only the first {formatCount(table.rows.length)} rows. A copy has them all.</p>
+      )}
       {rows.length === 0 && <p class="empty">{props.empty ?? 'Nothing here.'}</p>}
     </div>
   );

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Table } from '../net/table';
+import type { WholeTable } from './answer';
 import { ScopeNote } from './controls';
 import { CopyCommand, CopyCsv } from './copy';
 import type { Excursion } from './excursion';
@@ -29,7 +29,7 @@ export function UnderField(): JSX.Element {
 /** The top of a panel: its controls, what it is about, and the ways to copy its answer. */
 export function PanelBar(
   props: Pick<Excursion, 'scope' | 'held'> & {
-    table: Table | undefined;
+    table: WholeTable;
     command: string;
     options?: readonly string[];
     children?: ComponentChildren;

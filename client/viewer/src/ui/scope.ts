@@ -31,18 +31,25 @@ function scopeOf(workspace: Workspace): Scope {
   };
 }
 
-/** Follows the view when it comes to rest. */
+/** Follows the view when it comes to rest, or when a click begins, which may be on a button that uses the scope. */
 export function useScope(): Scope {
   const workspace = useWorkspace();
   const [scope, setScope] = useState(() => scopeOf(workspace));
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
+    const follow = (): void => {
+      if (timer !== undefined) setScope(scopeOf(workspace));
+      clearTimeout(timer);
+      timer = undefined;
+    };
     const end = workspace.view.subscribe(() => {
       clearTimeout(timer);
-      timer = setTimeout(() => setScope(scopeOf(workspace)), PANEL_REST_MS);
+      timer = setTimeout(follow, PANEL_REST_MS);
     });
+    document.addEventListener('pointerdown', follow, { capture: true });
     return () => {
       end();
+      document.removeEventListener('pointerdown', follow, { capture: true });
       clearTimeout(timer);
     };
   }, [workspace]);

@@ -35,13 +35,14 @@ export function TextField({ value, onChange, onEnter, label, ...props }: TextFie
         clearTimeout(timer.current);
         timer.current = setTimeout(commit, TYPING_PAUSE_MS, text);
       }}
+      onBlur={({ currentTarget }) => draft !== undefined && commit(currentTarget.value)}
       onKeyDown={(event) => {
         if (event.key === 'Enter') {
           commit(event.currentTarget.value);
           onEnter?.(event);
         } else if (event.key === 'Escape') {
           event.stopPropagation();
-          commit('');
+          commit((event.currentTarget.value = ''));
           event.currentTarget.blur();
         }
       }}

@@ -1,8 +1,8 @@
 import { CountersRequest_Form } from 'proto/queries_pb';
 import { cssColor, seriesColor } from '../../base/color';
-import { formatReal } from '../../base/format';
+import { formatAmount } from '../../base/format';
 import type { Box } from '../../base/geometry';
-import { greatest, groupBy, remembered, sum } from '../../base/lists';
+import { greatest, groupBy, sum } from '../../base/lists';
 import type { Span } from '../../base/time';
 import { type Counter, loadCounters, shownCounters } from '../../data/counters';
 import { Latest } from '../../data/latest';
@@ -56,7 +56,7 @@ function singleStrip(trace: Trace, counter: Counter): Strip {
     const [low, high] = [-greatest(least.map((value) => -value)), greatest(most)];
     const yOf = (value: number): number =>
       box.top + Math.round((box.height - 1) * (1 - (value - low) / (high - low || 1)));
-    labelStrip(scene, box, counter.name, `${counter.scope} ≤ ${formatReal(high)} ${counter.unit}`.trim());
+    labelStrip(scene, box, counter.name, counter.owner);
     const paint = cssColor(color);
     forEachColumn(scene.scale, chart, (column, left, width) => {
       const [bottom, mean, top] = [
@@ -67,7 +67,15 @@ function singleStrip(trace: Trace, counter: Counter): Strip {
       fillBox(scene.canvas, { left, top: mean, width, height: yOf(0) - mean + 1 }, paint, 0.35);
       fillBox(scene.canvas, { left, top, width, height: bottom - top + 1 }, paint);
     });
-    probeChart(scene, box, chart, counter.name, (value) => `${formatReal(value)} ${counter.unit}`);
+    drawText(
+      scene.canvas,
+      `≤ ${formatAmount(high, counter.unit)}`,
+      box.left + 4,
+      box.top + 7,
+      scene.theme.text,
+    );
+    const title = [counter.name, counter.owner].filter(Boolean).join(' of ');
+    probeChart(scene, box, chart, title, (value) => formatAmount(value, counter.unit));
   });
 }
 
@@ -97,7 +105,7 @@ function categoryStrip(trace: Trace, counters: readonly Counter[], categories: r
   });
   return counterStrip(trace, counters, chartOf, (scene, box, chart) => {
     const high = greatest(totalsOf(chart));
-    labelStrip(scene, box, `${unit} by category`, `≤ ${formatReal(high)} ${unit}`);
+    labelStrip(scene, box, `${unit} by category`, `≤ ${formatAmount(high, unit)}`);
     paintStack(
       scene,
       scene.scale,
@@ -106,31 +114,35 @@ function categoryStrip(trace: Trace, counters: readonly Counter[], categories: r
       high,
     );
     paintKey(scene, box, chart);
-    probeChart(scene, box, chart, 'By category', (value) => `${formatReal(value)} ${unit}`);
+    probeChart(scene, box, chart, 'By category', (value) => formatAmount(value, unit));
   });
 }
 
 export class CounterStrips {
   #stacks: Strip[] = [];
-  readonly #counters = new Map<number, Counter>();
-  readonly #singles = new Map<number, Strip>();
+  /** A counter has an entry from when it is asked for. */
+  readonly #singles = new Map<number, Strip | undefined>();
 
   constructor(private readonly trace: Trace) {
-    if (trace.info.counters > 0) trace.watch(this.#load());
+    if (trace.info.counters > 0) trace.watch(this.#loadStacks());
   }
 
   for(view: View): Strip[] {
-    const singles = shownCounters(this.trace.info.counters, view.counters).flatMap((id) => {
-      const counter = this.#counters.get(id);
-      return counter ? remembered(this.#singles, id, () => singleStrip(this.trace, counter)) : [];
-    });
-    return [...this.#stacks, ...singles];
+    const { counters } = this.trace.info;
+    const shown = shownCounters(counters, view.counters).filter((id) => id < counters);
+    const missing = shown.filter((id) => !this.#singles.has(id));
+    if (missing.length > 0) this.trace.watch(this.#loadSingles(missing));
+    return [...this.#stacks, ...shown.flatMap((id) => this.#singles.get(id) ?? [])];
   }
 
-  async #load(): Promise<void> {
-    const counters = await loadCounters(this.trace.connection);
-    for (const counter of counters) this.#counters.set(counter.id, counter);
-    const categorised = counters.filter(({ category }) => category);
+  async #loadSingles(counters: number[]): Promise<void> {
+    for (const id of counters) this.#singles.set(id, undefined);
+    for (const counter of await loadCounters(this.trace.connection, { counters }))
+      this.#singles.set(counter.id, singleStrip(this.trace, counter));
+  }
+
+  async #loadStacks(): Promise<void> {
+    const categorised = await loadCounters(this.trace.connection, { withCategory: true });
     const categories = [...new Set(categorised.map(({ category }) => category))].sort();
     const byUnit = groupBy(categorised, ({ unit }) => unit);
     this.#stacks = [...byUnit.values()].map((members) => categoryStrip(this.trace, members, categories));

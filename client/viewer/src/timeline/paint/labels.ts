@@ -1,4 +1,4 @@
-import { inkOn } from '../../base/color';
+import { inkOn, type Rgb } from '../../base/color';
 import { briefName } from '../../base/format';
 import type { Context } from '../../data/context';
 import type { Scene } from '../scene';
@@ -11,6 +11,8 @@ const MANY = '  (many short calls)';
 /** A stretch of one line of the picture that shows one context. */
 export interface Run {
   readonly context: Context;
+  /** Where its label begins. */
+  readonly color: Rgb;
   readonly track: number | undefined;
   readonly left: number;
   readonly right: number;
@@ -30,7 +32,7 @@ export function labelRun(
     top,
     height,
   } = run;
-  const ink = palette.style.matches?.has(func.id) === false ? theme.faint : inkOn(palette.colorOf(func));
+  const ink = palette.style.matches?.has(func.id) === false ? theme.faint : inkOn(run.color);
   const name = briefName(func.name);
   const label = (left: number, right: number, note = ''): void => {
     if (right - left < NARROWEST_LABEL) return;

@@ -1,7 +1,7 @@
-import { pixelOf } from '../../base/color';
+import { pixelOf, type Rgb } from '../../base/color';
 import type { Context } from '../../data/context';
-import { idleShare, SHARE_BITS, SHARE_MASK } from '../../data/frame';
-import { cellAt, contextsAlong, forEachSlice } from '../cells';
+import { idleShare } from '../../data/frame';
+import { cellAt, contextsAlong, forEachSlice, sharesAlong } from '../cells';
 import { LEVEL_HEIGHT } from '../layout';
 import { ACTIVITY_STEPS, type Palette } from '../palette';
 import type { Area, ShownLane } from '../picture';
@@ -47,10 +47,8 @@ function forEachRun(
 function fillRow(line: Uint32Array, lane: ShownLane, palette: Palette, byShares: Uint32Array): void {
   forEachSlice(lane, ({ tile, left, columns }, cells) => {
     const byContext = palette.byContext(tile);
-    for (let i = 0; i < columns.length; i++) {
-      const cell = cells[columns[i] ?? 0] ?? 0;
-      line[left + i] = (byContext[cell >>> SHARE_BITS] ?? 0) & (byShares[cell & SHARE_MASK] ?? 0);
-    }
+    for (let i = 0; i < columns.length; i++)
+      line[left + i] = palette.pixelOfCell(cells[columns[i] ?? 0] ?? 0, byContext, byShares);
   });
 }
 
@@ -111,12 +109,14 @@ export class RowsPainter {
     const isBusy = (pixel: number): boolean => idleShare(cellAt(lane, Math.floor(pixel))?.shares ?? 0) < 0.2;
     forEachRun(contextsAlong(lane, area.pixels), palette.shown.bind(palette), (context, left, right) => {
       if (right - left < NARROWEST_RUN || !isBusy(left + 4) || !isBusy((left + right) / 2)) return;
-      this.#note(area, { context, left, right, top: lane.top, height, track: lane.track });
+      const color = palette.colorOf(context, 0);
+      this.#note(area, { context, color, left, right, top: lane.top, height, track: lane.track });
     });
   }
 
   #addFlame({ workspace: { palette, flameLevels } }: Scene, area: Area, lane: ShownLane): boolean {
     const contexts = contextsAlong(lane, area.pixels);
+    const shares = sharesAlong(lane, area.pixels);
     const levels = contexts.reduce((most, context) => Math.max(most, (context?.depth ?? 0) + 1), 1);
     const depthAt = (y: number): number => Math.floor((y - lane.top) / LEVEL_HEIGHT);
     const deepest = Math.min(levels - 1, depthAt(area.box.height), depthAt(lane.top + lane.height) - 1);
@@ -125,9 +125,23 @@ export class RowsPainter {
       const atDepth = (context: Context) => (context.depth >= depth ? context.ancestorAt(depth) : undefined);
       this.#raster.paintBand(top, height, (line) => {
         forEachRun(contexts, atDepth, (context, left, right) => {
-          line.fill(pixelOf(palette.colorOf(context.func)), left, right);
-          if (right - left >= NARROWEST_RUN)
-            this.#note(area, { context, left, right, top, height, track: lane.track });
+          const colorAt = (x: number): Rgb => palette.colorOf(context, shares[x] ?? 0);
+          const isWide = right - left >= NARROWEST_RUN;
+          // Waiting colours do not tell one function from the next, so a gap does.
+          const first = left + Number(isWide && palette.showsWaiting);
+          if (palette.followsWaiting(context))
+            for (let x = first; x < right; x++) line[x] = pixelOf(colorAt(x));
+          else line.fill(pixelOf(colorAt(left)), first, right);
+          if (isWide)
+            this.#note(area, {
+              context,
+              color: colorAt(left + 4),
+              left,
+              right,
+              top,
+              height,
+              track: lane.track,
+            });
         });
       });
     }
@@ -137,8 +151,8 @@ export class RowsPainter {
   }
 
   /** Takes a run in the raster's pixels, and keeps it in the canvas's. */
-  #note({ box, pixels }: Area, { context, track, left, right, top, height }: Run): void {
+  #note({ box, pixels }: Area, { left, right, top, ...run }: Run): void {
     const xOf = (pixel: number): number => box.left + (pixel * box.width) / pixels;
-    this.#runs.push({ context, track, left: xOf(left), right: xOf(right), top: box.top + top, height });
+    this.#runs.push({ ...run, left: xOf(left), right: xOf(right), top: box.top + top });
   }
 }
