@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "common/error.h"
+#include "common/staging.h"
 #include "common/text.h"
 
 namespace rankscope {
@@ -21,7 +22,8 @@ constexpr std::chrono::seconds kTimeForServerToEnd{2};
 constexpr std::chrono::milliseconds kLockCheckPeriod{20};
 
 std::string endpoint_json(const Endpoint& endpoint) {
-  std::string json = fmt::format(R"({{"port": {}, "pid": {})", endpoint.port, ::getpid());
+  std::string json =
+      fmt::format(R"({{"port": {}, "pid": {}, "uid": {})", endpoint.port, ::getpid(), ::geteuid());
   const auto add = [&](std::string_view key, std::string_view text) {
     json += fmt::format(R"(, "{}": )", key);
     append_json_string(json, text);
@@ -36,6 +38,16 @@ std::string endpoint_json(const Endpoint& endpoint) {
   return json + "}\n";
 }
 
+/// Whether a file is one line as `endpoint_json` writes it.
+bool is_connection_file(const std::filesystem::path& path) {
+  const std::string text = last_bytes(path, kLargestConnectionFile);
+  const auto has = [&](std::string_view key) {
+    return text.find(fmt::format(R"(, "{}": )", key)) != std::string::npos;
+  };
+  return text.starts_with(R"({"port": )") && has("pid") && has("token") && has("url") &&
+         text.find('\n') == text.size() - 1;
+}
+
 bool is_locked(const std::filesystem::path& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (descriptor < 0) return false;
@@ -44,21 +56,7 @@ bool is_locked(const std::filesystem::path& path) {
   return locked;
 }
 
-}  // namespace
-
-std::string Endpoint::address() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
-}
-
-void ConnectionFile::require_free(const std::filesystem::path& path) {
-  // Renaming over a device such as /dev/null would replace it.
-  std::error_code ignored;
-  if (const auto status = std::filesystem::status(path, ignored);
-      exists(status) && !is_regular_file(status)) {
-    fail(ErrorCode::bad_request, "the connection file {} is not a plain file; choose another name",
-         path.string());
-  }
+void require_no_server(const std::filesystem::path& path) {
   const auto deadline = std::chrono::steady_clock::now() + kTimeForServerToEnd;
   for (; is_locked(path); std::this_thread::sleep_for(kLockCheckPeriod)) {
     if (std::chrono::steady_clock::now() < deadline) continue;
@@ -69,34 +67,52 @@ void ConnectionFile::require_free(const std::filesystem::path& path) {
   }
 }
 
-ConnectionFile::ConnectionFile(const std::filesystem::path& path, const Endpoint& endpoint)
-    : path_(std::filesystem::absolute(path)) {
-  require_free(path);
+}  // namespace
+
+std::string Endpoint::address() const {
+  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
+                                             : fmt::format("[{}]:{}", host, port);
+}
+
+Destination ConnectionFile::destination(const std::filesystem::path& path,
+                                        const std::vector<std::string>& sources) {
+  Destination place(path, {.name = "connection file", .is_own = is_connection_file}, sources);
+  require_no_server(place.path());
+  return place;
+}
+
+ConnectionFile::ConnectionFile(Destination destination, const Endpoint& endpoint)
+    : destination_(std::move(destination)) {
+  require_no_server(path());
   const std::string content = endpoint_json(endpoint);
-  std::string draft = path_.string() + ".XXXXXX";
-  descriptor_ = ::mkostemp(draft.data(), O_CLOEXEC);  // With mode 0600.
-  if (descriptor_ < 0) fail_system("write the connection file", path_.string());
-  ::flock(descriptor_, LOCK_EX | LOCK_NB);
-  errno = ENOSPC;  // A short write sets none.
-  // Other hosts of a network file system see nothing of an open file until it is synced.
-  if (::write(descriptor_, content.data(), content.size()) == std::ssize(content) &&
-      ::fsync(descriptor_) == 0 && std::rename(draft.c_str(), path_.c_str()) == 0) {
-    return;
+  const StagingFolder staging(path(), true);
+  const std::filesystem::path draft = staging.path() / "connection";
+  descriptor_ = ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor_ < 0) fail_system("write the connection file", path().string());
+  try {
+    ::flock(descriptor_, LOCK_EX | LOCK_NB);
+    errno = ENOSPC;  // A short write sets none.
+    // Other hosts of a network file system see nothing of an open file until it is synced.
+    if (::write(descriptor_, content.data(), content.size()) != std::ssize(content) ||
+        ::fsync(descriptor_) != 0)
+      fail_system("write the connection file", path().string());
+    destination_.publish(draft);
+  } catch (...) {
+    ::close(descriptor_);
+    throw;
   }
-  const int cause = errno;
-  ::close(descriptor_);
-  ::unlink(draft.c_str());
-  errno = cause;
-  fail_system("write the connection file", path_.string());
 }
 
 ConnectionFile::~ConnectionFile() {
   // If somebody removed it, a later server may have taken the name.
   struct stat own {};
   struct stat named {};
-  if (::fstat(descriptor_, &own) == 0 && ::stat(path_.c_str(), &named) == 0 && own.st_dev == named.st_dev &&
-      own.st_ino == named.st_ino) {
-    ::unlink(path_.c_str());
+  try {
+    if (::fstat(descriptor_, &own) == 0 && ::stat(path().c_str(), &named) == 0 &&
+        own.st_dev == named.st_dev && own.st_ino == named.st_ino) {
+      destination_.remove();
+    }
+  } catch (const std::exception&) {  // The user has written over it, or protected it, so it stays.
   }
   ::close(descriptor_);
 }

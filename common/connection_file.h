@@ -2,17 +2,24 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <vector>
+
+#include "common/destination.h"
 
 namespace rankscope {
+
+inline constexpr std::size_t kLargestConnectionFile = 64 << 10;
 
 /// Where a server listens, and all that a client needs to get in.
 struct Endpoint {
   std::string host;
   std::uint16_t port = 0;
   std::string token;
-  std::string url;                 ///< The viewer's address, with the token.
-  std::string certificate_sha256;  ///< In lower-case hex. Empty without TLS.
+  std::string url;                   ///< The viewer's address, with the token.
+  std::string certificate_sha256;    ///< In lower-case hex. Empty without TLS.
+  std::optional<std::uint32_t> uid;  ///< The user who runs the server, if a connection file has told.
 
   /// HOST:PORT
   std::string address() const;
@@ -22,20 +29,21 @@ struct Endpoint {
 /// It is locked meanwhile, which tells it from one that a killed server left.
 class ConnectionFile {
  public:
-  /// Throws if `require_free` does, or if the file cannot be written.
-  ConnectionFile(const std::filesystem::path& path, const Endpoint& endpoint);
+  /// Takes a place that `destination` has given. Throws if that is no longer free, or cannot be written.
+  ConnectionFile(Destination destination, const Endpoint& endpoint);
   ~ConnectionFile();
   ConnectionFile(const ConnectionFile&) = delete;
   ConnectionFile& operator=(const ConnectionFile&) = delete;
 
-  /// Throws if `path` belongs to a running server, or is no plain file. A server that is just ending is
-  /// waited for. Where the file system has no locks, every plain file counts as free.
-  static void require_free(const std::filesystem::path& path);
+  /// Throws if `path` holds anything but a connection file, or that of a running server. A server that is
+  /// just ending is waited for. Where the file system has no locks, every server counts as ended.
+  static Destination destination(const std::filesystem::path& path,
+                                 const std::vector<std::string>& sources = {});
 
-  const std::filesystem::path& path() const { return path_; }
+  const std::filesystem::path& path() const { return destination_.path(); }
 
  private:
-  std::filesystem::path path_;
+  Destination destination_;
   int descriptor_ = -1;
 };
 

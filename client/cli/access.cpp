@@ -44,4 +44,10 @@ ServedTrace& Access::trace() {
   return *trace_;
 }
 
+Words Access::local_sources() {
+  if (!parse_source(source).machine.empty()) return {};
+  const auto& paths = trace().info(Accept::provisional).sources();
+  return {paths.begin(), paths.end()};
+}
+
 }  // namespace rankscope::client

@@ -16,6 +16,8 @@ class Access {
 
   Connection& connection();
   ServedTrace& trace();
+  /// The paths of the trace as its server names them, unless that is reached through ssh.
+  Words local_sources();
 
   Words source;
   Launch launch;

@@ -57,6 +57,7 @@ class CompareCommand : public Command {
   }
 
   void take_operands(Words& operands, bool has_source) override {
+    is_in_batch_ = !has_source;
     if (!has_source || operands.size() < 2) return;
     if (operands.size() > 2) {
       fail(ErrorCode::bad_request,
@@ -88,7 +89,7 @@ class CompareCommand : public Command {
   }
 
  private:
-  void choose_base(pb::CompareRequest& query, Invocation& invocation) const {
+  void choose_base(pb::CompareRequest& query, Invocation& invocation) {
     Access& access = invocation.access;
     if (!base_source_.empty()) {
       if (!is_local_trace(base_source_) || !is_local_trace(access.source)) return fetch_base(query, access);
@@ -109,17 +110,16 @@ class CompareCommand : public Command {
     return source.kind == Source::Kind::traces && source.machine.empty();
   }
 
-  void set_base_scope(pb::CompareRequest& query, const pb::Info& info) const {
-    pb::Window& window = *query.mutable_base_window();
-    if (!base_from_ && !base_to_) window = scope_.window(info);
-    if (base_from_) window.set_from_ns(base_from_->resolve(info));
-    if (base_to_) window.set_to_ns(base_to_->resolve(info));
+  void set_base_scope(pb::CompareRequest& query, const pb::Info& info) {
+    *query.mutable_base_window() =
+        base_from_ || base_to_ ? window_between(base_from_, base_to_, info) : scope_.window(info);
+    base_info_ = info;
     *query.mutable_base_selection() =
         base_selection_.processes().empty() ? scope_.selection() : base_selection_;
   }
 
   /// From a server of its own, which compares it with itself. Options for starting one go where one starts.
-  void fetch_base(pb::CompareRequest& query, Access& new_run) const {
+  void fetch_base(pb::CompareRequest& query, Access& new_run) {
     Access base;
     base.source = base_source_;
     base.compression = new_run.compression;
@@ -144,16 +144,17 @@ class CompareCommand : public Command {
   }
 
   void judge(const RegressionFinder& regressions, double allowed, Invocation& invocation) const {
+    // A line of a batch has no exit status, so there the failure takes the answer's place.
+    if (!is_in_batch_) invocation.out.flush();
+    regressions.require_evidence(base_info_, invocation.info());
     if (!function_.text().empty() && !regressions.has_functions())
       fail(ErrorCode::not_found, "no function matches \"{}\", so --fail-above has nothing to judge",
            function_.text());
-    const auto sentence = regressions.above(allowed);
-    if (!sentence) return;
-    invocation.out.flush();
-    status_line().remark("rankscope: " + *sentence);
-    invocation.exit_status = 1;
+    if (const auto sentence = regressions.above(allowed)) throw Error(ErrorCode::limit, *sentence);
   }
 
+  bool is_in_batch_ = false;
+  pb::Info base_info_;
   Words base_source_;
   Scope scope_;
   std::optional<Instant> base_from_;

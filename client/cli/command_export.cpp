@@ -70,9 +70,14 @@ class ExportCommand : public Command {
       receive(invocation, [&](const pb::FilePiece& piece) { invocation.out.write(piece.data()); });
       return;
     }
-    Download download(path_, is_folder);
+    const bool is_trace =
+        query_.format() == pb::ExportRequest::CHROME || query_.format() == pb::ExportRequest::OTF2;
+    const OutputKind kind{.name = "export", .is_folder = is_folder, .is_trace = is_trace};
+    Destination destination(path_, kind, invocation.access.source);  // Before any wait for the trace.
+    destination = Destination(path_, kind, invocation.access.local_sources());
+    Download download(destination);
     if (query_.format() == pb::ExportRequest::REPLAY)
-      query_.set_path_prefix(to_utf8(download.destination().string()) + "/");
+      query_.set_path_prefix(to_utf8(destination.path().string()) + "/");
     const auto tables =
         receive(invocation, [&](const pb::FilePiece& piece) { download.add(piece.path(), piece.data()); });
     download.publish();

@@ -47,7 +47,7 @@ class FitCommand : public Command {
     if (picture_.is_wanted()) {
       Canvas canvas =
           draw_fits(picture_.page(), picture_.title_or(invocation.info().name()), answer.panels());
-      picture_.write(canvas);
+      picture_.write(canvas, invocation);
     }
     if (answer.has_evidence()) return;
     invocation.out.flush();

@@ -9,6 +9,7 @@
 #include "client/lib/status_line.h"
 #include "client/relay/bridge.h"
 #include "client/relay/local_port.h"
+#include "client/relay/ticket.h"
 #include "common/system.h"
 
 namespace rankscope::client {
@@ -24,15 +25,16 @@ class ServeCommand : public Command {
   void run(Invocation& invocation) override {
     Access& access = invocation.access;
     access.launch.port = port_;
-    if (!file_.empty()) ConnectionFile::require_free(file_);  // Before any wait in a queue.
-    invocation.trace().info(Accept::provisional);
     const TemporaryFolder folder;
     if (file_.empty()) file_ = folder.path() / "connection.json";
+    const Destination place =
+        ConnectionFile::destination(file_, access.source);  // Before any wait in a queue.
+    invocation.trace().info(Accept::provisional);
     std::optional<ConnectionFile> published;
     const auto on_listening = [&](const Endpoint& endpoint) {
-      published.emplace(file_, endpoint);
+      published.emplace(place, endpoint);
       announce(endpoint, invocation.out);
-      show_viewer(endpoint, folder.path());
+      show_viewer(endpoint);
     };
     try {
       const Link& link = access.connection().link();
@@ -45,7 +47,7 @@ class ServeCommand : public Command {
   }
 
  private:
-  virtual void show_viewer(const Endpoint& /*endpoint*/, const std::filesystem::path& /*private_folder*/) {}
+  virtual void show_viewer(const Endpoint& /*endpoint*/) {}
 
   /// Only a terminal is shown the token: under a launcher, only the controlling one.
   void announce(const Endpoint& endpoint, Output& out) const {
@@ -75,17 +77,17 @@ class ViewCommand : public ServeCommand {
   }
 
  private:
-  void show_viewer(const Endpoint& endpoint, const std::filesystem::path& private_folder) override {
+  void show_viewer(const Endpoint& endpoint) override {
     if (without_browser_) return;
-    const auto page = private_folder / "viewer.html";
-    write_file(page, redirect_page(endpoint.url), Audience::owner);
-    if (open_in_browser(page)) return;
+    if (open_in_browser(ticket_.emplace(endpoint.url).url())) return;
+    ticket_.reset();
     status_line().remark(fmt::format(
         "No browser can be opened here. From another machine, tunnel first: ssh -L {0}:127.0.0.1:{0} HOST",
         endpoint.port));
   }
 
   bool without_browser_ = false;
+  std::optional<Ticket> ticket_;
 };
 
 class BridgeCommand : public Command {

@@ -27,6 +27,7 @@
   X(export)                   \
   X(frame)                    \
   X(render)                   \
+  X(save_picture)             \
   X(view)                     \
   X(serve)                    \
   X(bridge)                   \

@@ -1,5 +1,6 @@
 #include "client/cli/picture_options.h"
 
+#include "client/output/picture_file.h"
 #include "client/output/table_maker.h"
 
 namespace rankscope::client {
@@ -16,10 +17,12 @@ void PictureOptions::declare(Options& options, bool required) {
   options.text("--title", "TEXT", "instead of the trace's name", title_);
 }
 
-void PictureOptions::write(Canvas& canvas) const { write_file(path_, canvas.finish()); }
+void PictureOptions::write(Canvas& canvas, Invocation& invocation) const {
+  write_picture(path_, signed_picture(canvas.finish()), invocation.access.local_sources());
+}
 
 void PictureOptions::save(Canvas canvas, Invocation& invocation) const {
-  write(canvas);
+  write(canvas, invocation);
   if (invocation.format == Format::table) return;
   auto record = TableMaker::record();
   record.text("file", path_).integer("width", canvas.page().width).integer("height", canvas.page().height);

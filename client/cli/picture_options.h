@@ -17,7 +17,7 @@ class PictureOptions {
   std::string title_or(const std::string& usual) const { return title_.empty() ? usual : title_; }
 
   /// Finishes the picture and writes its file.
-  void write(Canvas& canvas) const;
+  void write(Canvas& canvas, Invocation& invocation) const;
   /// The same for a command that has no other answer, whose JSON or CSV then is the file's name and size.
   void save(Canvas canvas, Invocation& invocation) const;
 

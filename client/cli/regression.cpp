@@ -1,5 +1,6 @@
 #include "client/cli/regression.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/error.h"
@@ -7,6 +8,36 @@
 #include "common/time.h"
 
 namespace rankscope::client {
+namespace {
+
+bool is_one_of(std::string_view kind, std::initializer_list<std::string_view> kinds) {
+  return std::ranges::find(kinds, kind) != kinds.end();
+}
+
+/// Whether a warning says that events of a run were lost. Some do only beside the `other` run.
+bool tells_of_loss(const std::string& kind, const pb::Info& run, const pb::Info& other) {
+  if (kind == "damaged_index") return false;  // It has been made again.
+  if (kind.starts_with("cut_") || kind.starts_with("damaged_") ||
+      is_one_of(kind, {"unreadable_file", "missing_events"}))
+    return true;
+  // A rank's file that is cut before its first event passes for a stray file, or one without events.
+  if (is_one_of(kind, {"skipped_file", "no_events"})) return run.processes() < other.processes();
+  // A file that is cut between two records leaves only open calls. But some tracers always do.
+  return is_one_of(kind, {"unclosed_slot", "unclosed_state", "unended_state"}) &&
+         run.end_ns() - run.begin_ns() < other.end_ns() - other.begin_ns() &&
+         std::ranges::none_of(other.warnings(),
+                              [&](const pb::Warning& warning) { return warning.kind() == kind; });
+}
+
+void require_whole(std::string_view side, const pb::Info& run, const pb::Info& other) {
+  for (const pb::Warning& warning : run.warnings()) {
+    if (tells_of_loss(warning.kind(), run, other))
+      fail(ErrorCode::corrupt, "--fail-above cannot judge, since a part of the {} is missing: {}", side,
+           warning.message());
+  }
+}
+
+}  // namespace
 
 double parse_growth(std::string_view text) {
   const std::string word(text);
@@ -30,11 +61,21 @@ void RegressionFinder::add(const TableView& batch) {
   }
 }
 
+void RegressionFinder::require_evidence(const pb::Info& base, const pb::Info& now) const {
+  require_whole("new run", now, base);
+  require_whole("base", base, now);
+  if (base_active_ > 0 && new_active_ > 0) return;
+  fail(ErrorCode::not_found,
+       "--fail-above has nothing to judge, since the {} spends no time in this window and selection",
+       new_active_ > 0 ? "base" : "new run");
+}
+
 void RegressionFinder::add_summary(const TableView& summary) {
   const Time elapsed = summary["base_elapsed_ns"].integer(0);
   const Time change = summary["new_elapsed_ns"].integer(0) - elapsed;
   is_shorter_ = change < 0;
   base_active_ = summary["base_active_ns"].integer(0);
+  new_active_ = summary["new_active_ns"].integer(0);
   if (!by_function_) note("the run", change, elapsed, "");
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "client/output/table_view.h"
+#include "proto/rankscope.pb.h"
 
 namespace rankscope::client {
 
@@ -18,6 +19,8 @@ class RegressionFinder {
   explicit RegressionFinder(bool by_function) : by_function_(by_function) {}
 
   void add(const TableView& batch);
+  /// Throws if a side has no time, or a part of a run is missing: what was not measured looks fast.
+  void require_evidence(const pb::Info& base, const pb::Info& now) const;
   /// A sentence, if something grew by more than this share.
   std::optional<std::string> above(double limit) const;
   bool has_functions() const { return has_functions_; }
@@ -30,6 +33,7 @@ class RegressionFinder {
   bool has_functions_ = false;
   bool is_shorter_ = false;
   std::int64_t base_active_ = 0;
+  std::int64_t new_active_ = 0;
   double growth_ = 0;
   std::string sentence_;
 };

@@ -50,6 +50,22 @@ Time Instant::resolve(const pb::Info& info) const {
   return static_cast<Time>(begin + (end - begin) * value_ / kHundredPercent);
 }
 
+bool Instant::is_first() const { return is_share_ && value_ == 0; }
+
+bool Instant::is_last() const { return is_share_ && value_ == kHundredPercent; }
+
+pb::Window window_between(const std::optional<Instant>& from, const std::optional<Instant>& to,
+                          const pb::Info& info) {
+  if (from && to && from->resolve(info) > to->resolve(info)) {
+    fail(ErrorCode::bad_request, "the window from {} to {} is reversed; give the earlier time first",
+         from->text(), to->text());
+  }
+  pb::Window window;
+  if (from && !from->is_first()) window.set_from_ns(from->resolve(info));
+  if (to && !to->is_last()) window.set_to_ns(to->resolve(info));
+  return window;
+}
+
 google::protobuf::RepeatedPtrField<pb::Range> parse_ranges(std::string_view text) {
   google::protobuf::RepeatedPtrField<pb::Range> ranges;
   try {
@@ -129,16 +145,7 @@ void Scope::declare_order(Options& options) {
                   {"host", pb::Selection::HOST}});
 }
 
-pb::Window Scope::window(const pb::Info& info) const {
-  pb::Window window;
-  if (from_) window.set_from_ns(from_->resolve(info));
-  if (to_) window.set_to_ns(to_->resolve(info));
-  if (from_ && to_ && window.from_ns() > window.to_ns()) {
-    fail(ErrorCode::bad_request, "the window from {} to {} is reversed; give --from the earlier time",
-         from_->text(), to_->text());
-  }
-  return window;
-}
+pb::Window Scope::window(const pb::Info& info) const { return window_between(from_, to_, info); }
 
 pb::Selection Scope::selection() const {
   pb::Selection selection = selection_;

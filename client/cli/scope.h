@@ -17,6 +17,8 @@ class Instant {
 
   Time resolve(const pb::Info& info) const;
   bool is_share() const { return is_share_; }
+  bool is_first() const;  ///< "0%"
+  bool is_last() const;   ///< "100%"
   const std::string& text() const { return text_; }
 
  private:
@@ -24,6 +26,11 @@ class Instant {
   bool is_share_;
   std::int64_t value_ = 0;  // Nanoseconds, or billionths of a percent.
 };
+
+/// An end that is not given stays open, and so does one at 0% or 100%: a window is half-open, and would lose
+/// what lies at the last instant. Throws if the window is reversed.
+pb::Window window_between(const std::optional<Instant>& from, const std::optional<Instant>& to,
+                          const pb::Info& info);
 
 /// Reads "0-7,12".
 google::protobuf::RepeatedPtrField<pb::Range> parse_ranges(std::string_view text);

@@ -1,7 +1,6 @@
 #include "client/lib/browser.h"
 
 #include "client/lib/child.h"
-#include "client/lib/markup.h"
 #include "common/system.h"
 
 namespace rankscope::client {
@@ -22,21 +21,11 @@ Words browser_command() {
 
 }  // namespace
 
-std::string redirect_page(const std::string& url) {
-  if (!url.starts_with("http://") && !url.starts_with("https://")) {
-    fail(ErrorCode::corrupt, "the viewer's address is no web address; check the connection file");
-  }
-  return fmt::format(R"(<!doctype html><meta charset="utf-8"><title>rankscope</title>
-<meta http-equiv="refresh" content="0;url={0}"><a href="{0}">Open the viewer</a>
-)",
-                     escape_markup(url));
-}
-
-bool open_in_browser(const std::filesystem::path& file) {
+bool open_in_browser(const std::string& url) {
   Words command = browser_command();
   std::erase(command, "%s");
   if (command.empty()) return false;
-  command.push_back(file);
+  command.push_back(url);
   return start_detached(command);
 }
 

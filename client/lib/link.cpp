@@ -5,6 +5,7 @@
 #include "client/lib/child.h"
 #include "client/lib/programs.h"
 #include "client/lib/status_line.h"
+#include "client/lib/wire.h"
 #include "common/stdio_marker.h"
 #include "common/system.h"
 
@@ -60,6 +61,7 @@ class PipedStream : public Stream {
       if (Clock::now() - began > 2s && !std::exchange(told, true)) status_line().remark(activity);
     }
     status_line().clear();
+    if (recent.find(kStdioMarker) != recent.rfind(kStdioMarker)) throw separate_servers();
     started_ = true;
   }
 

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "common/system.h"
 
 namespace rankscope::client {
@@ -47,7 +49,8 @@ Program private_server_program(const Source& source, const Launch& launch,
   Program program;
   if (launch.ranks > 0) program = {{"mpirun", "-n", std::to_string(launch.ranks)}, open_mpi_settings()};
   append_server(program.words, source, launch);
-  append_words(program.words, {"--exit-with-stdin", "--connection-file", connection_file});
+  append_words(program.words, {"--exit-with-stdin", "--connection-file", connection_file, "--expect-ranks",
+                               std::to_string(std::max(launch.ranks, 1U))});
   if (launch.port != 0) append_words(program.words, {"--listen", fmt::format("127.0.0.1:{}", launch.port)});
   return program;
 }
@@ -76,14 +79,21 @@ Program ssh_program(const Source& source, const Launch& launch) {
 
   Words words = split_words(environment("RANKSCOPE_SSH"));
   if (words.empty()) words = {"ssh"};
-  append_words(words, {"-T", "-o", "ServerAliveInterval=15", "-o", "RemoteCommand=none", "--", source.machine,
-                       command});
+  // As scp does, we take none of the forwardings that are meant for the user's logins. We may share a master
+  // connection but never become one, since ending it would end their other sessions.
+  for (const char* setting :
+       {"ServerAliveInterval=15", "RemoteCommand=none", "PermitLocalCommand=no", "ForwardAgent=no",
+        "ForwardX11=no", "ClearAllForwardings=yes", "ControlMaster=no"}) {
+    append_words(words, {"-o", setting});
+  }
+  append_words(words, {"-T", "--", source.machine, command});
   return {.words = words, .uses_terminal = true};
 }
 
 Program server_tool_program(const Words& arguments) {
   Program program{{find_own_program("rankscope-server")}};
   append_words(program.words, arguments);
+  append_words(program.words, {"--expect-ranks", "1"});
   return program;
 }
 

@@ -11,8 +11,6 @@
 namespace rankscope::client {
 namespace {
 
-constexpr std::size_t kLargestConnectionFile = 64 << 10;
-
 /// The colon that ends the host in HOST:REST, as scp finds it.
 std::size_t find_host_end(std::string_view word) {
   std::size_t colon = word.find(':');
@@ -93,6 +91,7 @@ Endpoint read_connection_file(const std::filesystem::path& path) {
   Endpoint endpoint{record.get<std::string>("host"), static_cast<std::uint16_t>(port),
                     record.get<std::string>("token"), record.get<std::string>("url"),
                     record.get<std::string>("certificate_sha256")};
+  if (record.members.contains("uid")) endpoint.uid = record.get<std::int64_t>("uid");
   const bool unpinned = record.get<bool>("tls") && endpoint.certificate_sha256.empty();
   if (endpoint.host.empty() || port <= 0 || port != endpoint.port || unpinned) {
     fail(ErrorCode::corrupt,

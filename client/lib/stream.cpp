@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "client/lib/interrupt.h"
+#include "client/lib/peer.h"
 #include "client/lib/posix.h"
 #include "client/lib/tls.h"
 
@@ -107,8 +108,15 @@ Error Stream::why_closed() { return {ErrorCode::unavailable, "the connection was
 
 std::unique_ptr<Stream> dial(const Endpoint& endpoint) {
   auto socket = dial_plain(endpoint);
-  if (endpoint.certificate_sha256.empty()) return socket;
-  return start_tls(std::move(socket), endpoint, Clock::now() + kConnectTimeout);
+  if (!endpoint.certificate_sha256.empty())
+    return start_tls(std::move(socket), endpoint, Clock::now() + kConnectTimeout);
+  if (endpoint.uid && is_held_by_stranger(socket->read_descriptor(), *endpoint.uid)) {
+    fail(ErrorCode::denied,
+         "the port {} belongs to another user, so the token was not sent; the server has ended, or runs on "
+         "another machine and needs HOST:@FILE",
+         endpoint.address());
+  }
+  return socket;
 }
 
 }  // namespace rankscope::client

@@ -37,7 +37,8 @@ class Stream {
   int write_to_;
 };
 
-/// Connects over TCP. With TLS, only the certificate that the endpoint names is accepted.
+/// Connects over TCP. With TLS, only the certificate that the endpoint names is accepted; without, a port on
+/// this machine must be that of the endpoint's user, if it names one.
 std::unique_ptr<Stream> dial(const Endpoint& endpoint);
 
 }  // namespace rankscope::client

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "common/stdio_marker.h"
 #include "proto/rankscope.pb.h"
 
 namespace rankscope::client {
@@ -25,6 +26,8 @@ std::optional<std::string_view> Wire::receive(Deadline deadline, int wake) {
     if (end_ - begin_ >= prefix.size()) std::memcpy(prefix.data(), &received_[begin_], prefix.size());
     const std::size_t length = prefixed_length(prefix);
     if (length > most_bytes_) {
+      if (kStdioMarker.starts_with(std::string_view(received_).substr(begin_, prefix.size())))
+        break_off(separate_servers());
       break_off(
           {ErrorCode::limit,
            fmt::format("the other side announced a message of {} bytes, above the limit of {}; check that it "
@@ -116,6 +119,13 @@ void throw_if_failure(const Envelope& reply) {
   if (!failure.ParseFromString(std::string(reply.body))) fail_protocol("a failure cannot be parsed");
   const bool known = pb::Failure::Code_IsValid(failure.code());
   throw Error(known ? static_cast<ErrorCode>(failure.code()) : ErrorCode::internal, failure.message());
+}
+
+Error separate_servers() {
+  return {ErrorCode::unavailable,
+          "the launcher started several separate servers instead of one MPI job, so it probably belongs to "
+          "another MPI; "
+          "use the launcher of the MPI that rankscope was built with"};
 }
 
 void fail_protocol(std::string_view fault) {

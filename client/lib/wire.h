@@ -55,6 +55,9 @@ Envelope open_envelope(std::string_view reply);
 /// Throws the failure that a reply holds, if it does.
 void throw_if_failure(const Envelope& reply);
 
+/// What is wrong when the line that starts the protocol comes twice.
+Error separate_servers();
+
 /// Throws that the server's answer breaks the protocol in this way.
 [[noreturn]] void fail_protocol(std::string_view fault);
 

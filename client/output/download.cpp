@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -22,22 +20,10 @@ bool stays_inside(const std::string& path) {
          std::none_of(parts.begin(), parts.end(), is_odd);
 }
 
-fs::path named_absolutely(const fs::path& destination) {
-  fs::path path = fs::absolute(destination);
-  if (!path.has_filename()) path = path.parent_path();
-  return path.filename() == "." ? path.parent_path() : path;
-}
-
 }  // namespace
 
-Download::Download(const fs::path& destination, bool is_folder)
-    : destination_(named_absolutely(destination)),
-      is_folder_(is_folder),
-      staging_(destination_.parent_path(), ".rankscope-download") {
-  std::error_code ignored;
-  const fs::file_status status = fs::symlink_status(destination_, ignored);
-  if (exists(status) && !(is_folder && is_directory(status) && fs::is_empty(destination_))) fail_as_taken();
-}
+Download::Download(Destination destination)
+    : destination_(std::move(destination)), staging_(destination_.path(), true) {}
 
 void Download::add(const std::string& path, std::string_view bytes) {
   if (!out_ || path != path_) begin_file(path);
@@ -45,12 +31,13 @@ void Download::add(const std::string& path, std::string_view bytes) {
 }
 
 void Download::begin_file(const std::string& path) {
-  if (is_folder_ ? !stays_inside(path) : !path.empty())
+  const bool is_folder = destination_.kind().is_folder;
+  if (is_folder ? !stays_inside(path) : !path.empty())
     fail(ErrorCode::denied, "the server sent a file '{}', which is no part of an export", printable(path));
   end_file();
   path_ = path;
-  const fs::path file = is_folder_ ? content() / path : content();
-  const std::string name = is_folder_ ? destination_ / printable(path) : destination_;
+  const fs::path file = is_folder ? content() / path : content();
+  const std::string name = is_folder ? destination_.path() / printable(path) : destination_.path();
   std::error_code ignored;  // open names the cause.
   fs::create_directories(file.parent_path(), ignored);
   file_ = Descriptor(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
@@ -62,26 +49,13 @@ void Download::end_file() {
   if (!out_) return;
   out_->flush();
   // A network file system may report a full disk only when a descriptor is closed.
-  if (close(dup(file_.get())) != 0) fail_system("write to", destination_.string());
+  if (close(dup(file_.get())) != 0) fail_system("write to", destination_.path().string());
   out_.reset();
 }
 
 void Download::publish() {
   end_file();
-  // A rename would replace a file, so an empty one of our own claims the name first.
-  if (!is_folder_ && !Descriptor(open(destination_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) {
-    errno == EEXIST ? fail_as_taken() : fail_system("create", destination_.string());
-  }
-  if (rename(content().c_str(), destination_.c_str()) == 0) return;
-  const int cause = errno;
-  if (!is_folder_) unlink(destination_.c_str());
-  if (cause == ENOTEMPTY || cause == EEXIST || cause == ENOTDIR) fail_as_taken();
-  errno = cause;
-  fail_system("create", destination_.string());
-}
-
-void Download::fail_as_taken() const {
-  fail(ErrorCode::bad_request, "{} already exists; remove it or choose another name", destination_.string());
+  destination_.publish(content());
 }
 
 }  // namespace rankscope::client

@@ -1,6 +1,5 @@
 #include "client/output/output.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -70,29 +69,5 @@ void Output::discard() {
 }
 
 unsigned Output::terminal_width() const { return client::terminal_width(descriptor_); }
-
-void write_file(const std::filesystem::path& path, std::string_view content, Audience audience) {
-  std::error_code ignored;
-  const auto status = std::filesystem::symlink_status(path, ignored);
-  const bool in_place = exists(status) && !is_regular_file(status);
-  if (in_place && audience == Audience::owner) {
-    fail(ErrorCode::bad_request, "{} is not a plain file, so it cannot be kept private; choose another name",
-         path.string());
-  }
-  const std::string written = in_place ? path.string() : fmt::format("{}.{}.part", path.string(), getpid());
-  const Descriptor file(open(written.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (in_place ? O_TRUNC : O_EXCL),
-                             audience == Audience::owner ? 0600 : 0666));
-  if (!file) fail_system("write to", path.string());
-  if (in_place) return write_all(file.get(), content, path.string());
-  try {
-    write_all(file.get(), content, path.string());
-    if (fsync(file.get()) != 0 || rename(written.c_str(), path.c_str()) != 0) {
-      fail_system("write to", path.string());
-    }
-  } catch (...) {
-    unlink(written.c_str());
-    throw;
-  }
-}
 
 }  // namespace rankscope::client

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdio>
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -36,11 +35,5 @@ class Output {
   bool holding_ = false;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> held_{nullptr, std::fclose};
 };
-
-enum class Audience { anyone, owner };
-
-/// The file appears whole or not at all, unless it is a link, a device or a pipe. Those cannot be private.
-void write_file(const std::filesystem::path& path, std::string_view content,
-                Audience audience = Audience::anyone);
 
 }  // namespace rankscope::client

@@ -1,5 +1,8 @@
 #include "server/app/front.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <filesystem>
 #include <fstream>
@@ -11,6 +14,7 @@
 #include "server/app/port.h"
 #include "server/app/process.h"
 #include "server/app/standard_streams.h"
+#include "server/store/layout.h"
 
 namespace rankscope::app {
 namespace {
@@ -23,18 +27,41 @@ std::string read_category_rules(const std::string& path) {
   return rules;
 }
 
+bool is_standard_input(const std::string& path) {
+  struct stat input {};
+  struct stat named {};
+  return ::fstat(STDIN_FILENO, &input) == 0 && ::stat(path.c_str(), &named) == 0 &&
+         input.st_dev == named.st_dev && input.st_ino == named.st_ino;
+}
+
 ImportOptions import_options(const Options& options) {
   ImportOptions import = options.import;
-  if (!options.categories_file.empty()) import.category_rules = read_category_rules(options.categories_file);
+  if (options.categories_file.empty()) return import;
+  if ((options.stdio || options.exit_with_stdin) && is_standard_input(options.categories_file)) {
+    fail(ErrorCode::bad_request,
+         "the category rules cannot come from {}, since the server's standard input is in use; put them in a "
+         "file",
+         options.categories_file);
+  }
+  import.category_rules = read_category_rules(options.categories_file);
   return import;
 }
 
 std::vector<std::string> reading_options(const Options& options) {
   std::vector<std::string> words;
   if (!options.time_unit.empty()) words.push_back("--time-unit=" + options.time_unit);
-  if (!options.categories_file.empty())
+  if (!options.categories_file.empty() && !is_store(options.traces.front()))
     words.push_back("--categories=" + std::filesystem::absolute(options.categories_file).string());
   return words;
+}
+
+/// Nothing if the user has named none.
+std::optional<Destination> named_connection_file(const Options& options) {
+  if (options.connection_file.empty()) return std::nullopt;
+  std::vector<std::string> sources = options.traces;
+  sources.insert(sources.end(), options.baselines.begin(), options.baselines.end());
+  sources.push_back(options.categories_file);
+  return ConnectionFile::destination(options.connection_file, sources);
 }
 
 /// Shared with the engine's callbacks, which may come after the server has stopped.
@@ -48,6 +75,7 @@ class Front : public std::enable_shared_from_this<Front> {
   /// Call it before `run`, which must follow even if this throws.
   void start() {
     const auto self = shared_from_this();
+    const std::optional<Destination> named = named_connection_file(options_);
     engine_.open(
         {.paths = options_.traces,
          .baseline_paths = options_.baselines,
@@ -60,11 +88,10 @@ class Front : public std::enable_shared_from_this<Front> {
       return server_.serve_descriptors(streams_->open_input(), streams_->open_output());
     }
     const Endpoint endpoint = open_port(server_, options_);
-    const bool is_named = !options_.connection_file.empty();
-    file_.emplace(is_named ? options_.connection_file : default_connection_path(endpoint.port).string(),
+    file_.emplace(named ? *named : ConnectionFile::destination(default_connection_path(endpoint.port)),
                   endpoint);
     if (!options_.quiet) return announce(endpoint, file_->path());
-    if (!is_named) say(file_->path().string() + '\n');
+    if (!named) say(file_->path().string() + '\n');
   }
 
   /// Runs `work`. If it throws, that is the server's failure, and ends it.

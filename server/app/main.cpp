@@ -39,8 +39,10 @@ int main(int argc, char** argv) {
   using namespace rankscope;
   app::prepare_process();
   try {
-    const auto cluster = join_cluster();
-    const int status = app::run_command(*cluster, app::parse_options(argc, argv));
+    const auto command = app::parse_options(argc, argv);
+    const auto* options = std::get_if<app::Options>(&command);
+    const auto cluster = join_cluster(options != nullptr ? options->expected_ranks : 0);
+    const int status = app::run_command(*cluster, command);
     if (status != 0) cluster->fail_job(status);
     return status;
   } catch (...) {

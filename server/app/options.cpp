@@ -3,8 +3,10 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <climits>
 
 #include "common/error.h"
+#include "common/system.h"
 #include "common/units.h"
 #include "common/version.h"
 
@@ -60,8 +62,7 @@ void add_trace_options(CLI::App& app, Options& options) {
                options.import.read.time_unit_ns = parse_duration("1" + text);
              });
   app.add_option("--categories", options.categories_file, "Rules that put functions in categories")
-      ->type_name("FILE")
-      ->envname("RANKSCOPE_CATEGORIES");
+      ->type_name("FILE");
   app.add_flag("--align-clocks", options.import.align_clocks,
                "Repair the skew between the processes' clocks");
   app.add_option("--cache-dir", options.import.cache_dir,
@@ -111,6 +112,10 @@ void add_running_options(CLI::App& app, Options& options) {
                if (timeout > 0) options.idle_timeout = timeout;
              });
   app.add_flag("--exit-with-stdin", options.exit_with_stdin, "End when standard input closes");
+  app.add_option("--expect-ranks", options.expected_ranks,
+                 "Fail unless the launcher makes one job of so many")
+      ->check(CLI::Range(1, INT_MAX).description(""))
+      ->type_name("N");
   app.add_flag("-q,--quiet", options.quiet, "Print neither progress nor how to connect");
   app.add_flag("--list-caches", options.list_caches, "Print the caches as JSON, for `rankscope cache list`");
   app.add_flag("--clear-caches", options.clear_caches, "The same, and remove them");
@@ -147,6 +152,8 @@ std::variant<Options, EarlyExit> parse_options(int argc, const char* const* argv
   } catch (const CLI::ParseError& error) {
     return EarlyExit{kExitUsage, fmt::format("{} (see rankscope-server --help)", error.what())};
   }
+  options.import.rules_are_default = app.count("--categories") == 0;
+  if (options.import.rules_are_default) options.categories_file = environment("RANKSCOPE_CATEGORIES");
   return options;
 }
 

@@ -35,6 +35,7 @@ struct Options {
 
   std::optional<Time> idle_timeout;
   bool exit_with_stdin = false;
+  int expected_ranks = 0;  ///< 0 if only the launcher knows.
   bool quiet = false;
 };
 

@@ -36,6 +36,7 @@ class Cluster {
 
 /// Joins the MPI job if a launcher started this process; otherwise it is a cluster of one, without MPI.
 /// Call it once, on the main thread. Destroying the result leaves the job.
-std::unique_ptr<Cluster> join_cluster();
+/// Throws unless the job has `expected_ranks`; if that is 0, when the launcher's processes stay apart.
+std::unique_ptr<Cluster> join_cluster(int expected_ranks);
 
 }  // namespace rankscope

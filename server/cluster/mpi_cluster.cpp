@@ -206,4 +206,13 @@ class MpiCluster final : public Cluster {
 
 std::unique_ptr<Cluster> join_mpi_job() { return std::make_unique<MpiCluster>(); }
 
+std::string mpi_library_name() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  text.resize(std::min(text.find_first_of(",\n"), text.find('\0')));
+  std::ranges::replace(text, '\t', ' ');
+  return text;
+}
+
 }  // namespace rankscope

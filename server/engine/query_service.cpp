@@ -37,9 +37,11 @@ class RunningQuery final : public Query {
       replies_made_ = 0;
       try {
         channel_.wait_for_room(task_.cancelled());
-        trace().check_sources();
-        return answer_request(*this, request);
+        check_sources();
+        answer_request(*this, request);
+        return check_sources();
       } catch (const Error& error) {
+        if (error.code() == ErrorCode::corrupt) check_sources();
         if (error.code() != ErrorCode::corrupt || !traces_.rebuild(trace_named_by(error))) throw;
       }
     }
@@ -73,6 +75,12 @@ class RunningQuery final : public Query {
   bool has_row(std::uint32_t row) const override { return row < rows_sent_.size() && rows_sent_[row]; }
 
  private:
+  /// Before an answer, and again before it counts as whole.
+  void check_sources() const {
+    served_->trace->check_sources();
+    if (baseline_) baseline_->trace->check_sources();
+  }
+
   const ServedTrace& trace_named_by(const Error& damage) const {
     const std::string_view message = damage.what();
     return baseline_ && message.starts_with(baseline_->trace->store().folder + '/') ? *baseline_ : *served_;
@@ -114,7 +122,6 @@ struct Client {
     std::string last;
     try {
       RunningQuery(task, traces, *channel, {request.id(), compression}).answer(request);
-      MappedFile::check_none_was_cut();
       pb::Reply reply;
       reply.set_last(true);
       last = ReplyFormat{request.id()}.serialize(reply);

@@ -5,10 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "common/staging.h"
 #include "server/derive/subtrace.h"
 #include "server/import/options.h"
 #include "server/import/run_file.h"
-#include "server/import/staging.h"
 #include "server/import/warnings.h"
 
 namespace rankscope {

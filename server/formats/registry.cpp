@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <filesystem>
+#include <map>
 #include <set>
 
 #include "common/error.h"
@@ -63,7 +66,63 @@ void require_one_format(const Reader& reader, const std::vector<std::string>& pa
   }
 }
 
+/// How many levels below one of `paths` the deepest of `folders` lies.
+int depth_below(const std::vector<std::string>& paths, const std::set<std::string>& folders) {
+  std::ptrdiff_t depth = 0;
+  for (const std::string& path : paths) {
+    for (const std::string& folder : folders) {
+      if (folder.starts_with(path + '/'))
+        depth = std::max(depth, std::count(folder.begin() + std::ssize(path), folder.end(), '/'));
+    }
+  }
+  return static_cast<int>(depth);
+}
+
+/// Empty unless the file by itself opens as a trace.
+std::string format_of_file(const std::string& path) {
+  try {
+    const auto reader = try_openers({path}, {});
+    return reader ? reader->format() : "";
+  } catch (const Error&) {
+    return "";
+  }
+}
+
 }  // namespace
+
+std::vector<Omission> find_omissions(const std::vector<std::string>& paths, const Reader& reader) {
+  std::set<std::string> known;
+  std::set<std::string> folders;
+  for (std::string& file : reader.source_files()) {
+    folders.insert(std::filesystem::path(file).parent_path());
+    known.insert(std::move(file));
+  }
+  for (std::string& file : reader.skipped_files()) known.insert(std::move(file));
+  const FolderRest rest = rest_of_folders(paths, depth_below(paths, folders), known);
+
+  std::vector<Omission> omissions;
+  omissions.reserve(rest.unreadable.size());
+  for (const auto& [path, reason] : rest.unreadable) {
+    omissions.push_back(
+        {"unreadable_file",
+         fmt::format("a file or folder cannot be read, so a part of the run may be missing (first {}: {})",
+                     path, reason)});
+  }
+  // This runs at every opening, and some tools leave a further file of one sort for each of a million
+  // threads.
+  constexpr int kMostTriedOfSuffix = 16;
+  std::map<std::string, int> tried;
+  for (const std::filesystem::path file : rest.files) {
+    if (!folders.contains(file.parent_path()) || ++tried[file.extension()] > kMostTriedOfSuffix) continue;
+    const std::string format = format_of_file(file);
+    if (format.empty() || format == reader.format()) continue;
+    omissions.push_back(
+        {"other_trace", fmt::format("the folder was read as {}, and a trace in another format was left out; "
+                                    "name it to open it (first {}, in {})",
+                                    reader.format(), file.string(), format)});
+  }
+  return omissions;
+}
 
 std::unique_ptr<Reader> open_reader(const std::vector<std::string>& paths, const ReadOptions& options) {
   if (paths.empty()) fail(ErrorCode::bad_request, "no trace was given; name a file or a folder");
@@ -72,7 +131,13 @@ std::unique_ptr<Reader> open_reader(const std::vector<std::string>& paths, const
   }
   auto reader = try_openers(paths, options);
   if (!reader && paths.size() == 1) reader = try_below(paths.front(), options);
-  if (!reader) explain_refusal(paths);
+  if (!reader) {
+    if (const auto unreadable = rest_of_folders(paths, 0, {}).unreadable; !unreadable.empty()) {
+      fail(ErrorCode::system, "there is no trace in what can be read, and {} cannot be: {}",
+           unreadable[0].path, unreadable[0].reason);
+    }
+    explain_refusal(paths);
+  }
   if (paths.size() > 1) require_one_format(*reader, paths, options);
   return reader;
 }

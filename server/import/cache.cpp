@@ -5,12 +5,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
 #include "common/error.h"
+#include "common/staging.h"
 #include "common/system.h"
 #include "common/version.h"
 #include "server/import/source.h"
-#include "server/import/staging.h"
 #include "server/model/pack.h"
 #include "server/store/layout.h"
 
@@ -21,6 +22,8 @@ using Path = std::filesystem::path;
 
 constexpr std::string_view kCacheSuffix = ".rankscope";
 constexpr std::string_view kBesideTrace = ".rankscope-cache";
+/// Backup programs know this file and its first line, and pass its folder over.
+constexpr std::string_view kCacheTagFile = "CACHEDIR.TAG";
 
 Path user_cache_root() {
   const char* xdg = std::getenv("XDG_CACHE_HOME");
@@ -78,7 +81,7 @@ bool describe_cache(const Path& folder, const std::vector<std::string>& wanted, 
   try {
     StoreRef store{folder};
     const Manifest manifest = read_manifest(store);
-    if (manifest.fingerprint == 0 || manifest.paths.empty()) return false;  // The user's own store.
+    if (manifest.paths.empty()) return matches;
     matches = matches || manifest.paths == wanted;
     entry.source = manifest.paths.front();
     entry.format = manifest.format;
@@ -94,6 +97,24 @@ bool has_cache_name(const Path& folder) {
   const std::string stem = folder.stem();
   return folder.extension() == kCacheSuffix && stem.size() > 16 &&
          stem.find_last_not_of("0123456789abcdef") == stem.size() - 17;
+}
+
+/// It names the folder, so it does not vouch for a copy that the user keeps under another name.
+std::string cache_tag(const Path& folder) {
+  return fmt::format("Signature: 8a477f597d28d172789f06886806bc55\n# rankscope can make {} again.\n",
+                     folder.filename().string());
+}
+
+bool is_own_cache(const Path& folder) {
+  if (!has_cache_name(folder) || !is_ours_alone(folder)) return false;
+  if (const std::string tag = cache_tag(folder); last_bytes(folder / kCacheTagFile, tag.size()) == tag)
+    return true;
+  try {
+    StoreRef store{folder};
+    return read_manifest(store).fingerprint != 0;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -134,8 +155,17 @@ Path cache_folder(const std::vector<std::string>& paths, std::string_view varian
   for (std::uint64_t attempt = 0;; ++attempt) {
     Path folder = root / fmt::format("{}-{:016x}{}", name, link_key(key, attempt).low, kCacheSuffix);
     struct stat status {};
-    if (lstat(folder.c_str(), &status) != 0 || is_ours_alone(folder)) return folder;
+    if (lstat(folder.c_str(), &status) != 0 || is_own_cache(folder)) return folder;
   }
+}
+
+Destination cache_destination(const Path& folder) {
+  return {folder, {.name = "cache", .is_folder = true, .is_own = is_own_cache}};
+}
+
+void mark_as_cache(const Path& draft, const Path& folder) {
+  if (!(std::ofstream(draft / kCacheTagFile) << cache_tag(folder) << std::flush))
+    fail_system("write in", folder.parent_path().string());
 }
 
 std::vector<CacheEntry> list_caches(const std::vector<std::string>& paths, const std::string& cache_dir) {
@@ -145,8 +175,7 @@ std::vector<CacheEntry> list_caches(const std::vector<std::string>& paths, const
     std::error_code ignored;
     for (const auto& folder : std::filesystem::directory_iterator(root, ignored)) {
       CacheEntry entry;
-      if (has_cache_name(folder) && is_ours_alone(folder) && describe_cache(folder, wanted, entry))
-        entries.push_back(entry);
+      if (is_own_cache(folder) && describe_cache(folder, wanted, entry)) entries.push_back(entry);
     }
   }
   std::ranges::sort(entries, {}, &CacheEntry::path);
@@ -155,7 +184,7 @@ std::vector<CacheEntry> list_caches(const std::vector<std::string>& paths, const
 
 std::vector<CacheEntry> clear_caches(const std::vector<std::string>& paths, const std::string& cache_dir) {
   std::vector<CacheEntry> entries = list_caches(paths, cache_dir);
-  for (const CacheEntry& entry : entries) StagingFolder::discard(entry.path);
+  for (const CacheEntry& entry : entries) cache_destination(entry.path).remove();
   for (const Path& root : cache_roots(absolute_paths(paths), cache_dir)) {
     StagingFolder::sweep(root);
     if (root.filename() == kBesideTrace) rmdir(root.c_str());

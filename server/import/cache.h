@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/destination.h"
 #include "server/import/source.h"
 
 /// Where caches lie. A cache is a store whose manifest has the fingerprint of its source files.
@@ -14,10 +15,16 @@ namespace rankscope {
 /// clock repair may make something else of the same files.
 std::uint64_t fingerprint_of(const SourceFiles& files);
 
-/// The folder for the cache of a trace, whose parent this makes. If it exists, this user made it and nobody
-/// else can write to it. `variant` is all else that the cache depends on.
+/// The folder for the cache of a trace, whose parent this makes. If it exists, it is a cache that this user
+/// made and nobody else can write to. `variant` is all else that the cache depends on.
 std::filesystem::path cache_folder(const std::vector<std::string>& paths, std::string_view variant,
                                    const std::string& cache_dir);
+
+/// The place of the cache in `folder`.
+Destination cache_destination(const std::filesystem::path& folder);
+/// Says in `draft` that it will be the cache in `folder`. That tells it from a user's store, even once its
+/// manifest is damaged.
+void mark_as_cache(const std::filesystem::path& draft, const std::filesystem::path& folder);
 
 struct CacheEntry {
   std::string path;

@@ -4,10 +4,11 @@
 #include <filesystem>
 
 #include "common/error.h"
+#include "common/staging.h"
 #include "common/text.h"
 #include "server/import/cache.h"
 #include "server/import/reindex.h"
-#include "server/import/staging.h"
+#include "server/import/warnings.h"
 #include "server/model/categories.h"
 #include "server/model/pack.h"
 
@@ -48,6 +49,7 @@ std::shared_ptr<const Trace> open_everywhere(Executor& executor, const std::stri
   read_manifest(store);
   auto trace = Trace::shared(store, executor.front().cache);
   for (const std::uint32_t number : trace->manifest().files) trace->file(number);
+  trace->check_sources();
   run_everywhere(executor, kOpenPart, store);
   return trace;
 }
@@ -74,41 +76,43 @@ std::shared_ptr<const Trace> open_or_build(Executor& executor, const std::string
     StagingFolder::sweep(std::filesystem::path(folder).parent_path());
     return cached;
   }
+  const Destination cache = cache_destination(folder);
   // Another server may have published it since, and that one must not be pulled away.
-  if (is_store(folder) && (rebuild || !open_if_current(executor, folder, fingerprint)))
-    StagingFolder::discard(folder);
+  if (is_store(folder) && (rebuild || !open_if_current(executor, folder, fingerprint))) cache.remove();
 
-  StagingFolder staging(folder, true);
+  const StagingFolder staging(folder, true);
   build(staging.path());
-  while (!staging.publish()) {
+  mark_as_cache(staging.path(), folder);
+  while (!cache.try_publish(staging.path())) {
     if (auto theirs = open_if_current(executor, folder, fingerprint)) return theirs;
-    StagingFolder::discard(folder);
+    cache.remove();
   }
   return open_everywhere(executor, folder);
 }
 
 /// Fails if a source file changes meanwhile, since the store would then mix two traces.
 void build_from_steady_files(Executor& executor, BuildRequest request) {
-  const SourceFiles files = SourceFiles::of(*request.reader);
+  const std::vector<std::string> files = request.reader->source_files();
   const auto state_of = [](const std::string& file) { return fingerprint_of({.read = {file}}); };
-  std::vector<std::uint64_t> states(files.read.size());
-  std::ranges::transform(files.read, states.begin(), state_of);
+  std::vector<std::uint64_t> states(files.size());
+  std::ranges::transform(files, states.begin(), state_of);
   build_store(executor, std::move(request));
   for (std::size_t i = 0; i < states.size(); ++i) {
-    if (state_of(files.read[i]) == states[i]) continue;
+    if (state_of(files[i]) == states[i]) continue;
     fail(ErrorCode::unavailable,
-         "{} changed while it was read; try again once nothing writes to it, or open a copy", files.read[i]);
+         "{} changed while it was read; try again once nothing writes to it, or open a copy", files[i]);
   }
 }
 
 /// The copy is sound: a damaged index is made again, and any other damage is thrown.
 void copy_store(Executor& executor, const std::string& from, const std::string& to) {
   StoreRef store{from};
-  const Manifest manifest = read_manifest(store);
+  Manifest manifest = read_manifest(store);
   if (!manifest.sources.empty())
     fail(ErrorCode::bad_request, "{} is a cache that needs its source; import the source itself", from);
   if (const auto damage = find_damage(executor, store, manifest, StorePart::data)) throw Error(*damage);
-  if (find_damage(executor, store, manifest, StorePart::index))
+  const bool is_cache = std::exchange(manifest.fingerprint, 0) != 0;  // The copy is the user's own.
+  if (is_cache || find_damage(executor, store, manifest, StorePart::index))
     return reindex(executor, store, manifest, to, std::filesystem::copy_options::none);
   std::filesystem::copy(from, to);
 }
@@ -129,21 +133,13 @@ void check_options_fit(StoreRef named, const ImportOptions& options, RankCache& 
   };
   read_manifest(named);
   if (options.read.time_unit_ns) refuse("--time-unit");
-  if (options.category_rules.empty()) return;
+  if (options.category_rules.empty() || options.rules_are_default) return;
   const Trace store(named, cache);
   const CategoryRules rules(options.category_rules);
   for (FunctionId function = 0; function < store.functions().size(); ++function) {
     if (rules.match(store.function_name(function)).value_or(store.category(function)) !=
         store.category(function))
       refuse("--categories");
-  }
-}
-
-void check_output_is_free(const std::string& output) {
-  std::error_code ignored;
-  if (std::filesystem::exists(output, ignored) &&
-      !(std::filesystem::is_directory(output) && std::filesystem::is_empty(output))) {
-    fail(ErrorCode::bad_request, "{} already exists; remove it or choose another name", output);
   }
 }
 
@@ -162,10 +158,8 @@ Importer::Importer(Source source, ImportOptions options, RankCache& cache)
     fail(ErrorCode::bad_request, "{} is a store, which cannot be joined with other traces; name it alone",
          source_.paths.front());
   }
-  if (!options_.output.empty()) {
-    options_.output = absolute_paths({options_.output}).front();
-    check_output_is_free(options_.output);
-  }
+  if (!options_.output.empty())
+    output_.emplace(options_.output, OutputKind{.name = "store", .is_folder = true}, source_.paths);
   if (is_store_) {
     check_options_fit({source_.paths.front()}, options_, cache);
   } else {
@@ -175,19 +169,22 @@ Importer::Importer(Source source, ImportOptions options, RankCache& cache)
 
 std::shared_ptr<const Trace> Importer::open(Executor& executor, const OnProvisional& on_provisional,
                                             bool rebuild) {
-  if (!options_.output.empty()) return write_output(executor);
+  if (output_) return write_output(executor);
   return is_store_ ? open_store(executor, rebuild) : open_cached(executor, on_provisional, rebuild);
 }
 
 BuildRequest Importer::build_request(Executor& executor) {
   std::shared_ptr<Reader> reader =
       reader_ ? std::exchange(reader_, nullptr) : source_.open(executor.front().cache);
-  return {
-      .source = source_,
-      .reader = std::move(reader),
-      .options = options_,
-      .manifest = {
-          .name = title_of(source_.paths), .paths = source_.paths, .clocks_aligned = options_.align_clocks}};
+  WarningLog warnings;
+  for (const Omission& omission : source_.omissions(*reader)) warnings.add(omission.kind, omission.message);
+  return {.source = source_,
+          .reader = std::move(reader),
+          .options = options_,
+          .manifest = {.name = title_of(source_.paths),
+                       .paths = source_.paths,
+                       .clocks_aligned = options_.align_clocks,
+                       .warnings = warnings.sorted()}};
 }
 
 std::string Importer::own_cache_folder() const {
@@ -198,13 +195,13 @@ std::string Importer::own_cache_folder() const {
 
 std::shared_ptr<const Trace> Importer::open_if_cached(Executor& executor) const {
   if (!can_rebuild() || !reader_) return nullptr;
-  return open_if_current(executor, own_cache_folder(), fingerprint_of(SourceFiles::of(*reader_)));
+  return open_if_current(executor, own_cache_folder(), fingerprint_of(source_.files(*reader_)));
 }
 
 std::shared_ptr<const Trace> Importer::open_cached(Executor& executor, const OnProvisional& on_provisional,
                                                    bool rebuild) {
   BuildRequest request = build_request(executor);
-  const std::uint64_t fingerprint = fingerprint_of(SourceFiles::of(*request.reader));
+  const std::uint64_t fingerprint = fingerprint_of(source_.files(*request.reader));
   request.manifest.fingerprint = fingerprint;
   request.on_provisional = on_provisional;
   return open_or_build(executor, own_cache_folder(), fingerprint, rebuild, [&](const std::string& folder) {
@@ -252,7 +249,7 @@ std::shared_ptr<const Trace> Importer::open_reindexed(Executor& executor) {
 }
 
 std::shared_ptr<const Trace> Importer::write_output(Executor& executor) {
-  StagingFolder staging(options_.output, false);
+  const StagingFolder staging(output_->path(), false);
   if (is_store_) {
     copy_store(executor, source_.paths.front(), staging.path());
   } else {
@@ -261,8 +258,8 @@ std::shared_ptr<const Trace> Importer::write_output(Executor& executor) {
     request.self_contained = true;
     build_from_steady_files(executor, std::move(request));
   }
-  while (!staging.publish()) check_output_is_free(options_.output);
-  return open_everywhere(executor, options_.output);
+  output_->publish(staging.path());
+  return open_everywhere(executor, output_->path());
 }
 
 }  // namespace rankscope

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/destination.h"
 #include "server/import/store_builder.h"
 
 namespace rankscope {
@@ -21,7 +22,7 @@ class Importer {
                                     bool rebuild = false);
   /// Null unless `open` would find a current cache.
   std::shared_ptr<const Trace> open_if_cached(Executor& executor) const;
-  bool can_rebuild() const { return options_.output.empty(); }
+  bool can_rebuild() const { return !output_; }
 
  private:
   std::shared_ptr<const Trace> open_cached(Executor& executor, const OnProvisional& on_provisional,
@@ -35,6 +36,7 @@ class Importer {
 
   Source source_;
   ImportOptions options_;
+  std::optional<Destination> output_;
   bool is_store_;
   std::shared_ptr<Reader> reader_;     ///< Until it has been used.
   std::optional<StoreRef> reindexed_;  ///< The cache that stands in for the store.

@@ -11,6 +11,8 @@ struct ImportOptions {
   ReadOptions read;
   /// The text of the user's category rules, which come before the built-in ones.
   std::string category_rules;
+  /// They come from the environment, not from the command, so a store that they do not fit opens as it is.
+  bool rules_are_default = false;
   /// What one rank may hold in memory for sorting and matching; the rest spills beside the store.
   std::uint64_t memory_bytes = std::uint64_t{256} << 20;
   /// Empty: beside the trace, or the user's cache folder where that is not writable.

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "server/formats/registry.h"
 #include "server/store/layout.h"
 
 namespace rankscope {
@@ -26,7 +25,17 @@ std::unique_ptr<Reader> Source::open(RankCache& cache) const {
 SourceFiles Source::files(RankCache& cache) const {
   if (derivation.empty() && paths.size() == 1 && is_store(paths[0]))
     return {.read = {StoreRef{paths[0]}.manifest_path()}};
-  return SourceFiles::of(*open(cache));
+  return files(*open(cache));
+}
+
+SourceFiles Source::files(const Reader& reader) const {
+  SourceFiles found{reader.source_files(), reader.skipped_files()};
+  for (const Omission& omission : omissions(reader)) found.skipped.push_back(omission.message);
+  return found;
+}
+
+std::vector<Omission> Source::omissions(const Reader& reader) const {
+  return derivation.empty() ? find_omissions(paths, reader) : std::vector<Omission>();
 }
 
 }  // namespace rankscope

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "server/formats/registry.h"
 #include "server/model/job.h"
 #include "server/model/reader.h"
 
@@ -16,7 +17,6 @@ struct SourceFiles {
   std::vector<std::string> read;
   std::vector<std::string> skipped;
 
-  static SourceFiles of(const Reader& reader) { return {reader.source_files(), reader.skipped_files()}; }
   auto fields() { return std::tie(read, skipped); }
 };
 
@@ -32,6 +32,9 @@ struct Source {
   std::unique_ptr<Reader> open(RankCache& cache) const;
   /// The paths may also name a store.
   SourceFiles files(RankCache& cache) const;
+  /// These take a reader that `open` has made.
+  SourceFiles files(const Reader& reader) const;
+  std::vector<Omission> omissions(const Reader& reader) const;
   auto fields() { return std::tie(paths, options.time_unit_ns, derivation, argument, copies_store); }
 };
 

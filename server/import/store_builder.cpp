@@ -76,6 +76,8 @@ class StoreBuilder {
     const auto catalog = create_data_file(store_, catalog_number);
     merged_ = build_catalog(std::move(writers), request_.source.copies_store ? nullptr : &rules, *catalog,
                             manifest_);
+    for (const Warning& given : manifest_.warnings)
+      merged_.warnings.add(given.kind, given.message, given.count);
     catalog->finish();
 
     index_all_tracks();

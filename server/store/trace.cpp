@@ -1,5 +1,7 @@
 #include "server/store/trace.h"
 
+#include <sys/stat.h>
+
 #include "common/error.h"
 #include "server/model/pack.h"
 
@@ -11,13 +13,14 @@ namespace {
 constexpr std::size_t kFilesMappedAtOnce = 256;
 constexpr std::uint32_t kMostDataFiles = 1U << 22;
 constexpr std::size_t kSourcesKeptOpen = 16;
-constexpr std::size_t kSourcesCheckedAtOnce = 16;
+
+[[noreturn]] void fail_as_changed(const std::string& path) {
+  fail(ErrorCode::unavailable,
+       "{} was cut short, changed or removed while it was open; start the server again", path);
+}
 
 void check_unchanged(const SourceFile& file) {
-  if (SourceFile::at(file.path) != file) {
-    fail(ErrorCode::unavailable, "{} has changed since the trace was opened; start the server again",
-         file.path);
-  }
+  if (SourceFile::at(file.path) != file) fail_as_changed(file.path);
 }
 
 }  // namespace
@@ -99,16 +102,42 @@ const OpenSource& Trace::source(std::uint32_t number) const {
   return *force(lazy, [&] { return opened; });
 }
 
+Trace::FileState Trace::FileState::at(std::string path) {
+  struct stat status {};
+  stat(path.c_str(), &status);
+  return {std::move(path), status.st_ino, status.st_size,
+          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
+          status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
+}
+
 void Trace::check_sources() const {
   MappedFile::check_none_was_cut();
-  const std::size_t count = manifest_.sources.size();
-  for (std::size_t i = 0; i < std::min(count, kSourcesCheckedAtOnce); ++i) {
-    try {
-      check_unchanged(manifest_.sources[next_source_to_check_ % count].file);
-    } catch (const Error& error) {
-      fail(ErrorCode::unavailable, "{}", error.what());
+  const auto& sources = force(source_states_, [&] {
+    std::vector<FileState> states;
+    for (const RecordSource& mapped : manifest_.sources) {
+      const FileState& now = states.emplace_back(FileState::at(mapped.file.path));
+      if (SourceFile{now.path, static_cast<std::uint64_t>(now.size), now.modified_ns} != mapped.file)
+        fail_as_changed(now.path);
     }
-    ++next_source_to_check_;  // Not reached for a changed one, so that every later query fails too.
+    return states;
+  });
+  for (const FileState& first : sources) {
+    if (FileState::at(first.path) != first) fail_as_changed(first.path);
+  }
+  // A page's checksum is checked only once, so it would miss a store that is copied over this one. Files that
+  // are renamed or removed stay mapped as they were, and a cache is never written to but by a rename.
+  if (manifest_.fingerprint != 0 || store_.provisional()) return;
+  const auto& own_files = force(file_states_, [&] {
+    std::vector<FileState> states;
+    states.reserve(manifest_.files.size());
+    for (const std::uint32_t number : manifest_.files)
+      states.push_back(FileState::at(store_.data_path(number)));
+    return states;
+  });
+  for (const FileState& first : own_files) {
+    const FileState now = FileState::at(first.path);
+    if (now.inode == first.inode && (now.size != first.size || now.modified_ns != first.modified_ns))
+      fail_as_changed(first.path);
   }
 }
 

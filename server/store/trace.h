@@ -87,7 +87,8 @@ class Trace {
     return {file(extent.file), extent.offset, extent.size / sizeof(T)};
   }
 
-  /// Throws if a source that is read in place has been written to since it was indexed.
+  /// Throws if any source that is read in place, or any file of a user's store, has been written to since the
+  /// first call, or the source since it was indexed. It costs a `stat` for each.
   void check_sources() const;
 
  private:
@@ -99,6 +100,19 @@ class Trace {
   };
   template <class T, class Make>
   const T& force(Lazy<T>& lazy, Make make) const;
+
+  /// All zero for a missing file. The time of the last change of status also tells of a file that was
+  /// rewritten and given its old time of modification.
+  struct FileState {
+    std::string path;
+    std::uint64_t inode = 0;
+    std::int64_t size = 0;
+    std::int64_t modified_ns = 0;
+    std::int64_t changed_ns = 0;
+
+    static FileState at(std::string path);
+    bool operator==(const FileState&) const = default;
+  };
 
   struct Events {
     std::vector<RecordTable<Message>> messages;
@@ -120,7 +134,8 @@ class Trace {
   mutable std::vector<Lazy<std::shared_ptr<OpenSource>>> sources_;
   mutable std::vector<Lazy<std::span<const ContextId>>> translations_;
   mutable Lazy<Events> events_;
-  mutable std::atomic<std::size_t> next_source_to_check_ = 0;
+  mutable Lazy<std::vector<FileState>> source_states_;
+  mutable Lazy<std::vector<FileState>> file_states_;
 
   CheckedArray<std::uint64_t> string_ends_;
   CheckedArray<FunctionRecord> functions_;

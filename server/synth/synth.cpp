@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/destination.h"
 #include "common/error.h"
+#include "common/staging.h"
 #include "server/synth/solver.h"
 #include "server/synth/training.h"
 #include "server/synth/writers.h"
@@ -51,14 +53,13 @@ std::uint64_t steps_for_events(const Options& options) {
   return static_cast<std::uint64_t>(std::max(1.0, std::ceil((wanted - fixed) / per_step)));
 }
 
-void make_empty_folder(const fs::path& folder) {
+fs::path make_empty_folder(const fs::path& named) {
+  StagingFolder::sweep(named);
+  fs::path folder = Destination(named, {.name = "synthetic run", .is_folder = true}).path();
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) fail(ErrorCode::system, "cannot make the folder {}: {}", folder.string(), error.message());
-  if (!fs::is_empty(folder)) {
-    fail(ErrorCode::bad_request, "{} is not empty; name a new folder, or remove this one first",
-         folder.string());
-  }
+  if (error) fail(ErrorCode::system, "cannot make the folder {}: {}", named.string(), error.message());
+  return folder;
 }
 
 }  // namespace
@@ -66,16 +67,17 @@ void make_empty_folder(const fs::path& folder) {
 Truth synthesise(const fs::path& folder, Options options) {
   if (options.events) options.steps = steps_for_events(options);
   settle(options);
-  make_empty_folder(folder);
+  // It is built inside the folder, which may be the working folder or a disk of its own.
+  const fs::path place = make_empty_folder(folder);
+  const StagingFolder staging(place / "truth.json", false);
   Truth truth{.options = std::move(options)};
-  try {
-    constexpr std::array kWriters = {write_otf2, write_chrome, write_paje, write_hpctoolkit};  // By Format.
-    kWriters[static_cast<std::size_t>(truth.options.format)](folder, truth);
-    write_truth(truth, folder / "truth.json");
-  } catch (...) {
-    std::error_code ignored;
-    for (const auto& entry : fs::directory_iterator(folder, ignored)) fs::remove_all(entry, ignored);
-    throw;
+  constexpr std::array kWriters = {write_otf2, write_chrome, write_paje, write_hpctoolkit};  // By Format.
+  kWriters[static_cast<std::size_t>(truth.options.format)](staging.path(), truth);
+  write_truth(truth, staging.path() / "truth.json");
+  for (const fs::directory_entry& draft :
+       std::vector(fs::directory_iterator(staging.path()), fs::directory_iterator())) {
+    Destination(place / draft.path().filename(), {.name = "synthetic run", .is_folder = draft.is_directory()})
+        .publish(draft);
   }
   return truth;
 }

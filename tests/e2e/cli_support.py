@@ -11,7 +11,11 @@ import subprocess
 import termios
 from pathlib import Path
 
+import pytest
 from programs import TIMEOUT
+
+NOBODY = 65534
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
 # By format, what to open in a folder that `rankscope-synth` wrote.
 TRACE_IN_FOLDER = {"otf2": ".", "hpctoolkit": ".", "paje": "smpi.trace", "chrome": "ranks"}

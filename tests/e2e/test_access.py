@@ -102,7 +102,7 @@ def test_the_connection_file_is_private_and_complete(launch, plain_trace):
     server = launch(plain_trace, launcher=["sh", "-c", 'umask 0; exec "$@"', "sh"],
                     env={"RANKSCOPE_TOKEN": 'a&b "c"'})
     port = server.contact["port"]
-    assert server.contact == {"host": "127.0.0.1", "port": port, "token": 'a&b "c"',
+    assert server.contact == {"uid": os.geteuid(), "host": "127.0.0.1", "port": port, "token": 'a&b "c"',
                               "pid": server.process.pid,
                               "url": f"http://127.0.0.1:{port}/#token=a%26b%20%22c%22"}
     assert stat.S_IMODE(server.file.stat().st_mode) == 0o600

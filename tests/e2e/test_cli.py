@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import shutil
 
@@ -188,3 +189,26 @@ def test_shares_of_a_trace_of_counters_are_of_their_extent(rankscope, tmp_path):
     values = [{"ph": "C", "ts": time, "args": {"value": time}} for time in (0, 10, 20, 30)]
     trace = write_rank(tmp_path / "a.json", events=values)
     assert [row["value"] for row in rankscope.json("counters", trace, "--to", "50%", "--values")] == [0, 10]
+
+
+def test_all_percents_of_a_trace_hold_its_last_instant(rankscope, tmp_path):
+    run = write_trace(tmp_path / "run.json", [(1, "solve", 0, 100), (1, "Finalize", 100, 0)])
+    whole, shares, early, late = rankscope.batch(
+        run, ["slots", "slots --from 0% --to 100%", "slots --from 0% --to 50%", "slots --from 100%"])
+    assert shares == whole == early + late and len(whole) == 2
+
+
+def test_category_rules_are_not_awaited_on_the_servers_input(rankscope, trace):
+    for options in [(), ("-n", 2), ("--launcher", "env")]:
+        assert "put them in a file" in rankscope.run(
+            "info", trace, "--categories", "/dev/stdin", *options, input="io solve\n").stderr
+
+
+def test_only_typed_category_rules_refuse_a_store(rankscope, trace, tmp_path):
+    store, rules = tmp_path / "store", tmp_path / "rules"
+    rules.write_text("io solve\n")
+    rankscope.text("import", trace, "-o", store)
+    with_rules = {**os.environ, "RANKSCOPE_CATEGORIES": str(rules)}
+    assert rankscope.json("profile", store, env=with_rules) == rankscope.json("profile", store)
+    assert rankscope.json("profile", trace, env=with_rules) != rankscope.json("profile", store)
+    assert "--categories cannot change" in rankscope.run("info", store, "--categories", rules).stderr

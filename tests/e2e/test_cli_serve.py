@@ -1,19 +1,39 @@
 """`serve` and `view`: a source on a local port."""
 
+import contextlib
+import http.client
 import json
 import os
 import signal
+import socket
 import stat
+import subprocess
+import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
-from cli_support import processes_naming, running, terminal, two_ranks
+from cli_support import NOBODY, needs_root, processes_naming, running, terminal, two_ranks
 from programs import MPIRUN, TIMEOUT, wait_until
 from raw_protocol import WebSocketClient
 
 DIRECT_AND_RELAYED = pytest.mark.parametrize("options", [(), ("--launcher", "env")])
+
+
+def with_browser(record):
+    return {**os.environ, "BROWSER": f"sh -c 'ln -s \"$0\" {record}'"}
+
+
+def ticket_in(record):
+    wait_until(record.is_symlink)
+    return os.readlink(record)
+
+
+def redirect_of(url):
+    with contextlib.closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=TIMEOUT)) as connection:
+        connection.request("GET", urlsplit(url).path)
+        return connection.getresponse().getheader("Location")
 
 
 @DIRECT_AND_RELAYED
@@ -44,16 +64,41 @@ def test_serve_is_shared_by_clients_and_a_browser(rankscope, server, small_trace
 @DIRECT_AND_RELAYED
 def test_view_keeps_the_token_off_command_lines(rankscope, tmp_path, options):
     trace, file, opened = two_ranks(tmp_path), tmp_path / "served.json", tmp_path / "opened"
-    browser = f"sh -c 'ln -s \"$0\" {opened}'"
     command = [rankscope.path, "view", trace, "--connection-file", file, *options]
-    with running(command, env={**os.environ, "BROWSER": browser}) as view:
-        wait_until(opened.exists)
-        page, contact = Path(os.readlink(opened)), json.loads(file.read_text())
-        assert contact["url"] in page.read_text() and stat.S_IMODE(page.stat().st_mode) == 0o600
-        assert not processes_naming(contact["token"])
+    with running(command, env=with_browser(opened)) as view:
+        ticket = ticket_in(opened)
+        contact = json.loads(file.read_text())
+        assert contact["token"] not in ticket and not processes_naming(contact["token"])
+        with socket.create_connection(("127.0.0.1", urlsplit(ticket).port)):  # A browser's spare connection.
+            assert redirect_of(ticket + "0") is None
+            assert redirect_of(ticket) == contact["url"]
+        with pytest.raises(ConnectionError):
+            redirect_of(ticket)
         view.send_signal(signal.SIGINT)
         assert view.wait(TIMEOUT) == 0
-    assert not page.exists() and not processes_naming(trace)
+    assert not processes_naming(trace)
+
+
+@needs_root
+def test_a_ticket_serves_no_other_user(rankscope, server, tmp_path):
+    with running([rankscope.path, "view", server.source], env=with_browser(tmp_path / "opened")):
+        ticket = ticket_in(tmp_path / "opened")
+        fetch = "import sys, urllib.request; urllib.request.urlopen(sys.argv[1])"
+        other = subprocess.run([sys.executable, "-c", fetch, ticket], user=NOBODY, env={}, cwd="/",
+                               capture_output=True, text=True, timeout=TIMEOUT)
+        assert other.returncode == 1 and ("reset" in other.stderr or "closed connection" in other.stderr)
+        assert "#token=" in redirect_of(ticket)
+
+
+@needs_root
+def test_the_token_goes_to_no_other_user_who_has_the_port(rankscope, server, tmp_path):
+    listen = ("import socket; s = socket.create_server(('127.0.0.1', 0));"
+              "print(s.getsockname()[1], flush=True); print(s.accept()[0].recv(999))")
+    with running([sys.executable, "-c", listen], user=NOBODY, cwd="/") as other:
+        file = tmp_path / "stale.json"
+        file.write_text(json.dumps({**server.contact, "port": int(other.stdout.readline())}))
+        assert "belongs to another user" in rankscope.fails(1, "info", f"@{file}")
+        assert other.stdout.readline() == "b''\n"
 
 
 def test_view_without_a_display_prints_the_address(rankscope, server):

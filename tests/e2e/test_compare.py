@@ -1,8 +1,10 @@
 """`compare`."""
 
 import json
+import shutil
 
 import pytest
+from cli_support import TRACE_IN_FOLDER
 
 
 def write_run(path, ranks, calls):
@@ -70,3 +72,43 @@ def test_fail_above_sets_the_exit_status(rankscope, base, new):
     assert status(base, new, "--fail-above", "0%", "--function", "save") == 0
     assert status(base, new, "--fail-above", "5%", "--function", "misspelt") == 1
     assert status(base, new, "--fail-above", "5") == 2
+
+
+@pytest.mark.parametrize("words", [("--track-name", "nosuch"), ("--from", "1000s"), ("--base-from", "1000s")])
+def test_a_gate_that_compared_nothing_fails(rankscope, base, words):
+    assert "nothing to judge" in rankscope.fails(1, "compare", base, base, "--fail-above", "5%", *words)
+
+
+def test_a_gate_fails_on_an_empty_trace(rankscope, base, tmp_path):
+    empty = write_run(tmp_path / "empty.json", 0, [])
+    for sides in [(base, empty), (empty, base), (empty, empty)]:
+        done = rankscope.run("compare", *sides, "--fail-above", "5%")
+        assert done.returncode == 1 and "judge" in done.stderr
+
+
+@pytest.mark.parametrize("form, files, ending", [
+    ("chrome", "ranks/*", b""), ("otf2", "traces/*.evt", b""), ("hpctoolkit", "experiment.mt", b""),
+    ("paje", "smpi.trace", b""), ("paje", "smpi.trace", b"\n")])
+def test_a_gate_fails_on_a_cut_run(rankscope, synth, start_server, tmp_path, form, files, ending):
+    folder = synth("--format", form, "--ranks", 4, "--steps", 20)
+    for file in shutil.copytree(folder, tmp_path / "cut").glob(files):
+        fifth = file.read_bytes()[:file.stat().st_size // 5]
+        file.write_bytes(fifth[:fifth.rindex(ending) + len(ending)])
+    whole, cut = folder / TRACE_IN_FOLDER[form], tmp_path / "cut" / TRACE_IN_FOLDER[form]
+    assert rankscope.run("compare", whole, whole, "--fail-above", "5%").returncode == 0
+    for sides, side in [((whole, cut), "new run"), ((start_server(cut).source, whole), "base")]:
+        done = rankscope.run("compare", *sides, "--fail-above", "5%")
+        assert done.returncode == 1 and f"a part of the {side} is missing" in done.stderr
+
+
+def test_a_gate_fails_if_a_ranks_file_is_empty(rankscope, synth, tmp_path):
+    whole = synth("--format", "chrome", "--ranks", 4, "--steps", 2) / "ranks"
+    min(shutil.copytree(whole, tmp_path / "cut").iterdir()).write_text("")
+    done = rankscope.run("compare", whole, tmp_path / "cut", "--fail-above", "500%")
+    assert done.returncode == 1 and "a part of the new run is missing" in done.stderr
+
+
+def test_a_gate_fails_its_line_of_a_batch(rankscope, base, new):
+    lines = ["compare --fail-above 10%", "compare --fail-above 16%"]
+    failed, passed = rankscope.batch(new, lines, "--baseline", base)
+    assert "solve takes" in failed["error"] and passed["functions"]

@@ -7,18 +7,17 @@ import random
 import shutil
 import signal
 import stat
+import struct
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from cli_support import TRACE_IN_FOLDER, ask, running, two_ranks
+from cli_support import NOBODY, TRACE_IN_FOLDER, ask, needs_root, running, two_ranks
 from programs import BIN, TIMEOUT, wait_until
 from server_process import mpirun, write_plain_trace
 
 SLOTS = 60_000
-NOBODY = 65534
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +169,54 @@ def replace(file):
     file.with_suffix(".new").replace(file)
 
 
-@pytest.mark.parametrize("change", [cut, rewrite, replace, os.unlink])
+def rewrite_keeping_time(file):
+    before = file.stat()
+    rewrite(file)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def split_into_loose_files(database):
+    """Undo the merging of each rank's file into experiment.mt. Returns those files."""
+    merged = (database / "experiment.mt").read_bytes()
+    (database / "experiment.mt").unlink()
+    count = struct.unpack_from(">I", merged, 4)[0]
+    offsets = [struct.unpack_from(">Q", merged, 16 + 16 * rank)[0] for rank in range(count)]
+    files = [database / f"solver-{rank:06}-000-a8c01a67-1-0.hpctrace" for rank in range(count)]
+    for file, begin, end in zip(files, offsets, offsets[1:] + [-8]):
+        file.write_bytes(merged[begin:end])
+    return files
+
+
+def test_each_of_many_sources_is_checked_for_each_query(rankscope, synth):
+    database = synth("--format", "hpctoolkit", "--ranks", 100, "--steps", 1)
+    files = split_into_loose_files(database)
+    with running([rankscope.path, "batch", database]) as batch:
+        assert len({slot["track"] for slot in ask(batch, "slots")}) == 100
+        files[-1].write_bytes(files[0].read_bytes())
+        assert files[-1].name in ask(batch, "slots")["error"]
+    files[-1].unlink()
+    files[-1].symlink_to("purged")
+    assert files[-1].name in rankscope.fails(1, "info", database / "experiment.xml")
+
+
+def test_a_source_that_is_rewritten_during_a_listing_is_an_error(rankscope, synth):
+    database = synth("--format", "hpctoolkit", "--ranks", 4, "--events", 2_000_000)
+    with running([rankscope.path, "slots", database, "--format", "csv"]) as listing:
+        assert listing.stdout.readline().startswith("track,")  # The rest waits for us to read it.
+        rewrite(database / "experiment.mt")
+        _, complaint = listing.communicate(timeout=TIMEOUT)
+    assert listing.returncode == 1 and "experiment.mt" in complaint
+
+
+def test_a_store_that_is_written_over_while_served_is_an_error(rankscope, trace, tmp_path):
+    rankscope.text("import", trace, "-o", tmp_path / "store")
+    with running([rankscope.path, "batch", tmp_path / "store"]) as batch:
+        assert_whole(ask(batch, "profile"))
+        rewrite(tmp_path / "store" / "data-0")
+        assert "data-0 was cut short, changed" in ask(batch, "profile")["error"]
+
+
+@pytest.mark.parametrize("change", [cut, rewrite, rewrite_keeping_time, replace, os.unlink])
 def test_a_source_that_changes_while_mapped_is_an_error(rankscope, database, tmp_path, change):
     copy = shutil.copytree(database, tmp_path / "database")
     with running([rankscope.path, "batch", copy]) as batch:

@@ -77,6 +77,17 @@ def test_a_notebook_gets_pictures_and_tables(trace):
     assert "<td>main</td>" in trace.profile()._repr_html_()
 
 
+def test_a_saved_picture_replaces_only_an_earlier_one(trace, tmp_path):
+    for width in (640, 800):
+        picture = trace.render(width=width)
+        picture.save(tmp_path / "picture.png")
+        assert (tmp_path / "picture.png").read_bytes() == picture.png
+    (tmp_path / "photo.png").write_text("mine")
+    with pytest.raises(Error, match="no picture that rankscope made"):
+        picture.save(tmp_path / "photo.png")
+    assert (tmp_path / "photo.png").read_text() == "mine"
+
+
 @pytest.mark.parametrize("options, words", [
     ({"bogus": 1}, "no option --bogus"), ({"from_": 5}, "--from"), ({"tracks": []}, "--tracks"),
     ({"function": "a\nb"}, "line break"),

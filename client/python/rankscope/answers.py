@@ -5,8 +5,9 @@ from __future__ import annotations
 import importlib.util
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from .batch import run
 
 if TYPE_CHECKING:
     import pandas
@@ -37,9 +38,11 @@ class Picture:
     """A PNG image, which a notebook shows."""
 
     png: bytes = field(repr=False)
+    _program: str = field(default="rankscope", repr=False, compare=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_bytes(self.png)
+        """Write it, in the place of nothing but an earlier picture of rankscope's."""
+        run([self._program, "save-picture", f"--output={os.fspath(path)}"], self.png)
 
     def _repr_png_(self) -> bytes:
         return self.png

@@ -19,6 +19,21 @@ class Error(Exception):
     """A trace did not open, or a query failed. The text says why."""
 
 
+def _cannot_run(program: str, error: OSError) -> Error:
+    return Error(f"cannot run {program} ({error.strerror}); put it on the PATH, or name it with program=")
+
+
+def run(command: Sequence[str], given: bytes) -> None:
+    """Run a command that needs no trace, with `given` as its input."""
+    try:
+        done = subprocess.run(command, input=given, stderr=subprocess.PIPE)
+    except OSError as error:
+        raise _cannot_run(command[0], error) from None
+    if done.returncode != 0:
+        failure = _FAILURE.search(done.stderr.decode(errors="replace"))
+        raise Error(failure[1] if failure else f"rankscope ended with status {done.returncode}")
+
+
 class Batch:
     """One process. It ends by itself when Python does, since its input then closes."""
 
@@ -27,8 +42,7 @@ class Batch:
         try:
             self._process = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe)
         except OSError as error:
-            remedy = "put it on the PATH, or name it with program="
-            raise Error(f"cannot run {command[0]} ({error.strerror}); {remedy}") from None
+            raise _cannot_run(command[0], error) from None
         assert self._process.stdin and self._process.stdout
         self._questions, self._answers = self._process.stdin, self._process.stdout
         self._failure = "rankscope ended without an answer"

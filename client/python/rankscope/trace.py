@@ -68,7 +68,7 @@ class Trace:
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "picture.png")
             self.query(command, output=file, **options)
-            return Picture(file.read_bytes())
+            return Picture(file.read_bytes(), self._command[0])
 
     def render(self, **options: Any) -> Picture:
         """The timeline, or one track's flame chart."""

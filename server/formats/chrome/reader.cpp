@@ -31,12 +31,13 @@ bool holds_events(Document& document, InputStream& input, bool alone) {
   return false;
 }
 
-bool recognise(InputStream& input, bool alone, DeclaredRanks& ranks) {
+bool recognise(InputStream& input, bool alone, DeclaredRanks& ranks, std::set<std::string>& exports) {
   // Other large JSON files lie beside traces, and are not worth reading to their ends.
   constexpr std::uint64_t kMostHeaderBytes = 32 << 20;
   Document document(input, nullptr);
   if (!document.find_events(alone ? UINT64_MAX : kMostHeaderBytes)) return false;
   ranks[input.path()] = document.header().rank;
+  if (document.header().origin_at_zero) exports.insert(input.path());
   return !document.is_array_form() || holds_events(document, input, alone);
 }
 
@@ -114,7 +115,10 @@ std::unique_ptr<Reader> open(const std::vector<std::string>& paths, const ReadOp
   // JAX and TensorFlow write to plugins/profile/DATE below the folder that they are given.
   constexpr int kMostDepth = 3;
   DeclaredRanks ranks;
-  const auto recogniser = [&](InputStream& input, bool alone) { return recognise(input, alone, ranks); };
+  std::set<std::string> exports;
+  const auto recogniser = [&](InputStream& input, bool alone) {
+    return recognise(input, alone, ranks, exports);
+  };
   FileSet files = select_files(paths, recogniser);
   const bool look_below = files.traces.empty() && std::ranges::any_of(paths, [](const std::string& path) {
                             return fs::is_directory(path);
@@ -122,6 +126,8 @@ std::unique_ptr<Reader> open(const std::vector<std::string>& paths, const ReadOp
   if (look_below) files = select_files(paths, recogniser, kMostDepth);
   if (files.traces.empty()) return nullptr;
   set_aside_jax_copies(files);
+  // An export repeats events of the files beside it, on a clock of its own.
+  set_aside(files, [&](const std::string& path) { return exports.contains(path); });
   std::vector<FileRole> roles = roles_of(files.traces, ranks);
   if (look_below) require_one_run(files.traces, roles);
   return std::make_unique<ChromeReader>(std::move(files), std::move(roles));

@@ -42,7 +42,7 @@ std::vector<std::string> files_ending(const fs::path& folder, std::string_view s
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
-    if (name.ends_with(suffix) && !name.starts_with('.') && entry.is_regular_file(ignored)) {
+    if (name.ends_with(suffix) && !name.starts_with('.') && !entry.is_directory(ignored)) {
       files.push_back(entry.path());
     }
   }

@@ -1,7 +1,6 @@
 #include <catch2/catch.hpp>
 #include <random>
 
-#include "client/lib/browser.h"
 #include "client/lib/names.h"
 #include "client/lib/source.h"
 #include "common/text.h"
@@ -62,7 +61,8 @@ TEST_CASE("words that are not one source are refused") {
 TEST_CASE("a connection file is read back, and one that asks for TLS must pin a certificate") {
   const testing::ScratchFolder folder;
   const Endpoint written{"127.0.0.1", 4100, "a\"b", "http://127.0.0.1:4100/"};
-  const Endpoint read = read_connection_file(ConnectionFile(folder.path() / "good", written).path());
+  const Endpoint read = read_connection_file(
+      ConnectionFile(ConnectionFile::destination(folder.path() / "good"), written).path());
   CHECK(read.address() == "127.0.0.1:4100");
   CHECK(read.token == written.token);
   const auto json =
@@ -86,11 +86,6 @@ TEST_CASE("a shortened name fits and stays UTF-8") {
     CHECK(display_width(shortened) <= width);
     CHECK(to_utf8(shortened) == shortened);
   }
-}
-
-TEST_CASE("an address cannot break out of the redirect page") {
-  CHECK_THAT(redirect_page("http://h/#token=\"><script>"), !Contains("<script>"));
-  CHECK_THROWS(redirect_page("javascript:alert(1)"));
 }
 
 }  // namespace

@@ -8,9 +8,13 @@
 namespace rankscope::client {
 namespace {
 
+Destination export_at(const std::filesystem::path& path, bool is_folder) {
+  return {path, {.name = "export", .is_folder = is_folder}};
+}
+
 TEST_CASE("a download appears only when it is published") {
   const testing::ScratchFolder folder;
-  Download download(folder.path() / "out/", true);
+  Download download(export_at(folder.path() / "out/", true));
   download.add("a/b", "one ");
   download.add("a/b", "two");
   download.add("empty", "");
@@ -25,7 +29,7 @@ TEST_CASE("a path that leaves the download or comes twice is refused, and nothin
   const std::string path = GENERATE_REF(as<std::string>(), "../x", "a/../../../x",
                                         (folder.path() / "x").string(), "", ".", "first");
   {
-    Download download(folder.path() / "out", true);
+    Download download(export_at(folder.path() / "out", true));
     download.add("first", "1");
     download.add("second", "2");
     CHECK_THROWS_AS(download.add(path, "3"), Error);
@@ -36,11 +40,11 @@ TEST_CASE("a path that leaves the download or comes twice is refused, and nothin
 TEST_CASE("a download replaces nothing, not even what appeared meanwhile") {
   const testing::ScratchFolder folder;
   const bool is_folder = GENERATE(false, true);
-  Download download(folder.path() / "out", is_folder);
+  Download download(export_at(folder.path() / "out", is_folder));
   download.add(is_folder ? "file" : "", "new");
   const auto theirs = folder.write(is_folder ? "out/file" : "out", "old");
   CHECK_THROWS_WITH(download.publish(), Catch::Contains("already exists"));
-  CHECK_THROWS_WITH(Download(folder.path() / "out", is_folder), Catch::Contains("already exists"));
+  CHECK_THROWS_WITH(Download(export_at(folder.path() / "out", is_folder)), Catch::Contains("already exists"));
   CHECK(testing::contents_of(theirs) == "old");
 }
 

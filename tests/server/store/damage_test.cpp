@@ -202,6 +202,7 @@ TEST_CASE("a damaged cache is rebuilt, and the answers are right") {
   REQUIRE(run.answers() == true_answers());
   REQUIRE(run.imports == 1);
   for (const fs::path& file : files_in(run.cache())) {
+    if (file.filename() == "CACHEDIR.TAG") continue;  // No answer comes from it.
     CAPTURE(file);
     const int before = run.imports;
     std::string bytes = contents_of(file);

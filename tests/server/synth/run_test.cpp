@@ -122,7 +122,7 @@ TEST_CASE("impossible wishes are refused before anything is written") {
   CHECK(std::filesystem::is_empty(scratch.path()));
 
   const auto kept = scratch.write("new/notes", "mine");
-  CHECK_THROWS_WITH(synthesise(folder, {}), Contains("not empty"));
+  CHECK_THROWS_WITH(synthesise(folder, {}), Contains("already exists"));
   CHECK(testing::contents_of(kept) == "mine");
 }
 

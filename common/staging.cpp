@@ -1,4 +1,4 @@
-#include "server/import/staging.h"
+#include "common/staging.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -31,11 +31,6 @@ std::string own_host() {
   return fmt::format("{}-{}", name.data(), processes.st_ino);
 }
 
-fs::path unique_neighbour(const fs::path& path) {
-  return path.parent_path() /
-         fmt::format("{}{}@{}-{:08x}", kStagingPrefix, own_host(), getpid(), std::random_device()());
-}
-
 bool is_abandoned(const fs::path& folder) {
   const std::string name = folder.filename();
   const std::size_t at = name.rfind('@');
@@ -57,29 +52,20 @@ bool is_abandoned(const fs::path& folder) {
 
 }  // namespace
 
-StagingFolder::StagingFolder(fs::path destination, bool is_private)
-    : destination_(std::move(destination)), path_(unique_neighbour(destination_)) {
-  sweep(destination_.parent_path());
+fs::path staging_name(const fs::path& neighbour) {
+  return neighbour.parent_path() /
+         fmt::format("{}{}@{}-{:08x}", kStagingPrefix, own_host(), getpid(), std::random_device()());
+}
+
+StagingFolder::StagingFolder(const fs::path& neighbour, bool is_private) : path_(staging_name(neighbour)) {
+  sweep(path_.parent_path());
   if (mkdir(path_.c_str(), is_private ? 0700 : 0777) != 0)
-    fail_system("write in", destination_.parent_path().string());
+    fail_system("write in", path_.parent_path().string());
 }
 
 StagingFolder::~StagingFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
-}
-
-bool StagingFolder::publish() {
-  if (rename(path_.c_str(), destination_.c_str()) == 0) return true;
-  if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR) fail_system("create", destination_.string());
-  return false;
-}
-
-void StagingFolder::discard(const fs::path& store) {
-  const fs::path doomed = unique_neighbour(store);
-  if (rename(store.c_str(), doomed.c_str()) != 0 && errno != ENOENT) fail_system("remove", store.string());
-  std::error_code ignored;
-  fs::remove_all(doomed, ignored);
 }
 
 void StagingFolder::sweep(const fs::path& folder) {
