@@ -3,19 +3,12 @@
 #include <fmt/core.h>
 
 #include "common/arithmetic.h"
-#include "common/intervals.h"
+#include "server/derive/descriptions.h"
 
 namespace rankscope {
 namespace {
 
 constexpr std::uint64_t kEventsBetweenChecks = 1 << 16;
-
-std::optional<std::int64_t> unless_absent(std::int64_t number) {
-  return number == kAbsent ? std::nullopt : std::optional(number);
-}
-std::optional<std::uint32_t> unless_none(std::uint32_t number) {
-  return number == kNone ? std::nullopt : std::optional(number);
-}
 
 }  // namespace
 
@@ -28,23 +21,17 @@ void PartCopier::copy_tracks(std::span<const TrackId> tracks) {
 
 void PartCopier::copy_track(TrackId id) {
   const TrackRecord& record = trace_.track(id);
-  const TrackRef track = sink_.add_track({.process = process(record.process),
-                                          .name = name_with_lane(trace_, record),
-                                          .kind = record.kind(),
-                                          .order = id,
-                                          .thread = unless_absent(record.thread),
-                                          .pid = unless_absent(record.pid),
-                                          .tid = unless_absent(record.tid),
-                                          .identity = id},
-                                         Arrival::in_order);
+  TrackInfo info = track_info(trace_, id);
+  info.process = process(record.process);
+  const TrackRef track = sink_.add_track(std::move(info), Arrival::in_order);
   const ClockError clock = copy_.clocks.of(record.process);
-  SlotCursor cursor(trace_, id, window_);
   if (record.sampled != 0) {
-    for_each_sample(trace_.tree(), cursor, [&](Time time, ContextId stack) {
+    for_each_sample(trace_, id, window_, [&](Time time, ContextId stack) {
       sink_.sample(track, clock.corrected(time), context(stack));
       count_event();
     });
   } else {
+    SlotCursor cursor(trace_, id, window_);
     const auto enter = [&](const Slot& slot) {
       sink_.enter(track, clock.corrected(slot.time.begin), function(trace_.tree().function(slot.context)),
                   attributes(cursor.attributes(slot, attributes_)));
@@ -108,15 +95,11 @@ void PartCopier::copy_counter(std::uint32_t number) {
   const CounterRecord& record = trace_.counters()[number];
   if (!copy_.part.selects(record)) return;
   const ClockError clock = copy_.clocks.of(record.process);
-  const CounterRef counter = sink_.add_counter({.name = std::string(trace_.text(record.name)),
-                                                .unit = std::string(trace_.text(record.unit)),
-                                                .scope = std::string(trace_.text(record.scope)),
-                                                .category = std::string(trace_.text(record.category)),
-                                                .process = process(record.process),
-                                                .track = place(record.process, record.track),
-                                                .accumulated = record.accumulated != 0,
-                                                .color = unless_none(record.color)});
-  if (record.end != kAbsent) sink_.info(counter).end = clock.corrected(record.end);
+  CounterInfo info = counter_info(trace_, copy_.part, number);
+  info.process = process(record.process);
+  info.track = place(record.process, record.track);
+  if (info.end) info.end = clock.corrected(*info.end);
+  const CounterRef counter = sink_.add_counter(std::move(info));
   for_each_counter_value(trace_, number, window_, [&](const CounterSample& sample) {
     sink_.set_counter(counter, clock.corrected(sample.time), sample.value());
     count_event();
@@ -127,18 +110,12 @@ void PartCopier::copy_whole_trace_facts() {
   if (copy_.part.is_whole()) {
     for (const ProcessRecord& record : trace_.processes().all()) process(record.id);
   }
-  const Manifest& manifest = trace_.manifest();
-  const Interval focus = overlap_of(manifest.focus, window_);
-  if (focus.length() > 0 && focus != manifest.span) sink_.focus(focus);
-  copy_warnings();
+  trace_facts(trace_, copy_.part).report(sink_);
+  warn_of_corrections();
   copy_markers();
 }
 
-void PartCopier::copy_warnings() {
-  for (const Warning& warning : trace_.manifest().warnings) {
-    // The import counts those again.
-    if (warning.kind != "backward_message") sink_.warn(warning.kind, warning.message, warning.count);
-  }
+void PartCopier::warn_of_corrections() {
   Time farthest = 0;
   for (const ClockError& error : copy_.clocks.all()) farthest = std::max(farthest, std::abs(error.offset));
   if (copy_.clocks.all().empty()) return;
@@ -162,22 +139,17 @@ void PartCopier::copy_markers() {
 }
 
 ProcessRef PartCopier::process(ProcessId id) {
-  const ProcessRecord* record = processes_.contains(id) ? nullptr : trace_.find_process(id);
-  if (record != nullptr) {
-    // Where some processes are left out, only a rank keeps the others' numbers.
-    const bool has_rank = record->is_rank != 0 || !copy_.part.is_whole();
-    processes_[id] = sink_.shared_process({has_rank ? std::optional(id) : std::nullopt, std::to_string(id),
-                                           std::string(trace_.text(record->name)),
-                                           std::string(trace_.text(record->host))});
-  }
-  return processes_.try_emplace(id, ProcessRef::none).first->second;
+  const auto [known, is_new] = processes_.try_emplace(id, ProcessRef::none);
+  if (is_new && id != kNone) known->second = sink_.shared_process(process_info(trace_, copy_.part, id));
+  return known->second;
 }
 
 TrackRef PartCopier::place(ProcessId process_id, TrackId id) {
   const auto [known, is_new] = places_.try_emplace(std::uint64_t{process_id} << 32 | id);
   if (is_new) {
+    const auto identity = id == kNone ? std::nullopt : std::optional(id);
     known->second =
-        sink_.add_track({.process = process(process_id), .identity = unless_none(id)}, Arrival::in_order);
+        sink_.add_track({.process = process(process_id), .identity = identity}, Arrival::in_order);
   }
   return known->second;
 }
@@ -187,10 +159,8 @@ FunctionRef PartCopier::function(FunctionId id) {
   functions_.resize(trace_.functions().size(), FunctionRef::none);
   if (id >= functions_.size()) inconsistent_store();
   if (functions_[id] == FunctionRef::none) {
-    const FunctionRecord& record = trace_.functions()[id];
-    functions_[id] = sink_.function(trace_.text(record.name));
-    sink_.describe(functions_[id], {trace_.category(id), unless_none(record.file_color),
-                                    std::string(trace_.text(record.source_file)), record.source_line});
+    functions_[id] = sink_.function(trace_.function_name(id));
+    sink_.describe(functions_[id], function_info(trace_, id));
   }
   return functions_[id];
 }

@@ -25,7 +25,7 @@ class PartCopier {
   void copy_collectives(const RecordTable<Collective>& table);
   void copy_counter(std::uint32_t number);
   void copy_markers();
-  void copy_warnings();
+  void warn_of_corrections();
 
   ProcessRef process(ProcessId id);
   /// A track that another part fills; if there is none, a stand-in that has only the process.

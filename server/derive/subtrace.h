@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -45,26 +46,13 @@ void for_each_call(SlotCursor& cursor, Enter enter, Leave leave) {
   leave_to_depth(0);
 }
 
-/// Calls `sample(time, context)` with the fewest stacks from which those slots can be read again.
-template <class Sample>
-void for_each_sample(const CallTree& tree, SlotCursor& cursor, Sample sample) {
-  std::optional<Time> time;
-  ContextId pending = kIdle;
-  ContextId written = kIdle;
-  bool entering = false;
-  const auto change = [&](Time now, ContextId context, bool enters) {
-    // A slot without length, or one that follows its like at once, would vanish without a stack between.
-    const bool needed = time != now || (enters ? !entering && tree.encloses(context, written) : entering);
-    if (time && needed) sample(*time, written = pending);
-    time = now;
-    pending = context;
-    entering = enters;
-  };
-  for_each_call(
-      cursor, [&](const Slot& slot) { change(slot.time.begin, slot.context, true); },
-      [&](const Slot& slot) { change(slot.time.end, tree.parent(slot.context), false); });
-  if (time) sample(*time, kIdle);
-}
+/// Whether `for_each_sample` has any to give.
+bool has_samples_in(const Trace& trace, TrackId track, Interval window);
+
+/// Calls `sample(time, context)` for a track's samples in `window`, idle ones too. Further stacks before and
+/// after them give the slots that reach beyond the window their true ends.
+void for_each_sample(const Trace& trace, TrackId track, Interval window,
+                     const std::function<void(Time, ContextId)>& sample);
 
 /// Calls `visit` with a counter's values in the window and the nearest one on either side, which tell its
 /// level at the window's ends.

@@ -61,8 +61,23 @@ ReplayOptions replay_options(const pb::ExportRequest& request) {
   return {speed, request.path_prefix()};
 }
 
+/// A track that is not sampled exists only by its calls.
+void count_empty_tracks(Exporting& exporting) {
+  const Trace& trace = exporting.trace;
+  const Interval window = exporting.part.window;
+  for (const TrackId track : exporting.part.tracks) {
+    exporting.count_event();
+    const bool is_kept = trace.track(track).sampled != 0 ? has_samples_in(trace, track, window)
+                                                         : SlotCursor(trace, track, window).next() != nullptr;
+    if (!is_kept)
+      exporting.warnings.add("track_left_out", "a track has nothing in the window, and was left out");
+  }
+}
+
 /// Returns the format's name.
 std::string_view write_format(Exporting& exporting, const pb::ExportRequest& request) {
+  if (request.format() != pb::ExportRequest::FOLDED && request.format() != pb::ExportRequest::REPLAY)
+    count_empty_tracks(exporting);
   switch (request.format()) {
     case pb::ExportRequest::OTF2:
       export_otf2(exporting);

@@ -1,151 +1,247 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "common/text.h"
+#include "server/derive/descriptions.h"
 #include "server/export/exporting.h"
+#include "server/formats/chrome/exported.h"
 #include "server/model/categories.h"
 
 namespace rankscope {
 namespace {
 
-/// Writes trace events in the object form. A process is a `pid`, and a track a `tid`.
+/// As microseconds, exactly.
+std::string microseconds(Time time) {
+  return fmt::format("{}{}.{:03}", time < 0 ? "-" : "", std::abs(time) / 1000, std::abs(time) % 1000);
+}
+
+/// Writes trace events in the object form. A process is a `pid`, and a track a `tid`. Each thing is defined,
+/// with its facts, before its first use.
 class ChromeExport {
  public:
   explicit ChromeExport(Exporting& exporting)
-      : out_(exporting), trace_(exporting.trace), part_(exporting.part), attributes_(trace_) {}
+      : out_(exporting),
+        trace_(exporting.trace),
+        part_(exporting.part),
+        attributes_(trace_),
+        function_names_(trace_.functions().size()),
+        defined_stacks_(trace_.tree().size()) {}
 
   void write() {
     out_.begin_file("");
-    out_.write(R"({"displayTimeUnit":"ns","originAtZero":true,"traceEvents":[)");
+    out_.write(R"({"displayTimeUnit":"ns","originAtZero":true,"rankscopeFacts":true,"traceEvents":[)");
+    define(chrome::kTraceFacts, {}, trace_.manifest().name, facts_of(trace_facts(trace_, part_)));
+    if (part_.is_whole()) {
+      for (const ProcessRecord& process : trace_.processes().all()) place_of(process.id, kNone);
+    }
     for (std::size_t done = 0; done < part_.tracks.size(); ++done) {
       out_.begin_track(done);
-      write_names(part_.tracks[done]);
-      write_slots(part_.tracks[done]);
+      write_track(part_.tracks[done]);
     }
     write_arrows(trace_.messages());
     write_arrows(trace_.flows());
     write_markers();
-    count_collectives();
+    write_collectives();
     for (std::uint32_t counter = 0; counter < trace_.counters().size(); ++counter) write_counter(counter);
     out_.write("\n]}\n");
   }
 
  private:
+  struct Place {
+    std::uint32_t pid = chrome::kNoPid;
+    std::uint32_t tid = chrome::kNoTid;
+  };
+
+  /// `name` is a JSON string, and `format` gives the further members, each after a comma.
   template <class... Values>
-  void add(fmt::format_string<Values...> format, Values&&... values) {
+  void write_event(char phase, Place place, std::string_view name, fmt::format_string<Values...> format,
+                   Values&&... values) {
+    event_.clear();
+    fmt::format_to(std::back_inserter(event_), "{}\n{{\"ph\":\"{}\",\"pid\":{},\"tid\":{},\"name\":{}",
+                   std::exchange(separator_, ","), phase, place.pid, place.tid, name);
     fmt::format_to(std::back_inserter(event_), format, std::forward<Values>(values)...);
-  }
-  /// As microseconds, exactly.
-  void add_time(std::string_view key, Time time) {
-    add(R"(,"{}":{}{}.{:03})", key, time < 0 ? "-" : "", std::abs(time) / 1000, std::abs(time) % 1000);
-  }
-  void add_arguments(std::string_view json) {
-    if (!json.empty()) event_.append(R"(,"args":)").append(printable_json(json));
-  }
-  void begin_event(char phase, std::string_view name, ProcessId process, TrackId track) {
-    event_ = std::exchange(is_first_, false) ? "\n" : ",\n";
-    add(R"({{"ph":"{}","pid":{},"tid":{},"name":)", phase, process == kNone ? INT32_MAX : process,
-        track == kNone ? 0 : track + 1);
-    append_json_string(event_, name);
-  }
-  void end_event() { out_.write(event_ += '}'); }
-
-  void write_name(std::string_view what, std::string_view name, ProcessId process, TrackId track) {
-    begin_event('M', what, process, track);
-    append_json_string(event_ += R"(,"args":{"name":)", name);
-    event_ += '}';
-    end_event();
+    event_.push_back('}');
+    out_.write({event_.data(), event_.size()});
   }
 
-  void write_names(TrackId id) {
+  static std::string arguments(std::string_view json) {
+    return json.empty() ? "" : R"(,"args":)" + printable_json(json);
+  }
+
+  void define(std::string_view what, Place place, std::string_view name, std::string_view facts) {
+    write_event('M', place, json_string(what), R"(,"args":{{"name":{},"facts":{}}})", json_string(name),
+                facts);
+  }
+
+  void write_facts(std::string_view what, Place place, const auto& facts) {
+    write_event('M', place, json_string(what), R"(,"args":{})", facts_of(facts));
+  }
+
+  Place place_of(ProcessId process, TrackId track) {
+    const std::uint32_t pid = process == kNone ? chrome::kNoPid : process;
+    if (process != kNone && defined_processes_.insert(process).second) {
+      const ProcessInfo info = process_info(trace_, part_, process);
+      define("process_name", {pid}, info.name, facts_of(info));
+    }
+    return {pid, part_.has_track(track) ? track + 1 : chrome::kNoTid};
+  }
+
+  const std::string& quoted_name(FunctionId function) {
+    if (function >= function_names_.size()) inconsistent_store();
+    if (function_names_[function].empty()) {
+      function_names_[function] = json_string(trace_.function_name(function));
+      define(chrome::kFunctionFacts, {}, trace_.function_name(function),
+             facts_of(function_info(trace_, function)));
+    }
+    return function_names_[function];
+  }
+
+  std::string defined_name(FunctionId function) {
+    quoted_name(function);
+    return std::string(trace_.function_name(function));
+  }
+
+  void define_stack(ContextId context) {
+    const CallTree& tree = trace_.tree();
+    std::vector<ContextId> unknown;
+    for (; context != kIdle && !defined_stacks_[context]; context = tree.parent(context))
+      unknown.push_back(context);
+    for (; !unknown.empty(); unknown.pop_back()) {
+      const ContextId id = unknown.back();
+      defined_stacks_[id] = true;
+      write_facts(chrome::kStackFacts, {}, StackFacts{id, tree.parent(id), defined_name(tree.function(id))});
+    }
+  }
+
+  /// Slots alone would lose how often a stack was sampled, and the idle time at a track's ends.
+  void write_samples(Place place, TrackId track) {
+    constexpr std::size_t kSamplesPerEvent = 1024;
+    SampleFacts run;
+    for_each_sample(trace_, track, part_.window, [&](Time time, ContextId context) {
+      define_stack(context);
+      run.times.push_back(time);
+      run.stacks.push_back(context);
+      if (run.times.size() == kSamplesPerEvent)
+        write_facts(chrome::kSampleFacts, place, std::exchange(run, {}));
+    });
+    if (!run.times.empty()) write_facts(chrome::kSampleFacts, place, run);
+  }
+
+  void write_track(TrackId id) {
     const TrackRecord& track = trace_.track(id);
-    const ProcessRecord* process = trace_.find_process(track.process);
-    if (std::exchange(named_process_, track.process) != track.process && process != nullptr)
-      write_name("process_name", trace_.text(process->name), track.process, kNone);
+    const Place place = place_of(track.process, id);
     const std::string name = name_with_lane(trace_, track);
-    write_name("thread_name", name.empty() ? trace_.text(track.name) : name, track.process, id);
-  }
-
-  /// On a GPU they are those of PyTorch's profiler, by which readers know a stream.
-  static std::string_view category_on(const TrackRecord& track, Category category) {
-    if (track.kind() != TrackKind::gpu) return category_name(category);
-    return category == Category::compute ? "gpu_user_annotation" : "kernel";
-  }
-
-  void write_slots(TrackId id) {
-    const TrackRecord& track = trace_.track(id);
+    define("thread_name", place, name.empty() ? trace_.text(track.name) : name,
+           facts_of(track_info(trace_, id)));
+    if (track.sampled != 0) write_samples(place, id);
     for (SlotCursor cursor(trace_, id, part_.window); const Slot* slot = cursor.next();) {
       if (track.sampled != 0 && slot->time.length() == 0) continue;
       const FunctionId function = trace_.tree().function(slot->context);
-      begin_event('X', trace_.function_name(function), track.process, id);
-      add(R"(,"cat":"{}")", category_on(track, trace_.category(function)));
-      add_time("ts", slot->time.begin);
-      add_time("dur", slot->time.length());
-      if (track.sampled == 0) add_arguments(cursor.attributes(*slot, attributes_));
-      end_event();
+      // Times alone do not tell whether a slot without length lies in the call that ends there.
+      const std::string depth = slot->time.length() == 0 ? fmt::format(R"(,"depth":{})", slot->depth) : "";
+      write_event('X', place, quoted_name(function), R"(,"cat":"{}","ts":{},"dur":{}{}{})",
+                  category_name(trace_.category(function)), microseconds(slot->time.begin),
+                  microseconds(slot->time.length()), depth,
+                  track.sampled != 0 ? "" : arguments(cursor.attributes(*slot, attributes_)));
     }
+  }
+
+  EndFacts end_facts(Place place, FunctionId function, std::optional<Interval> call) {
+    EndFacts end{.pid = place.pid, .tid = place.tid, .call = call};
+    if (function != kNone) end.function = defined_name(function);
+    return end;
+  }
+
+  EndFacts end_facts(Place place, const MessageEnd& end) {
+    const Interval call{end.call_begin, end.call_end};
+    return end_facts(place, end.function,
+                     call == Interval{end.time, end.time} ? std::nullopt : std::optional(call));
   }
 
   void write_arrows(const std::vector<RecordTable<Message>>& shards) {
     for (auto arrows = merged(shards, part_.window); const Message* arrow = arrows.next();
          out_.count_event()) {
-      if (!part_.selects(*arrow)) continue;
-      if (!part_.has_track(arrow->from.track) || !part_.has_track(arrow->to.track)) {
-        out_.warnings.add("arrow_left_out",
-                          "an arrow was left out, since one of its ends is on no exported track");
-        continue;
-      }
-      ++flows_;
-      write_arrow_end('s', *arrow, arrow->from);
-      write_arrow_end('f', *arrow, arrow->to);
+      if (part_.selects(*arrow)) write_arrow(*arrow);
     }
   }
 
-  void write_arrow_end(char phase, const Message& arrow, const MessageEnd& end) {
-    const std::string_view kind = arrow.kind == ArrowKind::flow ? "flow" : "message";
-    begin_event(phase, arrow.label == kNone ? kind : trace_.text(arrow.label), end.process, end.track);
-    add(R"(,"cat":"{}","id":{},"bp":"e")", kind, flows_);
-    add_time("ts", end.time);
-    if (phase == 's' && arrow.kind != ArrowKind::flow) {
-      add_arguments(fmt::format(R"({{"bytes":{},"tag":{}}})", arrow.bytes,
-                                arrow.tag == kNoTag ? "null" : std::to_string(arrow.tag)));
-    }
-    end_event();
+  /// Only an arrow between two tracks can be a flow, which other viewers draw.
+  void write_arrow(const Message& arrow) {
+    const Place from = place_of(arrow.from.process, arrow.from.track);
+    const Place to = place_of(arrow.to.process, arrow.to.track);
+    ArrowFacts facts{.kind = arrow.kind,
+                     .bytes = arrow.bytes,
+                     .time = {arrow.from.time, arrow.to.time},
+                     .posted = arrow.posted,
+                     .from = end_facts(from, arrow.from),
+                     .to = end_facts(to, arrow.to)};
+    if (arrow.tag != kNoTag) facts.tag = arrow.tag;
+    if (arrow.label != kNone) facts.label = trace_.text(arrow.label);
+    if (from.tid == chrome::kNoTid || to.tid == chrome::kNoTid)
+      return write_facts(chrome::kArrowFacts, from, facts);
+    const std::string kind = arrow.kind == ArrowKind::flow ? "flow" : "message";
+    const std::string name = json_string(facts.label.value_or(kind));
+    const std::string flow = fmt::format(R"(,"cat":"{}","id":{},"bp":"e")", kind, ++flows_);
+    write_event('s', from, name, R"({},"ts":{},"args":{})", flow, microseconds(arrow.from.time),
+                facts_of(facts));
+    write_event('f', to, name, R"({},"ts":{})", flow, microseconds(arrow.to.time));
   }
 
   void write_markers() {
-    for (auto markers = merged(trace_.markers(), part_.window); const Marker* marker = markers.next();) {
+    for (auto markers = merged(trace_.markers(), part_.window); const Marker* marker = markers.next();
+         out_.count_event()) {
       if (!part_.places(*marker)) continue;
-      begin_event('i', trace_.text(marker->name), marker->process, marker->track);
-      add(R"(,"s":"{}")", marker->track != kNone ? 't' : marker->process != kNone ? 'p' : 'g');
-      add_time("ts", marker->time);
-      if (marker->attributes != UINT64_MAX)
-        add_arguments(attributes_.get(marker->writer, marker->attributes));
-      end_event();
+      const bool plain = marker->attributes == static_cast<std::uint64_t>(AttributesRef::none);
+      const char process_scope = marker->process != kNone ? 'p' : 'g';
+      write_event('i', place_of(marker->process, marker->track), json_string(trace_.text(marker->name)),
+                  R"(,"s":"{}","ts":{}{})", marker->track != kNone ? 't' : process_scope,
+                  microseconds(marker->time),
+                  arguments(plain ? "" : attributes_.get(marker->writer, marker->attributes)));
     }
   }
 
-  void count_collectives() {
+  void write_collectives() {
     for (auto all = merged(trace_.collectives(), part_.window); const Collective* collective = all.next();
          out_.count_event()) {
-      if (part_.places(trace_, *collective))
-        out_.warnings.add("collective_left_out",
-                          "a collective keeps only its calls, since Chrome JSON has none");
+      if (!part_.places(trace_, *collective)) continue;
+      MemberFacts share{.operation = std::string(trace_.text(collective->operation)),
+                        .communicator = collective->communicator,
+                        .communicator_name = std::string(trace_.text(collective->communicator_name)),
+                        .sequence = collective->sequence};
+      if (collective->root != kNone) share.root = place_of(collective->root, kNone).pid;
+      auto members = trace_.members(*collective);
+      for (CollectiveMember member; members.next(member);) {
+        const Place place = place_of(member.process, member.track);
+        share.bytes_sent = member.bytes_sent;
+        share.bytes_received = member.bytes_received;
+        share.member = end_facts(place, member.function, Interval{member.begin, member.end});
+        write_facts(chrome::kCollectiveFacts, place, share);
+      }
     }
   }
 
-  /// The format has counters of processes only, so the name tells of a track or any other scope.
-  void write_counter(std::uint32_t number) {
-    const CounterRecord& counter = trace_.counters()[number];
-    if (!part_.selects(counter)) return;
+  /// Other viewers tell a process's counters apart by name alone, so that tells of a track or other scope.
+  std::string title_of(const CounterRecord& counter) {
     std::string name(trace_.text(counter.name));
     const bool of_main = counter.track == kNone || trace_.track(counter.track).kind() == TrackKind::main;
     const std::string_view scope = trace_.text(of_main ? counter.scope : trace_.track(counter.track).name);
     if (!scope.empty()) name += fmt::format(" ({})", scope);
+    while (!counter_titles_.emplace(counter.process, name).second)
+      name += fmt::format(" #{}", counter_titles_.size());
+    return name;
+  }
+
+  void write_counter(std::uint32_t number) {
+    const CounterRecord& counter = trace_.counters()[number];
+    if (!part_.selects(counter)) return;
+    const Place place = place_of(counter.process, counter.track);
+    const std::string title = title_of(counter);
+    define(chrome::kCounterFacts, place, title, facts_of(counter_info(trace_, part_, number)));
+    const std::string name = json_string(title);
     for_each_counter_value(trace_, number, part_.window, [&](const CounterSample& sample) {
-      begin_event('C', name, counter.process, kNone);
-      add_time("ts", sample.time);
-      add(R"(,"args":{{"value":{}}})", sample.value());
-      end_event();
+      write_event('C', place, name, R"(,"ts":{},"args":{{"value":{}}})", microseconds(sample.time),
+                  sample.value());
     });
   }
 
@@ -153,9 +249,12 @@ class ChromeExport {
   const Trace& trace_;
   const Subtrace& part_;
   AttributeReader attributes_;
-  std::string event_;
-  bool is_first_ = true;
-  ProcessId named_process_ = kNone;
+  fmt::memory_buffer event_;
+  std::string_view separator_;
+  std::set<ProcessId> defined_processes_;
+  std::vector<std::string> function_names_;  ///< As JSON strings; empty until defined.
+  std::vector<bool> defined_stacks_;
+  std::set<std::pair<ProcessId, std::string>> counter_titles_;
   std::uint64_t flows_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "common/ascii.h"
 #include "server/model/call_names.h"
 
 namespace rankscope {
@@ -96,24 +97,22 @@ class ActionCollector {
     }
   }
 
-  /// Score-P counts a member's bytes once for every peer that gets them, and PyTorch counts its buffers.
+  /// The mean size of one member's block.
   std::uint64_t bytes_for_each_peer(const Collective& collective,
                                     const std::vector<CollectiveMember>& members) const {
     const std::string_view operation = trace_.text(collective.operation);
     std::uint64_t sent = 0;
     std::uint64_t received = 0;
-    std::uint64_t least_sent = UINT64_MAX;
+    std::uint64_t largest = 0;
     for (const CollectiveMember& member : members) {
       sent += member.bytes_sent;
       received += member.bytes_received;
-      least_sent = std::min(least_sent, member.bytes_sent);
+      largest = std::max({largest, member.bytes_sent, member.bytes_received});
     }
-    const std::uint64_t repeats = trace_.manifest().format == "otf2" ? collective.member_count : 1;
-    if (operation.ends_with("scan")) return least_sent;
-    if (operation == "allreduce" || operation.starts_with("reduce_scatter"))
-      return received / members.size() / repeats;
-    if (operation.starts_with("all")) return received / members.size() / collective.member_count;
-    return (operation == "reduce" || operation.starts_with("gather") ? sent : received) / members.size();
+    if (operation == "bcast") return largest;
+    if (operation.starts_with("allgather") || operation.starts_with("alltoall"))
+      return received / members.size() / collective.member_count;
+    return (contains(operation, "scatter") ? received : sent) / members.size();
   }
 
   Exporting& out_;

@@ -19,7 +19,7 @@ inline auto fields_of(FunctionInfo& info) {
 }
 inline auto fields_of(TrackInfo& info) {
   return std::tie(info.process, info.name, info.kind, info.order, info.thread, info.pid, info.tid,
-                  info.identity);
+                  info.identity, info.lane);
 }
 inline auto fields_of(CounterInfo& info) {
   return std::tie(info.name, info.unit, info.scope, info.category, info.process, info.track, info.accumulated,

@@ -165,9 +165,11 @@ class ShardSorter::State {
       const auto order = send == nullptr      ? std::strong_ordering::greater
                          : receive == nullptr ? std::strong_ordering::less
                                               : send->channel() <=> receive->channel();
-      if (std::is_eq(order))
-        add_message({send->end, receive->end, receive->posting.time, send->bytes,
-                     static_cast<std::int64_t>(send->key.low)});
+      if (std::is_eq(order)) {
+        // A blocking receive is recorded when it completes, but was posted when its call began.
+        add_message({send->end, receive->end, std::min(receive->posting.time, receive->end.call_begin),
+                     send->bytes, static_cast<std::int64_t>(send->key.low)});
+      }
       if (std::is_lt(order)) outcome_.lone_sends.add(send->incident());
       if (std::is_gt(order)) outcome_.lone_receives.add(receive->incident());
       if (std::is_lteq(order)) send = next_send();

@@ -48,6 +48,8 @@ class ThreadSink final : public StoreSink {
     for (OpenTrack& track : tracks_) {
       if (track.recorder) track.recorder->close(track.latest);
     }
+    for (DefinedTrack& track : std::span(definitions_.tracks).subspan(first_track_))
+      track.lane += track.info.lane;
     loose_.replay([&](std::uint32_t track) { return tracks_[track - first_track_].latest; },
                   [&] { progress(1); });
     tracks_.clear();
@@ -122,7 +124,8 @@ class ThreadSink final : public StoreSink {
     if (TrackRecorder* recorder = touch(track, time)) return recorder->leave(time);
     loose_.add_mark(number_of(track), time, kNone, attributes);
   }
-  void slot(TrackRef track, Interval time, FunctionRef function, AttributesRef attributes) override {
+  void slot(TrackRef track, Interval time, FunctionRef function, AttributesRef attributes,
+            AttributesRef end_attributes) override {
     if (!valid(time.begin) || (time.end != kOpenEnd && !valid(time.end))) return;
     if (time.end < time.begin) {
       recording_.warn("negative_length", "a call ends before it begins and was given no length",
@@ -130,8 +133,11 @@ class ThreadSink final : public StoreSink {
       time.end = time.begin;
     }
     if (touch(track, time.end == kOpenEnd ? time.begin : time.end) != nullptr) misused("slot");
-    loose_.add_slot(
-        {.track = number_of(track), .function = number_of(function), .time = time, .attributes = attributes});
+    loose_.add_slot({.track = number_of(track),
+                     .function = number_of(function),
+                     .time = time,
+                     .attributes = attributes,
+                     .end_attributes = end_attributes});
   }
   void sample(TrackRef track, Time time, ContextRef context) override {
     if (!valid(time)) return;

@@ -44,6 +44,8 @@ struct TrackInfo {
   Time overlap_tolerance = 0;
   /// Lets other parts name this track: those with one identity are one track. Only one may have slots.
   std::optional<std::uint64_t> identity;
+  /// From a source that has put an in-order track's overlapping slots in lanes itself, such as a store.
+  std::uint32_t lane = 0;
 };
 
 /// What a source says about a function. The category applies where no rule matches the name.
@@ -128,6 +130,8 @@ struct CollectiveCall {
   /// In lower case and without a prefix: "barrier", "bcast", "allreduce", "alltoallv", "reduce_scatter".
   TextRef operation = TextRef::none;
   ProcessRef root = ProcessRef::none;
+  /// The data that it puts in and the result that it gets, own share included, however many peers there are:
+  /// n and n for an allreduce of n bytes, n and 0 for the root of a bcast, n and 4n for an allgather of four.
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_received = 0;
   /// None: the innermost open call of an in-order track.
@@ -192,7 +196,8 @@ class TraceSink {
   virtual void leave(TrackRef track, Time time, AttributesRef attributes = AttributesRef::none) = 0;
   /// Any order only. A negative length becomes 0, with a warning.
   virtual void slot(TrackRef track, Interval time, FunctionRef function,
-                    AttributesRef attributes = AttributesRef::none) = 0;
+                    AttributesRef attributes = AttributesRef::none,
+                    AttributesRef end_attributes = AttributesRef::none) = 0;
   /// In order only: the whole stack from now on. The track then has no call counts, and its last sample no
   /// length.
   virtual void sample(TrackRef track, Time time, ContextRef context) = 0;

@@ -2,9 +2,49 @@
 
 import json
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from cli_support import TRACE_IN_FOLDER
+from programs import TIMEOUT
+
+KINDS = ["otf2", "chrome", "store"]
+# Wiring, a message of a process without states, a counter of no process, and a slot without length.
+PAJE_EVENTS = {f"Define{kind}Type": "Name Type" for kind in ("Container", "State", "Link", "Variable")} | {
+    name: f"Time Type Container {fields}" for name, fields in [
+        ("CreateContainer", "Name"), ("PushState", "Value"), ("PopState", ""), ("SetVariable", "Value"),
+        ("StartLink", "Value StartContainer Key"), ("EndLink", "Value EndContainer Key")]}
+PAJE = "".join(f"%EventDef Paje{name} {name}\n" + "".join(f"% {field} string\n" for field in fields.split())
+               + "%EndEventDef\n" for name, fields in PAJE_EVENTS.items()) + """DefineContainerType MPI 0
+DefineContainerType LINK 0
+DefineStateType STATE MPI
+DefineLinkType ARROW 0
+DefineVariableType load LINK
+CreateContainer 0 MPI 0 rank-2
+CreateContainer 0 MPI 0 rank-5
+CreateContainer 0 MPI 0 rank-7
+CreateContainer 0 LINK 0 cable
+StartLink 0 ARROW 0 topology rank-2 w
+EndLink 0 ARROW 0 topology cable w
+SetVariable 0 load cable 3
+PushState 1 STATE rank-2 solve
+PushState 1 STATE rank-5 PMPI_Recv
+PushState 2 STATE rank-2 PMPI_Isend
+StartLink 2 ARROW 0 PTP rank-2 a
+PopState 2 STATE rank-2
+PopState 2 STATE rank-2
+StartLink 2 ARROW 0 PTP rank-7 b
+EndLink 3 ARROW 0 PTP rank-5 a
+EndLink 3 ARROW 0 PTP rank-5 b
+PopState 4 STATE rank-5
+PushState 5 STATE rank-2 PMPI_Send
+StartLink 5 ARROW 0 PTP rank-2 c
+PushState 6 STATE rank-5 PMPI_Recv
+EndLink 8 ARROW 0 PTP rank-5 c
+PopState 8 STATE rank-5
+PopState 9 STATE rank-2
+"""
 
 
 @pytest.fixture(scope="module", params=TRACE_IN_FOLDER)
@@ -21,7 +61,7 @@ def assert_valid_otf2(folder):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-@pytest.mark.parametrize("kind", ["otf2", "chrome", "store"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_subtrace_answers_as_its_source(rankscope, source, kind, tmp_path):
     info = rankscope.json("info", source)
     window = f"--from {info['end_ns'] * 2 // 5}ns --to {info['end_ns'] * 4 // 5}ns"
@@ -35,19 +75,73 @@ def test_a_subtrace_answers_as_its_source(rankscope, source, kind, tmp_path):
     assert before[0] and rows(after[0], *profile) == rows(before[0], *profile)
     if kind == "otf2":
         assert_valid_otf2(tmp_path / "cut")
-    if kind != "chrome":
-        message = ["from_process", "to_process", "send_ns", "receive_ns", "bytes", "tag"]
-        collective = ["operation", "root", "members", "begin_ns", "end_ns"]
-        assert rows(after[1], *message) == rows(before[1], *message)
-        assert rows(after[2], *collective) == rows(before[2], *collective)
+    message = ["from_process", "to_process", "send_ns", "receive_ns", "bytes", "tag"]
+    collective = ["operation", "root", "members", "begin_ns", "end_ns", "bytes"]
+    assert rows(after[1], *message) == rows(before[1], *message)
+    assert rows(after[2], *collective) == rows(before[2], *collective)
 
 
-def test_a_whole_store_has_everything(rankscope, source, tmp_path):
-    rankscope.text("export", source, "-o", tmp_path / "all.store")
-    lines = ["tracks", "slots --attributes", "messages", "collectives", "counters", "markers"]
-    before, after = rankscope.batch(source, lines), rankscope.batch(tmp_path / "all.store", lines)
-    assert rows(after[0], "track", "name", "host", "kind") == rows(before[0], "track", "name", "host", "kind")
-    assert after[1:] == before[1:] and isinstance(after[1], list)
+def check_exports(trace, format_name, folder):
+    sample = folder / "samples" / format_name / "sample"
+    sample.mkdir(parents=True)
+    (sample / "expected.json").write_text(json.dumps({"open": str(trace)}))
+    script = Path(__file__).parents[2] / "scripts" / "check-exports"
+    done = subprocess.run([sys.executable, "-B", script, folder / "samples"], capture_output=True, text=True,
+                          timeout=TIMEOUT)
+    assert (done.returncode, done.stdout) == (0, "1 of 1 samples keep their answers in every format\n"), done
+
+
+def test_a_whole_export_answers_as_its_source(source, tmp_path):
+    check_exports(source, "otf2", tmp_path)
+
+
+def test_wiring_and_what_has_no_track_keep_their_meaning(rankscope, tmp_path):
+    (tmp_path / "run.trace").write_text(PAJE)
+    assert rows(rankscope.json("messages", tmp_path / "run.trace"), "kind", "from_process") == [
+        ("message", 2), ("message", 2), ("message", 7), ("wiring", None)]
+    check_exports(tmp_path / "run.trace", "paje", tmp_path)
+
+
+def test_a_blocking_receive_in_otf2_is_posted_when_its_call_begins(rankscope, tmp_path):
+    (tmp_path / "run.trace").write_text(PAJE)
+    rankscope.text("export", tmp_path / "run.trace", "--as", "otf2", "-o", tmp_path / "cut")
+    assert_valid_otf2(tmp_path / "cut")
+    cells = rankscope.json("matrix", tmp_path / "cut", "--from", "5s")["cells"]
+    assert rows(cells, "from_process", "to_process", "late_receiver_ns") == [(2, 5, 10**9)]
+
+
+def test_lanes_and_counters_of_one_name_stay_apart(rankscope, tmp_path):
+    events = [{"ph": "X", "name": 'k"\x1b', "cat": "kernel", "tid": tid, "ts": ts, "dur": 4}
+              for tid, ts in [(1, 0), (1, 2), (2, 0)]]
+    events += [{"ph": "C", "pid": pid, "name": "c", "ts": 1, "args": {"value": pid}} for pid in (0, 1)]
+    (tmp_path / "rank3.json").write_text(json.dumps([*events, {"ph": "i", "name": "late", "ts": 9}]))
+    assert [row["lane"] for row in rankscope.json("tracks", tmp_path / "rank3.json")] == [0, 1, 0]
+    check_exports(tmp_path / "rank3.json", "chrome", tmp_path)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("window, spans", [("", [(0, 100, 5), (10, 90, 2)]),
+                                           ("--from 20us --to 50us", [(20, 60, 4), (20, 50, 2)])])
+def test_idle_samples_at_the_ends_of_a_track_are_kept(rankscope, tmp_path, kind, window, spans):
+    facts = [(0, "stack_facts", {"id": 1, "parent": 0, "function": "solve"}),
+             (1, "sample_facts", {"times_ns": [0, 40000, 45000, 60000, 100000], "stacks": [0, 1, 1, 0, 0]}),
+             (2, "sample_facts", {"times_ns": [10000, 90000], "stacks": [0, 0]})]
+    events = [{"ph": "M", "pid": 0, "tid": tid, "name": name, "args": args} for tid, name, args in facts]
+    (tmp_path / "run.json").write_text(json.dumps({"rankscopeFacts": True, "traceEvents": events}))
+    rankscope.text("export", tmp_path / "run.json", *window.split(), "--as", kind, "-o", tmp_path / "cut")
+    tracks, profile = rankscope.batch(tmp_path / "cut", ["tracks", "profile"])
+    assert [(row["begin_ns"] / 1000, row["end_ns"] / 1000, row["steps"]) for row in tracks] == spans
+    assert rows(profile, "function", "calls", "inclusive_ns") == [("solve", None, 20000)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_window_keeps_a_counters_last_value_and_counts_empty_tracks(rankscope, tmp_path, kind):
+    events = [{"ph": "X", "name": "a", "tid": tid, "ts": ts, "dur": 10} for tid, ts in [(1, 0), (2, 90)]]
+    events.append({"ph": "C", "name": "watts", "ts": 0, "args": {"value": 2}})
+    (tmp_path / "run.json").write_text(json.dumps(events))
+    done = rankscope.json("export", tmp_path / "run.json", "--to=50us", "--as", kind, "-o", tmp_path / "cut")
+    assert rows(done["warnings"], "kind", "count") == [("track_left_out", 1)]
+    assert rankscope.json("counters", tmp_path / "cut")[0]["total"] == pytest.approx(2 * 50e-6)
 
 
 def test_messages_that_overtake_each_other_stay_apart_in_otf2(rankscope, synth, tmp_path):
@@ -79,7 +173,7 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(rankscope, server, 
 
 
 @pytest.mark.parametrize("kind, lost", [("otf2", {"attributes_left_out", "flow_left_out"}),
-                                        ("chrome", {"collective_left_out"}), ("store", set())])
+                                        ("chrome", set()), ("store", set())])
 def test_what_a_format_cannot_hold_is_counted(rankscope, synth, tmp_path, kind, lost):
     source = synth("--format", "chrome", "--ranks", 4, "--steps", 3) / "ranks"
     answer = rankscope.json("export", source, "--as", kind, "-o", tmp_path / "cut")

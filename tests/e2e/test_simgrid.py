@@ -118,6 +118,20 @@ def test_a_window_of_some_ranks_replays_to_its_end(rankscope, small_trace, tmp_p
     assert replay(tmp_path, tmp_path / "replay" / "index.txt") > 0
 
 
+def test_a_replay_has_the_sizes_that_the_program_passed(rankscope, tmp_path):
+    subprocess.run(["mpicc", Path(__file__).with_name("collectives.c"), "-o", tmp_path / "app"], check=True)
+    subprocess.run(["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader",
+                    "-n", "3", "eztrace", "-t", "openmpi", "./app"],
+                   cwd=tmp_path, check=True, capture_output=True, timeout=TIMEOUT)
+    rankscope.text("export", tmp_path / "app_trace", "--as", "otf2", "-o", tmp_path / "copy")
+    for trace in ("app_trace", "copy"):
+        rankscope.text("export", tmp_path / trace, "--as", "replay", "-o", tmp_path / f"{trace}.replay")
+        lines = [line.split() for line in (tmp_path / f"{trace}.replay/rank-0.txt").read_text().splitlines()]
+        assert {words[1]: words[2] for words in lines if len(words) > 3} == dict.fromkeys(
+            ["bcast", "reduce", "allreduce", "gather", "scatter", "allgather", "alltoall", "reducescatter"],
+            "8000")
+
+
 def test_messages_can_be_told_from_the_platforms_wiring(rankscope, tmp_path):
     lines = ["0 send 1 0 8", "1 recv 0 0 8"]
     for rank, line in enumerate(lines):

@@ -35,7 +35,8 @@ class CheckingSink final : public TraceSink {
     check(function);
   }
   void leave(TrackRef track, Time /*time*/, AttributesRef /*attributes*/) override { info(track); }
-  void slot(TrackRef track, Interval /*time*/, FunctionRef function, AttributesRef /*attributes*/) override {
+  void slot(TrackRef track, Interval /*time*/, FunctionRef function, AttributesRef /*attributes*/,
+            AttributesRef /*end_attributes*/) override {
     check(track, Arrival::any_order);
     check(function);
   }

@@ -1,3 +1,4 @@
+#include "server/derive/descriptions.h"
 #include "server/export/otf2/side_events.h"
 
 namespace rankscope {
@@ -8,7 +9,8 @@ Catalogue::Region region_of(const Trace& trace, FunctionId function) {
   const FunctionRecord& record = trace.functions()[function];
   Catalogue::Region region{.name = std::string(trace.text(record.name)),
                            .source_file = std::string(trace.text(record.source_file)),
-                           .source_line = record.source_line};
+                           .source_line = record.source_line,
+                           .facts = facts_of(function_info(trace, function))};
   const bool is_mpi = region.name.starts_with("MPI_") || region.name.starts_with("PMPI_");
   const Category category = trace.category(function);
   if (is_mpi) region.paradigm = OTF2_PARADIGM_MPI;
@@ -38,11 +40,11 @@ class LocationWriter {
   void write_track(Location location) {
     write_trackless_before(location);
     const TrackRecord& track = trace_.track(location.track);
+    const TrackInfo info = track_info(trace_, location.track);
     begin(location, name_with_lane(trace_, track),
-          track.kind() == TrackKind::gpu ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM
-                                         : OTF2_LOCATION_TYPE_CPU_THREAD);
-    SlotCursor cursor(trace_, location.track, out_.part.window);
-    track.sampled != 0 ? write_samples(cursor) : write_calls(cursor);
+          info.kind == TrackKind::gpu ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : OTF2_LOCATION_TYPE_CPU_THREAD,
+          facts_of(info));
+    track.sampled != 0 ? write_samples() : write_calls();
     write_events_until(kTimeLimit, kNone);
   }
 
@@ -54,19 +56,20 @@ class LocationWriter {
   }
 
  private:
-  void begin(Location location, std::string name, OTF2_LocationType type) {
+  void begin(Location location, std::string name, OTF2_LocationType type, std::string facts = "") {
     location_ = location;
-    archive_.begin_location({location.rank, std::move(name), type});
+    archive_.begin_location({location.rank, std::move(name), type, std::move(facts)});
   }
 
-  void write_samples(SlotCursor& cursor) {
-    for_each_sample(trace_.tree(), cursor, [&](Time time, ContextId context) {
+  void write_samples() {
+    for_each_sample(trace_, location_.track, out_.part.window, [&](Time time, ContextId context) {
       write_events_until(time, kNone);
       archive_.sample(time, context_ref(context));
     });
   }
 
-  void write_calls(SlotCursor& cursor) {
+  void write_calls() {
+    SlotCursor cursor(trace_, location_.track, out_.part.window);
     const CallTree& tree = trace_.tree();
     const auto enter = [&](const Slot& slot) {
       write_events_until(slot.time.begin, tree.function(tree.parent(slot.context)));
@@ -148,7 +151,7 @@ void count_what_is_left_out(Exporting& exporting) {
 
 void write_archive(Exporting& exporting, const std::filesystem::path& folder) {
   const Trace& trace = exporting.trace;
-  Catalogue catalogue;
+  Catalogue catalogue{.facts = facts_of(trace_facts(trace, exporting.part))};
   RankTable ranks(exporting);
   ExternalSorter<SideEvent> events(exporting.sort_space().share(2));
   const Time earliest = collect_side_events(exporting, ranks, events, catalogue);

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "server/derive/descriptions.h"
 #include "server/formats/otf2/operations.h"
 #include "server/model/call_names.h"
 
@@ -67,6 +68,12 @@ class SideEventCollector {
       for (TableCursor cursor(shard, part_.window); const Message* message = cursor.next();
            out_.count_event()) {
         if (!part_.selects(*message)) continue;
+        if (message->kind == ArrowKind::wiring) {
+          out_.warnings.add("wiring_left_out",
+                            "a link of the platform's wiring was left out, since OTF2 has none");
+          continue;
+        }
+        if (message->label != kNone) out_.warnings.add("label_left_out", "a message's label was left out");
         const bool has_tag = message->tag >= 0 && message->tag <= UINT32_MAX;
         if (!has_tag)
           out_.warnings.add("tag_made_up", "a message has no tag that OTF2 can hold, and got tag 0");
@@ -121,6 +128,10 @@ class SideEventCollector {
 
   void define_worlds(std::size_t worlds) {
     for (const TrackId track : part_.tracks) ranks_.rank_of(trace_.track(track).process);
+    if (part_.is_whole()) {
+      for (const ProcessRecord& process : trace_.processes().all()) ranks_.rank_of(process.id);
+    }
+    if (trace_.processes().size() == 0) ranks_.rank_of(kNone);  // Of an archive without one, nothing is read.
     catalogue_.processes = ranks_.processes();
     std::vector<std::uint64_t> everybody(catalogue_.processes.size());
     std::iota(everybody.begin(), everybody.end(), 0);
@@ -147,6 +158,7 @@ class SideEventCollector {
     auto decoder = trace_.members(collective);
     for (CollectiveMember member; decoder.next(member); members.push_back(member))
       ranks.push_back(ranks_.rank_of(member.process));
+    if (collective.root != kNone) ranks.push_back(ranks_.rank_of(collective.root));
     std::ranges::sort(ranks);
     ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
     const auto root =
@@ -180,13 +192,18 @@ class SideEventCollector {
   void add_counter(std::uint32_t number) {
     const CounterRecord& record = trace_.counters()[number];
     if (!part_.selects(record)) return;
-    std::string name(trace_.text(record.name));
-    if (record.scope != kNone) name += fmt::format(" ({})", trace_.text(record.scope));
-    const auto [known, is_new] =
-        counters_.try_emplace({name, record.unit, record.accumulated}, catalogue_.counters.size());
-    if (is_new)
-      catalogue_.counters.push_back({name, std::string(trace_.text(record.unit)), record.accumulated != 0});
+    CounterInfo info = counter_info(trace_, part_, number);
+    // The archive may end sooner, since it lacks markers and flows.
+    info.end = info.end.value_or(trace_.manifest().extent.end);
+    const std::string facts = facts_of(info);
     const Location location = ranks_.location_of(record.process, record.track);
+    const auto [known, is_new] =
+        counters_.try_emplace({facts, namesakes_[{facts, location}]++}, catalogue_.counters.size());
+    if (is_new) {
+      catalogue_.counters.push_back(
+          {info.scope.empty() ? info.name : fmt::format("{} ({})", info.name, info.scope), info.unit,
+           info.accumulated, facts});
+    }
     for_each_counter_value(trace_, number, part_.window,
                            [&, id = known->second](const CounterSample& sample) {
                              // Before all else of its instant, as a metric comes before its enter or leave.
@@ -205,7 +222,9 @@ class SideEventCollector {
   ExternalSorter<SideEvent>& events_;
   Catalogue& catalogue_;
   std::map<std::pair<std::uint64_t, std::vector<std::uint64_t>>, OTF2_CommRef> communicators_;
-  std::map<std::tuple<std::string, StringId, std::uint32_t>, std::uint32_t> counters_;
+  /// Locations share the metric of counters with the same facts, but one location needs one for each.
+  std::map<std::pair<std::string, Location>, std::uint32_t> namesakes_;
+  std::map<std::pair<std::string, std::uint32_t>, std::uint32_t> counters_;
   std::uint64_t serial_ = 0;
   Time earliest_ = 0;
 };
@@ -217,7 +236,7 @@ RankTable::RankTable(Exporting& exporting) : trace_(exporting.trace), part_(expo
   keeps_numbers_ = processes.empty() || processes.back().id < processes.size() + kMostMissingRanks;
   if (!keeps_numbers_)
     exporting.warnings.add("processes_renumbered",
-                           "the processes' numbers are too sparse for OTF2; ranks count from 0");
+                           "the processes' numbers are too sparse for OTF2; other tools show ranks from 0");
 }
 
 std::uint32_t RankTable::rank_of(ProcessId process) {
@@ -234,11 +253,12 @@ std::uint32_t RankTable::rank_of(ProcessId process) {
 }
 
 std::vector<Catalogue::Process> RankTable::processes() const {
-  std::vector<Catalogue::Process> listed(count_);
+  std::vector<Catalogue::Process> listed(count_, {.facts = std::string(kStandInFacts)});
   for (std::uint32_t place = 0; const ProcessRecord& process : trace_.processes().all()) {
     const std::uint32_t rank = keeps_numbers_ ? process.id : place++;
-    if (rank < count_)
-      listed[rank] = {std::string(trace_.text(process.host)), std::string(trace_.text(process.name))};
+    if (rank >= count_) break;
+    const ProcessInfo info = process_info(trace_, part_, process.id);
+    listed[rank] = {info.host, info.name, facts_of(info)};
   }
   return listed;
 }

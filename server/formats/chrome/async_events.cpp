@@ -62,8 +62,7 @@ std::vector<AsyncEvents::Slot> AsyncEvents::take_pairs() {
       lone_ends.push_back(next);
       continue;
     }
-    if (begin->half.attributes == AttributesRef::none) begin->half.attributes = half.attributes;
-    slots.push_back({*begin, half.time});
+    slots.push_back({*begin, half.time, half.attributes});
     open.erase(std::next(begin).base());
   }
   pending_ = std::move(lone_ends);
@@ -102,8 +101,8 @@ void AsyncEvents::lay_out(std::vector<Slot> slots) {
                            [](const Nest& nest) { return std::pair(nest.time.begin, nest.time.end); });
   for (const Nest& nest : nests) {
     const TrackRef track = free_track(*nest.slots.front().begin.family, nest.time);
-    for (const auto& [begin, end] : nest.slots) {
-      sink_.slot(track, {begin.half.time, end}, begin.half.function, begin.half.attributes);
+    for (const auto& [begin, end, end_attributes] : nest.slots) {
+      sink_.slot(track, {begin.half.time, end}, begin.half.function, begin.half.attributes, end_attributes);
     }
   }
 }

@@ -51,6 +51,7 @@ class AsyncEvents {
   struct Slot {
     Pending begin;
     Time end;
+    AttributesRef end_attributes = AttributesRef::none;
   };
 
   std::vector<Slot> take_pairs();

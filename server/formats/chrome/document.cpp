@@ -185,7 +185,8 @@ void Document::read_outside(std::uint64_t most_bytes) {
 bool Document::read_outer_key() {
   const std::string key(key_at(input_.window(kLookAhead).data()));
   const bool used = key == "baseTimeNanoseconds" || key == "distributedInfo" || key == "host_name" ||
-                    key == "samples" || key == "originAtZero";
+                    key == "samples" || key == "originAtZero" || key == "rankscopeFacts" ||
+                    key == "systemTraceEvents";
   if (key != "traceEvents" && !(used && depth_ == 1)) return false;
   event_offset_ = input_.offset();
   input_.consume(input_.window(kLookAhead).find(':') + 1);
@@ -197,10 +198,16 @@ bool Document::read_outer_key() {
     depth_ = 1;
   } else if (key == "samples") {
     header_.has_samples = is_array && *after_space(input_.window(kLookAhead).data() + 1) != ']';
+  } else if (key == "systemTraceEvents") {
+    const std::string_view value = input_.window(kLookAhead);
+    header_.has_system_trace =
+        value.starts_with('{') || (value.starts_with('"') && !value.starts_with(R"("")"));
   } else if (key == "distributedInfo") {
     read_distributed_info(read_outer_value(), header_);
   } else if (key == "originAtZero") {
     header_.origin_at_zero = read_outer_value().text == "true";
+  } else if (key == "rankscopeFacts") {
+    header_.has_facts = read_outer_value().text == "true";
   } else if (key == "host_name") {
     header_.host = read_outer_value().string();
   } else if (FineTime base;

@@ -17,6 +17,8 @@ struct FileHeader {
   std::int64_t process_groups = 1;
   std::string host;
   bool has_samples = false;
+  bool has_system_trace = false;
+  bool has_facts = false;       ///< It is an export of rankscope.
   bool origin_at_zero = false;  ///< Times count from `base`, not from the earliest event.
 };
 

@@ -24,6 +24,7 @@ namespace {
       return key == "args" ? &event.args : nullptr;
     default:
       if (key == "bind_id") return &event.bind_id;
+      if (key == "depth") return &event.depth;
       if (key == "flow_in") return &event.flow_in;
       return key == "flow_out" ? &event.flow_out : nullptr;
   }

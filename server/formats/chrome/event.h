@@ -6,7 +6,7 @@ namespace rankscope::chrome {
 
 /// The members of an event that we use, as views of its text.
 struct Event {
-  Json ph, ts, dur, pid, tid, name, cat, args, id, id2, scope, bp, bind_id, flow_in, flow_out;
+  Json ph, ts, dur, pid, tid, name, cat, args, id, id2, scope, bp, bind_id, flow_in, flow_out, depth;
 
   /// Zero if there is none, or it is not one character.
   char phase() const { return ph.text.size() == 3 && ph.text[0] == '"' ? ph.text[1] : '\0'; }

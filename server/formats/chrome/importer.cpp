@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/error.h"
+#include "server/formats/chrome/exported.h"
 
 namespace rankscope::chrome {
 namespace {
@@ -25,6 +26,7 @@ void Importer::run() {
   if (!document_.find_events()) {
     fail(ErrorCode::corrupt, "{} has changed while it was being opened; try again", input_.path());
   }
+  if (document_.header().has_facts) return read_export(document_, file_.index, sink_);
   while (document_.next(event_)) read_event();
   finish();
 }
@@ -180,6 +182,10 @@ void Importer::finish() {
   if (header.has_samples) {
     sink_.warn("skipped_samples",
                fmt::format("the sampled stacks in \"samples\" of {} are not read", input_.path()));
+  }
+  if (header.has_system_trace) {
+    sink_.warn("skipped_system_trace",
+               fmt::format("the kernel's events in \"systemTraceEvents\" of {} are not read", input_.path()));
   }
   if (activity_.empty()) {
     sink_.warn("no_events", fmt::format("{} holds no timed event", input_.path()));

@@ -141,6 +141,7 @@ Anchor read_anchor(fs::path path) {
   check_storage(file);
   return {.path = file.path(),
           .folder = path.replace_extension(),
+          .creator = file.bytes().data() + skip_texts(file, kTextsAt, 1),
           .event_chunk_size = chunk_size_at(file, kEventChunkSizeAt),
           .definition_chunk_size = chunk_size_at(file, kDefinitionChunkSizeAt),
           .uses_sion = file.bytes()[kSubstrateAt] == kSion};

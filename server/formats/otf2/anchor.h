@@ -11,6 +11,7 @@ namespace rankscope::otf2 {
 struct Anchor {
   std::string path;
   std::string folder;  ///< NAME, which holds the files of the locations.
+  std::string creator;
   std::uint64_t event_chunk_size = 0;
   std::uint64_t definition_chunk_size = 0;
   /// The locations share SIONlib containers, which only the library can look into.

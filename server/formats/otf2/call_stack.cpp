@@ -28,7 +28,7 @@ std::size_t CallStack::leave_out_of_turn(OTF2_RegionRef region, Problems& proble
 }
 
 bool CallStack::outlives_caller(OTF2_RegionRef region) const {
-  return definitions_.name_in(definitions_.regions, region) == "EZTrace finalize";
+  return definitions_.name_in(definitions_.regions, region) == kEztraceRegion;
 }
 
 }  // namespace rankscope::otf2

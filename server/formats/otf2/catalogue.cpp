@@ -35,10 +35,17 @@ class CatalogueWriter {
     return place->second;
   }
 
+  template <class Write, class Owner>
+  void write_facts(Write write_property, Owner owner, const std::string& facts) {
+    if (facts.empty()) return;
+    const OTF2_StringRef name = shared_text("rankscope::facts");
+    write_property(out_, owner, name, OTF2_TYPE_STRING, OTF2_AttributeValue{.stringRef = new_text(facts)});
+  }
+
   void write_regions() {
     for (OTF2_RegionRef id = 0; const auto& region : all_.regions) {
       const OTF2_StringRef name = new_text(region.name);
-      const OTF2_StringRef description = shared_text("");
+      const OTF2_StringRef description = shared_text(region.facts);
       const OTF2_StringRef file =
           region.source_file.empty() ? OTF2_UNDEFINED_STRING : shared_text(region.source_file);
       OTF2_GlobalDefWriter_WriteRegion(out_, id++, name, name, description, region.role, region.paradigm,
@@ -57,6 +64,7 @@ class CatalogueWriter {
     const OTF2_StringRef machine = shared_text("machine");
     const OTF2_StringRef node = shared_text("node");
     OTF2_GlobalDefWriter_WriteSystemTreeNode(out_, 0, machine, machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+    write_facts(OTF2_GlobalDefWriter_WriteSystemTreeNodeProperty, 0U, all_.facts);
     std::unordered_map<std::string, OTF2_SystemTreeNodeRef> hosts;
     for (OTF2_LocationGroupRef rank = 0; const auto& process : all_.processes) {
       const auto [host, is_new] = hosts.try_emplace(process.host, hosts.size() + 1);
@@ -64,8 +72,9 @@ class CatalogueWriter {
         OTF2_GlobalDefWriter_WriteSystemTreeNode(out_, host->second, new_text(process.host), node, 0);
       const OTF2_StringRef name =
           new_text(process.name.empty() ? fmt::format("MPI Rank {}", rank) : process.name);
-      OTF2_GlobalDefWriter_WriteLocationGroup(out_, rank++, name, OTF2_LOCATION_GROUP_TYPE_PROCESS,
+      OTF2_GlobalDefWriter_WriteLocationGroup(out_, rank, name, OTF2_LOCATION_GROUP_TYPE_PROCESS,
                                               host->second, OTF2_UNDEFINED_LOCATION_GROUP);
+      write_facts(OTF2_GlobalDefWriter_WriteLocationGroupProperty, rank++, process.facts);
     }
   }
 
@@ -75,6 +84,7 @@ class CatalogueWriter {
       const LocationInfo& location = locations[id];
       OTF2_GlobalDefWriter_WriteLocation(out_, id, shared_text(location.name), location.type, location.events,
                                          location.process);
+      write_facts(OTF2_GlobalDefWriter_WriteLocationProperty, id, location.facts);
       by_rank.at(location.process) = std::min(by_rank.at(location.process), id);
     }
     write_group(OTF2_GROUP_TYPE_COMM_LOCATIONS, by_rank);
@@ -99,9 +109,10 @@ class CatalogueWriter {
     for (OTF2_MetricMemberRef id = 0; id < all_.counters.size(); ++id) {
       const auto& counter = all_.counters[id];
       const OTF2_StringRef name = shared_text(counter.name);
+      const OTF2_StringRef description = counter.facts.empty() ? name : shared_text(counter.facts);
       const OTF2_MetricMode mode =
           counter.accumulated ? OTF2_METRIC_ACCUMULATED_START : OTF2_METRIC_ABSOLUTE_POINT;
-      OTF2_GlobalDefWriter_WriteMetricMember(out_, id, name, name, OTF2_METRIC_TYPE_OTHER, mode,
+      OTF2_GlobalDefWriter_WriteMetricMember(out_, id, name, description, OTF2_METRIC_TYPE_OTHER, mode,
                                              OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0,
                                              shared_text(counter.unit));
       OTF2_GlobalDefWriter_WriteMetricClass(out_, id, 1, &id, OTF2_METRIC_ASYNCHRONOUS,

@@ -5,15 +5,21 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rankscope::otf2 {
 
+/// The facts of a process that only OTF2 needs.
+inline constexpr std::string_view kStandInFacts = "null";
+
 /// What an archive defines besides its locations. An id is a place in one of these lists.
+/// `facts` are those of server/formats/facts, and may be empty.
 struct Catalogue {
   struct Process {
     std::string host;
     std::string name;  ///< Empty: "MPI Rank N".
+    std::string facts;
   };
   struct Region {
     std::string name;
@@ -21,6 +27,7 @@ struct Catalogue {
     OTF2_RegionRole role = OTF2_REGION_ROLE_FUNCTION;
     std::string source_file;
     std::uint32_t source_line = 0;
+    std::string facts;
   };
   struct Communicator {
     std::string name;
@@ -30,6 +37,7 @@ struct Catalogue {
     std::string name;
     std::string unit;
     bool accumulated = false;
+    std::string facts;
   };
   struct Context {
     OTF2_RegionRef region = 0;
@@ -46,12 +54,14 @@ struct Catalogue {
   std::vector<Counter> counters;
   std::vector<Context> contexts;
   std::vector<Attribute> attributes;
+  std::string facts;
 };
 
 struct LocationInfo {
   std::uint32_t process = 0;
   std::string name = "Master thread";
   OTF2_LocationType type = OTF2_LOCATION_TYPE_CPU_THREAD;
+  std::string facts;
   std::uint64_t events = 0;  ///< The writer counts them.
 };
 

@@ -1,5 +1,6 @@
 #include "server/formats/otf2/definitions.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/error.h"
@@ -38,9 +39,9 @@ struct Collector {
     if (id != OTF2_UNDEFINED_LOCATION) all.locations[id] = {id, name, type, group};
   }
   void region(OTF2_RegionRef id, OTF2_StringRef name, OTF2_StringRef /*canonical_name*/,
-              OTF2_StringRef /*description*/, OTF2_RegionRole role, OTF2_Paradigm paradigm, OTF2_RegionFlag,
+              OTF2_StringRef description, OTF2_RegionRole role, OTF2_Paradigm paradigm, OTF2_RegionFlag,
               OTF2_StringRef file, uint32_t first_line, uint32_t /*last_line*/) {
-    all.regions[id] = {name, role, paradigm, file, first_line};
+    all.regions[id] = {name, role, paradigm, file, first_line, description};
   }
   void group(OTF2_GroupRef id, OTF2_StringRef name, OTF2_GroupType type, OTF2_Paradigm paradigm,
              OTF2_GroupFlag flags, uint32_t count, const uint64_t* members) {
@@ -65,11 +66,11 @@ struct Collector {
   void source_line(OTF2_SourceCodeLocationRef id, OTF2_StringRef file, uint32_t line) {
     all.source_lines[id] = {file, line};
   }
-  void metric_member(OTF2_MetricMemberRef id, OTF2_StringRef name, OTF2_StringRef /*description*/,
+  void metric_member(OTF2_MetricMemberRef id, OTF2_StringRef name, OTF2_StringRef description,
                      OTF2_MetricType, OTF2_MetricMode mode, OTF2_Type, OTF2_Base base, std::int64_t exponent,
                      OTF2_StringRef unit) {
     const double scale = std::pow(base == OTF2_BASE_BINARY ? 2.0 : 10.0, static_cast<double>(exponent));
-    all.metric_members[id] = {name, unit, mode, scale};
+    all.metric_members[id] = {name, unit, mode, scale, description};
   }
   void metric_class(OTF2_MetricRef id, std::uint8_t count, const OTF2_MetricMemberRef* members,
                     OTF2_MetricOccurrence, OTF2_RecorderKind) {
@@ -78,6 +79,15 @@ struct Collector {
   void metric_instance(OTF2_MetricRef id, OTF2_MetricRef metric_class, OTF2_LocationRef /*recorder*/,
                        OTF2_MetricScope scope_type, uint64_t scope) {
     all.metric_instances[id] = {metric_class, scope_type, scope};
+  }
+  void system_property(OTF2_SystemTreeNodeRef, OTF2_StringRef, OTF2_Type type, OTF2_AttributeValue value) {
+    if (type == OTF2_TYPE_STRING) all.system_property = value.stringRef;
+  }
+  void group_property(OTF2_LocationGroupRef id, OTF2_StringRef, OTF2_Type type, OTF2_AttributeValue value) {
+    if (type == OTF2_TYPE_STRING) all.group_properties[id] = value.stringRef;
+  }
+  void location_property(OTF2_LocationRef id, OTF2_StringRef, OTF2_Type type, OTF2_AttributeValue value) {
+    if (type == OTF2_TYPE_STRING) all.location_properties[id] = value.stringRef;
   }
 };
 
@@ -106,6 +116,10 @@ void register_collector(OTF2_Reader* handle, OTF2_GlobalDefReader* reader, Colle
   OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback(table, collect<&Collector::metric_member>);
   OTF2_GlobalDefReaderCallbacks_SetMetricClassCallback(table, collect<&Collector::metric_class>);
   OTF2_GlobalDefReaderCallbacks_SetMetricInstanceCallback(table, collect<&Collector::metric_instance>);
+  OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodePropertyCallback(table,
+                                                                  collect<&Collector::system_property>);
+  OTF2_GlobalDefReaderCallbacks_SetLocationGroupPropertyCallback(table, collect<&Collector::group_property>);
+  OTF2_GlobalDefReaderCallbacks_SetLocationPropertyCallback(table, collect<&Collector::location_property>);
   OTF2_Reader_RegisterGlobalDefCallbacks(handle, reader, table, &collector);
 }
 
@@ -119,6 +133,13 @@ void check_usable(const Definitions& all, const std::string& path) {
     fail(ErrorCode::corrupt, "{} gives no clock rate, so its times have no meaning; record the trace again",
          path);
   }
+}
+
+ByteCounting byte_counting_of(const Definitions& all) {
+  if (all.is_by_rankscope) return ByteCounting::buffers;
+  const bool is_by_eztrace = std::ranges::any_of(
+      all.regions, [&](const auto& region) { return all.text(region.second.name) == kEztraceRegion; });
+  return is_by_eztrace ? ByteCounting::arguments : ByteCounting::each_peer;
 }
 
 }  // namespace
@@ -147,6 +168,8 @@ Definitions read_definitions(const Anchor& anchor) {
     }
   }
   check_usable(collector.all, path);
+  collector.all.is_by_rankscope = anchor.creator.starts_with("rankscope ");
+  collector.all.byte_counting = byte_counting_of(collector.all);
   return std::move(collector.all);
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "server/formats/otf2/collective_bytes.h"
 #include "server/formats/otf2/library.h"
 
 namespace rankscope::otf2 {
@@ -33,6 +34,7 @@ struct Definitions {
     OTF2_Paradigm paradigm;
     OTF2_StringRef source_file;
     std::uint32_t source_line;
+    OTF2_StringRef description;
   };
   struct Group {
     OTF2_StringRef name;
@@ -59,6 +61,7 @@ struct Definitions {
     OTF2_StringRef unit;
     OTF2_MetricMode mode;
     double scale;
+    OTF2_StringRef description;
   };
   struct MetricInstance {
     OTF2_MetricRef metric_class;
@@ -86,11 +89,19 @@ struct Definitions {
   Table<MetricMember> metric_members;
   Table<std::vector<OTF2_MetricMemberRef>> metric_classes;
   Table<MetricInstance> metric_instances;
+  /// The latest text among the properties of each. The first is of the system tree.
+  OTF2_StringRef system_property = OTF2_UNDEFINED_STRING;
+  Table<OTF2_StringRef> group_properties;
+  std::unordered_map<OTF2_LocationRef, OTF2_StringRef> location_properties;
+  bool is_by_rankscope = false;
+  ByteCounting byte_counting = ByteCounting::each_peer;
   /// Why some definitions are missing; empty if none is.
   std::string damage;
 
   /// Empty if undefined.
   std::string_view text(OTF2_StringRef id) const;
+  /// Our exports keep their facts in descriptions and properties. Empty for null, and for other writers.
+  std::string_view facts(const OTF2_StringRef* id) const { return is_by_rankscope && id ? text(*id) : ""; }
   /// The name of a definition in one of the tables above; empty if undefined.
   template <class Map>
   std::string_view name_in(const Map& table, const typename Map::key_type& id) const {

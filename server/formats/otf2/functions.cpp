@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "server/formats/facts/facts.h"
+
 namespace rankscope::otf2 {
 namespace {
 
@@ -57,9 +59,11 @@ FunctionRef Functions::add_region(OTF2_RegionRef id, Problems& problems) {
   // Score-P puts the paradigm, such as "MPI", where a wrapper's file would stand.
   const std::string_view file = definitions_.text(region->source_file);
   const bool is_file = region->source_line != 0 || file.find_first_of("./") != std::string_view::npos;
-  sink_.describe(function, {.category = category_of(*region),
-                            .source_file = std::string(is_file ? file : ""),
-                            .source_line = region->source_line});
+  FunctionInfo info{.category = category_of(*region),
+                    .source_file = std::string(is_file ? file : ""),
+                    .source_line = region->source_line};
+  read_facts(definitions_.facts(&region->description), info);
+  sink_.describe(function, info);
   return functions_[id] = function;
 }
 

@@ -65,6 +65,9 @@ void LocationEvents::listen(OTF2_Reader* handle, OTF2_EvtReader* reader) {
     OTF2_EvtReaderCallbacks_SetMetricCallback(table, on<&LocationEvents::metric>);
     OTF2_EvtReaderCallbacks_SetBufferFlushCallback(table, on<&LocationEvents::flush_buffer>);
     OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(table, on<&LocationEvents::switch_measurement>);
+    OTF2_EvtReaderCallbacks_SetRmaPutCallback(table, on<&LocationEvents::transfer>);
+    OTF2_EvtReaderCallbacks_SetRmaGetCallback(table, on<&LocationEvents::transfer>);
+    OTF2_EvtReaderCallbacks_SetRmaAtomicCallback(table, on<&LocationEvents::update_remotely>);
     OTF2_EvtReaderCallbacks_SetUnknownCallback(table, on<&LocationEvents::unknown>);
     with_silent_event_setters([table](auto... set) { (set(table, on<nullptr>), ...); });
   }
@@ -178,7 +181,7 @@ void LocationEvents::begin_collective() {
 void LocationEvents::end_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
                                     std::uint32_t root, std::uint64_t sent, std::uint64_t received) {
   const Time begin = std::exchange(collective_begin_, std::nullopt).value_or(now_);
-  collective_since(begin, part_.peers.collective(operation, communicator, root, problems_), sent, received);
+  collective_since(begin, part_.peers.collective(operation, communicator, root, {sent, received}, problems_));
 }
 
 void LocationEvents::finish_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
@@ -187,16 +190,13 @@ void LocationEvents::finish_collective(OTF2_CollectiveOp operation, OTF2_CommRef
   const auto started = part_.requests.finish(request, now_);
   if (is_rehearsal()) return;
   const Time begin = started ? started->posting.time : now_;
-  collective_since(begin, part_.peers.collective(operation, communicator, root, problems_), sent, received);
+  collective_since(begin, part_.peers.collective(operation, communicator, root, {sent, received}, problems_));
 }
 
-void LocationEvents::collective_since(Time begin, std::optional<CollectiveCall> call, std::uint64_t sent,
-                                      std::uint64_t received) {
+void LocationEvents::collective_since(Time begin, std::optional<CollectiveCall> call) {
   if (!call) return;
   call->track = track_;
   call->time = {begin, now_};
-  call->bytes_sent = sent;
-  call->bytes_received = received;
   sink_.collective(*call);
 }
 

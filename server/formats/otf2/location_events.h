@@ -79,11 +79,17 @@ class LocationEvents {
   void metric(OTF2_MetricRef id, std::uint8_t count, const OTF2_Type* types, const OTF2_MetricValue* values);
   void flush_buffer(OTF2_TimeStamp until);
   void switch_measurement(OTF2_MeasurementMode mode);
+  void transfer(OTF2_RmaWinRef, std::uint32_t /*peer*/, std::uint64_t /*bytes*/, std::uint64_t /*id*/) {
+    problems_.note(Problem::one_sided_transfer);
+  }
+  void update_remotely(OTF2_RmaWinRef window, std::uint32_t peer, OTF2_RmaAtomicType, std::uint64_t sent,
+                       std::uint64_t /*received*/, std::uint64_t id) {
+    transfer(window, peer, sent, id);
+  }
   void unknown() { problems_.note(Problem::unknown_event); }
 
   void receive_posted(Posting posted, std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag);
-  void collective_since(Time begin, std::optional<CollectiveCall> call, std::uint64_t sent,
-                        std::uint64_t received);
+  void collective_since(Time begin, std::optional<CollectiveCall> call);
   bool is_rehearsal() const { return track_ == TrackRef::none; }
 
   Part& part_;

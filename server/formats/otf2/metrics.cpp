@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "server/formats/facts/facts.h"
+
 namespace rankscope::otf2 {
 namespace {
 
@@ -48,6 +50,7 @@ void Metrics::record(Time time, OTF2_MetricRef metric, std::span<const OTF2_Type
 }
 
 void Metrics::finish() {
+  if (definitions_.is_by_rankscope) return;
   constexpr std::uint64_t kFewestValuesPerReset = 50;
   for (const auto& [metric, counters] : counters_) {
     for (const Counter& counter : counters) {
@@ -72,6 +75,7 @@ std::vector<Metrics::Counter> Metrics::add_counters(OTF2_MetricRef metric) {
     info.name = definitions_.text(member->name);
     info.unit = definitions_.text(member->unit);
     info.accumulated = (member->mode & OTF2_METRIC_VALUE_MASK) == OTF2_METRIC_VALUE_ACCUMULATED;
+    read_facts(definitions_.facts(&member->description), info);
     const bool gives_changes =
         member->mode == OTF2_METRIC_ACCUMULATED_LAST || member->mode == OTF2_METRIC_ACCUMULATED_NEXT;
     counters.push_back({sink_.add_counter(info), member->scale, gives_changes});

@@ -13,8 +13,8 @@ std::optional<Channel> Peers::channel_to(std::uint32_t receiver, OTF2_CommRef co
                                          Problems& problems) {
   const Communicator* found = communicator_of(communicator, problems);
   if (found == nullptr) return std::nullopt;
-  const ProcessRef peer = member(*found, receiver);
-  if (peer != ProcessRef::none) return Channel{self_, peer, found->number, tag};
+  if (const auto peer = Topology::process_of(*found->group, receiver, own_))
+    return Channel{self_, process(*peer), found->number, tag};
   problems.note(Problem::no_peer);
   return std::nullopt;
 }
@@ -27,13 +27,23 @@ std::optional<Channel> Peers::channel_from(std::uint32_t sender, OTF2_CommRef co
 }
 
 std::optional<CollectiveCall> Peers::collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
-                                                std::uint32_t root, Problems& problems) {
+                                                std::uint32_t root, MemberBytes recorded,
+                                                Problems& problems) {
   const Communicator* found = communicator_of(communicator, problems);
   if (found == nullptr) return std::nullopt;
+  // The root of an intercommunicator's collective is not in the group of its peers.
+  const bool is_outside = root == OTF2_COLLECTIVE_ROOT_SELF;
+  const ProcessRef root_process = is_outside ? self_ : member(*found, root);
+  const std::size_t members = found->group->is_self ? 1 : found->group->members.size() + (is_outside ? 1 : 0);
+  const MemberBytes bytes = buffer_bytes(archive_.definitions.byte_counting,
+                                         operation < kOperationNames.size() ? kOperationNames[operation] : "",
+                                         members, root_process == self_, recorded);
   return CollectiveCall{.communicator = found->number,
                         .communicator_name = found->name,
                         .operation = operation_name(operation),
-                        .root = root == OTF2_COLLECTIVE_ROOT_SELF ? self_ : member(*found, root)};
+                        .root = root_process,
+                        .bytes_sent = bytes.sent,
+                        .bytes_received = bytes.received};
 }
 
 const Peers::Communicator* Peers::communicator_of(OTF2_CommRef id, Problems& problems) {
@@ -57,8 +67,9 @@ ProcessRef Peers::member(const Communicator& communicator, std::uint32_t rank) {
 }
 
 ProcessRef Peers::process(ProcessIndex index) {
-  const auto [place, is_new] = processes_.try_emplace(index);
-  if (is_new) place->second = sink_.shared_process(archive_.topology.processes()[index].info);
+  const auto [place, is_new] = processes_.try_emplace(index, ProcessRef::none);
+  const Process& found = archive_.topology.processes()[index];
+  if (is_new && !found.is_stand_in) place->second = sink_.shared_process(found.info);
   return place->second;
 }
 

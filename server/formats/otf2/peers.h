@@ -18,9 +18,9 @@ class Peers {
                                     Problems& problems);
   std::optional<Channel> channel_from(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
                                       Problems& problems);
-  /// A call with its communicator, operation and root filled in.
+  /// A call with its communicator, operation, root and bytes filled in.
   std::optional<CollectiveCall> collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
-                                           std::uint32_t root, Problems& problems);
+                                           std::uint32_t root, MemberBytes recorded, Problems& problems);
 
  private:
   struct Communicator {

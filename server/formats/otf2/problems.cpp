@@ -26,6 +26,7 @@ constexpr std::array<Wording, Problems::kKinds> kWordings = {{
      "a send or receive names a rank outside its communicator, like MPI_PROC_NULL, and is no message"},
     {"unfinished_collective", "a collective begins but never ends, and was dropped"},
     {"calls_and_samples", "a location has both calls and samples; the kind that came second was dropped"},
+    {"one_sided_transfer", "a one-sided transfer or GPU copy is no message, so its bytes are in no total"},
     {"unknown_event", "an event is of a kind that this libotf2 does not know, and was skipped"},
 }};
 

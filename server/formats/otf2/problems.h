@@ -22,6 +22,7 @@ enum class Problem : std::uint8_t {
   no_peer,
   unfinished_collective,
   calls_and_samples,
+  one_sided_transfer,
   unknown_event,
 };
 

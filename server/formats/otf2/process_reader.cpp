@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "server/formats/facts/facts.h"
 #include "server/formats/otf2/location_events.h"
 
 namespace rankscope::otf2 {
@@ -31,13 +32,15 @@ class ProcessReader {
   void read() {
     for (const auto& location : locations_) surveys_.push_back(survey_events(location.id));
     if (std::ranges::count(surveys_, true, &Survey::has_requests) > 1) rehearse_requests();
+    const Definitions& definitions = part_.archive.definitions;
     std::int64_t threads = 0;
     for (std::size_t i = 0; i < locations_.size(); ++i) {
       TrackInfo track{.process = part_.peers.self(),
-                      .name = std::string(part_.archive.definitions.text(locations_[i].name)),
+                      .name = std::string(definitions.text(locations_[i].name)),
                       .kind = track_kind(locations_[i].type),
                       .order = static_cast<std::int64_t>(i)};
       if (track.kind == TrackKind::thread) track.thread = threads++;
+      read_facts(definitions.facts(find_in(definitions.location_properties, locations_[i].id)), track);
       if (surveys_[i].records > 0) read_location(i, sink_.add_track(std::move(track), Arrival::in_order));
     }
   }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "common/error.h"
+#include "server/formats/facts/facts.h"
 #include "server/formats/otf2/archive.h"
 #include "server/formats/otf2/process_reader.h"
 
@@ -58,6 +59,8 @@ class ArchiveReader final : public Reader {
       sink.warn("damaged_definitions",
                 damage + "; the names, tracks and messages that it defines later are lost");
     }
+    const Definitions& all = archive_->definitions;
+    if (TraceFacts facts; part == 0 && read_facts(all.facts(&all.system_property), facts)) facts.report(sink);
     read_process(*archive_, part, sink);
   }
 

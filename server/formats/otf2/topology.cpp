@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "server/formats/facts/facts.h"
+#include "server/formats/otf2/catalogue.h"
+
 namespace rankscope::otf2 {
 namespace {
 
@@ -49,6 +52,12 @@ Topology::Topology(const Definitions& definitions) : definitions_(definitions) {
   gather_processes();
   assign_ranks();
   resolve_groups();
+  for (Process& process : processes_) {
+    const OTF2_LocationGroupRef group = process.locations.front().group;
+    const std::string_view facts = definitions.facts(find_in(definitions.group_properties, group));
+    process.is_stand_in = facts == kStandInFacts;
+    read_facts(facts, process.info);
+  }
 }
 
 void Topology::gather_processes() {

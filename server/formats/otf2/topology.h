@@ -17,6 +17,7 @@ using ProcessIndex = std::uint32_t;
 struct Process {
   ProcessInfo info;
   std::vector<Definitions::Location> locations;  ///< By id.
+  bool is_stand_in = false;  ///< An export made it up, for a missing rank or for what has no process.
 };
 
 /// The processes of an archive, and which of them a rank in a communicator means. Thread-safe.

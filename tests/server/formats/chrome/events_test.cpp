@@ -70,6 +70,28 @@ TEST_CASE("async groups lie side by side, apart from their threads") {
   CHECK(dump.warning_count("unclosed_async") == 1);
 }
 
+TEST_CASE("an async slot has the attributes of both its ends") {
+  const TraceDump dump = dump_json(R"([
+    {'ph': 'b', 'name': 'get', 'id': 1, 'ts': 1, 'args': {'url':'a'}},
+    {'ph': 'e', 'name': 'get', 'id': 1, 'ts': 2, 'args': {'status':200}}])");
+  CHECK(dump.slots.at(0).at("attributes").text == R"({"url":"a","status":200})");
+}
+
+TEST_CASE("an export's damaged facts cost only their event") {
+  const TraceDump dump = dump_json(R"({'rankscopeFacts': true, 'traceEvents': [
+    {'ph': 'M', 'pid': 5, 'tid': 0, 'name': 'process_name',
+     'args': {'facts': {'rank': 5, 'key': '', 'name': 'n', 'host': 'h'}}},
+    {'ph': 'M', 'pid': 5, 'tid': 0, 'name': 'process_name',
+     'args': {'facts': {'rank': -1, 'key': '', 'name': 'other', 'host': 'h'}}},
+    {'ph': 'M', 'pid': 5, 'tid': 1, 'name': 'thread_name', 'args': {'facts': {'name': 't', 'kind': 'x', 'lane': 0}}},
+    {'ph': 'M', 'pid': 5, 'tid': 1, 'name': 'collective_facts', 'args': []},
+    {'ph': 'B', 'pid': 5, 'tid': 1, 'name': 'a', 'ts': 1},
+    {'ph': 'X', 'pid': 5, 'tid': 1, 'name': 'a', 'ts': 1, 'dur': 1}]})");
+  CHECK(slots_of(dump) == Lines{"0 0 a 1000 2000"});
+  CHECK(lines_of(dump.tracks, {"name", "host", "process"}) == Lines{"n h 5"});
+  CHECK(dump.warning_count("damaged_event") == 4);
+}
+
 TEST_CASE("async groups share tracks") {
   std::string events = "[";
   for (int id = 0; id < 500; ++id) {
@@ -114,6 +136,9 @@ TEST_CASE("counters, instants and other phases") {
 TEST_CASE("a file without events opens and says why it is empty") {
   CHECK(dump_json("[").warning_count("no_events") == 1);
   CHECK(dump_json("{'traceEvents': [], 'samples': [{'sf': 1}]}").warning_count("skipped_samples") == 1);
+  CHECK(dump_json("{'traceEvents': [], 'systemTraceEvents': '# tracer'}")
+            .warning_count("skipped_system_trace") == 1);
+  CHECK(dump_json("{'systemTraceEvents': '', 'traceEvents': []}").warning_count("skipped_system_trace") == 0);
 }
 
 }  // namespace

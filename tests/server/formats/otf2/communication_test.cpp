@@ -117,4 +117,25 @@ TEST_CASE("the n-th collective that each member starts is one instance") {
   CHECK(dump.warning_count("unfinished_collective") == 2);
 }
 
+TEST_CASE("an archive of another writer counts a block for each peer") {
+  RawArchive archive;
+  archive.clock();
+  archive.region(0, "MPI_Allreduce");
+  for (std::uint32_t rank = 0; rank < 3; ++rank) {
+    archive.process(rank);
+    archive.location(rank, rank);
+    archive.call(rank, 0, 1, 2);
+    OTF2_EvtWriter_MpiCollectiveEnd(archive.events(rank), nullptr, 2, OTF2_COLLECTIVE_OP_ALLREDUCE, 0,
+                                    OTF2_COLLECTIVE_ROOT_NONE, 24, 24);
+  }
+  OTF2_EvtWriter_RmaPut(archive.events(0), nullptr, 3, 0, 1, 64, 0);
+  archive.group(0, OTF2_GROUP_TYPE_COMM_LOCATIONS, {0, 1, 2});
+  archive.group(1, OTF2_GROUP_TYPE_COMM_GROUP, {0, 1, 2});
+  OTF2_GlobalDefWriter_WriteComm(archive.global(), 0, archive.text("world"), 1, OTF2_UNDEFINED_COMM,
+                                 OTF2_COMM_FLAG_NONE);
+  const TraceDump dump = archive.dump();
+  CHECK(lines_of(dump.collective_members, {"bytes_sent", "bytes_received"}) == Lines(3, "8 8"));
+  CHECK(dump.warning_count("one_sided_transfer") == 1);
+}
+
 }  // namespace rankscope::otf2
