@@ -7,13 +7,15 @@ namespace rankscope::client {
 namespace {
 
 /// Takes the new side of a comparison's tables.
-void add_to_profile(pb::CompareRequest::Profile& profile, const TableView& batch) {
-  if (batch.is_single()) {
+void add_to_profile(pb::CompareRequest::Profile& profile, const pb::Table& table) {
+  if (table.single()) {
+    const TableOf<tables::compare::kRecord> batch(table);
     profile.set_processes(batch["new_processes"].integer(0));
     profile.set_elapsed_ns(batch["new_elapsed_ns"].integer(0));
     profile.set_active_ns(batch["new_active_ns"].integer(0));
     return;
   }
+  const TableOf<tables::compare::kFunctions> batch(table);
   for (std::size_t row = 0; row < batch.rows(); ++row) {
     auto& function = *profile.add_functions();
     function.set_name(batch["function"].text(row));
@@ -81,7 +83,7 @@ class CompareCommand : public Command {
     RegressionFinder regressions(!function_.text().empty());
     invocation.print([&](const Invocation::AddTable& add) {
       invocation.trace().tables(request, [&](const pb::Table& batch) {
-        regressions.add(TableView(batch));
+        regressions.add(batch);
         add(batch);
       });
     });
@@ -138,9 +140,8 @@ class CompareCommand : public Command {
     *own.mutable_window() = own.base_window();
     *own.mutable_selection() = own.base_selection();
     query.set_base(pb::CompareRequest::GIVEN);
-    base.trace().tables(request, [&](const pb::Table& batch) {
-      add_to_profile(*query.mutable_base_profile(), TableView(batch));
-    });
+    base.trace().tables(
+        request, [&](const pb::Table& batch) { add_to_profile(*query.mutable_base_profile(), batch); });
   }
 
   void judge(const RegressionFinder& regressions, double allowed, Invocation& invocation) const {

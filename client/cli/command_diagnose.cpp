@@ -12,12 +12,13 @@ namespace {
 class Report {
  public:
   void add(const pb::Table& table) {
-    const TableView batch(table);
-    for (std::size_t row = 0; row < batch.rows(); ++row) {
-      if (batch.is_single()) add_figures(batch);
-      if (batch.name() == "findings") add_finding(batch, row);
-      if (batch.name() == "notes") notes_ += printable(batch["text"].text(row)) + "\n\n";
-    }
+    for_each_row<tables::diagnose::kRecord>(table,
+                                            [&](const auto& record, std::size_t) { add_figures(record); });
+    for_each_row<tables::diagnose::kFindings>(
+        table, [&](const auto& batch, std::size_t row) { add_finding(batch, row); });
+    for_each_row<tables::diagnose::kNotes>(table, [&](const auto& batch, std::size_t row) {
+      notes_ += printable(batch["text"].text(row)) + "\n\n";
+    });
   }
 
   std::string text() const {
@@ -27,7 +28,7 @@ class Report {
   }
 
  private:
-  void add_finding(const TableView& batch, std::size_t row) {
+  void add_finding(const TableOf<tables::diagnose::kFindings>& batch, std::size_t row) {
     const Interval window{batch["from_ns"].integer(row), batch["to_ns"].integer(row)};
     const Interval example{batch["example_from_ns"].integer(row), batch["example_to_ns"].integer(row)};
     findings_ += fmt::format("{}. {}\n   {}: {} lost, {:.1f} % of all time, within {}\n", ++count_,
@@ -38,11 +39,11 @@ class Report {
     findings_ += '\n';
   }
 
-  void add_figures(const TableView& record) {
-    for (const char* name : {"load_balance", "communication_efficiency", "parallel_efficiency"}) {
-      if (record[name].is_null(0)) continue;
-      figures_ +=
-          fmt::format("{:<26}{:>5.1f} %\n", readable_heading(record[name]), 100 * record[name].real(0));
+  void add_figures(const TableOf<tables::diagnose::kRecord>& record) {
+    for (const ColumnView* figure :
+         {&record["load_balance"], &record["communication_efficiency"], &record["parallel_efficiency"]}) {
+      if (figure->is_null(0)) continue;
+      figures_ += fmt::format("{:<26}{:>5.1f} %\n", readable_heading(*figure), 100 * figure->real(0));
     }
   }
 

@@ -36,7 +36,7 @@ double parse_host_speed(const std::string& word) {
   return speed;
 }
 
-void report_losses(const TableView& warnings) {
+void report_losses(const TableOf<tables::export_trace::kWarnings>& warnings) {
   for (std::size_t row = 0; row < warnings.rows(); ++row) {
     status_line().warn(warnings["message"].text(row), warnings["count"].integer(row));
   }
@@ -97,7 +97,8 @@ class ExportCommand : public Command {
     invocation.access.connection().ask(request, [&](const pb::Reply& reply) {
       if (reply.has_file()) on_piece(reply.file());
       if (reply.has_table()) tables.push_back(reply.table());
-      if (reply.table().name() == "warnings") report_losses(TableView(reply.table()));
+      if (is_batch_of(tables::export_trace::kWarnings, reply.table()))
+        report_losses(TableOf<tables::export_trace::kWarnings>(reply.table()));
     });
     return tables;
   }

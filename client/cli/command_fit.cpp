@@ -39,8 +39,8 @@ class FitCommand : public Command {
     const bool for_people = invocation.format == Format::table;
     invocation.print([&](const Invocation::AddTable& add) {
       invocation.trace().tables(request, [&](const pb::Table& batch) {
-        answer.add(TableView(batch));
-        if (batch.name() == "points" ? lists_points_ : !for_people) add(batch);
+        answer.add(batch);
+        if (is_batch_of(tables::fit::kPoints, batch) ? lists_points_ : !for_people) add(batch);
       });
     });
     if (for_people) invocation.out.write((lists_points_ ? "\n" : "") + answer.for_simgrid());

@@ -12,7 +12,7 @@ namespace {
 
 std::vector<Bar> duration_bars(const WholeAnswer& answer) {
   std::vector<Bar> bars;
-  answer.for_each_row("bins", [&](const TableView& bins, std::size_t row) {
+  answer.for_each_row<tables::histogram::kBins>([&](const auto& bins, std::size_t row) {
     bars.push_back({"from " + readable_duration(bins["min_ns"].integer(row)), bins["calls"].integer(row)});
   });
   return bars;
@@ -54,7 +54,8 @@ class HistogramCommand : public Command {
     const std::vector<Bar> bars = duration_bars(answer);
     Canvas canvas(picture_.page(), std::min(1200.0, 110 + 28 * static_cast<double>(bars.size())));
     draw_title(canvas, picture_.title_or(info.name()),
-               fmt::format("{} calls", readable_count(answer.record()["calls"].integer(0))));
+               fmt::format("{} calls",
+                           readable_count(answer.record<tables::histogram::kRecord>()["calls"].integer(0))));
     paint_bars(canvas,
                {kMargin, kTitleHeight, canvas.bounds().right - kMargin, canvas.bounds().bottom - kMargin},
                fmt::format("calls of {} by length", function_.text()), bars);

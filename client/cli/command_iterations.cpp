@@ -14,13 +14,13 @@ namespace rankscope::client {
 namespace {
 
 using Measure = pb::IterationsRequest::Measure;
+using CellColumn = ColumnName<tables::iterations::kCells>;
 
 /// Labels each of the `places` ("column" or "row") that the cells take with the least of their `numbers`.
-std::vector<std::string> cell_labels(const WholeAnswer& answer, std::string_view places,
-                                     std::string_view numbers) {
+std::vector<std::string> cell_labels(const WholeAnswer& answer, CellColumn places, CellColumn numbers) {
   constexpr std::size_t kMostPlaces = 4096;
   std::vector<std::int64_t> least;
-  answer.for_each_row("cells", [&](const TableView& cells, std::size_t row) {
+  answer.for_each_row<tables::iterations::kCells>([&](const auto& cells, std::size_t row) {
     const auto place = static_cast<std::size_t>(cells[places].integer(row));
     if (place >= kMostPlaces) fail_protocol("a heat map is too large");
     least.resize(std::max(least.size(), place + 1), INT64_MAX);
@@ -71,7 +71,8 @@ class IterationsCommand : public Command {
       invocation.limit = Invocation::kNoLimit;  // It counts iterations, not cells.
     invocation.print([&](const Invocation::AddTable& add) {
       invocation.trace().tables(request, [&](const pb::Table& table) {
-        if (table.single() && table.rows() == 1 && TableView(table)["function"].is_null(0))
+        if (table.single() && table.rows() == 1 &&
+            TableOf<tables::iterations::kRecord>(table)["function"].is_null(0))
           status_line().remark(kNoIterations);
         add(table);
       });
@@ -83,15 +84,16 @@ class IterationsCommand : public Command {
       "no iteration begins in this window and selection; name the function that repeats, or look elsewhere";
 
   Canvas draw(const WholeAnswer& answer, const pb::Info& info) const {
-    const TableView record = answer.record();
+    const auto record = answer.record<tables::iterations::kRecord>();
     if (record["function"].is_null(0)) fail(ErrorCode::not_found, "{}", kNoIterations);
-    const std::string quantity = measure_ == pb::IterationsRequest::BUSY     ? "busy"
-                                 : measure_ == pb::IterationsRequest::LENGTH ? "length"
-                                                                             : "exposed";
+    const CellColumn column = measure_ == pb::IterationsRequest::BUSY     ? CellColumn("busy_ns")
+                              : measure_ == pb::IterationsRequest::LENGTH ? CellColumn("length_ns")
+                                                                          : CellColumn("exposed_ns");
+    const std::string quantity(column.text().substr(0, column.text().rfind("_ns")));
     const HeatAxis rows{"process", cell_labels(answer, "row", "process")};
     HeatMap map({"iteration", cell_labels(answer, "column", "iteration")}, rows, quantity, readable_duration);
-    answer.for_each_row("cells", [&](const TableView& cells, std::size_t row) {
-      map.set(cells["column"].integer(row), cells["row"].integer(row), cells[quantity + "_ns"].integer(row));
+    answer.for_each_row<tables::iterations::kCells>([&](const auto& cells, std::size_t row) {
+      map.set(cells["column"].integer(row), cells["row"].integer(row), cells[column].integer(row));
     });
     const double height = std::clamp(24 * static_cast<double>(rows.labels.size()), 200.0, 800.0);
     Canvas canvas(picture_.page(), height + 150);

@@ -14,6 +14,8 @@
 namespace rankscope::client {
 namespace {
 
+using Quantity = ColumnName<tables::matrix::kCells>;
+
 /// Of a power of two, or 0.
 std::string size_label(std::uint64_t least) {
   constexpr std::array kUnits = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
@@ -24,7 +26,7 @@ std::string size_label(std::uint64_t least) {
 
 std::vector<Bar> size_bars(const WholeAnswer& answer) {
   std::vector<Bar> bars;
-  answer.for_each_row("sizes", [&](const TableView& sizes, std::size_t row) {
+  answer.for_each_row<tables::matrix::kSizes>([&](const auto& sizes, std::size_t row) {
     bars.push_back({size_label(sizes["min_bytes"].integer(row)), sizes["messages"].integer(row)});
   });
   return bars;
@@ -38,8 +40,9 @@ class MatrixCommand : public Command {
     add_pattern(options, "--under", "only what is sent while such a function runs", under_);
     picture_.declare(options, false);
     options.choice("--color", "what the picture shows (default: bytes)", quantity_,
-                   std::vector<std::pair<std::string, std::string>>{
-                       {"bytes", "bytes"}, {"messages", "messages"}, {"waiting", "wait_ns"}});
+                   std::vector<std::pair<std::string, Quantity>>{{"bytes", Quantity("bytes")},
+                                                                 {"messages", Quantity("messages")},
+                                                                 {"waiting", Quantity("wait_ns")}});
     scope_.declare(options);
   }
 
@@ -65,7 +68,7 @@ class MatrixCommand : public Command {
     }
     query.set_limit(std::min(invocation.limit.value_or(kCellsForPeople), Invocation::kNoLimit - 1));
     const WholeAnswer answer(invocation, request);
-    answer.print(invocation, {"cells"});
+    answer.print(invocation, {tables::matrix::kCells.name()});
     if (const std::vector<Bar> bars = size_bars(answer); !bars.empty())
       invocation.out.write("\nmessages by size:\n" + bars_as_text(bars));
   }
@@ -73,20 +76,21 @@ class MatrixCommand : public Command {
  private:
   Canvas draw(const WholeAnswer& answer, const pb::Info& info) const {
     std::vector<std::string> labels;
-    answer.for_each_row("axis", [&](const TableView& axis, std::size_t row) {
+    answer.for_each_row<tables::matrix::kAxis>([&](const auto& axis, std::size_t row) {
       labels.push_back(std::to_string(axis["first_process"].integer(row)));
     });
-    const bool is_time = quantity_ == "wait_ns";
-    HeatMap map({"receiver", labels}, {"sender", labels}, is_time ? "waiting" : quantity_,
+    const bool is_time = quantity_.text() == Quantity("wait_ns").text();
+    HeatMap map({"receiver", labels}, {"sender", labels}, is_time ? "waiting" : std::string(quantity_.text()),
                 [&](std::int64_t value) {
                   if (is_time) return readable_duration(value);
-                  return quantity_ == "bytes" ? readable_bytes(value) : readable_count(value);
+                  return quantity_.text() == Quantity("bytes").text() ? readable_bytes(value)
+                                                                      : readable_count(value);
                 });
-    answer.for_each_row("cells", [&](const TableView& cells, std::size_t row) {
+    answer.for_each_row<tables::matrix::kCells>([&](const auto& cells, std::size_t row) {
       map.set(cells["to_bin"].integer(row), cells["from_bin"].integer(row), cells[quantity_].integer(row));
     });
 
-    const TableView record = answer.record();
+    const auto record = answer.record<tables::matrix::kRecord>();
     const std::int64_t per_bin = record["processes_per_bin"].integer(0);
     Canvas canvas(picture_.page(), picture_.page().width_in_units() * 0.62);
     const Box all = canvas.bounds();
@@ -105,7 +109,7 @@ class MatrixCommand : public Command {
   PictureOptions picture_;
   pb::Pattern under_;
   std::uint32_t bins_ = 0;
-  std::string quantity_ = "bytes";
+  Quantity quantity_ = "bytes";
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ std::map<std::uint32_t, TrackLabel> fetch_labels(ServedTrace& trace, const Frame
   std::map<std::uint32_t, TrackLabel> labels;
   if (frame.rows().empty()) return labels;
   trace.tables(request, [&](const pb::Table& table) {
-    const TableView batch(table);
+    const TableOf<tables::kTracks> batch(table);
     for (std::size_t row = 0; row < batch.rows() && labels.size() <= kMostLabels; ++row) {
       TrackLabel& label = labels[batch["track"].integer(row)];
       label.name = batch["name"].text(row).substr(0, 1024);
@@ -46,7 +46,7 @@ std::vector<Arrow> fetch_arrows(ServedTrace& trace, const pb::FrameRequest& fram
   std::vector<Arrow> arrows;
   std::size_t count = 0;
   trace.tables(request, [&](const pb::Table& table) {
-    const TableView batch(table);
+    const TableOf<tables::kMessages> batch(table);
     for (std::size_t row = 0; row < batch.rows() && ++count <= most; ++row) {
       if (batch["from_track"].is_null(row) || batch["to_track"].is_null(row)) continue;
       arrows.push_back({static_cast<std::uint32_t>(batch["from_track"].integer(row)),
@@ -68,8 +68,8 @@ std::vector<PathPiece> fetch_path(ServedTrace& trace, const pb::FrameRequest& fr
   query.set_limit(0);
   std::vector<PathPiece> path;
   trace.tables(request, [&](const pb::Table& table) {
-    const TableView batch(table);
-    for (std::size_t row = 0; batch.name() == "line" && row < batch.rows(); ++row) {
+    const TableOf<tables::critical_path::kLine> batch(table);
+    for (std::size_t row = 0; is_batch_of(tables::critical_path::kLine, table) && row < batch.rows(); ++row) {
       path.push_back({static_cast<std::uint32_t>(batch["track"].integer(row)),
                       {batch["from_ns"].integer(row), batch["to_ns"].integer(row)}});
     }

@@ -23,7 +23,7 @@ std::string xml_comment(std::string text) {
   return fmt::format("<!-- {} -->", printable(text));
 }
 
-std::string describe_fit(const TableView& fits, std::size_t row) {
+std::string describe_fit(const TableOf<tables::fit::kFits>& fits, std::size_t row) {
   const std::string note = text_or_empty(fits["note"], row);
   if (fits["value"].is_null(row) || fits["max_error"].is_null(row))
     return (fits["value"].is_null(row) ? "no fit: " : "not judged: ") + note;
@@ -36,23 +36,27 @@ std::string describe_fit(const TableView& fits, std::size_t row) {
 
 }  // namespace
 
-void FitAnswer::add(const TableView& batch) {
-  for (std::size_t row = 0; row < batch.rows(); ++row) {
-    if (batch.name() == "fits") add_fit(batch, row);
-    const auto number = [&](std::string_view column) {
-      return static_cast<double>(batch[column].integer(row));
-    };
-    FitSeries& series =
-        fits_[places_.at({text_or_empty(batch["host"], row), batch["option"].text(row)})].series;
-    if (batch.name() == "points")
-      series.points.push_back({number("bytes"), number("low_ns"), number("median_ns"), number("high_ns")});
-    if (batch.name() == "pieces")
-      series.pieces.push_back(
-          {number("boundary"), batch["seconds"].real(row) * 1e9, batch["seconds_per_byte"].real(row) * 1e9});
-  }
+void FitAnswer::add(const pb::Table& table) {
+  const auto series_of = [&](const auto& batch, std::size_t row) -> FitSeries& {
+    return fits_[places_.at({text_or_empty(batch["host"], row), batch["option"].text(row)})].series;
+  };
+  const auto number = [](const ColumnView& column, std::size_t row) {
+    return static_cast<double>(column.integer(row));
+  };
+  for_each_row<tables::fit::kFits>(table, [&](const auto& fits, std::size_t row) { add_fit(fits, row); });
+  for_each_row<tables::fit::kPoints>(table, [&](const auto& points, std::size_t row) {
+    series_of(points, row)
+        .points.push_back({number(points["bytes"], row), number(points["low_ns"], row),
+                           number(points["median_ns"], row), number(points["high_ns"], row)});
+  });
+  for_each_row<tables::fit::kPieces>(table, [&](const auto& pieces, std::size_t row) {
+    series_of(pieces, row)
+        .pieces.push_back({number(pieces["boundary"], row), pieces["seconds"].real(row) * 1e9,
+                           pieces["seconds_per_byte"].real(row) * 1e9});
+  });
 }
 
-void FitAnswer::add_fit(const TableView& batch, std::size_t row) {
+void FitAnswer::add_fit(const TableOf<tables::fit::kFits>& batch, std::size_t row) {
   const std::string host = text_or_empty(batch["host"], row);
   places_[{host, batch["option"].text(row)}] = fits_.size();
   fits_.push_back({batch["option"].text(row),

@@ -12,7 +12,7 @@ namespace rankscope::client {
 /// Gathers the tables of a fit, for SimGrid and for a picture.
 class FitAnswer {
  public:
-  void add(const TableView& batch);
+  void add(const pb::Table& table);
 
   bool has_evidence() const;
   /// Options for `smpirun`, or for each host the elements of a platform file; with errors and doubts in
@@ -28,7 +28,7 @@ class FitAnswer {
     bool has_calls;
     FitSeries series;
   };
-  void add_fit(const TableView& batch, std::size_t row);
+  void add_fit(const TableOf<tables::fit::kFits>& batch, std::size_t row);
 
   std::vector<Fit> fits_;
   std::map<std::pair<std::string, std::string>, std::size_t> places_;  // By host and option.

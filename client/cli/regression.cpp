@@ -48,8 +48,9 @@ double parse_growth(std::string_view text) {
   return percent / 100;
 }
 
-void RegressionFinder::add(const TableView& batch) {
-  if (batch.is_single()) return add_summary(batch);
+void RegressionFinder::add(const pb::Table& table) {
+  if (table.single()) return add_summary(TableOf<tables::compare::kRecord>(table));
+  const TableOf<tables::compare::kFunctions> batch(table);
   for (std::size_t row = 0; row < batch.rows(); ++row) {
     has_functions_ = true;
     const std::string& name = batch["function"].text(row);
@@ -70,7 +71,7 @@ void RegressionFinder::require_evidence(const pb::Info& base, const pb::Info& no
        new_active_ > 0 ? "base" : "new run");
 }
 
-void RegressionFinder::add_summary(const TableView& summary) {
+void RegressionFinder::add_summary(const TableOf<tables::compare::kRecord>& summary) {
   const Time elapsed = summary["base_elapsed_ns"].integer(0);
   const Time change = summary["new_elapsed_ns"].integer(0) - elapsed;
   is_shorter_ = change < 0;

@@ -18,7 +18,7 @@ class RegressionFinder {
   /// With `by_function`, each function counts against its own inclusive time, and the run does not.
   explicit RegressionFinder(bool by_function) : by_function_(by_function) {}
 
-  void add(const TableView& batch);
+  void add(const pb::Table& table);
   /// Throws if a side has no time, or a part of a run is missing: what was not measured looks fast.
   void require_evidence(const pb::Info& base, const pb::Info& now) const;
   /// A sentence, if something grew by more than this share.
@@ -26,7 +26,7 @@ class RegressionFinder {
   bool has_functions() const { return has_functions_; }
 
  private:
-  void add_summary(const TableView& summary);
+  void add_summary(const TableOf<tables::compare::kRecord>& summary);
   void note(std::string_view what, std::int64_t change, std::int64_t whole, std::string_view of_what);
 
   bool by_function_;

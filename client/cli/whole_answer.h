@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <initializer_list>
 #include <string_view>
 #include <vector>
@@ -15,13 +14,20 @@ class WholeAnswer {
   WholeAnswer(Invocation& invocation, const pb::Request& request);
 
   /// The unnamed single record.
-  TableView record() const;
-  void for_each_row(std::string_view table,
-                    const std::function<void(const TableView&, std::size_t)>& visit) const;
+  template <const TableSpec& kTable>
+  TableOf<kTable> record() const {
+    return TableOf<kTable>(record_batch());
+  }
+  template <const TableSpec& kTable, class Visit>
+  void for_each_row(const Visit& visit) const {
+    for (const pb::Table& batch : batches_) client::for_each_row<kTable>(batch, visit);
+  }
   /// Prints the record and these tables.
   void print(Invocation& invocation, std::initializer_list<std::string_view> tables) const;
 
  private:
+  const pb::Table& record_batch() const;
+
   std::vector<pb::Table> batches_;
 };
 

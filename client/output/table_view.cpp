@@ -92,7 +92,7 @@ const ColumnView* TableView::find(std::string_view column) const {
   return found == columns_.end() ? nullptr : &*found;
 }
 
-const ColumnView& TableView::operator[](std::string_view column) const {
+const ColumnView& TableView::at(std::string_view column) const {
   const ColumnView* found = find(column);
   if (found == nullptr) fail_protocol(fmt::format("a table lacks the column {}", column));
   return *found;

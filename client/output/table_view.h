@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/tables.h"
 #include "proto/table.pb.h"
 
 namespace rankscope::client {
@@ -52,12 +53,37 @@ class TableView {
 
   /// Null if there is no such column.
   const ColumnView* find(std::string_view column) const;
+
+ protected:
   /// Throws if there is no such column.
-  const ColumnView& operator[](std::string_view column) const;
+  const ColumnView& at(std::string_view column) const;
 
  private:
   const pb::Table* table_;
   std::vector<ColumnView> columns_;
 };
+
+/// Whether a batch of an answer belongs to this one of the answer's tables.
+inline bool is_batch_of(const TableSpec& table, const pb::Table& batch) {
+  return batch.name() == table.name();
+}
+
+/// A batch of a declared table. Naming a column that the declaration lacks does not compile.
+template <const TableSpec& kTable>
+class TableOf : public TableView {
+ public:
+  using TableView::TableView;
+
+  /// Throws if the server has not sent it.
+  const ColumnView& operator[](ColumnName<kTable> column) const { return at(column.text()); }
+};
+
+/// Calls `visit(TableOf<kTable>, row)` for each row, if the batch is of that table.
+template <const TableSpec& kTable, class Visit>
+void for_each_row(const pb::Table& batch, const Visit& visit) {
+  if (!is_batch_of(kTable, batch)) return;
+  const TableOf<kTable> view(batch);
+  for (std::size_t row = 0; row < view.rows(); ++row) visit(view, row);
+}
 
 }  // namespace rankscope::client

@@ -9,6 +9,7 @@
 #include "client/lib/wire.h"
 #include "client/output/readable.h"
 #include "client/picture/axes.h"
+#include "client/picture/shared_colors.h"
 
 namespace rankscope::client {
 namespace {
@@ -123,7 +124,7 @@ void paint_bars(Canvas& canvas, const Box& area, const std::string& title, const
   for (const Bar& bar : bars) {
     const double right =
         left + (bar.count > 0 ? 1 : 0) + bar_share(bar, bars) * std::max(0.0, area.right - kCountRoom - left);
-    canvas.fill({left, top + pitch * 0.1, right, top + pitch * 0.9}, heat(0.7));
+    canvas.fill({left, top + pitch * 0.1, right, top + pitch * 0.9}, kSeriesColors[0]);
     canvas.text({left - 8, top + pitch / 2}, bar.label, label);
     canvas.text({right + 6, top + pitch / 2}, readable_count(bar.count),
                 {.size = label.size, .color = kFaintInk});

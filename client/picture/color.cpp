@@ -1,8 +1,9 @@
 #include "client/picture/color.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+
+#include "client/picture/shared_colors.h"
 
 namespace rankscope::client {
 namespace {
@@ -50,10 +51,9 @@ Color set_apart(Color wanted, std::span<const Color> taken) {
 }
 
 Color heat(double share) {
-  constexpr std::array<Color, 5> kStops{0xfbeeb8, 0xf7b267, 0xe5604d, 0xa02c6b, 0x3d1560};
-  const double place = (share > 0 ? std::min(share, 1.0) : 0) * (kStops.size() - 1);
-  const auto below = std::min(static_cast<std::size_t>(place), kStops.size() - 2);
-  return mix(kStops[below], kStops[below + 1], place - static_cast<double>(below));
+  const double place = (share > 0 ? std::min(share, 1.0) : 0) * (kHeatStops.size() - 1);
+  const auto below = std::min(static_cast<std::size_t>(place), kHeatStops.size() - 2);
+  return mix(kHeatStops[below], kHeatStops[below + 1], place - static_cast<double>(below));
 }
 
 }  // namespace rankscope::client

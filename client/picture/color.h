@@ -25,7 +25,7 @@ Color readable_on(Color background);
 /// shade of it that is not.
 Color set_apart(Color wanted, std::span<const Color> taken);
 
-/// From pale yellow at 0 to dark purple at 1. It darkens steadily, so it also reads in grey.
+/// From blue at 0 to red at 1.
 Color heat(double share);
 
 }  // namespace rankscope::client

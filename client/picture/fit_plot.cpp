@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "client/picture/axes.h"
+#include "client/picture/shared_colors.h"
 
 namespace rankscope::client {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 constexpr double kFitPlotHeight = 560;
 constexpr double kFitAxisWidth = 62;
 constexpr double kFitLineHeight = 26;
-constexpr std::array<Color, 7> kHostColors = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7,
-                                              0xe69f00, 0x56b4e9, 0x5b6470};
 
 /// From one power of `base` to another. What is below 1 counts as 1.
 class LogScale {
@@ -121,8 +120,8 @@ std::pair<LogScale, LogScale> common_scales(const std::vector<FitPanel>& panels)
 /// As many as fit on one line, while their colours differ.
 void draw_host_names(Canvas& canvas, const std::vector<FitSeries>& all) {
   Point at{kMargin + kFitAxisWidth, canvas.bounds().bottom - kMargin};
-  for (std::size_t i = 0; i < all.size() && all.size() <= kHostColors.size(); ++i) {
-    const TextStyle style{.color = kHostColors.at(i), .bold = true};
+  for (std::size_t i = 0; i < all.size() && all.size() <= kSeriesColors.size(); ++i) {
+    const TextStyle style{.color = kSeriesColors.at(i), .bold = true};
     const std::string name = fit_text(all[i].host, style, canvas.bounds().right - kMargin - at.x);
     canvas.text(at, name, style);
     at.x += text_width(name, style) + kMargin;
@@ -144,7 +143,7 @@ Canvas draw_fits(const Page& page, std::string_view title, const std::vector<Fit
     FitChart chart(canvas, plot, sizes, times);
     chart.draw_axes(&panel == panels.data());
     for (std::size_t i = 0; i < panel.series.size(); ++i)
-      chart.draw(panel.series[i], kHostColors.at(i % kHostColors.size()));
+      chart.draw(panel.series[i], kSeriesColors.at(i % kSeriesColors.size()));
     left += width;
   }
   if (!panels.empty()) draw_host_names(canvas, panels.front().series);

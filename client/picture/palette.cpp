@@ -3,23 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
+
+#include "client/picture/shared_colors.h"
 
 namespace rankscope::client {
 namespace {
 
-struct CategoryLook {
-  const char* name;
-  Color color;
-};
-
-/// In the order of pb::Category.
-constexpr std::array<CategoryLook, 5> kCategoryLooks{{{"compute", 0x4c8fd0},
-                                                      {"communication", 0xdc4c46},
-                                                      {"synchronisation", 0xee9040},
-                                                      {"I/O", 0xe6cf4a},
-                                                      {"GPU", 0x45b08f}}};
+static_assert(kCategoryColors.size() == pb::Category_ARRAYSIZE &&
+              kCategoryTitles.size() == pb::Category_ARRAYSIZE);
 
 std::string share_note(double share) {
   return share < 0.0005 ? "<0.1 %" : fmt::format("{:.{}f} %", 100 * share, share < 0.0995 ? 1 : 0);
@@ -57,14 +49,13 @@ Palette::Palette(const ContextTree& tree, Coloring coloring, const Areas& areas)
 }
 
 Color Palette::color(std::uint32_t context, Cell cell) {
-  constexpr double kPalestIdle = 0.55;
   const auto plain = [&] {
     if (coloring_ == Coloring::waiting) return heat(cell.waiting() / std::max(1 - cell.idle(), 1.0 / 7));
     const auto [known, is_new] = colors_.try_emplace(key_of(context));
     if (is_new) known->second = describe(context).color;
     return known->second;
   }();
-  return cell.idle() > 0 ? mix(plain, kBlank, kPalestIdle * cell.idle()) : plain;
+  return cell.idle() > 0 ? mix(plain, kBlank, kIdleFading * cell.idle()) : plain;
 }
 
 std::uint32_t Palette::key_of(std::uint32_t context) {
@@ -75,10 +66,8 @@ std::uint32_t Palette::key_of(std::uint32_t context) {
 }
 
 LegendEntry Palette::describe(std::uint32_t context) {
-  if (coloring_ == Coloring::category) {
-    const CategoryLook& look = kCategoryLooks.at(key_of(context));
-    return {look.color, look.name};
-  }
+  if (coloring_ == Coloring::category)
+    return {kCategoryColors.at(key_of(context)), kCategoryTitles.at(key_of(context))};
   const pb::Function& function = tree_.function(context);
   return {function.color() & 0xffffff, function.name()};
 }

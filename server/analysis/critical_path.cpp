@@ -116,22 +116,13 @@ std::vector<std::pair<std::uint32_t, Time>> longest_first(const std::map<std::ui
 }
 
 void write_path_functions(Query& query, const PathSummary& path, const std::vector<TrackId>& tracks,
-                          TableOptions options) {
+                          std::uint64_t limit) {
   const Trace& trace = query.trace();
   Time lived = 0;
   for (const TrackId track : tracks) lived = checked_sum(lived, life_in(trace, track, path.time).length());
   auto of_all =
       times_by_function(trace.tree(), totals_of(query.executor(), trace, tracks, {path.time}), lived);
-  options.name = "functions";
-  TableWriter table(query,
-                    {{"function", Kind::text},
-                     {"path_ns", Kind::duration},
-                     {"share", Kind::share},
-                     {"mean_ns", Kind::duration},
-                     {"imbalance_ns", Kind::duration},
-                     {"category", Kind::text},
-                     {"function_id", Kind::integer, ColumnSpec::kDetail}},
-                    options);
+  TableWriter table(query, tables::critical_path::kFunctions, limit);
   for (const auto& [function, time] :
        longest_first(times_by_function(trace.tree(), path.contexts, path.time.length()))) {
     const Time mean = of_all[function] / static_cast<Time>(tracks.size());
@@ -143,17 +134,15 @@ void write_path_functions(Query& query, const PathSummary& path, const std::vect
   table.finish();
 }
 
-void write_path_processes(Query& query, const PathSummary& path, TableOptions options) {
-  options.name = "processes";
-  TableWriter table(query, {{"process"}, {"path_ns", Kind::duration}, {"share", Kind::share}}, options);
+void write_path_processes(Query& query, const PathSummary& path, std::uint64_t limit) {
+  TableWriter table(query, tables::critical_path::kProcesses, limit);
   for (const auto& [process, time] : longest_first(path.processes))
     table.row(id_or_null(process), time, share_of(time, path.time.length()));
   table.finish();
 }
 
 void write_path_line(Query& query, std::span<const PathPiece> pieces) {
-  TableWriter table(query, {{"track"}, {"process"}, {"from_ns", Kind::time}, {"to_ns", Kind::time}},
-                    {.name = "line"});
+  TableWriter table(query, tables::critical_path::kLine);
   for (const auto& [track, time] : pieces)
     table.row(track, id_or_null(query.trace().track(track).process), time.begin, time.end);
   table.finish();
@@ -171,18 +160,12 @@ void answer(Query& query, const pb::CriticalPathRequest& request) {
   const PathSummary path =
       follow_path(query, {query.served(), request.selection()}, tracks, window, line ? &*line : nullptr);
 
-  TableWriter record(query,
-                     {{"from_ns", Kind::time},
-                      {"to_ns", Kind::time},
-                      {"length_ns", Kind::duration},
-                      {"hops"},
-                      {"line_exact", Kind::boolean, ColumnSpec::kDetail}},
-                     {.single = true});
+  TableWriter record(query, tables::critical_path::kRecord);
   record.row(path.time.begin, path.time.end, path.time.length(), std::max<std::uint64_t>(path.pieces, 1) - 1,
              !line || line->is_exact());
   record.finish();
-  write_path_functions(query, path, tracks, limited_by(request));
-  write_path_processes(query, path, limited_by(request));
+  write_path_functions(query, path, tracks, limit_of(request));
+  write_path_processes(query, path, limit_of(request));
   if (line) write_path_line(query, line->finish());
 }
 

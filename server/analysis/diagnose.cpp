@@ -143,26 +143,9 @@ std::vector<std::string> notes_on(const Trace& trace, const Diagnosis& diagnosis
   return notes;
 }
 
-void write_findings(Query& query, const Diagnosis& diagnosis, TableOptions options) {
-  constexpr unsigned kDetail = ColumnSpec::kDetail;
+void write_findings(Query& query, const Diagnosis& diagnosis, std::uint64_t limit) {
   const Trace& trace = query.trace();
-  options.name = "findings";
-  TableWriter table(query,
-                    {{"kind", Kind::text},
-                     {"process"},
-                     {"function", Kind::text},
-                     {"lost_ns", Kind::duration},
-                     {"from_ns", Kind::time},
-                     {"to_ns", Kind::time},
-                     {"text", Kind::text},
-                     {"share", Kind::share},
-                     {"track", Kind::integer, kDetail},
-                     {"waits_in", Kind::text, kDetail},
-                     {"iteration", Kind::text, kDetail},
-                     {"example_from_ns", Kind::time, kDetail},
-                     {"example_to_ns", Kind::time, kDetail},
-                     {"example_track", Kind::integer, kDetail}},
-                    options);
+  TableWriter table(query, tables::diagnose::kFindings, limit);
   for (const Finding& finding : diagnosis.findings) {
     const Charge& charge = finding.charge;
     table.row(kind_name(finding.kind), id_or_null(trace.track(finding.track).process),
@@ -191,22 +174,13 @@ void answer(Query& query, const pb::DiagnoseRequest& request) {
   add_stalls(trace, stalls, diagnosis);
 
   const Efficiency& efficiency = diagnosis.efficiency;
-  TableWriter record(query,
-                     {{"from_ns", Kind::time},
-                      {"to_ns", Kind::time},
-                      {"processes"},
-                      {"load_balance", Kind::share},
-                      {"communication_efficiency", Kind::share},
-                      {"parallel_efficiency", Kind::share},
-                      {"backward_messages"},
-                      {"waits_trusted", Kind::boolean}},
-                     {.single = true});
+  TableWriter record(query, tables::diagnose::kRecord);
   record.row(window.begin, window.end, efficiency.processes, efficiency.load_balance,
              efficiency.communication, efficiency.parallel, diagnosis.backward_messages,
              !diagnosis.clocks_disagree());
   record.finish();
-  write_findings(query, diagnosis, limited_by(request));
-  TableWriter notes(query, {{"text", Kind::text}}, {.name = "notes"});
+  write_findings(query, diagnosis, limit_of(request));
+  TableWriter notes(query, tables::diagnose::kNotes);
   for (const std::string& note : notes_on(trace, diagnosis)) notes.row(note);
   notes.finish();
 }

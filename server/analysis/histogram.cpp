@@ -80,16 +80,7 @@ std::vector<Time> bin_edges(Time shortest, Time longest, std::uint32_t bins, boo
 
 void write_duration_bins(Query& query, const Durations& all, std::span<const Time> edges,
                          const Histogram& histogram) {
-  constexpr unsigned kDetail = ColumnSpec::kDetail;
-  TableWriter table(query,
-                    {{"min_ns", Kind::duration},
-                     {"max_ns", Kind::duration},
-                     {"calls"},
-                     {"total_ns", Kind::duration},
-                     {"track", Kind::integer, kDetail},
-                     {"begin_ns", Kind::time, kDetail},
-                     {"end_ns", Kind::time, kDetail}},
-                    {.name = "bins"});
+  TableWriter table(query, tables::histogram::kBins);
   for (std::size_t place = 0; place < histogram.bins.size(); ++place) {
     const Durations& bin = histogram.bins[place];
     table.row(place == 0 ? all.shortest : edges[place - 1],
@@ -121,14 +112,7 @@ void answer(Query& query, const pb::HistogramRequest& request) {
     histogram = kHistogram.run(query, plan, tracks, "sorting calls");
   }
 
-  TableWriter record(query,
-                     {{"calls"},
-                      {"total_ns", Kind::duration},
-                      {"min_ns", Kind::duration},
-                      {"mean_ns", Kind::duration},
-                      {"max_ns", Kind::duration},
-                      {"logarithmic", Kind::boolean, ColumnSpec::kDetail}},
-                     {.single = true});
+  TableWriter record(query, tables::histogram::kRecord);
   record.row(all.calls, all.total, only_if(any, all.shortest),
              only_if(any, all.total / std::max<Time>(static_cast<Time>(all.calls), 1)),
              only_if(any, all.longest.length()), logarithmic);

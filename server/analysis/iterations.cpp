@@ -140,33 +140,14 @@ class IterationsAnswer {
   }
 
   void write_record() const {
-    TableWriter record(query_,
-                       {{"function", Kind::text},
-                        {"count"},
-                        {"processes"},
-                        {"iterations_per_bin", Kind::integer, ColumnSpec::kDetail},
-                        {"processes_per_bin", Kind::integer, ColumnSpec::kDetail}},
-                       {.single = true});
+    TableWriter record(query_, tables::iterations::kRecord);
     record.row(text_or_null(function_name()), end_ - first_, tracks_.size(), per_column_, per_row_);
     record.finish();
   }
 
   /// Also sums up each column.
   void write_cells() {
-    constexpr unsigned kDetail = ColumnSpec::kDetail;
-    TableWriter table(query_,
-                      {{"iteration"},
-                       {"process"},
-                       {"track", Kind::integer, kDetail},
-                       {"from_ns", Kind::time},
-                       {"to_ns", Kind::time},
-                       {"length_ns", Kind::duration},
-                       {"busy_ns", Kind::duration},
-                       {"communication_ns", Kind::duration},
-                       {"exposed_ns", Kind::duration},
-                       {"column", Kind::integer, kDetail},
-                       {"row", Kind::integer, kDetail}},
-                      {.name = "cells", .limit = request_.without_cells() ? 0 : UINT64_MAX});
+    TableWriter table(query_, tables::iterations::kCells, request_.without_cells() ? 0 : kAllRows);
     const std::uint64_t page_size =
         std::max<std::uint64_t>(1, kMeasuresAtOnce / std::max<std::size_t>(1, tracks_.size()));
     const bool is_cut = request_.has_limit() && request_.limit() <= (end_ - first_) / per_column_;
@@ -182,22 +163,7 @@ class IterationsAnswer {
   }
 
   void write_summaries() const {
-    constexpr unsigned kDetail = ColumnSpec::kDetail;
-    TableWriter table(query_,
-                      {{"iteration"},
-                       {"name", Kind::text},
-                       {"from_ns", Kind::time},
-                       {"to_ns", Kind::time, kDetail},
-                       {"processes", Kind::integer, kDetail},
-                       {"median_ns", Kind::duration},
-                       {"max_ns", Kind::duration},
-                       {"busy_ns", Kind::duration},
-                       {"communication_ns", Kind::duration},
-                       {"exposed_ns", Kind::duration},
-                       {"busiest_process"},
-                       {"busiest_ns", Kind::duration},
-                       {"busiest_track", Kind::integer, kDetail}},
-                      {.name = "iterations"});
+    TableWriter table(query_, tables::iterations::kIterations);
     for (const auto& [column, summary] : summaries_) {
       const Measure& busiest = summary.busiest;
       table.row(busiest.number, trace_.function_name(busiest.iteration.function), summary.time.begin,

@@ -95,30 +95,19 @@ MatrixPlan plan_matrix(Query& query, const pb::MatrixRequest& request) {
 }
 
 void write_matrix_axis(Query& query, const MatrixPlan& plan) {
-  TableWriter table(query, {{"bin"}, {"first_process"}, {"last_process"}}, {.name = "axis"});
+  TableWriter table(query, tables::matrix::kAxis);
   for (std::size_t bin = 0; bin < plan.bins(); ++bin) table.row(bin, plan.first_of(bin), plan.last_of(bin));
   table.finish();
 }
 
-void write_matrix_cells(Query& query, const MatrixPlan& plan, const Matrix& matrix, TableOptions options) {
+void write_matrix_cells(Query& query, const MatrixPlan& plan, const Matrix& matrix, std::uint64_t limit) {
   std::vector<std::pair<BinPair, Traffic>> cells(matrix.cells.begin(), matrix.cells.end());
-  const bool largest_first = options.limit != UINT64_MAX;
+  const bool largest_first = limit != kAllRows;
   std::ranges::sort(cells, {}, [&](const auto& cell) {
     return largest_first ? std::tuple(~cell.second.bytes, ~cell.second.messages, cell.first)
                          : std::tuple(std::uint64_t{0}, std::uint64_t{0}, cell.first);
   });
-  options.name = "cells";
-  TableWriter table(query,
-                    {{"from_process"},
-                     {"to_process"},
-                     {"messages"},
-                     {"bytes", Kind::bytes},
-                     {"wait_ns", Kind::duration},
-                     {"late_sender_ns", Kind::duration},
-                     {"late_receiver_ns", Kind::duration},
-                     {"from_bin", Kind::integer, ColumnSpec::kDetail},
-                     {"to_bin", Kind::integer, ColumnSpec::kDetail}},
-                    options);
+  TableWriter table(query, tables::matrix::kCells, limit);
   for (const auto& [bins, traffic] : cells) {
     const std::uint32_t from = bins / kMostMatrixBins;
     const std::uint32_t to = bins % kMostMatrixBins;
@@ -130,9 +119,7 @@ void write_matrix_cells(Query& query, const MatrixPlan& plan, const Matrix& matr
 }
 
 void write_sizes(Query& query, std::span<const Traffic> sizes) {
-  TableWriter table(
-      query, {{"min_bytes", Kind::bytes}, {"max_bytes", Kind::bytes}, {"messages"}, {"bytes", Kind::bytes}},
-      {.name = "sizes"});
+  TableWriter table(query, tables::matrix::kSizes);
   while (!sizes.empty() && sizes.back().messages == 0) sizes = sizes.first(sizes.size() - 1);
   std::size_t bits = 0;
   while (bits < sizes.size() && sizes[bits].messages == 0) ++bits;
@@ -151,18 +138,11 @@ void answer(Query& query, const pb::MatrixRequest& request) {
       kMatrix.run(query, plan, all_below(query.trace().messages().size()), "counting messages");
   Traffic all;
   for (const Traffic& traffic : matrix.sizes) all.add(traffic);
-  TableWriter record(query,
-                     {{"processes"},
-                      {"bins"},
-                      {"processes_per_bin"},
-                      {"messages"},
-                      {"bytes", Kind::bytes},
-                      {"wait_ns", Kind::duration}},
-                     {.single = true});
+  TableWriter record(query, tables::matrix::kRecord);
   record.row(plan.processes.size(), plan.bins(), plan.per_bin, all.messages, all.bytes, all.wait());
   record.finish();
   write_matrix_axis(query, plan);
-  write_matrix_cells(query, plan, matrix, limited_by(request));
+  write_matrix_cells(query, plan, matrix, limit_of(request));
   write_sizes(query, matrix.sizes);
 }
 

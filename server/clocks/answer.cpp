@@ -13,27 +13,13 @@ void answer(Query& query, const pb::ClocksRequest& request) {
   const ClockEstimate estimate = estimate_clocks(query.executor(), trace);
   const Time at = trace.manifest().focus.begin;
 
-  TableWriter summary(query,
-                      {{"aligned", Kind::boolean},
-                       {"at_ns", Kind::time},
-                       {"shifted_processes"},
-                       {"backward_messages"},
-                       {"backward_messages_after"},
-                       {"broken_collectives"},
-                       {"broken_collectives_after"}},
-                      {.single = true});
+  TableWriter summary(query, tables::clocks::kRecord);
   summary.row(trace.manifest().clocks_aligned, at, estimate.errors.all().size(),
               estimate.before.backward_messages, estimate.after.backward_messages,
               estimate.before.broken_collectives, estimate.after.broken_collectives);
   summary.finish();
 
-  TableWriter table(query,
-                    {{"process"},
-                     {"host", Kind::text},
-                     {"offset_ns", Kind::duration},
-                     {"drift_ppm", Kind::real},
-                     {"evidence"}},
-                    {.name = "processes", .limit = limited_by(request).limit});
+  TableWriter table(query, tables::clocks::kProcesses, limit_of(request));
   for (std::size_t place = 0; place < estimate.evidence.size() && !table.full(); ++place) {
     const ProcessRecord& process = trace.processes()[place];
     if (!selected(process.id, kNone)) continue;

@@ -109,16 +109,7 @@ std::optional<double> relative_change(Time base, Time now) {
 }
 
 void write_summary(Query& query, const RunProfile& base, const RunProfile& now, bool per_process) {
-  TableWriter table(query,
-                    {{"per_process", Kind::boolean},
-                     {"base_processes"},
-                     {"new_processes"},
-                     {"base_elapsed_ns", Kind::duration},
-                     {"new_elapsed_ns", Kind::duration},
-                     {"elapsed_change", Kind::share},
-                     {"base_active_ns", Kind::duration},
-                     {"new_active_ns", Kind::duration}},
-                    {.single = true});
+  TableWriter table(query, tables::compare::kRecord);
   table.row(per_process, base.processes, now.processes, base.elapsed, now.elapsed,
             relative_change(base.elapsed, now.elapsed), base.active, now.active);
   table.finish();
@@ -148,22 +139,7 @@ std::vector<FunctionChange> ranked_changes(const RunProfile& base, const RunProf
 
 void write_functions(Query& query, const pb::CompareRequest& request, const RunProfile& base,
                      const RunProfile& now, bool per_process) {
-  constexpr unsigned kDetail = ColumnSpec::kDetail;
-  TableWriter table(query,
-                    {{"function", Kind::text},
-                     {"base_exclusive_ns", Kind::duration},
-                     {"new_exclusive_ns", Kind::duration},
-                     {"change_ns", Kind::duration},
-                     {"change", Kind::share},
-                     {"base_calls", Kind::real},
-                     {"new_calls", Kind::real},
-                     {"calls_change", Kind::real, kDetail},
-                     {"base_inclusive_ns", Kind::duration, kDetail},
-                     {"new_inclusive_ns", Kind::duration, kDetail},
-                     {"inclusive_change_ns", Kind::duration, kDetail},
-                     {"category", Kind::text, kDetail},
-                     {"function_id", Kind::integer, kDetail}},
-                    {.name = "functions", .limit = limited_by(request).limit});
+  TableWriter table(query, tables::compare::kFunctions, limit_of(request));
   const auto calls_of = [&](const FunctionCost& cost, const RunProfile& run) -> std::optional<double> {
     if (!cost.calls) return std::nullopt;
     return static_cast<double>(*cost.calls) / (per_process ? std::max(run.processes, 1U) : 1);

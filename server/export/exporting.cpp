@@ -55,11 +55,10 @@ void Exporting::send_folder(const std::filesystem::path& folder) {
 
 void Exporting::finish(std::string_view format) {
   if (path_) send_piece();
-  TableWriter summary(query, {{"format", Kind::text}, {"files"}, {"bytes", Kind::bytes}, {"tracks"}},
-                      {.single = true});
+  TableWriter summary(query, tables::export_trace::kRecord);
   summary.row(format, files_, bytes_, part.tracks.size());
   summary.finish();
-  TableWriter table(query, {{"kind", Kind::text}, {"count"}, {"message", Kind::text}}, {.name = "warnings"});
+  TableWriter table(query, tables::export_trace::kWarnings);
   for (const Warning& warning : warnings.sorted()) table.row(warning.kind, warning.count, warning.message);
   table.finish();
 }

@@ -49,23 +49,8 @@ std::vector<StringId> selected_hosts(const Query& query, const pb::Selection& se
   return hosts;
 }
 
-std::vector<ColumnSpec> after_host_and_option(std::vector<ColumnSpec> columns) {
-  columns.insert(columns.begin(), {{"host", Kind::text}, {"option", Kind::text}});
-  return columns;
-}
-
 void write_fits(Query& query, const std::vector<FitRow>& rows) {
-  TableWriter table(query,
-                    after_host_and_option({{"value", Kind::text},
-                                           {"given", Kind::boolean},
-                                           {"calls"},
-                                           {"sizes"},
-                                           {"outliers"},
-                                           {"median_error", Kind::share},
-                                           {"max_error", Kind::share},
-                                           {"max_error_ns", Kind::duration},
-                                           {"note", Kind::text}}),
-                    {.name = "fits"});
+  TableWriter table(query, tables::fit::kFits);
   for (const auto& [host, option, given, verdict] : rows) {
     std::uint64_t calls = 0;
     for (const SizePoint& point : verdict.points) calls += point.calls;
@@ -81,11 +66,7 @@ void write_fits(Query& query, const std::vector<FitRow>& rows) {
 }
 
 void write_pieces(Query& query, const std::vector<FitRow>& rows) {
-  TableWriter table(
-      query,
-      after_host_and_option(
-          {{"boundary", Kind::bytes}, {"seconds", Kind::real}, {"seconds_per_byte", Kind::real}}),
-      {.name = "pieces"});
+  TableWriter table(query, tables::fit::kPieces);
   for (const FitRow& row : rows) {
     if (!row.verdict.value) continue;
     const Overhead overhead = Overhead::parse(*row.verdict.value);
@@ -96,14 +77,7 @@ void write_pieces(Query& query, const std::vector<FitRow>& rows) {
 }
 
 void write_points(Query& query, const std::vector<FitRow>& rows) {
-  TableWriter table(query,
-                    after_host_and_option({{"bytes", Kind::bytes},
-                                           {"calls"},
-                                           {"low_ns", Kind::duration},
-                                           {"median_ns", Kind::duration},
-                                           {"high_ns", Kind::duration},
-                                           {"fitted_ns", Kind::real}}),
-                    {.name = "points"});
+  TableWriter table(query, tables::fit::kPoints);
   for (const FitRow& row : rows) {
     const Overhead overhead = Overhead::parse(row.verdict.value.value_or(""));
     for (const SizePoint& point : row.verdict.points) {

@@ -2,7 +2,6 @@
 #include <array>
 
 #include "proto/queries.pb.h"
-#include "server/model/categories.h"
 #include "server/query/answers.h"
 #include "server/query/columns.h"
 #include "server/query/fold.h"
@@ -70,11 +69,8 @@ void answer(Query& query, const pb::ActivityRequest& request) {
   Activity activity = kActivity.run(query, range, std::move(sample));
   activity.columns.resize(range.count);
 
-  std::vector<ColumnSpec> columns = {{"from_ns", Kind::time}, {"cell_ns", Kind::duration}, {"tracks"}};
-  for (int category = 0; category < kCategoryCount; ++category) {
-    columns.push_back({category_name(static_cast<Category>(category)), Kind::share, ColumnSpec::kList});
-  }
-  TableWriter table(query, columns, {.single = true});
+  static_assert(tables::kActivity.columns().size() == 3 + kCategoryCount);
+  TableWriter table(query, tables::kActivity);
   table.cells(range.first << range.level, Time{1} << range.level, count);
   for (int category = 0; category < kCategoryCount; ++category) {
     std::vector<double> shares;

@@ -4,8 +4,8 @@
 #include "server/query/answers.h"
 #include "server/query/columns.h"
 #include "server/query/pattern.h"
+#include "server/query/scan.h"
 #include "server/query/selection.h"
-#include "server/query/table_writer.h"
 
 namespace rankscope {
 namespace {
@@ -21,7 +21,7 @@ class CounterWalk {
 
   bool accumulated() const { return record_.accumulated != 0; }
 
-  /// Calls `on_sample(previous, sample)`, where `previous` is null for the first, until it returns false.
+  /// Calls `on_sample(previous, sample)`, where `previous` is null for the first.
   /// `on_block(summary, count)` is asked after a block's first sample, and may return true to stand for the
   /// others.
   template <class OnSample, class OnBlock>
@@ -30,9 +30,9 @@ class CounterWalk {
         [&](const CounterSummary& summary) { return summary.last.time < window.begin; });
     if (block > 0) last_ = summaries_[block - 1].last;
     const auto visit = [&](const CounterSample& sample) {
-      const bool go_on = on_sample(last_ ? &*last_ : nullptr, sample);
+      on_sample(last_ ? &*last_ : nullptr, sample);
       last_ = sample;
-      return go_on && sample.time < window.end;
+      return sample.time < window.end;
     };
     for (; block < summaries_.size(); ++block) {
       const CounterSummary& summary = summaries_[block];
@@ -72,7 +72,6 @@ class CounterWalk {
           if (previous != nullptr)
             add(CounterLevels::between(*previous, sample, accumulated()), {previous->time, sample.time});
           result.samples += window.contains(sample.time) ? 1 : 0;
-          return true;
         },
         [&](const CounterSummary& summary, std::uint32_t count) {
           const Interval time{summary.first.time, summary.last.time};
@@ -105,9 +104,9 @@ double mean_of(const CounterLevels& levels) {
   return levels.min == levels.max ? levels.min : levels.integral * 1e9 / static_cast<double>(levels.covered);
 }
 
-std::vector<std::uint32_t> selected_counters(Query& query, const pb::CountersRequest& request) {
-  const Trace& trace = query.trace();
-  const PlaceFilter selected(query.served(), request.selection());
+std::vector<std::uint32_t> selected_counters(const ServedTrace& served, const pb::CountersRequest& request) {
+  const Trace& trace = *served.trace;
+  const PlaceFilter selected(served, request.selection());
   const Matcher matches(request.name());
   std::vector<std::uint32_t> counters(request.counters().begin(), request.counters().end());
   if (counters.empty()) counters = all_below(trace.counters().size());
@@ -141,13 +140,13 @@ std::string owner_of(const Trace& trace, const CounterRecord& counter) {
   return name.empty() ? std::string(scope) : fmt::format("{} / {}", name, scope);
 }
 
-void write_summary(TableWriter& table, const Trace& trace, std::uint32_t counter, Interval window) {
+void write_summary(RowWriter& row, const Trace& trace, std::uint32_t counter, Interval window) {
   const CounterRecord& record = trace.counters()[counter];
   const auto result = CounterWalk(trace, counter).levels({window, 1});
   const CounterLevels& levels = result.columns[0];
   const auto if_known = [&](double value) { return is_known(levels) ? std::optional(value) : std::nullopt; };
   const std::string rate_unit = record.accumulated != 0 ? fmt::format("{}/s", trace.text(record.unit)) : "";
-  table.row(counter, trace.text(record.name), text_or_null(trace.text(record.scope)),
+  row.cells(counter, trace.text(record.name), text_or_null(trace.text(record.scope)),
             id_or_null(record.process), id_or_null(record.track), text_or_null(trace.text(record.unit)),
             text_or_null(trace.text(record.category)), record.accumulated != 0, result.samples,
             text_or_null(rate_unit), if_known(levels.min), if_known(levels.max), if_known(mean_of(levels)),
@@ -156,22 +155,44 @@ void write_summary(TableWriter& table, const Trace& trace, std::uint32_t counter
             text_or_null(owner_of(trace, record)));
 }
 
-void write_values(TableWriter& table, const Trace& trace, std::uint32_t counter, Interval window) {
-  const std::string_view name = trace.text(trace.counters()[counter].name);
-  CounterWalk walk(trace, counter);
-  walk.walk(
-      window,
-      [&](const CounterSample* previous, const CounterSample& sample) {
-        if (!window.contains(sample.time)) return true;
-        const bool has_rate = walk.accumulated() && previous != nullptr;
-        return table.row(
-            counter, name, sample.time, sample.value(),
-            has_rate ? std::optional(CounterLevels::between(*previous, sample, true)) : std::nullopt);
-      },
-      [](const CounterSummary& /*summary*/, std::uint32_t /*count*/) { return false; });
-}
+/// One counter's values in a window.
+class CounterValues {
+ public:
+  CounterValues(const Trace& trace, std::uint32_t counter, Interval window)
+      : trace_(trace),
+        counter_(counter),
+        window_(window),
+        samples_(cursor_from_before(trace.counter_samples(counter), window)) {}
 
-void write_columns(TableWriter& table, const Trace& trace, std::uint32_t counter, const Columns& columns) {
+  bool next(RowWriter& row) {
+    const CounterRecord& record = trace_.counters()[counter_];
+    while (const CounterSample* sample = samples_.next()) {
+      const std::optional<CounterSample> before = std::exchange(previous_, *sample);
+      if (!window_.contains(sample->time)) continue;
+      const bool has_rate = record.accumulated != 0 && before.has_value();
+      row.cells(counter_, trace_.text(record.name), sample->time, sample->value(),
+                has_rate ? std::optional(CounterLevels::between(*before, *sample, true)) : std::nullopt);
+      return true;
+    }
+    return false;
+  }
+
+ private:
+  /// The first rate needs the last value before the window.
+  static TableCursor<CounterSample> cursor_from_before(const RecordTable<CounterSample>& table,
+                                                       Interval window) {
+    const std::uint64_t block = table.first_block_reaching(window.begin);
+    return {table, {block == 0 ? -kTimeLimit : table.blocks()[block - 1].last_begin, window.end}};
+  }
+
+  const Trace& trace_;
+  std::uint32_t counter_;
+  Interval window_;
+  TableCursor<CounterSample> samples_;
+  std::optional<CounterSample> previous_;
+};
+
+void write_columns(RowWriter& row, const Trace& trace, std::uint32_t counter, const Columns& columns) {
   std::vector<double> minima;
   std::vector<double> maxima;
   std::vector<double> means;
@@ -180,61 +201,61 @@ void write_columns(TableWriter& table, const Trace& trace, std::uint32_t counter
     maxima.push_back(is_known(levels) ? levels.max : NAN);
     means.push_back(is_known(levels) ? mean_of(levels) : NAN);
   }
-  table.row(counter, minima, maxima, means);
+  row.cells(counter, minima, maxima, means);
 }
 
-std::vector<ColumnSpec> counter_columns(pb::CountersRequest::Form form) {
-  constexpr unsigned kList = ColumnSpec::kList;
-  switch (form) {
-    case pb::CountersRequest::SUMMARY:
-      return {{"counter"},
-              {"name", Kind::text},
-              {"scope", Kind::text},
-              {"process"},
-              {"track"},
-              {"unit", Kind::text},
-              {"category", Kind::text},
-              {"accumulated", Kind::boolean},
-              {"samples"},
-              {"rate_unit", Kind::text},
-              {"min", Kind::real},
-              {"max", Kind::real},
-              {"mean", Kind::real},
-              {"total", Kind::real},
-              {"color", Kind::integer, ColumnSpec::kDetail},
-              {"total_unit", Kind::text},
-              {"owner", Kind::text, ColumnSpec::kDetail}};
-    case pb::CountersRequest::VALUES:
-      return {{"counter"},
-              {"name", Kind::text},
-              {"time_ns", Kind::time},
-              {"value", Kind::real},
-              {"rate", Kind::real}};
-    case pb::CountersRequest::COLUMNS:
-      return {
-          {"counter"}, {"min", Kind::real, kList}, {"max", Kind::real, kList}, {"mean", Kind::real, kList}};
-    default:
+class CounterScan final : public Scan {
+ public:
+  CounterScan(const ServedTrace& served, Executor& executor, const pb::CountersRequest& filter)
+      : trace_(*served.trace),
+        executor_(executor),
+        filter_(filter),
+        window_(window_of(filter.window())),
+        counters_(selected_counters(served, filter)) {
+    if (!pb::CountersRequest::Form_IsValid(filter.form()))
       fail(ErrorCode::unsupported, "this server does not know that form of counters; upgrade it");
   }
-}
+
+  const TableSpec& table() const override {
+    if (filter_.form() == pb::CountersRequest::VALUES) return tables::kCounterValues;
+    return filter_.form() == pb::CountersRequest::COLUMNS ? tables::kCounterColumns : tables::kCounters;
+  }
+  bool next(RowWriter& row) override {
+    while (!values_ || !values_->next(row)) {
+      if (place_ == counters_.size()) return false;
+      executor_.check();
+      const std::uint32_t counter = counters_[place_++];
+      if (filter_.form() == pb::CountersRequest::VALUES) {
+        values_.emplace(trace_, counter, window_);
+        continue;
+      }
+      if (filter_.form() == pb::CountersRequest::SUMMARY) {
+        write_summary(row, trace_, counter, window_);
+      } else {
+        write_columns(row, trace_, counter,
+                      {bounded_window_of(filter_.window(), trace_.manifest().extent), filter_.columns()});
+      }
+      break;
+    }
+    return true;
+  }
+
+ private:
+  const Trace& trace_;
+  Executor& executor_;
+  const pb::CountersRequest& filter_;
+  Interval window_;
+  std::vector<std::uint32_t> counters_;
+  std::size_t place_ = 0;
+  std::optional<CounterValues> values_;  ///< Of the counter before `place_`.
+};
 
 }  // namespace
 
-void answer(Query& query, const pb::CountersRequest& request) {
-  const Trace& trace = query.trace();
-  const Interval window = window_of(request.window());
-  TableWriter table(query, counter_columns(request.form()), limited_by(request));
-  for (const std::uint32_t counter : selected_counters(query, request)) {
-    if (table.full()) break;
-    query.executor().check();
-    if (request.form() == pb::CountersRequest::SUMMARY) write_summary(table, trace, counter, window);
-    if (request.form() == pb::CountersRequest::VALUES) write_values(table, trace, counter, window);
-    if (request.form() == pb::CountersRequest::COLUMNS) {
-      write_columns(table, trace, counter,
-                    {bounded_window_of(request.window(), trace.manifest().extent), request.columns()});
-    }
-  }
-  table.finish();
+std::unique_ptr<Scan> scan(const ServedTrace& served, Executor& executor, const pb::CountersRequest& filter) {
+  return std::make_unique<CounterScan>(served, executor, filter);
 }
+
+void answer(Query& query, const pb::CountersRequest& request) { answer_with_listing(query, request); }
 
 }  // namespace rankscope

@@ -3,18 +3,27 @@
 #include <unordered_set>
 
 #include "common/error.h"
+#include "common/mirrors.h"
 #include "common/text.h"
 #include "proto/rankscope.pb.h"
 #include "server/model/categories.h"
 #include "server/query/answers.h"
+#include "server/query/scan.h"
 #include "server/query/selection.h"
-#include "server/query/table_writer.h"
 
 namespace rankscope {
 namespace {
 
 constexpr std::size_t kContextBatchBytes = std::size_t{1} << 20;
 constexpr std::array<std::string_view, 4> kTrackKindNames = {"main", "thread", "gpu", "other"};
+
+static_assert(mirrors<Category, pb::Category>(pb::Category_ARRAYSIZE,
+                                              {{Category::compute, pb::COMPUTE},
+                                               {Category::communication, pb::COMMUNICATION},
+                                               {Category::synchronisation, pb::SYNCHRONISATION},
+                                               {Category::io, pb::IO},
+                                               {Category::gpu, pb::GPU}}) &&
+              kCategoryCount == pb::Category_ARRAYSIZE);
 
 void describe_function(const Trace& trace, FunctionId id, pb::Function& function) {
   const FunctionRecord& record = trace.functions()[id];
@@ -43,25 +52,54 @@ ProcessRecord process_of(const Trace& trace, TrackId track) {
   return process != nullptr ? *process : ProcessRecord{kNone, kNone, kNone, 0, 0, 0};
 }
 
-void list_track_groups(Query& query, const pb::TracksRequest& request, const std::vector<TrackId>& tracks) {
-  const Trace& trace = query.trace();
-  const bool by_host = request.grouping() == pb::TracksRequest::HOST;
-  const auto group_of = [&](TrackId track) {
-    return by_host ? process_of(trace, track).host : trace.track(track).process;
-  };
-  TableWriter table(query,
-                    {{"place"}, {"tracks"}, {"host", Kind::text}, {"process"}, {"process_name", Kind::text}},
-                    limited_by(request));
-  for (std::size_t first = 0, end = 0; first < tracks.size() && !table.full(); first = end) {
-    const std::uint32_t group = group_of(tracks[first]);
-    while (end < tracks.size() && group_of(tracks[end]) == group) ++end;
-    const ProcessRecord process = process_of(trace, tracks[first]);
-    table.row(first, end - first, text_or_null(trace.text(process.host)),
-              id_or_null(by_host ? kNone : process.id),
-              text_or_null(trace.text(by_host ? kNone : process.name)));
+class TrackScan final : public Scan {
+ public:
+  TrackScan(const ServedTrace& served, const pb::TracksRequest& filter)
+      : trace_(*served.trace),
+        grouping_(filter.grouping()),
+        tracks_(served.selections->tracks(filter.selection())) {}
+
+  const TableSpec& table() const override {
+    return grouping_ == pb::TracksRequest::TRACK ? tables::kTracks : tables::kTrackGroups;
   }
-  table.finish();
-}
+  bool next(RowWriter& row) override {
+    if (place_ == tracks_.size()) return false;
+    grouping_ == pb::TracksRequest::TRACK ? write_track(row) : write_group(row);
+    return true;
+  }
+
+ private:
+  void write_track(RowWriter& row) {
+    const TrackId id = tracks_[place_++];
+    const TrackRecord& track = trace_.track(id);
+    const TrackLayout& layout = trace_.layout(id);
+    const ProcessRecord process = process_of(trace_, id);
+    row.cells(id, trace_.text(track.name), text_or_null(trace_.text(process.host)), id_or_null(process.id),
+              number_or_null(track.thread), number_or_null(track.pid), number_or_null(track.tid),
+              id_or_null(process.is_rank != 0 ? process.id : kNone), text_or_null(trace_.text(process.name)),
+              kTrackKindNames[static_cast<std::size_t>(track.kind())], track.lane, layout.steps, layout.begin,
+              layout.end, layout.active, layout.waiting);
+  }
+
+  void write_group(RowWriter& row) {
+    const bool by_host = grouping_ == pb::TracksRequest::HOST;
+    const auto group_at = [&](std::size_t place) {
+      return by_host ? process_of(trace_, tracks_[place]).host : trace_.track(tracks_[place]).process;
+    };
+    const std::size_t first = place_;
+    const std::uint32_t group = group_at(first);
+    while (place_ < tracks_.size() && group_at(place_) == group) ++place_;
+    const ProcessRecord process = process_of(trace_, tracks_[first]);
+    row.cells(first, place_ - first, text_or_null(trace_.text(process.host)),
+              id_or_null(by_host ? kNone : process.id),
+              text_or_null(trace_.text(by_host ? kNone : process.name)));
+  }
+
+  const Trace& trace_;
+  pb::TracksRequest::Grouping grouping_;
+  std::vector<TrackId> tracks_;
+  std::size_t place_ = 0;
+};
 
 }  // namespace
 
@@ -136,43 +174,11 @@ void answer(Query& query, const pb::ContextsRequest& request) {
   query.reply(reply);
 }
 
-void answer(Query& query, const pb::TracksRequest& request) {
-  const Trace& trace = query.trace();
-  const std::vector<TrackId> tracks = selected_tracks(query, request.selection());
-  if (request.grouping() != pb::TracksRequest::TRACK) return list_track_groups(query, request, tracks);
-  constexpr unsigned kDetail = ColumnSpec::kDetail;
-  TableWriter table(query,
-                    {{"track"},
-                     {"name", Kind::text},
-                     {"host", Kind::text},
-                     {"process"},
-                     {"thread"},
-                     {"pid"},
-                     {"tid"},
-                     {"rank"},
-                     {"process_name", Kind::text, kDetail},
-                     {"kind", Kind::text},
-                     {"lane", Kind::integer, kDetail},
-                     {"steps", Kind::integer, kDetail},
-                     {"begin_ns", Kind::time, kDetail},
-                     {"end_ns", Kind::time, kDetail},
-                     {"active_ns", Kind::duration},
-                     {"waiting_ns", Kind::duration}},
-                    limited_by(request));
-  for (const TrackId id : tracks) {
-    const TrackRecord& track = trace.track(id);
-    const TrackLayout& layout = trace.layout(id);
-    const ProcessRecord process = process_of(trace, id);
-    if (!table.row(id, trace.text(track.name), text_or_null(trace.text(process.host)), id_or_null(process.id),
-                   number_or_null(track.thread), number_or_null(track.pid), number_or_null(track.tid),
-                   id_or_null(process.is_rank != 0 ? process.id : kNone),
-                   text_or_null(trace.text(process.name)),
-                   kTrackKindNames[static_cast<std::size_t>(track.kind())], track.lane, layout.steps,
-                   layout.begin, layout.end, layout.active, layout.waiting)) {
-      break;
-    }
-  }
-  table.finish();
+std::unique_ptr<Scan> scan(const ServedTrace& served, Executor& /*executor*/,
+                           const pb::TracksRequest& filter) {
+  return std::make_unique<TrackScan>(served, filter);
 }
+
+void answer(Query& query, const pb::TracksRequest& request) { answer_with_listing(query, request); }
 
 }  // namespace rankscope

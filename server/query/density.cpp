@@ -117,14 +117,7 @@ void answer(Query& query, const pb::DensityRequest& request) {
   const auto markers = density.of(&ShardRecord::markers, trace.markers(),
                                   [&](const Marker& marker) { return selected(marker); });
 
-  constexpr unsigned kList = ColumnSpec::kList;
-  TableWriter table(query,
-                    {{"exact", Kind::boolean},
-                     {"messages", Kind::integer, kList},
-                     {"flows", Kind::integer, kList},
-                     {"collectives", Kind::integer, kList},
-                     {"markers", Kind::integer, kList}},
-                    {.single = true});
+  TableWriter table(query, tables::kDensity);
   table.row(density.exact(), messages, flows, collectives, markers);
   table.finish();
 }

@@ -14,19 +14,6 @@ namespace {
 
 constexpr std::size_t kProfilePageTracks = 4096;
 
-const std::vector<ColumnSpec> kTimeColumns = {
-    {"calls"}, {"inclusive_ns", Kind::duration}, {"exclusive_ns", Kind::duration}};
-
-std::vector<ColumnSpec> function_columns(std::vector<ColumnSpec> before,
-                                         const std::vector<ColumnSpec>& after = {}) {
-  before.push_back({"function", Kind::text});
-  before.insert(before.end(), kTimeColumns.begin(), kTimeColumns.end());
-  before.push_back({"category", Kind::text});
-  before.push_back({"function_id", Kind::integer, ColumnSpec::kDetail});
-  before.insert(before.end(), after.begin(), after.end());
-  return before;
-}
-
 struct ProfileArgument {
   TimeScope scope;
   FunctionSet shown;
@@ -70,20 +57,20 @@ class ProfileAnswer {
   ProfileAnswer(Query& query, const pb::ProfileRequest& request)
       : query_(query),
         trace_(query.trace()),
-        options_(limited_by(request)),
+        limit_(limit_of(request)),
         argument_(profile_argument(query, request)),
         tracks_(selected_tracks(query, request.selection())),
         has_calls_(counts_calls(trace_, tracks_)) {}
 
   void by_function() {
-    TableWriter table(query_, function_columns({}), options_);
+    TableWriter table(query_, tables::kProfile, limit_);
     write_functions(table, shown_functions(trace_.tree(), totals(), argument_.shown), [] {});
     table.finish();
   }
 
   void by_track_or_process(bool by_process) {
     if (by_process) std::ranges::sort(tracks_);
-    TableWriter table(query_, function_columns({{by_process ? "process" : "track"}}), options_);
+    TableWriter table(query_, by_process ? tables::kProfileByProcess : tables::kProfileByTrack, limit_);
     std::uint32_t group = kNone;
     std::vector<ProfileEntry> entries;
     const auto write_group = [&] {
@@ -115,11 +102,7 @@ class ProfileAnswer {
       return std::span<const ProfileEntry>(std::ranges::equal_range(entries, context, {}, parent_of));
     };
 
-    constexpr unsigned kDetail = ColumnSpec::kDetail;
-    TableWriter table(query_,
-                      function_columns({{"depth"}}, {{"context", Kind::integer, kDetail},
-                                                     {"parent", Kind::integer, kDetail}}),
-                      options_);
+    TableWriter table(query_, tables::kProfileTree, limit_);
     for (std::vector pending{children_of(kIdle)}; !pending.empty() && !table.full();) {
       if (pending.back().empty()) {
         pending.pop_back();
@@ -152,9 +135,7 @@ class ProfileAnswer {
     }
     add_up(sums);
     sort_by_cost(sums);
-    std::vector<ColumnSpec> columns = kTimeColumns;
-    columns.insert(columns.begin(), {"category", Kind::text});
-    TableWriter table(query_, columns, options_);
+    TableWriter table(query_, tables::kProfileByCategory, limit_);
     for (const ProfileEntry& sum : sums)
       table.row(category_name(static_cast<Category>(sum.id)), calls_of(sum), sum.inclusive, sum.exclusive);
     table.finish();
@@ -192,7 +173,7 @@ class ProfileAnswer {
 
   Query& query_;
   const Trace& trace_;
-  TableOptions options_;
+  std::uint64_t limit_;
   ProfileArgument argument_;
   std::vector<TrackId> tracks_;
   bool has_calls_;
@@ -241,22 +222,11 @@ std::optional<Time> median_time(std::vector<SpreadEntry> entries) {
 
 void answer(Query& query, const pb::SpreadRequest& request) {
   const std::vector<SpreadEntry> entries = spread_entries(query, request);
-  TableWriter record(query, {{"count"}, {"median_ns", Kind::duration}}, {.single = true});
+  TableWriter record(query, tables::spread::kRecord);
   record.row(entries.size(), median_time(entries));
   record.finish();
 
-  TableWriter table(query,
-                    {{"first_process"},
-                     {"first_track"},
-                     {"last_process"},
-                     {"last_track"},
-                     {"min_process"},
-                     {"min_track"},
-                     {"max_process"},
-                     {"max_track"},
-                     {"min_ns", Kind::duration},
-                     {"max_ns", Kind::duration}},
-                    {.name = "bins"});
+  TableWriter table(query, tables::spread::kBins);
   const std::size_t bins =
       request.bins() == 0 ? entries.size() : std::min<std::size_t>(request.bins(), entries.size());
   for (std::size_t bin = 0; bin < bins; ++bin) {

@@ -4,8 +4,8 @@
 #include "server/query/answers.h"
 #include "server/query/fold.h"
 #include "server/query/pattern.h"
+#include "server/query/scan.h"
 #include "server/query/selection.h"
-#include "server/query/table_writer.h"
 #include "server/store/track_slots.h"
 
 namespace rankscope {
@@ -20,19 +20,60 @@ const Fold<Time, ByPlace<ContextId>> kStacks("stacks", [](const Trace& trace, co
   for (const Item track : tracks) sum.add(track, context_at(trace, track.id, time));
 });
 
-std::vector<ColumnSpec> slot_columns() {
-  return {{"track"},
-          {"depth"},
-          {"function", Kind::text},
-          {"begin_ns", Kind::time},
-          {"end_ns", Kind::time},
-          {"context", Kind::integer, ColumnSpec::kDetail}};
+void write_slot(RowWriter& row, const Trace& trace, TrackId track, const Slot& slot) {
+  row.cells(track, slot.depth, trace.function_name(trace.tree().function(slot.context)), slot.time.begin,
+            slot.time.end, slot.context);
 }
 
-void write_slot(TableWriter& table, const Trace& trace, TrackId track, const Slot& slot) {
-  table.cells(track, slot.depth, trace.function_name(trace.tree().function(slot.context)), slot.time.begin,
-              slot.time.end, slot.context);
-}
+class SlotScan final : public Scan {
+ public:
+  SlotScan(const ServedTrace& served, Executor& executor, const pb::SlotsRequest& filter)
+      : trace_(*served.trace),
+        executor_(executor),
+        filter_(filter),
+        window_(window_of(filter.window())),
+        attributes_(trace_) {
+    const FunctionSet functions(trace_, filter.function(), executor);
+    contexts_ =
+        slot_filter(trace_.tree(), functions, filter.has_max_depth() ? filter.max_depth() : kMaxDepth);
+    tracks_ = served.selections->tracks(filter.selection());
+    if (functions.is_empty()) tracks_.clear();
+  }
+
+  const TableSpec& table() const override {
+    return filter_.attributes() ? tables::kSlotsWithAttributes : tables::kSlots;
+  }
+  bool next(RowWriter& row) override {
+    for (; place_ < tracks_.size(); ++place_, cursor_.reset()) {
+      if (!cursor_) {
+        executor_.progress("listing", static_cast<double>(place_) / static_cast<double>(tracks_.size()));
+        cursor_.emplace(trace_, tracks_[place_], window_, contexts_.get(), [this] { executor_.check(); });
+      }
+      while (const Slot* slot = cursor_->next()) {
+        if (static_cast<std::uint64_t>(slot->time.length()) < filter_.min_length_ns()) continue;
+        write_slot(row, trace_, tracks_[place_], *slot);
+        if (!filter_.attributes()) return true;
+        const FunctionRecord& record = trace_.functions()[trace_.tree().function(slot->context)];
+        row.cells(text_or_null(cursor_->attributes(*slot, attributes_)),
+                  text_or_null(trace_.text(record.source_file)),
+                  id_or_null(record.source_line == 0 ? kNone : record.source_line));
+        return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  const Trace& trace_;
+  Executor& executor_;
+  const pb::SlotsRequest& filter_;
+  Interval window_;
+  AttributeReader attributes_;
+  std::unique_ptr<SlotFilter> contexts_;
+  std::vector<TrackId> tracks_;
+  std::size_t place_ = 0;
+  std::optional<SlotCursor> cursor_;  ///< Of the track at `place_`.
+};
 
 struct SlotPlace {
   Time begin;
@@ -166,7 +207,7 @@ void search_functions(Query& query, const pb::SearchRequest& request) {
 
 void answer(Query& query, const pb::StackRequest& request) {
   const Trace& trace = query.trace();
-  TableWriter table(query, {{"track"}, {"stack", Kind::text, ColumnSpec::kList}}, limited_by(request));
+  TableWriter table(query, tables::kStacks, limit_of(request));
   std::vector<std::string_view> stack;
   for_each_page(
       query, selected_tracks(query, request.selection()), kStackPageTracks, "listing",
@@ -185,37 +226,11 @@ void answer(Query& query, const pb::StackRequest& request) {
   table.finish();
 }
 
-// A listing costs what it returns, and the client sets its pace, so the front rank reads it straight from the
-// store.
-void answer(Query& query, const pb::SlotsRequest& request) {
-  const Trace& trace = query.trace();
-  const Interval window = window_of(request.window());
-  const FunctionSet functions(trace, request.function(), query.executor());
-  const auto filter =
-      slot_filter(trace.tree(), functions, request.has_max_depth() ? request.max_depth() : kMaxDepth);
-  const std::vector<TrackId> tracks = selected_tracks(query, request.selection());
-  std::vector<ColumnSpec> columns = slot_columns();
-  if (request.attributes())
-    columns.insert(columns.end(), {{"attributes", Kind::text}, {"source_file", Kind::text}, {"source_line"}});
-  TableWriter table(query, columns, limited_by(request));
-  AttributeReader attributes(trace);
-  for (std::size_t i = 0; i < tracks.size() && !table.full() && !functions.is_empty(); ++i) {
-    query.executor().progress("listing", static_cast<double>(i) / static_cast<double>(tracks.size()));
-    SlotCursor cursor(trace, tracks[i], window, filter.get(), [&] { query.executor().check(); });
-    while (const Slot* slot = cursor.next()) {
-      if (static_cast<std::uint64_t>(slot->time.length()) < request.min_length_ns()) continue;
-      write_slot(table, trace, tracks[i], *slot);
-      if (request.attributes()) {
-        const FunctionRecord& record = trace.functions()[trace.tree().function(slot->context)];
-        table.cells(text_or_null(cursor.attributes(*slot, attributes)),
-                    text_or_null(trace.text(record.source_file)),
-                    id_or_null(record.source_line == 0 ? kNone : record.source_line));
-      }
-      if (!table.end_row()) break;
-    }
-  }
-  table.finish();
+std::unique_ptr<Scan> scan(const ServedTrace& served, Executor& executor, const pb::SlotsRequest& filter) {
+  return std::make_unique<SlotScan>(served, executor, filter);
 }
+
+void answer(Query& query, const pb::SlotsRequest& request) { answer_with_listing(query, request); }
 
 void answer(Query& query, const pb::SearchRequest& request) {
   if (request.goal() == pb::SearchRequest::FUNCTIONS) return search_functions(query, request);
@@ -234,7 +249,7 @@ void answer(Query& query, const pb::SearchRequest& request) {
   if (argument.functions.is_empty() || argument.wanted == 0) tracks.clear();
   BestSlots best = kSearch.run(query, argument, std::move(tracks), "searching");
   std::ranges::sort_heap(best.heap, best.better());
-  TableWriter table(query, slot_columns());
+  TableWriter table(query, tables::kSlots);
   for (const FoundSlot& found : best.heap) {
     write_slot(table, query.trace(), found.track, found.slot);
     table.end_row();
