@@ -1,12 +1,13 @@
 #include "client/lib/peer.h"
 
+#include <fmt/core.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <fstream>
 #include <optional>
+#include <sstream>
 #include <string>
 
 namespace rankscope::client {
@@ -27,6 +28,11 @@ std::optional<unsigned> loopback_port(int socket, decltype(&getsockname) get_add
                                                              : std::nullopt;
 }
 
+/// For an address as /proc/net/tcp spells it.
+bool has_port(const std::string& address, unsigned port) {
+  return address.ends_with(fmt::format(":{:04X}", port));
+}
+
 }  // namespace
 
 bool is_held_by_stranger(int socket, std::uint32_t trusted) {
@@ -36,14 +42,12 @@ bool is_held_by_stranger(int socket, std::uint32_t trusted) {
   for (const char* name : {"/proc/net/tcp", "/proc/net/tcp6"}) {
     std::ifstream table(name);
     for (std::string line; std::getline(table, line);) {
-      unsigned port = 0;
-      unsigned peer_port = 0;
+      std::istringstream row(line);
+      std::string local, remote, unused;
       unsigned user = 0;
-      if (std::sscanf(line.c_str(), " %*d: %*[^:]:%x %*[^:]:%x %*s %*s %*s %*s %u", &port, &peer_port,
-                      &user) != 3)
-        continue;
+      if (!(row >> unused >> local >> remote >> unused >> unused >> unused >> unused >> user)) continue;
       // Until a connection is accepted it may show as root's, so the listener, which has no peer, counts too.
-      const bool is_other_end = port == *theirs && (peer_port == *ours || peer_port == 0);
+      const bool is_other_end = has_port(local, *theirs) && (has_port(remote, *ours) || has_port(remote, 0));
       if (is_other_end && user != 0 && user != geteuid() && user != trusted) return true;
     }
   }
