@@ -61,23 +61,33 @@ ReplayOptions replay_options(const pb::ExportRequest& request) {
   return {speed, request.path_prefix()};
 }
 
-/// A track that is not sampled exists only by its calls.
-void count_empty_tracks(Exporting& exporting) {
+/// A track that is not sampled reaches only from its first call to its last.
+void count_lost_track_time(Exporting& exporting) {
   const Trace& trace = exporting.trace;
   const Interval window = exporting.part.window;
   for (const TrackId track : exporting.part.tracks) {
     exporting.count_event();
-    const bool is_kept = trace.track(track).sampled != 0 ? has_samples_in(trace, track, window)
-                                                         : SlotCursor(trace, track, window).next() != nullptr;
-    if (!is_kept)
+    const TrackLayout& layout = trace.layout(track);
+    const auto is_between_calls = [&](Time time) {
+      return layout.begin < time && time < layout.end && context_at(trace, track, time) == kIdle;
+    };
+    const bool sampled = trace.track(track).sampled != 0;
+    if (sampled ? !has_samples_in(trace, track, window)
+                : SlotCursor(trace, track, window).next() == nullptr) {
       exporting.warnings.add("track_left_out", "a track has nothing in the window, and was left out");
+    } else if (!sampled && (is_between_calls(window.begin) || is_between_calls(window.end - 1))) {
+      exporting.warnings.add(
+          "track_shortened",
+          "a track is between calls at an end of the window; that time is not in the export, "
+          "so efficiencies differ");
+    }
   }
 }
 
 /// Returns the format's name.
 std::string_view write_format(Exporting& exporting, const pb::ExportRequest& request) {
   if (request.format() != pb::ExportRequest::FOLDED && request.format() != pb::ExportRequest::REPLAY)
-    count_empty_tracks(exporting);
+    count_lost_track_time(exporting);
   switch (request.format()) {
     case pb::ExportRequest::OTF2:
       export_otf2(exporting);

@@ -135,12 +135,12 @@ def test_idle_samples_at_the_ends_of_a_track_are_kept(rankscope, tmp_path, kind,
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_window_keeps_a_counters_last_value_and_counts_empty_tracks(rankscope, tmp_path, kind):
-    events = [{"ph": "X", "name": "a", "tid": tid, "ts": ts, "dur": 10} for tid, ts in [(1, 0), (2, 90)]]
+def test_a_window_keeps_a_counters_last_value_and_counts_what_tracks_lose(rankscope, tmp_path, kind):
+    events = [{"ph": "X", "name": "a", "tid": tid, "ts": ts, "dur": 10} for tid, ts in [(1, 0), (1, 70), (2, 90)]]
     events.append({"ph": "C", "name": "watts", "ts": 0, "args": {"value": 2}})
     (tmp_path / "run.json").write_text(json.dumps(events))
     done = rankscope.json("export", tmp_path / "run.json", "--to=50us", "--as", kind, "-o", tmp_path / "cut")
-    assert rows(done["warnings"], "kind", "count") == [("track_left_out", 1)]
+    assert rows(done["warnings"], "kind", "count") == [("track_left_out", 1), ("track_shortened", 1)]
     assert rankscope.json("counters", tmp_path / "cut")[0]["total"] == pytest.approx(2 * 50e-6)
 
 
