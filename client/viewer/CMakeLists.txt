@@ -12,6 +12,7 @@ else()
   file(MAKE_DIRECTORY ${copy})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* static/*)
   file(GLOB protocol CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/*.proto)
+  set(headers ${PROJECT_SOURCE_DIR}/common/tables.h ${PROJECT_SOURCE_DIR}/client/picture/shared_colors.h)
 
   add_custom_command(
     OUTPUT ${copy}/installed
@@ -28,11 +29,11 @@ else()
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${copy}/src ${copy}/static
     COMMAND ${CMAKE_COMMAND} -E copy_directory src ${copy}/src
     COMMAND ${CMAKE_COMMAND} -E copy_directory static ${copy}/static
-    COMMAND ${CMAKE_COMMAND} -E copy build.js tsconfig.json ${copy}
+    COMMAND ${CMAKE_COMMAND} -E copy build.js generate.js tsconfig.json ${copy}
     COMMAND ${CMAKE_COMMAND} -E chdir ${copy}
             ${CMAKE_COMMAND} -E env RANKSCOPE_ROOT=${PROJECT_SOURCE_DIR} PROTOC=${PROTOC}
             ${NPM} run --silent build -- ${bundle}
-    DEPENDS ${copy}/installed ${sources} ${protocol} build.js tsconfig.json
+    DEPENDS ${copy}/installed ${sources} ${protocol} ${headers} build.js generate.js tsconfig.json
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMENT "Bundling the viewer"
     VERBATIM)

@@ -1,6 +1,6 @@
 // Usage: node build.js viewer [OUTPUT]   bundles the viewer; OUTPUT is out/viewer by default
 //        node build.js node              bundles the tools and the tests into out/node
-//        node build.js protocol          only generates the protocol's TypeScript
+//        node build.js protocol          only generates the TypeScript of the protocol and the shared headers
 // RANKSCOPE_ROOT names the repository when this folder is a copy.
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -8,6 +8,7 @@ import { resolve } from 'node:path';
 import process from 'node:process';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
+import { colorsModule, tablesModule } from './generate.js';
 
 const root = process.env.RANKSCOPE_ROOT ?? '../..';
 
@@ -30,6 +31,15 @@ function generateProtocol() {
       ...files.map((name) => `proto/${name}`),
     ],
     { stdio: 'inherit' },
+  );
+}
+
+function generateFromHeaders() {
+  makeEmpty('out/generated');
+  writeFileSync('out/generated/tables.ts', tablesModule(readFileSync(`${root}/common/tables.h`, 'utf8')));
+  writeFileSync(
+    'out/generated/colors.ts',
+    colorsModule(readFileSync(`${root}/client/picture/shared_colors.h`, 'utf8')),
   );
 }
 
@@ -72,5 +82,6 @@ async function bundleForNode() {
 
 const [goal, output] = process.argv.slice(2);
 generateProtocol();
+generateFromHeaders();
 if (goal === 'viewer') await bundleViewer(output ?? 'out/viewer');
 if (goal === 'node') await bundleForNode();

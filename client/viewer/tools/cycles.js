@@ -10,7 +10,10 @@ function importsOf(file) {
   return ts
     .preProcessFile(readFileSync(file, 'utf8'))
     .importedFiles.filter(({ fileName }) => fileName.startsWith('.'))
-    .flatMap(({ fileName }) => ts.resolveModuleName(fileName, file, OPTIONS, ts.sys).resolvedModule?.resolvedFileName ?? []);
+    .flatMap(
+      ({ fileName }) =>
+        ts.resolveModuleName(fileName, file, OPTIONS, ts.sys).resolvedModule?.resolvedFileName ?? [],
+    );
 }
 
 /** @type {Set<string>} */

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { create, type MessageInitShape, toBinary } from '@bufbuild/protobuf';
+import * as tables from 'generated/tables';
 import { ReplySchema } from 'proto/rankscope_pb';
 import { Column_Kind, TableSchema } from 'proto/table_pb';
 import { decodeFrame, SHARE_BITS, SHARE_MASK } from 'viewer/src/data/frame';
 import { bodiesOf, peek } from 'viewer/src/net/envelope';
-import { joinTables } from 'viewer/src/net/table';
+import { readReport, readTable } from 'viewer/src/net/table';
 import { randomNumbers } from './random';
 
 type Body = MessageInitShape<typeof ReplySchema>['body'];
@@ -33,7 +34,7 @@ test('a few bytes cannot make the viewer allocate gigabytes', () => {
   const bomb = encoded({ case: 'compressed', value: zstdFrame(Uint8Array.of(0), 2 ** 31) });
   assert.throws(() => [...bodiesOf([bomb])], /limit of \d+ bytes/);
   assert.throws(() => decodeFrame(bodiesOf([header(1e9, 0)])), /limit of \d+ cells/);
-  assert.throws(() => joinTables([create(TableSchema, { rows: 4e9 })]), /limit of \d+ values/);
+  assert.throws(() => readTable(tables.stacks, [create(TableSchema, { rows: 4e9 })]), /limit of \d+ values/);
 });
 
 test('a row outside its frame is refused', () => {
@@ -72,21 +73,45 @@ test('frames decode to the cells that were sent, plain or as runs', () => {
   }
 });
 
-test('the batches of a table are joined, with their nulls and lists', () => {
-  const batch = (text: string, nulls: number[]) =>
-    create(TableSchema, {
-      rows: 1,
-      columns: [
-        { name: 'name', kind: Column_Kind.TEXT, integers: [0n], texts: [text], nulls },
-        { name: 'list', kind: Column_Kind.REAL, list: true, lengths: [2], reals: [1, 2] },
-      ],
-    });
-  const [table] = joinTables([batch('a', []), batch('b', [0])]);
-  assert.deepEqual(
-    table?.rows.map((row) => [row.get('name'), row.get('list')]),
-    [
-      ['a', [1, 2]],
-      [null, [1, 2]],
+const stackBatch = (track: bigint, nulls: number[] = []) =>
+  create(TableSchema, {
+    rows: 1,
+    columns: [
+      { name: 'added later', integers: [7n] },
+      {
+        name: 'stack',
+        kind: Column_Kind.TEXT,
+        list: true,
+        lengths: [2],
+        integers: [1n, 0n],
+        texts: ['f', 'main'],
+        nulls,
+      },
+      { name: 'track', integers: [track] },
     ],
-  );
+  });
+
+test('the batches of a table are joined, with their nulls and lists', () => {
+  assert.deepEqual(readTable(tables.stacks, [stackBatch(3n), stackBatch(4n, [0])]).rows, [
+    { track: 3, stack: ['main', 'f'] },
+    { track: 4, stack: undefined },
+  ]);
+});
+
+test('a table or column that is missing, or of another kind, is an error and not 0', () => {
+  assert.throws(() => readTable(tables.slots, [stackBatch(3n)]), /lacks the column depth/);
+  assert.throws(() => readReport(tables.fit, [stackBatch(3n)]), /lacks the table fits/);
+  const batch = stackBatch(3n);
+  for (const column of batch.columns) column.kind = Column_Kind.TEXT;
+  assert.throws(() => readTable(tables.stacks, [batch]), /lacks the column track/);
+});
+
+test('an id from the source keeps all 64 bits', () => {
+  const tid = 2n ** 62n + 1n;
+  const columns = tables.tracks.columns.map(({ name, kind }) => ({
+    name,
+    kind,
+    integers: [name === 'tid' ? tid : 0n],
+  }));
+  assert.equal(readTable(tables.tracks, [create(TableSchema, { rows: 1, columns })]).rows[0]?.tid, tid);
 });

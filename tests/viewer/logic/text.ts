@@ -5,7 +5,6 @@ import { Column_Kind } from 'proto/table_pb';
 import { briefName, formatBytes, formatDuration, formatExact } from 'viewer/src/base/format';
 import { attributeFacts } from 'viewer/src/data/facts';
 import { parseRanges } from 'viewer/src/data/scope';
-import { Row } from 'viewer/src/net/table';
 import { commandLine, shellWord } from 'viewer/src/state/command';
 import { csvOf } from 'viewer/src/ui/csv';
 
@@ -58,15 +57,17 @@ test('a command names its sources as paths, and its window exactly', () => {
 });
 
 test('CSV quotes text and disarms formulas, but leaves negative numbers', () => {
-  const columns = ['name', 'n'].map((name) => ({ name, kind: Column_Kind.TEXT, detail: false }));
-  const places = new Map(columns.map(({ name }, place) => [name, place]));
-  const rows = [new Row(places, ['=cmd()', -3n]), new Row(places, ['a,"b"', null])];
-  assert.equal(csvOf(columns, rows), 'name,n\n\'=cmd(),-3\n"a,""b""",\n');
+  const columns = ['name', 'n'].map((name) => ({ name, kind: Column_Kind.TEXT }));
+  const rows = [
+    { name: '=cmd()', n: -3n },
+    { name: 'a,"b"', n: undefined },
+  ];
+  assert.equal(csvOf({ columns, rows }), 'name,n\n\'=cmd(),-3\n"a,""b""",\n');
 });
 
 test('attributes keep the digits of long integers', () => {
   const json = '{"id": 18446744073709551615, "text": "x 18446744073709551615", "real": 0.12345678901234567}';
-  assert.deepEqual(attributeFacts(new Row(new Map([['attributes', 0]]), [json])), [
+  assert.deepEqual(attributeFacts(json), [
     ['id', '18446744073709551615'],
     ['text', 'x 18446744073709551615'],
     ['real', '0.12345678901234566'],

@@ -1,3 +1,5 @@
+import { SERIES_COLORS } from 'generated/colors';
+
 /** 0xRRGGBB. */
 export type Rgb = number;
 
@@ -44,7 +46,4 @@ export function opaqueOver(background: number, pixel: number): number {
   return blend(0xff00ff) | blend(0xff00) | (255 << 24);
 }
 
-const SERIES = [0x4477aa, 0xee7733, 0x228833, 0xccbb44, 0x66ccee, 0xaa3377, 0x999933, 0x8877cc];
-
-/** Colours for the series of a chart, distinct for colour-blind users too. */
-export const seriesColor = (index: number): Rgb => SERIES[index % SERIES.length] ?? 0;
+export const seriesColor = (index: number): Rgb => SERIES_COLORS[index % SERIES_COLORS.length] ?? 0;

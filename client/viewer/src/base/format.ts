@@ -1,5 +1,8 @@
 // Numbers as people read them.
 
+/** A line of a tooltip or of details. One with no value is not shown. */
+export type Fact = readonly [name: string, value: string | undefined];
+
 const TIME_UNITS = [
   { name: 's', digits: 9 },
   { name: 'ms', digits: 6 },

@@ -100,3 +100,9 @@ export class TimeScale {
     return this.span.from + BigInt(Math.floor((x - this.left) * this.nsPerPixel));
   }
 }
+
+/** Of a row of a table. */
+export const spanOf = (row: { begin_ns: bigint; end_ns: bigint }): Span => ({
+  from: row.begin_ns,
+  to: row.end_ns,
+});

@@ -1,7 +1,6 @@
-import { formatBytes, formatExact } from '../base/format';
+import type { MessagesRow } from 'generated/tables';
+import { type Fact, formatBytes, formatExact } from '../base/format';
 import { between, type Span } from '../base/time';
-import type { Row } from '../net/table';
-import type { Fact } from '../state/view';
 import type { TrackCache } from './tracks';
 
 export interface End {
@@ -16,21 +15,17 @@ export interface Arrow {
   readonly send: End;
   readonly receive: End;
   readonly span: Span;
-  readonly row: Row;
+  readonly row: MessagesRow;
 }
 
-export function arrowOf(row: Row): Arrow {
-  const end = (side: string, time: string): End => ({
-    time: row.bigint(time),
-    track: row.optional(`${side}_track`),
-    process: row.optional(`${side}_process`),
-  });
-  const [send, receive] = [end('from', 'send_ns'), end('to', 'receive_ns')];
-  return { isFlow: row.text('kind') === 'flow', send, receive, span: between(send.time, receive.time), row };
+export function arrowOf(row: MessagesRow): Arrow {
+  const send = { time: row.send_ns, track: row.from_track, process: row.from_process };
+  const receive = { time: row.receive_ns, track: row.to_track, process: row.to_process };
+  return { isFlow: row.kind === 'flow', send, receive, span: between(send.time, receive.time), row };
 }
 
 export function arrowTitle({ isFlow, row }: Arrow): string {
-  return [isFlow ? 'Flow' : 'Message', row.text('label')].filter(Boolean).join(': ');
+  return [isFlow ? 'Flow' : 'Message', row.label].filter(Boolean).join(': ');
 }
 
 export function endName({ track, process }: End, tracks: TrackCache): string {
@@ -43,7 +38,7 @@ export function arrowFacts({ isFlow, send, receive, row }: Arrow, tracks: TrackC
     ['From', `${endName(send, tracks)} at ${formatExact(send.time)}`],
     ['To', `${endName(receive, tracks)} at ${formatExact(receive.time)}`],
     ['Length', formatExact(receive.time - send.time)],
-    ['Size', isFlow ? '' : formatBytes(row.bigint('bytes'))],
-    ['Tag', row.text('tag')],
+    ['Size', isFlow ? '' : formatBytes(row.bytes)],
+    ['Tag', row.tag?.toString()],
   ];
 }

@@ -1,7 +1,8 @@
+import * as tables from 'generated/tables';
+import type { CountersRow } from 'generated/tables';
 import { CountersRequest_Form } from 'proto/queries_pb';
 import { upTo } from '../base/lists';
 import type { Connection } from '../net/connection';
-import type { Row } from '../net/table';
 
 const MOST_SHOWN_AT_FIRST = 3;
 
@@ -17,15 +18,15 @@ export interface Counter {
 }
 
 /** That of a summary's `min`, `mean` and `max`. */
-export const levelUnitOf = (summary: Row): string => summary.text('rate_unit') || summary.text('unit');
+export const levelUnitOf = (summary: CountersRow): string => summary.rate_unit ?? summary.unit ?? '';
 
-function counterOf(row: Row): Counter {
+function counterOf(row: CountersRow): Counter {
   return {
-    id: row.number('counter'),
-    name: row.text('name'),
-    owner: row.text('owner'),
+    id: row.counter,
+    name: row.name,
+    owner: row.owner ?? '',
     unit: levelUnitOf(row),
-    category: row.text('category'),
+    category: row.category ?? '',
   };
 }
 
@@ -34,11 +35,11 @@ export async function loadCounters(
   connection: Connection,
   which: { counters: number[] } | { withCategory: true },
 ): Promise<Counter[]> {
-  const { rows } = await connection.table({
+  const { rows } = await connection.table(tables.counters, {
     case: 'counters',
     value: { ...which, form: CountersRequest_Form.SUMMARY },
   });
-  return rows.filter((row) => row.number('samples') > 0).map(counterOf);
+  return rows.filter((row) => row.samples > 0).map(counterOf);
 }
 
 /** The counters that have a strip of their own: those chosen, or all if they are few. */

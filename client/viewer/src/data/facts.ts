@@ -1,8 +1,7 @@
-// What tooltips and the details panel say. A fact with no value is not shown.
-import { formatExact, formatShare } from '../base/format';
-import type { Span } from '../base/time';
-import type { Row } from '../net/table';
-import type { Fact } from '../state/view';
+// What tooltips and the details panel say.
+import type { SlotsRow, SlotsWithAttributesRow } from 'generated/tables';
+import { type Fact, formatExact, formatShare } from '../base/format';
+import { type Span, spanOf } from '../base/time';
 import type { Track } from './tracks';
 
 export function spanFacts({ from, to }: Span): Fact[] {
@@ -24,8 +23,7 @@ function parseAttributes(json: string): unknown {
   }
 }
 
-export function attributeFacts(row: Row): Fact[] {
-  const json = row.text('attributes');
+export function attributeFacts(json = ''): Fact[] {
   const attributes = parseAttributes(json);
   if (typeof attributes !== 'object' || !attributes) return json ? [['Attributes', json]] : [];
   return Object.entries(attributes).map(([name, value]) => [
@@ -34,20 +32,20 @@ export function attributeFacts(row: Row): Fact[] {
   ]);
 }
 
-export function slotFacts(row: Row): Fact[] {
-  const line = row.number('source_line');
-  const file = row.text('source_file');
-  return [...spanFacts(row.span()), ['Source', file && line ? `${file}:${line}` : file]];
+/** A search gives no sources. */
+export function slotFacts(row: SlotsRow & Partial<SlotsWithAttributesRow>): Fact[] {
+  const { source_file: file, source_line: line } = row;
+  return [...spanFacts(spanOf(row)), ['Source', file && line ? `${file}:${line}` : file]];
 }
 
 export function trackFacts({ name, host, row, waitingShare }: Track): Fact[] {
-  const ids = ['rank', 'thread', 'pid', 'tid']
-    .filter((id) => row.text(id))
-    .map((id) => `${id} ${row.text(id)}`);
+  const ids = (['rank', 'thread', 'pid', 'tid'] as const).flatMap((id) =>
+    row[id] === undefined ? [] : `${id} ${row[id]}`,
+  );
   return [
     ['Track', name],
     ['Node', host],
     ['Ids', ids.join(', ')],
-    ['Track waits', row.number('waiting_ns') > 0 ? `${formatShare(waitingShare)} of its time` : ''],
+    ['Track waits', row.waiting_ns > 0n ? `${formatShare(waitingShare)} of its time` : ''],
   ];
 }

@@ -1,7 +1,8 @@
+import * as tables from 'generated/tables';
+import type { SlotsRow, SlotsWithAttributesRow } from 'generated/tables';
 import { SearchRequest_Goal } from 'proto/queries_pb';
-import { instant, type Span } from '../base/time';
+import { instant, type Span, spanOf } from '../base/time';
 import type { Connection } from '../net/connection';
-import type { Row } from '../net/table';
 import type { Context } from './context';
 import { exactly, onlyTracks, patternOf, windowOf } from './scope';
 
@@ -17,16 +18,16 @@ export interface Slot {
 const MOST_AT_AN_INSTANT = 10_000n;
 const MOST_IN_A_CELL = 64n;
 
-export function slotOf(row: Row): Slot {
-  const slot = { track: row.number('track'), depth: row.number('depth'), span: row.span() };
-  return slot.span.from === slot.span.to ? { ...slot, context: row.number('context') } : slot;
+export function slotOf(row: SlotsRow): Slot {
+  const slot = { track: row.track, depth: row.depth, span: spanOf(row) };
+  return slot.span.from === slot.span.to ? { ...slot, context: row.context } : slot;
 }
 
 /** The rows of a track's calls in a short span, by begin and outermost first, with their attributes. */
 export async function slotsIn(connection: Connection, track: number, span: Span, signal?: AbortSignal) {
   const scope = { window: windowOf(span), selection: onlyTracks([track]) };
   const value = { ...scope, attributes: true, limit: MOST_AT_AN_INSTANT };
-  return (await connection.table({ case: 'slots', value }, { signal })).rows;
+  return (await connection.table(tables.slotsWithAttributes, { case: 'slots', value }, { signal })).rows;
 }
 
 /** A point of a track that is painted as `context`, and the cell that it lies in. */
@@ -42,8 +43,8 @@ export async function slotBehind(
   connection: Connection,
   spot: Spot,
   signal?: AbortSignal,
-): Promise<Row | undefined> {
-  const isShown = (row: Row): boolean => row.number('context') === spot.context.id;
+): Promise<(SlotsRow & Partial<SlotsWithAttributesRow>) | undefined> {
+  const isShown = (row: SlotsRow): boolean => row.context === spot.context.id;
   const under = (await slotsIn(connection, spot.track, instant(spot.time), signal)).find(isShown);
   if (under) return under;
   const value = {
@@ -53,5 +54,5 @@ export async function slotBehind(
     goal: SearchRequest_Goal.LONGEST,
     limit: MOST_IN_A_CELL,
   };
-  return (await connection.table({ case: 'search', value }, { signal })).rows.find(isShown);
+  return (await connection.table(tables.slots, { case: 'search', value }, { signal })).rows.find(isShown);
 }

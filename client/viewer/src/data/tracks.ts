@@ -1,7 +1,8 @@
+import * as tables from 'generated/tables';
+import type { TracksRow } from 'generated/tables';
 import { Selection_Order } from 'proto/scope_pb';
 import type { Connection } from '../net/connection';
 import { LIMITS } from '../net/limits';
-import type { Row } from '../net/table';
 import type { Watcher } from './latest';
 import { onlyTracks, type Selection, selectionOf, windowOf } from './scope';
 
@@ -16,7 +17,7 @@ export interface Track {
   /** Of its active time over the whole trace. */
   readonly waitingShare: number;
   /** Everything that the server says of it. */
-  readonly row: Row;
+  readonly row: TracksRow;
 }
 
 /** Some neighbours in a list of tracks. */
@@ -27,15 +28,15 @@ export interface Places {
 
 const PAGE = 512;
 
-function trackOf(row: Row): Track {
+function trackOf(row: TracksRow): Track {
   return {
-    id: row.number('track'),
-    name: row.text('name'),
-    host: row.text('host'),
-    process: row.optional('process'),
-    processName: row.text('process_name'),
-    isMain: row.text('kind') === 'main',
-    waitingShare: row.number('waiting_ns') / (row.number('active_ns') || 1),
+    id: row.track,
+    name: row.name,
+    host: row.host ?? '',
+    process: row.process,
+    processName: row.process_name ?? '',
+    isMain: row.kind === 'main',
+    waitingShare: Number(row.waiting_ns) / Number(row.active_ns || 1n),
     row,
   };
 }
@@ -72,7 +73,7 @@ export class TrackCache {
   }
 
   async fetch(selection: Selection): Promise<Track[]> {
-    const { rows } = await this.connection.table({
+    const { rows } = await this.connection.table(tables.tracks, {
       case: 'tracks',
       value: { selection, allowProvisional: true },
     });

@@ -2,7 +2,7 @@ import { create, fromBinary, type MessageInitShape, toBinary } from '@bufbuild/p
 import { Failure_Code, type Info, type Progress, ReplySchema, RequestSchema } from 'proto/rankscope_pb';
 import { bodiesOf, peek, type ReplyBody } from './envelope';
 import { checkLimit, LIMITS } from './limits';
-import { joinTables, NO_TABLE, type Table } from './table';
+import { readReport, readTable, type ReportSpec, type Table, type TableSpec } from './table';
 
 /** Such as `{ case: 'profile', value: { window } }`. */
 export type Query = NonNullable<MessageInitShape<typeof RequestSchema>['body']>;
@@ -35,8 +35,8 @@ export class Interrupted extends Error {}
 export const asError = (thrown: unknown): Error =>
   thrown instanceof Error ? thrown : new Error(String(thrown));
 
-export const tablesIn = (bodies: readonly ReplyBody[]): Table[] =>
-  joinTables(bodies.flatMap((body) => (body.case === 'table' ? [body.value] : [])));
+export const batchesIn = (bodies: readonly ReplyBody[]) =>
+  bodies.flatMap((body) => (body.case === 'table' ? [body.value] : []));
 
 interface Exchange {
   readonly messages: Uint8Array[];
@@ -105,15 +105,14 @@ export class Connection {
     return bodies;
   }
 
-  async tables(query: Query, options?: AskOptions): Promise<Table[]> {
-    const limit = limitOf(query) ?? Infinity;
-    const tables = tablesIn(await this.bodies(query, options));
-    return tables.map((table) => ({ ...table, isCut: table.rows.length >= limit }));
+  /** For queries that are answered by one table. */
+  async table<Row>(spec: TableSpec<Row>, query: Query, options?: AskOptions): Promise<Table<Row>> {
+    return readTable(spec, batchesIn(await this.bodies(query, options)), limitOf(query));
   }
 
-  /** For queries that are answered by one table. */
-  async table(query: Query, options?: AskOptions): Promise<Table> {
-    return (await this.tables(query, options))[0] ?? NO_TABLE;
+  /** For queries that are answered by several. */
+  async report<Report>(spec: ReportSpec<Report>, query: Query, options?: AskOptions): Promise<Report> {
+    return readReport(spec, batchesIn(await this.bodies(query, options)), limitOf(query));
   }
 
   async info(value: { allowProvisional?: boolean }, options?: AskOptions): Promise<Info> {

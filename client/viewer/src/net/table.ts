@@ -1,115 +1,114 @@
+// Tables as typed rows. Their declarations, in 'generated/tables', come from common/tables.h.
 import { type Column as ColumnBatch, Column_Kind, type Table as TableBatch } from 'proto/table_pb';
-import type { Span } from '../base/time';
 import { checkLimit, LIMITS } from './limits';
 
 export type Scalar = bigint | number | boolean | string;
-export type Value = Scalar | readonly Scalar[] | null;
+/** Null is undefined. */
+export type Value = Scalar | readonly Scalar[] | undefined;
 
 export interface Column {
   readonly name: string;
   readonly kind: Column_Kind;
-  /** Meant for programs rather than people. */
-  readonly detail: boolean;
+  /** An integer that needs a bigint, as times and sizes do. */
+  readonly isWide?: boolean;
 }
 
-/** One record of a table. A null or absent value reads as 0, '' or an empty list. */
-export class Row {
-  constructor(
-    private readonly places: ReadonlyMap<string, number>,
-    private readonly values: readonly Value[],
-  ) {}
-
-  get(name: string): Value {
-    return this.values[this.places.get(name) ?? -1] ?? null;
-  }
-
-  bigint(name: string): bigint {
-    const value = this.get(name);
-    return typeof value === 'bigint' ? value : 0n;
-  }
-
-  number(name: string): number {
-    return Number(this.get(name));
-  }
-
-  optional(name: string): number | undefined {
-    return this.get(name) === null ? undefined : this.number(name);
-  }
-
-  text(name: string): string {
-    return String(this.get(name) ?? '');
-  }
-
-  numbers(name: string): number[] {
-    const value = this.get(name);
-    return typeof value === 'object' && value ? value.map(Number) : [];
-  }
-
-  span(from = 'begin_ns', to = 'end_ns'): Span {
-    return { from: this.bigint(from), to: this.bigint(to) };
-  }
-}
-
-export interface Table {
+export interface TableSpec<Row> {
   readonly name: string;
+  readonly columns: readonly Column[];
+  /** Never set. It carries the type. */
+  readonly row?: Row;
+}
+
+/** An answer of several tables. The one with the key "record" stands for its only row. */
+export interface ReportSpec<Report> {
+  readonly tables: Readonly<Record<string, TableSpec<object>>>;
+  /** Never set. It carries the type. */
+  readonly report?: Report;
+}
+
+export interface Table<Row = object> {
   readonly columns: readonly Column[];
   readonly rows: readonly Row[];
   /** It has as many rows as its query's limit allows, so there may be more. */
   readonly isCut?: boolean;
 }
 
-export const NO_TABLE: Table = { name: '', columns: [], rows: [] };
-
-const placesOf = (columns: readonly Column[]) => new Map(columns.map(({ name }, place) => [name, place]));
+/** For code that serves any table. */
+export const valueIn = (row: object, column: string): Value => (row as Record<string, Value>)[column];
 
 /** A copy of `table` with more columns. */
-export function extended(table: Table, more: readonly Column[], valuesFor: (row: Row) => Value[]): Table {
-  const columns = [...table.columns, ...more];
-  const places = placesOf(columns);
-  const extend = (row: Row): Row =>
-    new Row(places, [...table.columns.map(({ name }) => row.get(name)), ...valuesFor(row)]);
-  return { ...table, columns, rows: table.rows.map(extend) };
+export function extended<Row, More>(
+  table: Table<Row>,
+  kinds: Record<keyof More & string, Column_Kind>,
+  valuesFor: (row: Row) => More,
+): Table<Row & More> {
+  const more = Object.entries<Column_Kind>(kinds).map(([name, kind]) => ({ name, kind }));
+  const rows = table.rows.map((row) => ({ ...row, ...valuesFor(row) }));
+  return { ...table, columns: [...table.columns, ...more], rows };
 }
 
-function scalarsOf(column: ColumnBatch): readonly Scalar[] {
-  switch (column.kind) {
+const lacking = (what: string): Error =>
+  new Error(`The server's answer lacks ${what}. Use the same release for the server and the viewer.`);
+
+function scalarsOf({ kind, isWide }: Column, { integers, reals, texts }: ColumnBatch): readonly Scalar[] {
+  switch (kind) {
     case Column_Kind.REAL:
     case Column_Kind.SHARE:
-      return column.reals;
+      return reals;
     case Column_Kind.TEXT:
-      return column.integers.map((place) => column.texts[Number(place)] ?? '');
+      return integers.map((place) => texts[Number(place)] ?? '');
     case Column_Kind.BOOLEAN:
-      return column.integers.map(Boolean);
+      return integers.map(Boolean);
     default:
-      return column.integers;
+      return kind === Column_Kind.INTEGER && !isWide ? integers.map(Number) : integers;
   }
 }
 
-function valuesOf(column: ColumnBatch): Value[] {
-  const scalars = scalarsOf(column);
+function valuesOf(column: Column, batch: TableBatch): Value[] {
+  const sent = batch.columns.find(({ name, kind }) => name === column.name && kind === column.kind);
+  if (!sent) throw lacking(`the column ${column.name}`);
+  const scalars = scalarsOf(column, sent);
   let next = 0;
-  const values: Value[] = column.list
-    ? column.lengths.map((length) => scalars.slice(next, (next += length)))
+  const values: Value[] = sent.list
+    ? sent.lengths.map((length) => scalars.slice(next, (next += length)))
     : [...scalars];
-  for (const row of column.nulls) if (row < values.length) values[row] = null;
+  if (values.length !== batch.rows) throw lacking(`values of ${column.name}`);
+  for (const row of sent.nulls) if (row < values.length) values[row] = undefined;
   return values;
 }
 
-/** Joins the batches of an answer into its tables, in the order of their first batches. */
-export function joinTables(batches: Iterable<TableBatch>): Table[] {
-  const tables = new Map<string, Table & { rows: Row[] }>();
-  let size = 0;
+/** Joins the batches of one of an answer's tables. Throws if it, or a declared column, is missing. */
+export function readTable<Row>(
+  { name, columns }: TableSpec<Row>,
+  answer: readonly TableBatch[],
+  limit?: bigint,
+): Table<Row> {
+  const batches = answer.filter((batch) => batch.name === name);
+  if (batches.length === 0) throw lacking(`the table ${name}`.trim());
+  const rows: Row[] = [];
   for (const batch of batches) {
-    checkLimit((size += batch.rows * (batch.columns.length + 1)), LIMITS.tableValues, 'values in a table');
-    const columns = batch.columns.map(({ name, kind, detail }) => ({ name, kind, detail }));
-    const table = tables.get(batch.name) ?? { name: batch.name, columns, rows: [] };
-    tables.set(batch.name, table);
-    const places = placesOf(columns);
-    const values = batch.columns.map(valuesOf);
+    checkLimit((rows.length + batch.rows) * (columns.length + 1), LIMITS.tableValues, 'values in a table');
+    const values = columns.map((column) => valuesOf(column, batch));
     for (let row = 0; row < batch.rows; row++) {
-      const record = values.map((column) => column[row] ?? null);
-      table.rows.push(new Row(places, record));
+      const fields: Record<string, Value> = {};
+      columns.forEach((column, place) => (fields[column.name] = values[place]?.[row]));
+      rows.push(fields as Row);
     }
   }
-  return [...tables.values()];
+  return { columns, rows, isCut: limit !== undefined && rows.length >= limit };
+}
+
+export function readReport<Report>(
+  { tables }: ReportSpec<Report>,
+  answer: readonly TableBatch[],
+  limit?: bigint,
+): Report {
+  const parts = Object.entries(tables).map(([key, spec]) => {
+    const table = readTable(spec, answer, limit);
+    const part = key === 'record' ? table.rows[0] : table;
+    if (!part) throw lacking('its record');
+    return [key, part];
+  });
+  return Object.fromEntries(parts) as Report;
 }

@@ -1,5 +1,5 @@
+import type { ProfileTreeRow } from 'generated/tables';
 import { groupBy } from '../base/lists';
-import type { Row } from '../net/table';
 
 /** Levels that are open until the user says otherwise. */
 const OPEN_LEVELS = 3;
@@ -7,7 +7,7 @@ const OPEN_LEVELS = 3;
 const HOT_SHARE = 0.25;
 
 /** The rows of a profile by context, as a tree whose nodes open and close. */
-export class CallTree {
+export class CallTree<Row extends Pick<ProfileTreeRow, 'context' | 'parent' | 'depth' | 'inclusive_ns'>> {
   readonly #children: Map<number, Row[]>;
 
   /** `flipped` are the contexts that the user has opened or closed. */
@@ -16,15 +16,14 @@ export class CallTree {
     private readonly totalTime: number,
     private readonly flipped: readonly number[],
   ) {
-    this.#children = groupBy(rows, (row) => row.number('parent'));
+    this.#children = groupBy(rows, (row) => row.parent ?? 0);
   }
 
   /** Undefined for a leaf. */
   isOpen(row: Row): boolean | undefined {
-    const context = row.number('context');
+    const context = row.context;
     if (!this.#children.has(context)) return undefined;
-    const atFirst =
-      row.number('depth') < OPEN_LEVELS - 1 || row.number('inclusive_ns') >= HOT_SHARE * this.totalTime;
+    const atFirst = row.depth < OPEN_LEVELS - 1 || Number(row.inclusive_ns) >= HOT_SHARE * this.totalTime;
     return atFirst !== this.flipped.includes(context);
   }
 
@@ -38,7 +37,7 @@ export class CallTree {
     addChildrenOf(0);
     const seen = new Set([0]);
     for (let row = pending.pop(); row; row = pending.pop()) {
-      const context = row.number('context');
+      const context = row.context;
       visible.push(row);
       if (this.isOpen(row) && !seen.has(context)) addChildrenOf(context);
       seen.add(context);

@@ -1,21 +1,27 @@
 // What profiles are compared with, and how they changed.
+import type { CompareReport, ProfileByCategoryRow, ProfileTreeRow } from 'generated/tables';
 import type { JSX } from 'preact';
 import { CompareRequest_Base } from 'proto/experiments_pb';
 import { Column_Kind } from 'proto/table_pb';
 import { formatDuration, formatShare, signed } from '../base/format';
-import type { Report } from '../data/report';
 import { windowOf } from '../data/scope';
-import { extended, type Row, type Table } from '../net/table';
+import { extended, type Table } from '../net/table';
 import { useView, useWorkspace } from '../ui/hooks';
 import type { Scope } from '../ui/scope';
 
 /** Smaller changes are not coloured. */
 const NOTABLE_SHARE = 0.02;
 
-const CHANGE_COLUMNS = [
-  { name: 'change_ns', kind: Column_Kind.DURATION, detail: false },
-  { name: 'change', kind: Column_Kind.SHARE, detail: false },
-];
+const CHANGE_COLUMNS = { change_ns: Column_Kind.DURATION, change: Column_Kind.SHARE };
+
+/** Of a profile in any of its forms. */
+type Row = ProfileByCategoryRow & Partial<ProfileTreeRow>;
+
+export interface Changes {
+  /** Undefined if the base's row is beyond those that were fetched. */
+  readonly change_ns: bigint | undefined;
+  readonly change: number | undefined;
+}
 
 /** The scope of a CompareRequest: against the marked time, or else the baseline's same time. Undefined with neither. */
 export function useComparison({ window, selection }: Scope) {
@@ -30,11 +36,11 @@ export function useComparison({ window, selection }: Scope) {
 class Identities {
   readonly #numbers = new Map<string, number>();
 
-  of({ rows }: Table): Map<Row, number> {
+  of({ rows }: Table<Row>): Map<Row, number> {
     const callers: number[] = [];
     const identify = (row: Row): number => {
-      const depth = row.number('depth');
-      const key = `${callers[depth - 1] ?? ''} ${String(row.get('function') ?? row.get('category'))}`;
+      const depth = row.depth ?? 0;
+      const key = `${callers[depth - 1] ?? ''} ${row.function ?? row.category}`;
       const number = this.#numbers.get(key) ?? this.#numbers.size;
       this.#numbers.set(key, number);
       return (callers[depth] = number);
@@ -44,25 +50,28 @@ class Identities {
 }
 
 /** Adds the change in self time. A base of another size is scaled to as many processes, as `compare` does. */
-export function withChanges(profile: Table, base: Table, { record }: Report): Table {
-  const scale = record.number('new_processes') / record.number('base_processes');
+export function withChanges<Own extends Row>(
+  profile: Table<Own>,
+  base: Table<Row>,
+  { record }: CompareReport,
+): Table<Own & Changes> {
+  const scale = record.new_processes / record.base_processes;
   const identities = new Identities();
   const before = new Map([...identities.of(base)].map(([row, number]) => [number, row]));
   const numbers = identities.of(profile);
-  return extended(profile, CHANGE_COLUMNS, (row) => {
+  return extended(profile, CHANGE_COLUMNS, (row): Changes => {
     const earlier = before.get(numbers.get(row) ?? -1);
-    if (!earlier && base.isCut) return [null, null];
-    const time = earlier?.bigint('exclusive_ns') ?? 0n;
+    if (!earlier && base.isCut) return { change_ns: undefined, change: undefined };
+    const time = earlier?.exclusive_ns ?? 0n;
     const old = scale === 1 || !Number.isFinite(scale) ? time : BigInt(Math.round(Number(time) * scale));
-    const change = row.bigint('exclusive_ns') - old;
-    return [change, old === 0n ? null : Number(change) / Number(old)];
+    const change = row.exclusive_ns - old;
+    return { change_ns: change, change: old === 0n ? undefined : Number(change) / Number(old) };
   });
 }
 
-/** A row's `change_ns` and `change`. */
-export function Change({ row }: { row: Row }): JSX.Element {
-  if (row.get('change_ns') === null) return <span class="note">unknown</span>;
-  const [time, share] = [row.bigint('change_ns'), row.optional('change')];
+export function Change({ row }: { row: Partial<Changes> }): JSX.Element {
+  const { change_ns: time, change: share } = row;
+  if (time === undefined) return <span class="note">unknown</span>;
   const isNotable = time !== 0n && Math.abs(share ?? 1) >= NOTABLE_SHARE;
   return (
     <span class={`change ${isNotable ? (time > 0n ? 'worse' : 'better') : ''}`}>

@@ -1,15 +1,15 @@
+import * as tables from 'generated/tables';
+import type { CompareFunctionsRow, CompareRecord, CompareReport } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { formatCount, formatDuration, formatExact, formatShare, signed } from '../base/format';
 import type { Span } from '../base/time';
-import type { Report } from '../data/report';
 import { patternOf } from '../data/scope';
-import type { Row } from '../net/table';
 import { drawText, fillBox, outlineBox } from '../timeline/paint/canvas';
 import type { Painter } from '../timeline/scene';
 import { useAnswer, useReport } from '../ui/answer';
 import { AnswerView } from '../ui/controls';
-import { DataTable } from '../ui/data_table';
+import { type Columns, DataTable } from '../ui/data_table';
 import { useOverlay, useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import { type Scope, useScope } from '../ui/scope';
@@ -20,14 +20,14 @@ import { hasTracks, type Panel } from './panel';
 const MOST_ROWS = 20_000n;
 const TAG = { width: 36, height: 16 };
 
-const COLUMNS = {
-  function: { render: (row: Row) => <FunctionName row={row} /> },
+const COLUMNS: Columns<CompareFunctionsRow> = {
+  function: { render: (row) => <FunctionName row={row} /> },
   base_exclusive_ns: { title: 'Base self time' },
   new_exclusive_ns: { title: 'New self time' },
-  change_ns: { title: 'Change', render: (row: Row) => <Change row={row} /> },
+  change_ns: { title: 'Change', render: (row) => <Change row={row} /> },
   inclusive_change_ns: {
     title: 'Change in total time',
-    render: (row: Row) => signed(row.bigint('inclusive_change_ns'), formatDuration),
+    render: (row) => signed(row.inclusive_change_ns, formatDuration),
   },
   base_calls: {},
   new_calls: {},
@@ -43,14 +43,14 @@ function basePainter(base: Span | undefined): Painter {
   };
 }
 
-function summaryOf(record: Row): string {
-  const sides = (column: string, format: (value: bigint) => string): string =>
-    `${format(record.bigint(`base_${column}`))} → ${format(record.bigint(`new_${column}`))}`;
-  const change = record.optional('elapsed_change');
+function summaryOf(record: CompareRecord): string {
+  const change = record.elapsed_change;
   return [
-    `Elapsed ${sides('elapsed_ns', formatDuration)}`,
+    `Elapsed ${formatDuration(record.base_elapsed_ns)} → ${formatDuration(record.new_elapsed_ns)}`,
     change === undefined ? '' : ` (${signed(change, formatShare)})`,
-    record.get('per_process') ? `; means of ${sides('processes', formatCount)} processes` : '',
+    record.per_process
+      ? `; means of ${formatCount(record.base_processes)} → ${formatCount(record.new_processes)} processes`
+      : '',
   ].join('');
 }
 
@@ -67,11 +67,9 @@ function MarkButton({ span }: Scope): JSX.Element {
   );
 }
 
-function Changes({ report }: { report: Report }): JSX.Element {
+function Changes({ report }: { report: CompareReport }): JSX.Element {
   const empty = 'Nothing ran on either side.';
-  return (
-    <DataTable table={report.table('functions')} columns={COLUMNS} empty={empty} {...useHighlighting()} />
-  );
+  return <DataTable table={report.functions} columns={COLUMNS} empty={empty} {...useHighlighting()} />;
 }
 
 function Comparison(props: {
@@ -82,7 +80,7 @@ function Comparison(props: {
   const { trace, view } = useWorkspace();
   const [marked, under] = [useView('base'), useView('under')];
   useOverlay(useMemo(() => basePainter(marked), [marked]));
-  const answer = useReport({
+  const answer = useReport(tables.compare, {
     case: 'compare',
     value: { ...sides, under: patternOf(under), limit: MOST_ROWS },
   });
@@ -95,7 +93,12 @@ function Comparison(props: {
   const options = [...base, ...optionIf('under', under)];
   return (
     <div class="column">
-      <PanelBar scope={scope} table={answer.whole('functions')} command="compare" options={options}>
+      <PanelBar
+        scope={scope}
+        table={answer.whole((report) => report.functions)}
+        command="compare"
+        options={options}
+      >
         <MarkButton {...scope} />
         {marked ? (
           <button

@@ -1,13 +1,14 @@
+import * as tables from 'generated/tables';
+import type { CountersRow } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatAmount } from '../base/format';
 import { toggled } from '../base/lists';
 import { levelUnitOf, shownCounters } from '../data/counters';
 import { patternOf } from '../data/scope';
-import type { Row } from '../net/table';
 import { useTable } from '../ui/answer';
 import { AnswerView } from '../ui/controls';
-import { DataTable } from '../ui/data_table';
+import { type Columns, DataTable } from '../ui/data_table';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar } from '../ui/panel_bar';
 import { useScope } from '../ui/scope';
@@ -17,8 +18,8 @@ import type { Panel } from './panel';
 const MOST_ROWS = 20_000n;
 
 /** The unit is each row's own. */
-const amount = (column: 'min' | 'mean' | 'max' | 'total', unitOf: (row: Row) => string) => ({
-  render: (row: Row) => formatAmount(row.optional(column) ?? NaN, unitOf(row)),
+const amount = (column: 'min' | 'mean' | 'max' | 'total', unitOf: (row: CountersRow) => string) => ({
+  render: (row: CountersRow) => formatAmount(row[column] ?? NaN, unitOf(row)),
 });
 
 function Counters(): JSX.Element {
@@ -27,13 +28,13 @@ function Counters(): JSX.Element {
   const [name, setName] = useState('');
   const shown = shownCounters(trace.info.counters, useView('counters'));
   const value = { window: scope.window, selection: scope.selection, name: patternOf(name), limit: MOST_ROWS };
-  const answer = useTable({ case: 'counters', value });
-  const isShown = (row: Row): boolean => shown.includes(row.number('counter'));
-  const nameOf = (row: Row) => [
+  const answer = useTable(tables.counters, { case: 'counters', value });
+  const isShown = (row: CountersRow): boolean => shown.includes(row.counter);
+  const nameOf = (row: CountersRow) => [
     <input type="checkbox" checked={isShown(row)} tabIndex={-1} />,
-    row.text('name'),
+    row.name,
   ];
-  const columns = {
+  const columns: Columns<CountersRow> = {
     name: { render: nameOf },
     owner: { title: 'Of' },
     category: {},
@@ -41,9 +42,9 @@ function Counters(): JSX.Element {
     min: amount('min', levelUnitOf),
     mean: amount('mean', levelUnitOf),
     max: amount('max', levelUnitOf),
-    total: amount('total', (row) => row.text('total_unit')),
+    total: amount('total', (row) => row.total_unit ?? ''),
   };
-  const toggle = (row: Row): void => view.update({ counters: toggled(shown, row.number('counter')) });
+  const toggle = (row: CountersRow): void => view.update({ counters: toggled(shown, row.counter) });
   return (
     <div class="column">
       <PanelBar scope={scope} table={answer.whole} command="counters" options={optionIf('name', name)}>

@@ -1,13 +1,18 @@
+import * as tables from 'generated/tables';
+import type {
+  CriticalPathFunctionsRow,
+  CriticalPathLineRow,
+  CriticalPathRecord,
+  CriticalPathReport,
+} from 'generated/tables';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { counted, formatDuration } from '../base/format';
-import type { Report } from '../data/report';
-import type { Row } from '../net/table';
 import { jumpTo } from '../state/navigation';
 import type { Painter } from '../timeline/scene';
 import { useReport } from '../ui/answer';
 import { AnswerView } from '../ui/controls';
-import { DataTable } from '../ui/data_table';
+import { type Columns, DataTable } from '../ui/data_table';
 import { useOverlay, useWorkspace } from '../ui/hooks';
 import { PanelBar } from '../ui/panel_bar';
 import { useScope } from '../ui/scope';
@@ -20,17 +25,17 @@ const MOST_ROWS = 20_000n;
 const LINE_INSET = 4;
 
 /** The line has a gap where its track is not in the list. */
-function linePainter(pieces: readonly Row[]): Painter {
+function linePainter(pieces: readonly CriticalPathLineRow[]): Painter {
   return (scene) => {
     const { canvas, scale, theme } = scene;
     const line = new Path2D();
     let isJoined = false;
     for (const piece of pieces) {
-      const extent = scene.extentOf(piece.number('track'));
+      const extent = scene.extentOf(piece.track);
       if (extent) {
         const y = extent.top + Math.max(extent.height / 2, extent.height - LINE_INSET);
-        line[isJoined ? 'lineTo' : 'moveTo'](scale.nearXOf(piece.bigint('from_ns')), y);
-        line.lineTo(scale.nearXOf(piece.bigint('to_ns')), y);
+        line[isJoined ? 'lineTo' : 'moveTo'](scale.nearXOf(piece.from_ns), y);
+        line.lineTo(scale.nearXOf(piece.to_ns), y);
       }
       isJoined = extent !== undefined;
     }
@@ -44,12 +49,12 @@ function linePainter(pieces: readonly Row[]): Painter {
   };
 }
 
-function PathProfile({ report }: { report: Report }): JSX.Element {
+function PathProfile({ report }: { report: CriticalPathReport }): JSX.Element {
   const workspace = useWorkspace();
-  useOverlay(useMemo(() => linePainter(report.table('line').rows), [report]));
-  const onPath = { title: 'On the path', whole: report.record.number('length_ns') };
-  const columns = {
-    function: { render: (row: Row) => <FunctionName row={row} /> },
+  useOverlay(useMemo(() => linePainter(report.line.rows), [report]));
+  const onPath = { title: 'On the path', whole: Number(report.record.length_ns) };
+  const columns: Columns<CriticalPathFunctionsRow> = {
+    function: { render: (row) => <FunctionName row={row} /> },
     path_ns: onPath,
     mean_ns: { title: 'Mean of the processes' },
     imbalance_ns: { title: 'Above the mean' },
@@ -58,33 +63,33 @@ function PathProfile({ report }: { report: Report }): JSX.Element {
   return (
     <div class="columns">
       <div class="column">
-        <DataTable table={report.table('functions')} columns={columns} empty={empty} {...useHighlighting()} />
+        <DataTable table={report.functions} columns={columns} empty={empty} {...useHighlighting()} />
       </div>
       <div class="column narrow">
         <DataTable
-          table={report.table('processes')}
+          table={report.processes}
           columns={{ process: {}, path_ns: onPath }}
           empty=""
-          onClick={(row) => jumpTo(workspace, { process: row.optional('process') })}
+          onClick={(row) => jumpTo(workspace, { process: row.process })}
         />
       </div>
     </div>
   );
 }
 
-function summaryOf(record: Row): string {
-  const length = formatDuration(record.bigint('length_ns'));
-  const detail = record.get('line_exact') ? '' : '; zoom in to see each';
-  return `${length} long, with ${counted(record.bigint('hops'), 'hop')} between tracks${detail}`;
+function summaryOf(record: CriticalPathRecord): string {
+  const length = formatDuration(record.length_ns);
+  const detail = record.line_exact ? '' : '; zoom in to see each';
+  return `${length} long, with ${counted(record.hops, 'hop')} between tracks${detail}`;
 }
 
 function CriticalPath(): JSX.Element {
   const scope = useScope();
   const value = { window: scope.window, selection: scope.selection, columns: MOST_PIECES, limit: MOST_ROWS };
-  const answer = useReport({ case: 'criticalPath', value });
+  const answer = useReport(tables.criticalPath, { case: 'criticalPath', value });
   return (
     <div class="column">
-      <PanelBar scope={scope} table={answer.whole('functions')} command="critical-path">
+      <PanelBar scope={scope} table={answer.whole((report) => report.functions)} command="critical-path">
         {answer.value && <span>{summaryOf(answer.value.record)}</span>}
       </PanelBar>
       <AnswerView answer={answer}>{(report) => <PathProfile report={report} />}</AnswerView>

@@ -1,13 +1,14 @@
+import * as tables from 'generated/tables';
+import type { SlotsRow } from 'generated/tables';
 import type { ComponentChildren, JSX } from 'preact';
 import { ArrowKind } from 'proto/queries_pb';
 import { formatDuration } from '../base/format';
-import { instant, keyOf, notEmpty, type Span } from '../base/time';
+import { instant, keyOf, notEmpty, type Span, spanOf } from '../base/time';
 import { type Arrow, arrowFacts, arrowOf, arrowTitle, type End, endName } from '../data/arrows';
 import { attributeFacts, slotFacts, trackFacts } from '../data/facts';
 import { windowOf } from '../data/scope';
 import { type Slot, slotOf, slotsIn } from '../data/slots';
 import type { Trace } from '../data/trace';
-import type { Row } from '../net/table';
 import { fitSpan, pick, revealSlot, revealSpan, revealTrack, toggleHighlight } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import { useAnswer } from '../ui/answer';
@@ -37,18 +38,18 @@ const touching = ({ from, to }: Span): Span => ({ from: from - 1n, to: to + 1n }
 /** The arrows that start, or end, in a call. */
 async function arrowsOf(
   { connection }: Trace,
-  call: Row,
+  call: SlotsRow,
   side: 'sentIn' | 'receivedIn',
   { span, limit, signal }: { span: Span; limit?: bigint; signal?: AbortSignal },
 ) {
-  const [track, { from, to }] = [call.number('track'), call.span()];
+  const [track, { from, to }] = [call.track, spanOf(call)];
   const value = {
     window: windowOf(touching(span)),
     kinds: [ArrowKind.MESSAGE, ArrowKind.FLOW],
-    [side]: { track, context: call.number('context'), beginNs: from, endNs: to },
+    [side]: { track, context: call.context, beginNs: from, endNs: to },
     limit,
   };
-  const { rows, isCut } = await connection.table({ case: 'messages', value }, { signal });
+  const { rows, isCut } = await connection.table(tables.messages, { case: 'messages', value }, { signal });
   return { arrows: rows.map(arrowOf), isCut };
 }
 
@@ -110,9 +111,9 @@ async function loadSlot(trace: Trace, slot: Slot, signal?: AbortSignal) {
   );
   const index = rows.findIndex(
     (call) =>
-      call.number('depth') === depth &&
-      keyOf(call.span()) === keyOf(span) &&
-      (context === undefined || call.number('context') === context),
+      call.depth === depth &&
+      keyOf(spanOf(call)) === keyOf(span) &&
+      (context === undefined || call.context === context),
   );
   const row = rows[index];
   if (!row) return null;
@@ -121,10 +122,10 @@ async function loadSlot(trace: Trace, slot: Slot, signal?: AbortSignal) {
     arrowsOf(trace, row, 'receivedIn', { span, limit: MOST_ARROWS, signal }),
     trace.tracks.load(slot.track),
   ]);
-  const callers = new Map(rows.slice(0, index).map((call) => [call.number('depth'), call]));
+  const callers = new Map(rows.slice(0, index).map((call) => [call.depth, call]));
   return {
     row,
-    callers: [...callers.values()].filter((call) => call.number('depth') < depth),
+    callers: [...callers.values()].filter((call) => call.depth < depth),
     track,
     sent: sent.arrows,
     received: received.arrows,
@@ -136,8 +137,8 @@ function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot
   const workspace = useWorkspace();
   if (!details) return <p class="empty">This trace has no such call.</p>;
   const { row, callers, track, sent, received, isCut } = details;
-  const { from, to } = row.span();
-  const attributes = attributeFacts(row);
+  const { from, to } = spanOf(row);
+  const attributes = attributeFacts(row.attributes);
   const link = (arrow: Arrow, end: End, way: string): JSX.Element => (
     <li>
       <EndLink arrow={arrow} end={end} label={`${arrowTitle(arrow)} ${way}`} />
@@ -145,14 +146,14 @@ function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot
   );
   return (
     <div class="columns">
-      <Section title={row.text('function')}>
+      <Section title={row.function}>
         <Facts facts={[...slotFacts(row), ...(track ? trackFacts(track) : [])]} />
         <div class="group">
-          <ZoomButton span={row.span()} />
+          <ZoomButton span={spanOf(row)} />
           <button onClick={() => workspace.view.update({ range: notEmpty(from, to), panel: 'profile' })}>
             Profile its time
           </button>
-          <button onClick={() => toggleHighlight(workspace, row.text('function'))}>Highlight all</button>
+          <button onClick={() => toggleHighlight(workspace, row.function)}>Highlight all</button>
         </div>
       </Section>
       <Section title="Call path">
@@ -164,9 +165,9 @@ function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot
                 disabled={call === row}
                 onClick={() => revealSlot(workspace, slotOf(call))}
               >
-                {call.text('function')}
+                {call.function}
               </button>
-              <span class="note">{formatDuration(call.span().to - call.span().from)}</span>
+              <span class="note">{formatDuration(call.end_ns - call.begin_ns)}</span>
             </li>
           ))}
         </ol>

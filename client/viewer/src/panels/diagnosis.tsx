@@ -1,9 +1,9 @@
+import * as tables from 'generated/tables';
+import type { DiagnoseFindingsRow, DiagnoseRecord, DiagnoseReport } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatDuration, formatShare } from '../base/format';
-import type { Report } from '../data/report';
 import { patternOf } from '../data/scope';
-import type { Row } from '../net/table';
 import type { Evidence } from '../state/navigation';
 import { useReport } from '../ui/answer';
 import { AnswerView, Meter } from '../ui/controls';
@@ -24,12 +24,12 @@ const FIGURES = [
   ['communication_efficiency', 'Communication efficiency', 'The greatest useful time, over the elapsed time'],
 ] as const;
 
-function evidenceOf(finding: Row): Evidence {
-  const tracks = [finding.optional('track'), finding.optional('example_track')];
+function evidenceOf(finding: DiagnoseFindingsRow): Evidence {
+  const tracks = [finding.track, finding.example_track];
   return {
-    span: finding.span('example_from_ns', 'example_to_ns'),
+    span: { from: finding.example_from_ns, to: finding.example_to_ns },
     tracks: [...new Set(tracks)].filter((track) => track !== undefined),
-    function: finding.text('function') || undefined,
+    function: finding.function,
   };
 }
 
@@ -37,11 +37,11 @@ function evidenceOf(finding: Row): Evidence {
 const withNames = (sentence: string) =>
   sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part));
 
-function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] }): JSX.Element {
-  const [current, setCurrent] = useState<Row>();
-  const { rows } = report.table('findings');
+function Findings({ report, jump }: { report: DiagnoseReport; jump: Excursion['jump'] }): JSX.Element {
+  const [current, setCurrent] = useState<DiagnoseFindingsRow>();
+  const { rows } = report.findings;
   if (rows.length === 0) return <p class="empty">Nothing stands out: no process holds the others up.</p>;
-  const show = (finding: Row): void => {
+  const show = (finding: DiagnoseFindingsRow): void => {
     setCurrent(finding);
     jump(evidenceOf(finding));
   };
@@ -50,10 +50,10 @@ function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] })
       {rows.map((finding) => (
         <li aria-current={finding === current}>
           <button title="Show the stretch where this is clearest" onClick={() => show(finding)}>
-            <strong>{formatDuration(finding.bigint('lost_ns'))} lost</strong>
-            <span class="kind">{finding.text('kind').replaceAll('_', ' ')}</span>
-            <span class="note">{formatShare(finding.number('share'))} of all time</span>
-            <span class="sentence">{withNames(finding.text('text'))}</span>
+            <strong>{formatDuration(finding.lost_ns)} lost</strong>
+            <span class="kind">{finding.kind.replaceAll('_', ' ')}</span>
+            <span class="note">{formatShare(finding.share)} of all time</span>
+            <span class="sentence">{withNames(finding.text)}</span>
           </button>
         </li>
       ))}
@@ -61,14 +61,14 @@ function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] })
   );
 }
 
-function Notes({ report }: { report: Report }): JSX.Element {
+function Notes({ report }: { report: DiagnoseReport }): JSX.Element {
   const { view } = useWorkspace();
   return (
     <ul class="warnings">
-      {report.table('notes').rows.map((note) => (
-        <li>{note.text('text')}</li>
+      {report.notes.rows.map((note) => (
+        <li>{note.text}</li>
       ))}
-      {report.record.get('waits_trusted') === false && (
+      {!report.record.waits_trusted && (
         <li>
           <button class="link" onClick={() => view.update({ panel: 'clocks' })}>
             See what is wrong with the clocks
@@ -79,12 +79,12 @@ function Notes({ report }: { report: Report }): JSX.Element {
   );
 }
 
-function Efficiency({ record }: { record: Row }): JSX.Element {
+function Efficiency({ record }: { record: DiagnoseRecord }): JSX.Element {
   return (
     <section class="column scrolls narrow">
       <h2>Efficiency (POP)</h2>
       {FIGURES.map(([column, name, meaning]) => {
-        const share = record.optional(column);
+        const share = record[column];
         return (
           <p class="group" title={meaning}>
             {name}
@@ -104,8 +104,8 @@ function Diagnosis(): JSX.Element {
   const under = useView('under');
   const { window, selection } = scope;
   const value = { window, selection, under: patternOf(under), limit: MOST_FINDINGS };
-  const answer = useReport({ case: 'diagnose', value });
-  const table = answer.whole('findings');
+  const answer = useReport(tables.diagnose, { case: 'diagnose', value });
+  const table = answer.whole((report) => report.findings);
   return (
     <div class="column">
       <PanelBar scope={scope} held={held} table={table} command="diagnose" options={optionIf('under', under)}>

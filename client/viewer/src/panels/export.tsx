@@ -1,11 +1,13 @@
+import * as tables from 'generated/tables';
+import type { ExportTraceReport } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ExportRequest_Format } from 'proto/experiments_pb';
 import { counted, formatBytes } from '../base/format';
-import { Report } from '../data/report';
 import type { Trace } from '../data/trace';
-import { asError, type AskOptions, Interrupted, tablesIn } from '../net/connection';
+import { asError, type AskOptions, batchesIn, Interrupted } from '../net/connection';
 import { LIMITS } from '../net/limits';
+import { readReport } from '../net/table';
 import type { Answer } from '../ui/answer';
 import { AnswerView, ScopeNote } from '../ui/controls';
 import { CopyCommand } from '../ui/copy';
@@ -30,18 +32,23 @@ type Target = (typeof FORMATS)[number];
 
 const outputOf = ({ info }: Trace, { suffix }: Target): string => fileNameOf(info, `-cut${suffix}`);
 
-async function download(trace: Trace, target: Target, scope: Scope, options: AskOptions): Promise<Report> {
+async function download(
+  trace: Trace,
+  target: Target,
+  scope: Scope,
+  options: AskOptions,
+): Promise<ExportTraceReport> {
   const value = { format: target.format, window: scope.window, selection: scope.selection };
   const bodies = await trace.connection.bodies({ case: 'exportTrace', value }, options);
   const pieces = bodies.flatMap((body) => (body.case === 'file' ? [body.value.data.slice()] : []));
   saveFile(outputOf(trace, target), new Blob(pieces));
-  return new Report(tablesIn(bodies));
+  return readReport(tables.exportTrace, batchesIn(bodies));
 }
 
 /** Unlike a question, a download starts only when asked. Leaving the panel cancels it. */
 function useDownload(scope: Scope) {
   const { trace } = useWorkspace();
-  const [answer, setAnswer] = useState<Answer<Report>>({ loading: false });
+  const [answer, setAnswer] = useState<Answer<ExportTraceReport>>({ loading: false });
   const running = useRef<AbortController>();
   const cancel = (): void => running.current?.abort();
   useEffect(() => cancel, []);
@@ -63,19 +70,14 @@ function useDownload(scope: Scope) {
   return { answer, start, cancel };
 }
 
-function Outcome({ report }: { report: Report }): JSX.Element {
-  const { record } = report;
-  const warnings = report.table('warnings').rows.map((row) => ({
-    kind: row.text('kind'),
-    count: row.bigint('count'),
-    message: row.text('message'),
-  }));
+function Outcome({ report }: { report: ExportTraceReport }): JSX.Element {
+  const { record, warnings } = report;
   return (
     <div class="scrolls">
       <h2>
-        Saved {formatBytes(record.bigint('bytes'))}, with {counted(record.bigint('tracks'), 'track')}
+        Saved {formatBytes(record.bytes)}, with {counted(record.tracks, 'track')}
       </h2>
-      <Warnings warnings={warnings} />
+      <Warnings warnings={warnings.rows} />
     </div>
   );
 }

@@ -1,8 +1,8 @@
+import * as tables from 'generated/tables';
+import type { FitFitsRow, FitReport } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { counted, formatShare } from '../base/format';
-import type { Report } from '../data/report';
-import type { Row } from '../net/table';
 import { shellWord } from '../state/command';
 import { useReport } from '../ui/answer';
 import { AnswerView, Choice } from '../ui/controls';
@@ -21,37 +21,38 @@ const OPERATIONS: Partial<Record<string, string>> = {
 const GROUPINGS = { all: 'All nodes', host: 'By node' };
 
 /** An option for `smpirun`, or for one host an element of the platform file. */
-function settingOf(fit: Row): string {
-  const [option, value] = [fit.text('option'), fit.text('value')];
-  return fit.get('host') === null
+function settingOf({ host, option }: FitFitsRow, value: string): string {
+  return host === undefined
     ? shellWord(`--cfg=${option}:${value}`)
     : `<prop id="${option}" value="${value}"/>`;
 }
 
-function qualityOf(fit: Row): string {
-  const evidence = `${counted(fit.bigint('calls'), 'call')} of ${counted(fit.bigint('sizes'), 'size')}`;
-  if (fit.get('value') === null) return evidence;
-  const error = (column: string): string => formatShare(fit.number(column));
-  return `error ${error('median_error')}, at most ${error('max_error')}; ${evidence}`;
+function qualityOf(fit: FitFitsRow): string {
+  const evidence = `${counted(fit.calls, 'call')} of ${counted(fit.sizes, 'size')}`;
+  if (fit.median_error === undefined || fit.max_error === undefined) return evidence;
+  return `error ${formatShare(fit.median_error)}, at most ${formatShare(fit.max_error)}; ${evidence}`;
 }
 
-function Overhead({ report, fit }: { report: Report; fit: Row }): JSX.Element {
-  const rowsOf = (name: string): Row[] =>
-    report.table(name).rows.filter((row) => ['host', 'option'].every((key) => row.get(key) === fit.get(key)));
-  const paint = useMemo(() => fitPainter(rowsOf('points'), rowsOf('pieces')), [fit]);
+function Overhead({ report, fit }: { report: FitReport; fit: FitFitsRow }): JSX.Element {
+  const isOwn = ({ host, option }: Pick<FitFitsRow, 'host' | 'option'>): boolean =>
+    host === fit.host && option === fit.option;
+  const paint = useMemo(
+    () => fitPainter(report.points.rows.filter(isOwn), report.pieces.rows.filter(isOwn)),
+    [fit],
+  );
   return (
     <section class="column overhead">
       <h2>
-        {OPERATIONS[fit.text('option')]} ({fit.text('option')}){' '}
-        {fit.bigint('calls') > 0n && (
+        {OPERATIONS[fit.option]} ({fit.option}){' '}
+        {fit.calls > 0 && (
           <span class="note" title={qualityOf(fit)}>
             {qualityOf(fit)}
           </span>
         )}
       </h2>
-      {fit.get('value') !== null && <Copyable text={settingOf(fit)} />}
-      {fit.get('note') !== null && <p class="remark">{fit.text('note')}</p>}
-      {fit.bigint('calls') > 0n && <Plot label={`Time by size for ${fit.text('option')}`} paint={paint} />}
+      {fit.value !== undefined && <Copyable text={settingOf(fit, fit.value)} />}
+      {fit.note !== undefined && <p class="remark">{fit.note}</p>}
+      {fit.calls > 0 && <Plot label={`Time by size for ${fit.option}`} paint={paint} />}
     </section>
   );
 }
@@ -62,16 +63,16 @@ function Fit(): JSX.Element {
   const [wantedHost, setHost] = useState('');
   const byHost = grouping === 'host';
   const value = { window: scope.window, selection: scope.selection, byHost, points: true };
-  const answer = useReport({ case: 'fit', value });
-  const fits = answer.value?.table('fits');
-  const hosts = [...new Set(fits?.rows.map((fit) => fit.text('host')))];
+  const answer = useReport(tables.fit, { case: 'fit', value });
+  const fits = answer.value?.fits;
+  const hosts = [...new Set(fits?.rows.map((fit) => fit.host ?? ''))];
   const host = hosts.includes(wantedHost) ? wantedHost : hosts[0];
-  const shown = fits?.rows.filter((fit) => fit.text('host') === host) ?? [];
+  const shown = fits?.rows.filter((fit) => (fit.host ?? '') === host) ?? [];
   return (
     <div class="column">
       <PanelBar
         scope={scope}
-        table={answer.whole('fits')}
+        table={answer.whole((report) => report.fits)}
         command="fit"
         options={byHost ? ['--by=host'] : []}
       >
@@ -93,7 +94,7 @@ function Fit(): JSX.Element {
           <div class="columns ruled">
             {shown.length === 0 && <p class="empty">Nothing is sent or received in this time.</p>}
             {shown.map((fit) => (
-              <Overhead key={fit.text('option')} report={report} fit={fit} />
+              <Overhead key={fit.option} report={report} fit={fit} />
             ))}
           </div>
         )}

@@ -1,8 +1,8 @@
 // The measured time at each message size, and the fitted pieces. Both axes are logarithmic.
+import type { FitPiecesRow, FitPointsRow } from 'generated/tables';
 import { formatBytes, formatCount, formatDuration, formatExact } from '../base/format';
 import { inside } from '../base/geometry';
 import { greatest, upTo } from '../base/lists';
-import type { Row } from '../net/table';
 import { clipped, fillBox } from '../timeline/paint/canvas';
 import type { Tip } from '../timeline/scene';
 import { inset, type Mark, paintBottomAxis, paintLeftAxis, paintTitles } from '../ui/charts/axes';
@@ -37,51 +37,42 @@ class LogScale {
 const ROUND_SIZES = upTo(40).map((power) => 2 ** power);
 const ROUND_TIMES = upTo(13).flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power));
 
-function tipOf(point: Row): Tip {
-  const duration = (column: string): string => formatDuration(BigInt(Math.round(point.number(column))));
+function tipOf(point: FitPointsRow): Tip {
   return {
-    title: formatBytes(point.bigint('bytes')),
+    title: formatBytes(point.bytes),
     facts: [
-      ['Calls', formatCount(point.bigint('calls'))],
-      ['Median', duration('median_ns')],
-      ['Quartiles', `${duration('low_ns')} to ${duration('high_ns')}`],
-      ['Fitted', point.get('fitted_ns') === null ? '' : duration('fitted_ns')],
+      ['Calls', formatCount(point.calls)],
+      ['Median', formatDuration(point.median_ns)],
+      ['Quartiles', `${formatDuration(point.low_ns)} to ${formatDuration(point.high_ns)}`],
+      ['Fitted', point.fitted_ns === undefined ? '' : formatDuration(BigInt(Math.round(point.fitted_ns)))],
     ],
   };
 }
 
 /** Pairs of bytes and nanoseconds along each piece. The first piece also holds below its boundary. */
-function curvesOf(pieces: readonly Row[], sizes: LogScale): [number, number][][] {
+function curvesOf(pieces: readonly FitPiecesRow[], sizes: LogScale): [number, number][][] {
   return pieces.map((piece, index) => {
-    const from = Math.max(index === 0 ? 0 : piece.number('boundary'), sizes.least, 1);
-    const to = Math.max(pieces[index + 1]?.number('boundary') ?? sizes.most, from);
+    const from = Math.max(index === 0 ? 0 : Number(piece.boundary), sizes.least, 1);
+    const to = Math.max(Number(pieces[index + 1]?.boundary ?? sizes.most), from);
     return upTo(SEGMENTS + 1).map((step) => {
       const bytes = from * (to / from) ** (step / SEGMENTS);
-      return [bytes, 1e9 * (piece.number('seconds') + piece.number('seconds_per_byte') * bytes)];
+      return [bytes, 1e9 * (piece.seconds + piece.seconds_per_byte * bytes)];
     });
   });
 }
 
-export function fitPainter(points: readonly Row[], pieces: readonly Row[]): PlotPainter {
-  const sizes = new LogScale(points.map((point) => point.number('bytes')));
-  const times = new LogScale(points.flatMap((point) => [point.number('low_ns'), point.number('high_ns')]));
+export function fitPainter(points: readonly FitPointsRow[], pieces: readonly FitPiecesRow[]): PlotPainter {
+  const sizes = new LogScale(points.map((point) => Number(point.bytes)));
+  const times = new LogScale(points.flatMap((point) => [point.low_ns, point.high_ns].map(Number)));
   return (canvas, whole, theme) => {
     const box = inset(whole, MARGIN);
-    const xOf = (bytes: number): number => box.left + sizes.shareOf(bytes) * box.width;
-    const yOf = (time: number): number => box.top + (1 - times.shareOf(time)) * box.height;
+    const xOf = (bytes: number | bigint): number => box.left + sizes.shareOf(Number(bytes)) * box.width;
+    const yOf = (time: number | bigint): number => box.top + (1 - times.shareOf(Number(time))) * box.height;
     fillBox(canvas, box, theme.panel);
     for (const point of points) {
-      const [x, top] = [xOf(point.number('bytes')), yOf(point.number('high_ns'))];
-      fillBox(
-        canvas,
-        { left: x - 0.5, top, width: 1, height: yOf(point.number('low_ns')) - top },
-        theme.accent,
-      );
-      fillBox(
-        canvas,
-        { left: x - 2, top: yOf(point.number('median_ns')) - 2, width: 4, height: 4 },
-        theme.accent,
-      );
+      const [x, top] = [xOf(point.bytes), yOf(point.high_ns)];
+      fillBox(canvas, { left: x - 0.5, top, width: 1, height: yOf(point.low_ns) - top }, theme.accent);
+      fillBox(canvas, { left: x - 2, top: yOf(point.median_ns) - 2, width: 4, height: 4 }, theme.accent);
     }
     clipped(canvas, box, () => {
       [canvas.strokeStyle, canvas.lineWidth] = [theme.error, 1.5];
@@ -107,7 +98,7 @@ export function fitPainter(points: readonly Row[], pieces: readonly Row[]): Plot
       'Time',
     );
     return (pointer) => {
-      const distance = (point: Row): number => Math.abs(xOf(point.number('bytes')) - pointer.x);
+      const distance = (point: FitPointsRow): number => Math.abs(xOf(point.bytes) - pointer.x);
       const [nearest] = [...points].sort((a, b) => distance(a) - distance(b));
       return nearest && inside(pointer, box) ? { tip: tipOf(nearest) } : undefined;
     };

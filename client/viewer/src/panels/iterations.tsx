@@ -1,16 +1,21 @@
+import * as tables from 'generated/tables';
+import type {
+  IterationsCellsRow,
+  IterationsIterationsRow,
+  IterationsRecord,
+  IterationsReport,
+} from 'generated/tables';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { IterationsRequest_Measure } from 'proto/analysis_pb';
 import { counted, formatCount, formatDuration } from '../base/format';
 import { upTo } from '../base/lists';
-import { askReport, type Report } from '../data/report';
 import { patternOf } from '../data/scope';
-import type { Row } from '../net/table';
 import type { Tip } from '../timeline/scene';
 import { useReport } from '../ui/answer';
 import { heatMapPainter } from '../ui/charts/heat_map';
 import { AnswerView, Choice } from '../ui/controls';
-import { DataTable } from '../ui/data_table';
+import { type Columns, DataTable } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
 import { useMapRows, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar } from '../ui/panel_bar';
@@ -22,7 +27,7 @@ const MOST_COLUMNS = 400;
 const MEASURES = { busy_ns: 'Busy', length_ns: 'Length', exposed_ns: 'Exposed communication' };
 const { BUSY, LENGTH, EXPOSED } = IterationsRequest_Measure;
 const ASKED = { busy_ns: BUSY, length_ns: LENGTH, exposed_ns: EXPOSED };
-const COLUMNS = {
+const COLUMNS: Columns<IterationsIterationsRow> = {
   median_ns: { title: 'Median' },
   max_ns: { title: 'Longest' },
   busy_ns: { title: 'Mean busy' },
@@ -33,51 +38,63 @@ const COLUMNS = {
 
 type Measure = keyof typeof MEASURES;
 
-function tipOf(cell: Row): Tip {
-  const place =
-    cell.get('process') === null ? `track ${cell.text('track')}` : `process ${cell.text('process')}`;
-  const times = { ...MEASURES, communication_ns: 'All communication' };
+function tipOf(cell: IterationsCellsRow): Tip {
+  const place = cell.process === undefined ? `track ${cell.track}` : `process ${cell.process}`;
+  const times = (Object.keys(MEASURES) as Measure[]).map(
+    (measure) => [MEASURES[measure], cell[measure]] as const,
+  );
   return {
-    title: `Iteration ${cell.text('iteration')}, ${place}`,
-    facts: Object.entries(times).map(([column, name]) => [name, formatDuration(cell.bigint(column))]),
+    title: `Iteration ${cell.iteration}, ${place}`,
+    facts: [...times, ['All communication', cell.communication_ns] as const].map(([name, time]) => [
+      name,
+      formatDuration(time),
+    ]),
   };
 }
 
 /** For each column or row of the map, the least `value` among its cells. */
-function labelsOf(cells: readonly Row[], place: string, value: string): string[] {
+function labelsOf(
+  cells: readonly IterationsCellsRow[],
+  place: 'column' | 'row',
+  value: 'iteration' | 'process',
+): string[] {
   const least: (number | undefined)[] = [];
   for (const cell of cells) {
-    const [at, own] = [cell.number(place), cell.optional(value)];
+    const [at, own] = [cell[place], cell[value]];
     least[at] = own === undefined ? least[at] : Math.min(least[at] ?? own, own);
   }
   return upTo(least.length).map((at) => String(least[at] ?? ''));
 }
 
-function mapPainter(cells: readonly Row[], measure: Measure, jump: Excursion['jump']): PlotPainter {
+function mapPainter(
+  cells: readonly IterationsCellsRow[],
+  measure: Measure,
+  jump: Excursion['jump'],
+): PlotPainter {
   return heatMapPainter({
     across: { title: 'Iteration', labels: labelsOf(cells, 'column', 'iteration') },
     down: { title: 'Process', labels: labelsOf(cells, 'row', 'process') },
     cells,
-    placeOf: (cell) => [cell.number('column'), cell.number('row')],
-    valueOf: (cell) => cell.number(measure),
+    placeOf: (cell) => [cell.column, cell.row],
+    valueOf: (cell) => Number(cell[measure]),
     hitOf: (cell) => ({
       tip: tipOf(cell),
-      click: () => jump({ span: cell.span('from_ns', 'to_ns'), tracks: [cell.number('track')] }),
+      click: () => jump({ span: { from: cell.from_ns, to: cell.to_ns }, tracks: [cell.track] }),
     }),
     format: formatDuration,
   });
 }
 
-function Steps(props: { report: Report; measure: Measure; jump: Excursion['jump'] }): JSX.Element {
+function Steps(props: { report: IterationsReport; measure: Measure; jump: Excursion['jump'] }): JSX.Element {
   const { report, measure, jump } = props;
-  const [current, setCurrent] = useState<Row>();
-  const paint = useMemo(() => mapPainter(report.table('cells').rows, measure, jump), [report, measure]);
-  const show = (row: Row): void => {
+  const [current, setCurrent] = useState<IterationsIterationsRow>();
+  const paint = useMemo(() => mapPainter(report.cells.rows, measure, jump), [report, measure]);
+  const show = (row: IterationsIterationsRow): void => {
     setCurrent(row);
-    jump({ span: row.span('from_ns', 'to_ns'), tracks: [row.number('busiest_track')] });
+    jump({ span: { from: row.from_ns, to: row.to_ns }, tracks: [row.busiest_track] });
   };
-  const table = report.table('iterations');
-  const namesDiffer = table.rows[0]?.text('name') !== report.record.text('function');
+  const table = report.iterations;
+  const namesDiffer = table.rows[0]?.name !== report.record.function;
   if (table.rows.length === 0)
     return (
       <p class="empty">No iteration begins in this time. Widen it, or name the function that repeats.</p>
@@ -99,11 +116,11 @@ function Steps(props: { report: Report; measure: Measure; jump: Excursion['jump'
   );
 }
 
-function summaryOf(record: Row): string {
-  const perRow = record.number('iterations_per_bin');
-  const perCell = perRow * record.number('processes_per_bin');
+function summaryOf(record: IterationsRecord): string {
+  const perRow = record.iterations_per_bin;
+  const perCell = perRow * record.processes_per_bin;
   return [
-    counted(record.bigint('count'), 'iteration'),
+    counted(record.count, 'iteration'),
     perCell > 1 ? `; a cell is the worst of ${formatCount(perCell)}` : '',
     perRow > 1 ? `, and a row of the table the longest of ${formatCount(perRow)}` : '',
   ].join('');
@@ -116,13 +133,13 @@ function Iterations(): JSX.Element {
   const { window, selection } = scope;
   const size = { columns: MOST_COLUMNS, rows: useMapRows() };
   const value = { window, selection, function: patternOf(name), ...size, measure: ASKED[measure] };
-  const answer = useReport({ case: 'iterations', value });
+  const answer = useReport(tables.iterations, { case: 'iterations', value });
   const record = answer.value?.record;
-  const found = record?.get('function') ?? 'function that repeats';
+  const found = record?.function ?? 'function that repeats';
   const { connection } = useWorkspace().trace;
   const unbinned = { ...value, columns: 0, withoutCells: true };
   const table = async () =>
-    (await askReport(connection, { case: 'iterations', value: unbinned })).table('iterations');
+    (await connection.report(tables.iterations, { case: 'iterations', value: unbinned })).iterations;
   return (
     <div class="column">
       <PanelBar
@@ -138,7 +155,7 @@ function Iterations(): JSX.Element {
           <TextField
             id="iteration"
             label="Function that repeats"
-            placeholder={String(found)}
+            placeholder={found}
             value={name}
             onChange={setName}
           />

@@ -1,10 +1,11 @@
+import * as tables from 'generated/tables';
+import type { MatrixCellsRow, MatrixRecord, MatrixReport, MatrixSizesRow } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useCallback, useMemo, useState } from 'preact/hooks';
 import { Column_Kind } from 'proto/table_pb';
 import { counted, formatBytes, formatCount, formatDuration } from '../base/format';
-import { askReport, type Report } from '../data/report';
 import { patternOf } from '../data/scope';
-import { extended, type Row, type Table } from '../net/table';
+import { extended, type Table } from '../net/table';
 import { rearrange } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import type { Tip } from '../timeline/scene';
@@ -12,7 +13,7 @@ import { useReport } from '../ui/answer';
 import { heatMapPainter } from '../ui/charts/heat_map';
 import { type Bin, histogramPainter } from '../ui/charts/histogram';
 import { AnswerView, Choice } from '../ui/controls';
-import { DataTable, sorted, type Sorting } from '../ui/data_table';
+import { type Columns, DataTable, sorted, type Sorting } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
 import { useMapRows, useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
@@ -26,91 +27,93 @@ const ENDS = ['from_bin', 'to_bin'] as const;
 type Measure = keyof typeof MEASURES;
 
 /** The processes at one end of a cell, as a filter reads them: "5" or "8-15". */
-function processesAt(report: Report, cell: Row, end: (typeof ENDS)[number]): string {
-  const bin = report.table('axis').rows[cell.number(end)];
-  return [...new Set([bin?.text('first_process'), bin?.text('last_process')])].join('-');
+function processesAt(report: MatrixReport, cell: MatrixCellsRow, end: (typeof ENDS)[number]): string {
+  const bin = report.axis.rows[cell[end]];
+  return [...new Set([bin?.first_process, bin?.last_process])].join('-');
 }
 
 /** Where a cell stands for ranges of processes, its row says where they end. */
-function pairsOf(report: Report): Table {
-  const [cells, axis] = [report.table('cells'), report.table('axis')];
-  if (report.record.number('processes_per_bin') <= 1) return cells;
-  const columns = ['from', 'to'].map((end) => ({
-    name: `${end}_last_process`,
-    kind: Column_Kind.INTEGER,
-    detail: false,
+function pairsOf(report: MatrixReport): Table {
+  const { record, cells, axis } = report;
+  if (record.processes_per_bin <= 1) return cells;
+  const kinds = { from_last_process: Column_Kind.INTEGER, to_last_process: Column_Kind.INTEGER };
+  return extended(cells, kinds, (cell) => ({
+    from_last_process: axis.rows[cell.from_bin]?.last_process,
+    to_last_process: axis.rows[cell.to_bin]?.last_process,
   }));
-  return extended(cells, columns, (cell) =>
-    ENDS.map((end) => axis.rows[cell.number(end)]?.get('last_process') ?? null),
-  );
 }
 
-function tipOf(report: Report, cell: Row): Tip {
-  const duration = (column: string): string => formatDuration(cell.bigint(column));
+function tipOf(report: MatrixReport, cell: MatrixCellsRow): Tip {
   return {
     title: `From process ${ENDS.map((end) => processesAt(report, cell, end)).join(' to ')}`,
     facts: [
-      ['Messages', formatCount(cell.bigint('messages'))],
-      ['Bytes', formatBytes(cell.bigint('bytes'))],
-      ['Waiting', duration('wait_ns')],
-      ['for the sender', duration('late_sender_ns')],
-      ['for the receiver', duration('late_receiver_ns')],
+      ['Messages', formatCount(cell.messages)],
+      ['Bytes', formatBytes(cell.bytes)],
+      ['Waiting', formatDuration(cell.wait_ns)],
+      ['for the sender', formatDuration(cell.late_sender_ns)],
+      ['for the receiver', formatDuration(cell.late_receiver_ns)],
     ],
   };
 }
 
 /** Shows the two processes. A cell that stands for more becomes the filter, which opens it up. */
-function showCell(workspace: Workspace, report: Report, cell: Row, jump: Excursion['jump']): void {
+function showCell(
+  workspace: Workspace,
+  report: MatrixReport,
+  cell: MatrixCellsRow,
+  jump: Excursion['jump'],
+): void {
   const { trace } = workspace;
-  if (report.record.number('processes_per_bin') > 1) {
+  if (report.record.processes_per_bin > 1) {
     const ranges = new Set(ENDS.map((end) => processesAt(report, cell, end)));
     rearrange(workspace, { filter: [...ranges].join(',') });
     return;
   }
-  const processes = new Set([cell.number('from_process'), cell.number('to_process')]);
+  const processes = new Set([cell.from_process, cell.to_process]);
   const found = Promise.all([...processes].map((process) => trace.tracks.firstOf(process)));
   trace.watch(found.then((tracks) => jump({ tracks: tracks.flat() })));
 }
 
-function sizeBin(row: Row): Bin {
-  const [least, most] = [formatBytes(row.bigint('min_bytes')), formatBytes(row.bigint('max_bytes') + 1n)];
+function sizeBin(row: MatrixSizesRow): Bin {
+  const [least, most] = [formatBytes(row.min_bytes), formatBytes(row.max_bytes + 1n)];
   const facts = [
-    ['Messages', formatCount(row.bigint('messages'))],
-    ['Bytes', formatBytes(row.bigint('bytes'))],
+    ['Messages', formatCount(row.messages)],
+    ['Bytes', formatBytes(row.bytes)],
   ] as const;
   const tip = { title: `${least} to under ${most}`, facts };
-  return { label: least, count: row.number('messages'), hit: { tip } };
+  return { label: least, count: row.messages, hit: { tip } };
 }
 
-function Traffic(props: { report: Report; measure: Measure; jump: Excursion['jump'] }): JSX.Element {
+function Traffic(props: { report: MatrixReport; measure: Measure; jump: Excursion['jump'] }): JSX.Element {
   const { report, measure } = props;
   const workspace = useWorkspace();
-  const cells = report.table('cells');
-  const show = (cell: Row): void => showCell(workspace, report, cell, props.jump);
+  const cells = report.cells;
+  const show = (cell: MatrixCellsRow): void => showCell(workspace, report, cell, props.jump);
   const paintMap = useMemo(() => {
-    const labels = report.table('axis').rows.map((bin) => bin.text('first_process'));
+    const labels = report.axis.rows.map((bin) => `${bin.first_process}`);
     return heatMapPainter({
       across: { title: 'Receiver', labels },
       down: { title: 'Sender', labels },
       cells: cells.rows,
-      placeOf: (cell) => [cell.number('to_bin'), cell.number('from_bin')],
-      valueOf: (cell) => cell.number(measure),
+      placeOf: (cell) => [cell.to_bin, cell.from_bin],
+      valueOf: (cell) => Number(cell[measure]),
       hitOf: (cell) => ({ tip: tipOf(report, cell), click: () => show(cell) }),
       format: FORMATS[measure],
       startsAtZero: true,
     });
   }, [report, measure]);
   const paintSizes = useMemo(
-    () => histogramPainter(report.table('sizes').rows.map(sizeBin), { across: 'Size', up: 'Messages' }),
+    () => histogramPainter(report.sizes.rows.map(sizeBin), { across: 'Size', up: 'Messages' }),
     [report],
   );
   const arrange = useCallback(
-    (rows: readonly Row[], sorting: Sorting = { column: measure, descending: true }) => sorted(rows, sorting),
+    (rows: readonly MatrixCellsRow[], sorting: Sorting = { column: measure, descending: true }) =>
+      sorted(rows, sorting),
     [measure],
   );
-  const columns = {
-    from_process: { title: 'From', render: (cell: Row) => processesAt(report, cell, 'from_bin') },
-    to_process: { title: 'To', render: (cell: Row) => processesAt(report, cell, 'to_bin') },
+  const columns: Columns<MatrixCellsRow> = {
+    from_process: { title: 'From', render: (cell) => processesAt(report, cell, 'from_bin') },
+    to_process: { title: 'To', render: (cell) => processesAt(report, cell, 'to_bin') },
     messages: {},
     bytes: {},
     wait_ns: { title: 'Waiting' },
@@ -132,9 +135,9 @@ function Traffic(props: { report: Report; measure: Measure; jump: Excursion['jum
   );
 }
 
-function summaryOf(record: Row): string {
-  const perBin = record.number('processes_per_bin');
-  const total = `${counted(record.bigint('messages'), 'message')}, ${formatBytes(record.bigint('bytes'))}`;
+function summaryOf(record: MatrixRecord): string {
+  const perBin = record.processes_per_bin;
+  const total = `${counted(record.messages, 'message')}, ${formatBytes(record.bytes)}`;
   return perBin > 1 ? `${total}; ${formatCount(perBin)} processes a cell` : total;
 }
 
@@ -144,10 +147,10 @@ function Matrix(): JSX.Element {
   const bins = useMapRows();
   const [measure, setMeasure] = useState<Measure>('bytes');
   const value = { window: scope.window, selection: scope.selection, under: patternOf(under), bins };
-  const answer = useReport({ case: 'matrix', value });
+  const answer = useReport(tables.matrix, { case: 'matrix', value });
   const { connection } = useWorkspace().trace;
   const table = async () =>
-    pairsOf(await askReport(connection, { case: 'matrix', value: { ...value, bins: 0 } }));
+    pairsOf(await connection.report(tables.matrix, { case: 'matrix', value: { ...value, bins: 0 } }));
   return (
     <div class="column">
       <PanelBar scope={scope} table={table} command="matrix" options={optionIf('under', under)}>

@@ -1,23 +1,24 @@
+import * as tables from 'generated/tables';
+import type { ProfileByCategoryRow, ProfileRow, ProfileTreeRow } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useCallback, useMemo, useState } from 'preact/hooks';
 import { CompareRequest_Base } from 'proto/experiments_pb';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
 import { Failure_Code } from 'proto/rankscope_pb';
 import { sum, toggled } from '../base/lists';
-import { askReport } from '../data/report';
 import { exactly, patternOf } from '../data/scope';
 import { type AskOptions, type Connection, RequestError } from '../net/connection';
-import type { Row, Table } from '../net/table';
+import type { Table, TableSpec } from '../net/table';
 import { CATEGORIES } from '../timeline/palette';
 import { useAnswer, wholeTable } from '../ui/answer';
 import { AnswerView, Choice, Swatch } from '../ui/controls';
-import { type ColumnStyle, DataTable, sorted, type Sorting } from '../ui/data_table';
+import { type Columns, DataTable, sorted, type Sorting } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import type { Scope } from '../ui/scope';
 import { CallTree } from './call_tree';
-import { Change, useComparison, withChanges } from './change';
+import { Change, type Changes, useComparison, withChanges } from './change';
 import { Durations } from './durations';
 import { functionColorOf, FunctionName, useHighlighting } from './function_name';
 import { hasTracks, type Panel } from './panel';
@@ -33,26 +34,37 @@ const OPTIONS = { flat: [], tree: ['--tree'], category: ['--by=category'] };
 const CHARTS = { exclusive_ns: 'Self', inclusive_ns: 'Total', calls: 'Histogram' };
 
 type Form = keyof typeof FORMS;
+/** Of any form. */
+type Row = ProfileByCategoryRow & Partial<ProfileTreeRow & Changes>;
 
-const totalTime = ({ rows }: Table): number => sum(rows.map((row) => row.number('exclusive_ns')));
+const SPECS: Record<Form, TableSpec<Row>> = {
+  flat: tables.profile,
+  tree: tables.profileTree,
+  category: tables.profileByCategory,
+};
+
+const isOfFunction = (row: Row): row is Row & ProfileRow => row.function !== undefined;
+const isOfTree = (row: Row): row is Row & ProfileTreeRow => row.context !== undefined;
+
+const totalTime = ({ rows }: Table<Row>): number => sum(rows.map((row) => Number(row.exclusive_ns)));
 
 function CategoryName({ row }: { row: Row }): JSX.Element {
-  const category = Object.values(CATEGORIES).find(({ key }) => key === row.text('category'));
+  const category = Object.values(CATEGORIES).find(({ key }) => key === row.category);
   return (
     <>
       {category && <Swatch color={category.color} />}
-      {category?.name ?? row.text('category')}
+      {category?.name ?? row.category}
     </>
   );
 }
 
-function ProfileTable({ table, whole }: { table: Table; whole: number }): JSX.Element {
+function ProfileTable({ table, whole }: { table: Table<Row>; whole: number }): JSX.Element {
   const workspace = useWorkspace();
   const highlighting = useHighlighting();
   const [flipped, setFlipped] = useState<number[]>([]);
-  const has = (column: string): boolean => table.columns.some(({ name }) => name === column);
+  const has = (column: keyof Row): boolean => table.columns.some(({ name }) => name === column);
   const tree = useMemo(
-    () => (has('context') ? new CallTree(table.rows, whole, flipped) : undefined),
+    () => (has('context') ? new CallTree(table.rows.filter(isOfTree), whole, flipped) : undefined),
     [table, flipped],
   );
   const arrange = useCallback(
@@ -60,24 +72,31 @@ function ProfileTable({ table, whole }: { table: Table; whole: number }): JSX.El
       tree ? tree.visibleRows((siblings) => sorted(siblings, sorting)) : sorted(rows, sorting),
     [tree],
   );
-  const twisty = (row: Row): JSX.Element => (
+  const twisty = (row: ProfileTreeRow): JSX.Element => (
     <button
       class="twisty"
       aria-label="Callees"
       aria-expanded={tree?.isOpen(row)}
       disabled={tree?.isOpen(row) === undefined}
-      style={{ marginLeft: Math.min(row.number('depth'), MOST_INDENTS) * INDENT }}
+      style={{ marginLeft: Math.min(row.depth, MOST_INDENTS) * INDENT }}
       onClick={(event) => {
         event.stopPropagation();
-        setFlipped(toggled(flipped, row.number('context')));
+        setFlipped(toggled(flipped, row.context));
       }}
     />
   );
-  const columns: Record<string, ColumnStyle> = {
-    function: { render: (row) => [tree && twisty(row), <FunctionName row={row} />] },
-    ...(!has('function') && { category: { render: (row) => <CategoryName row={row} /> } }),
+  const columns: Columns<Row> = {
+    ...(has('function')
+      ? {
+          function: {
+            render: (row) => [isOfTree(row) && twisty(row), isOfFunction(row) && <FunctionName row={row} />],
+          },
+        }
+      : { category: { render: (row) => <CategoryName row={row} /> } }),
     exclusive_ns: { title: 'Self time', whole },
-    change_ns: { title: 'Change from the base', render: (row) => <Change row={row} /> },
+    ...(has('change_ns') && {
+      change_ns: { title: 'Change from the base', render: (row) => <Change row={row} /> },
+    }),
     inclusive_ns: { title: 'Total time', whole },
     ...(workspace.trace.info.slots !== undefined && { calls: {} }),
   };
@@ -95,18 +114,23 @@ function ProfileTable({ table, whole }: { table: Table; whole: number }): JSX.El
 /** With the change from the base, if there are `sides`. */
 async function loadProfile(
   connection: Connection,
+  spec: TableSpec<Row>,
   value: ReturnType<typeof requestOf> & { limit?: bigint },
   sides: ReturnType<typeof useComparison>,
   options?: AskOptions,
-): Promise<Table> {
-  const asked = connection.table({ case: 'profile', value }, options);
+): Promise<Table<Row>> {
+  const asked = connection.table(spec, { case: 'profile', value }, options);
   if (!sides) return asked;
   const baseline = sides.base === CompareRequest_Base.BASELINE;
   const baseValue = { ...value, window: sides.baseWindow };
   // The base may lack the tracks or the function to be under, which is no reason to hide the profile.
   const compared = Promise.all([
-    connection.table({ case: 'profile', value: baseValue }, { ...options, baseline }),
-    askReport(connection, { case: 'compare', value: { ...sides, under: value.under, limit: 1n } }, options),
+    connection.table(spec, { case: 'profile', value: baseValue }, { ...options, baseline }),
+    connection.report(
+      tables.compare,
+      { case: 'compare', value: { ...sides, under: value.under, limit: 1n } },
+      options,
+    ),
   ]).catch((error: unknown) => {
     if (!(error instanceof RequestError) || error.code !== Failure_Code.NOT_FOUND) throw error;
   });
@@ -123,21 +147,26 @@ function useProfile(scope: Scope, form: Form) {
   const sides = useComparison(scope);
   const value = requestOf(scope, form, useView('under'));
   const answer = useAnswer([value, sides], async (options) => {
-    const table = await loadProfile(connection, { ...value, limit: MOST_ROWS }, sides, options);
+    const table = await loadProfile(connection, SPECS[form], { ...value, limit: MOST_ROWS }, sides, options);
     const byCategory = { case: 'profile', value: { ...value, grouping: CATEGORY } } as const;
-    return { table, whole: totalTime(table.isCut ? await connection.table(byCategory, options) : table) };
+    return {
+      table,
+      whole: totalTime(
+        table.isCut ? await connection.table(tables.profileByCategory, byCategory, options) : table,
+      ),
+    };
   });
   return {
     ...answer,
-    whole: wholeTable(answer, answer.value?.table, () => loadProfile(connection, value, sides)),
+    whole: wholeTable(answer, answer.value?.table, () => loadProfile(connection, SPECS[form], value, sides)),
   };
 }
 
 /** One function's time in each process, or the lengths of its calls. */
-function FunctionCharts({ row, excursion }: { row: Row; excursion: Excursion }): JSX.Element {
+function FunctionCharts({ row, excursion }: { row: ProfileRow; excursion: Excursion }): JSX.Element {
   const workspace = useWorkspace();
   const [chart, setChart] = useState<keyof typeof CHARTS>('exclusive_ns');
-  const name = row.text('function');
+  const name = row.function;
   const color = functionColorOf(workspace, row);
   const isSpread = chart !== 'calls';
   return (
@@ -168,10 +197,10 @@ function Profile(): JSX.Element {
   const answer = useProfile(scope, form);
   const table = answer.value?.table;
   const functions = useMemo(() => {
-    const rows = table?.rows.filter((row) => row.get('function') !== null) ?? [];
+    const rows = table?.rows.filter(isOfFunction) ?? [];
     return sorted(rows, { column: 'exclusive_ns', descending: true });
   }, [table]);
-  const chosen = functions.find((row) => exactly(row.text('function')) === search) ?? functions[0];
+  const chosen = functions.find((row) => exactly(row.function) === search) ?? functions[0];
   const options = [...OPTIONS[form], ...optionIf('under', under)];
   return (
     <div class="columns">

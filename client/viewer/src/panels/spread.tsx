@@ -1,11 +1,11 @@
 // One function's time in each process.
+import * as tables from 'generated/tables';
+import type { SpreadBinsRow, SpreadReport } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { formatDuration, formatExact } from '../base/format';
 import { inside } from '../base/geometry';
-import type { Report } from '../data/report';
 import { exactly, patternOf } from '../data/scope';
-import type { Row } from '../net/table';
 import { jumpTo } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import { drawText, fillBox, textWidth } from '../timeline/paint/canvas';
@@ -31,18 +31,20 @@ interface Bar extends Member {
 
 const nameOf = ({ kind, id }: Member): string => `${kind} ${id}`;
 
-function memberOf(bin: Row, which: 'first' | 'last' | 'min' | 'max'): Member {
-  const kind = bin.get(`${which}_track`) === null ? 'process' : 'track';
-  return { kind, id: bin.number(`${which}_${kind}`) };
+function memberOf(bin: SpreadBinsRow, which: 'first' | 'last' | 'min' | 'max'): Member {
+  const track = bin[`${which}_track`];
+  return track === undefined
+    ? { kind: 'process', id: bin[`${which}_process`] ?? NaN }
+    : { kind: 'track', id: track };
 }
 
-const barOf = (bin: Row, which: 'min' | 'max'): Bar => ({
+const barOf = (bin: SpreadBinsRow, which: 'min' | 'max'): Bar => ({
   ...memberOf(bin, which),
-  time: bin.bigint(`${which}_ns`),
+  time: bin[`${which}_ns`],
 });
 
 /** The first of those with the least time, or with the most. Requires a bin. */
-function extremeOf(bins: readonly Row[], which: 'min' | 'max'): Bar {
+function extremeOf(bins: readonly SpreadBinsRow[], which: 'min' | 'max'): Bar {
   const isBeyond = (a: Bar, b: Bar): boolean => (which === 'min' ? a.time < b.time : a.time > b.time);
   return bins.map((bin) => barOf(bin, which)).reduce((best, bar) => (isBeyond(bar, best) ? bar : best));
 }
@@ -54,7 +56,7 @@ function show(workspace: Workspace, { kind, id }: Member): void {
 /** A bin of several shows the least of them, and more faintly the greatest. */
 function spreadPainter(
   workspace: Workspace,
-  bins: readonly Row[],
+  bins: readonly SpreadBinsRow[],
   median: bigint,
   color?: string,
 ): PlotPainter {
@@ -98,9 +100,9 @@ function spreadPainter(
   };
 }
 
-function SpreadChart({ report, color }: { report: Report; color: string | undefined }): JSX.Element {
+function SpreadChart({ report, color }: { report: SpreadReport; color: string | undefined }): JSX.Element {
   const workspace = useWorkspace();
-  const [bins, median] = [report.table('bins').rows, report.record.bigint('median_ns')];
+  const [bins, median] = [report.bins.rows, report.record.median_ns ?? 0n];
   const paint = useMemo(() => spreadPainter(workspace, bins, median, color), [workspace, report, color]);
   if (bins.length === 0) return <p class="empty">No process is selected.</p>;
   const extreme = (label: string, bar: Bar) => (
@@ -135,7 +137,7 @@ export function Spread(props: {
   const patterns = { function: patternOf(exactly(name)), under: patternOf(useView('under')) };
   const value = { window, selection, ...patterns, inclusive, bins: MOST_BINS };
   return (
-    <AnswerView answer={useReport({ case: 'spread', value })}>
+    <AnswerView answer={useReport(tables.spread, { case: 'spread', value })}>
       {(report) => <SpreadChart report={report} color={color} />}
     </AnswerView>
   );

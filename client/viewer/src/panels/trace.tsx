@@ -1,7 +1,6 @@
 import type { JSX } from 'preact';
-import type { Info, Warning } from 'proto/rankscope_pb';
-import { counted, formatBytes, formatCount, formatExact } from '../base/format';
-import type { Fact } from '../state/view';
+import type { Info } from 'proto/rankscope_pb';
+import { type Fact, counted, formatBytes, formatCount, formatExact } from '../base/format';
 import { Facts } from '../ui/controls';
 import { useWorkspace } from '../ui/hooks';
 import type { Panel } from './panel';
@@ -11,7 +10,7 @@ const MOST_SOURCES = 5;
 export function Warnings({
   warnings,
 }: {
-  warnings: readonly Pick<Warning, 'kind' | 'count' | 'message'>[];
+  warnings: readonly { kind: string; count: number | bigint; message: string }[];
 }): JSX.Element {
   return (
     <ul class="warnings">

@@ -1,16 +1,18 @@
 // The thread table, and the hosts and processes that it groups into. Threads come a page at a time.
+import * as tables from 'generated/tables';
+import type { TrackGroupsRow, TracksRow } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { TracksRequest_Grouping } from 'proto/queries_pb';
 import { Selection_Order } from 'proto/scope_pb';
 import { formatCount } from '../base/format';
 import { selectionOf } from '../data/scope';
-import type { Row } from '../net/table';
+import type { Table, TableSpec } from '../net/table';
 import { fitPlaces, jumpTo, rearrange } from '../state/navigation';
 import { useTable } from '../ui/answer';
 import { AnswerView, Choice } from '../ui/controls';
 import { CopyCommand, CopyCsv } from '../ui/copy';
-import { DataTable } from '../ui/data_table';
+import { type Columns, DataTable } from '../ui/data_table';
 import { useSelected, useView, useWorkspace } from '../ui/hooks';
 import { hasTracks, type Panel } from './panel';
 
@@ -18,12 +20,12 @@ const PAGE = 2048;
 const MOST_GROUPS = 140_000n;
 const { TRACK, PROCESS, HOST } = TracksRequest_Grouping;
 const GROUPINGS = { track: TRACK, process: PROCESS, host: HOST };
-const HOST_COLUMNS = { host: { title: 'Node' }, tracks: {} };
-const COLUMNS = {
+const HOST_COLUMNS: Columns<TrackGroupsRow> = { host: { title: 'Node' }, tracks: {} };
+const PROCESS_COLUMNS: Columns<TrackGroupsRow> = { process_name: { title: 'Process' }, ...HOST_COLUMNS };
+const TRACK_COLUMNS: Columns<TracksRow> = {
   name: {},
   process_name: { title: 'Process' },
   host: { title: 'Node' },
-  tracks: {},
   track: {},
   rank: {},
   thread: {},
@@ -33,7 +35,14 @@ const COLUMNS = {
   waiting_ns: {},
 };
 
+type Row = TracksRow | TrackGroupsRow;
 type Level = keyof typeof GROUPINGS;
+
+/** While another level is loading, the table is still the last one. */
+function columnsOf({ columns }: Table<Row>, level: Level): Columns<Row> {
+  if (columns === tables.tracks.columns) return TRACK_COLUMNS;
+  return level === 'host' ? HOST_COLUMNS : PROCESS_COLUMNS;
+}
 
 function Tracks(): JSX.Element {
   const workspace = useWorkspace();
@@ -48,15 +57,15 @@ function Tracks(): JSX.Element {
   const all = { selection: selectionOf(filter, order), grouping: GROUPINGS[level] };
   const part =
     level === 'track' ? { selection: { ...all.selection, skip, take: PAGE } } : { limit: MOST_GROUPS };
-  const answer = useTable({ case: 'tracks', value: { ...all, ...part } });
-  const whole = () => workspace.trace.connection.table({ case: 'tracks', value: all });
+  const spec: TableSpec<Row> = level === 'track' ? tables.tracks : tables.trackGroups;
+  const answer = useTable(spec, { case: 'tracks', value: { ...all, ...part } });
+  const whole = () => workspace.trace.connection.table(spec, { case: 'tracks', value: all });
   const show = (row: Row): void => {
-    const track = row.optional('track');
-    if (track === undefined) {
+    if ('place' in row) {
       rearrange(workspace, { order });
-      fitPlaces(workspace, { first: row.number('place'), count: row.number('tracks') });
+      fitPlaces(workspace, { first: row.place, count: row.tracks });
     } else {
-      jumpTo(workspace, { tracks: [track] });
+      jumpTo(workspace, { tracks: [row.track] });
     }
   };
   return (
@@ -91,9 +100,7 @@ function Tracks(): JSX.Element {
         </div>
       </div>
       <AnswerView answer={answer}>
-        {(table) => (
-          <DataTable table={table} columns={level === 'host' ? HOST_COLUMNS : COLUMNS} onClick={show} />
-        )}
+        {(table) => <DataTable table={table} columns={columnsOf(table, level)} onClick={show} />}
       </AnswerView>
     </div>
   );

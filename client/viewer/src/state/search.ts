@@ -1,3 +1,4 @@
+import * as tables from 'generated/tables';
 import { SearchRequest_Goal } from 'proto/queries_pb';
 import { Observable } from '../base/observable';
 import { patternOf, selectionOf } from '../data/scope';
@@ -39,7 +40,7 @@ export class Search {
     const { search, filter } = this.view.value;
     const place = from && { beginNs: from.span.from, track: from.track, depth: from.depth };
     const value = { function: patternOf(search), selection: selectionOf(filter), goal, from: place };
-    const [row] = (await this.trace.connection.table({ case: 'search', value })).rows;
+    const [row] = (await this.trace.connection.table(tables.slots, { case: 'search', value })).rows;
     if (row) return slotOf(row);
     return from && this.find(goal);
   }
@@ -64,9 +65,13 @@ export class Search {
       limit: MOST_FUNCTIONS,
     };
     try {
-      const { rows } = await this.trace.connection.table({ case: 'search', value }, { signal });
-      const calls = rows.reduce((total, row) => total + row.number('calls'), 0);
-      const functions = new Set(rows.map((row) => row.number('function_id')));
+      const { rows } = await this.trace.connection.table(
+        tables.profile,
+        { case: 'search', value },
+        { signal },
+      );
+      const calls = rows.reduce((total, row) => total + (row.calls ?? 0), 0);
+      const functions = new Set(rows.map((row) => row.function_id));
       this.matches.set({ functions, calls: this.trace.info.slots === undefined ? undefined : calls });
     } catch (error) {
       if (!(error instanceof Interrupted)) this.matches.set({ error: asError(error).message });

@@ -1,5 +1,6 @@
 import type { Info } from 'proto/rankscope_pb';
 import { Selection_Order } from 'proto/scope_pb';
+import type { Fact } from '../base/format';
 import type { Span } from '../base/time';
 import type { Arrow } from '../data/arrows';
 import type { Slot } from '../data/slots';
@@ -10,7 +11,6 @@ export const LINKS = ['messages', 'flows', 'collectives'] as const;
 
 export type Coloring = (typeof COLORINGS)[number];
 export type Link = (typeof LINKS)[number];
-export type Fact = readonly [name: string, value: string];
 
 /** The kinds of link that a trace has between its tracks. */
 export const linksIn = (info: Info): Link[] => LINKS.filter((link) => info.tracks > 0 && info[link] > 0n);

@@ -7,7 +7,6 @@ import type { TrackList } from '../data/tracks';
 import type { Opened } from '../net/session';
 import { type Block, flameHeight, Layout } from '../timeline/layout';
 import { Palette } from '../timeline/palette';
-import type { Painter } from '../timeline/scene';
 import type { App } from './app';
 import { Search } from './search';
 import type { View } from './view';
@@ -20,8 +19,6 @@ export class Workspace {
   readonly trace: Trace;
   readonly view: Store<View>;
   readonly search: Search;
-  /** Painted over the rows. See `useOverlay`. */
-  readonly overlays = new Observable<readonly Painter[]>([]);
   /** The functions in the picture, those with most pixels first. */
   readonly shownFunctions = new Observable<readonly Func[]>([]);
   /** The deepest stack seen so far on each expanded track. */

@@ -3,6 +3,7 @@ import type { Selection } from '../data/scope';
 import { type Link, LINKS, linksIn } from '../state/view';
 import type { Workspace } from '../state/workspace';
 import { LEVEL_HEIGHT } from './layout';
+import { overlaysOf } from './overlays';
 import { Activity, minimap, summaryStrip } from './paint/activity';
 import { ArrowsPainter, emphasiseArrow } from './paint/arrows';
 import { axis, paintRange } from './paint/axis';
@@ -124,7 +125,7 @@ export class Composer {
   }
 
   #paintOverRows(scene: Scene, { pinned, scrolling }: Plan): void {
-    const { list, overlays, view } = this.workspace;
+    const { list, view } = this.workspace;
     const shown = list.part(placesOf(scrolling.lanes));
     if (scrolling.lanes.length > 0) {
       for (const link of this.#shownLinks().reverse()) this.#links[link].paint(scene, shown);
@@ -132,7 +133,7 @@ export class Composer {
       const text = list.filter ? 'No track matches the filter.' : 'This trace has no calls.';
       drawText(scene.canvas, text, scene.scale.left + 16, scrolling.box.top + 20, scene.theme.faint);
     }
-    for (const overlay of overlays.value) overlay(scene);
+    for (const overlay of overlaysOf(this.workspace).value) overlay(scene);
     const { picked } = view.value;
     if (picked?.kind === 'slot') outlineSlot(scene, [pinned, scrolling], picked, 2);
     if (picked?.kind === 'arrow') emphasiseArrow(scene, picked);

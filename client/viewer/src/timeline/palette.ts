@@ -1,3 +1,4 @@
+import { CATEGORY_COLORS, CATEGORY_TITLES, HEAT_STOPS, IDLE_FADING } from 'generated/colors';
 import { Category } from 'proto/frame_pb';
 import { mixed, opaqueOver, parseColor, pixelOf, ramp, type Rgb } from '../base/color';
 import { remembered, upTo } from '../base/lists';
@@ -8,23 +9,25 @@ import type { Preferences } from '../state/preferences';
 import type { Theme } from '../state/theme';
 import type { View } from '../state/view';
 
-/** `key` is the category's column in the answer to an ActivityRequest. Hues are those of its functions. */
-export const CATEGORIES: Readonly<Record<Category, { key: string; name: string; color: Rgb }>> = {
-  [Category.COMPUTE]: { key: 'compute', name: 'Compute', color: 0x4c8fd0 },
-  [Category.COMMUNICATION]: { key: 'communication', name: 'Communication', color: 0xdc4c46 },
-  [Category.SYNCHRONISATION]: { key: 'synchronisation', name: 'Synchronisation', color: 0xee9040 },
-  [Category.IO]: { key: 'io', name: 'I/O', color: 0xe6cf4a },
-  [Category.GPU]: { key: 'gpu', name: 'GPU', color: 0x45b08f },
-};
+const lookOf = <Key extends string>(category: Category, key: Key) => ({
+  key,
+  name: CATEGORY_TITLES[category],
+  color: CATEGORY_COLORS[category],
+});
 
-/** From no waiting to nothing but waiting. Serves other heat maps too. */
-export const heatColor = (share: number): Rgb =>
-  ramp([0x3b78bb, 0x9cc3df, 0xf3e3b5, 0xee9256, 0xb7282e], share);
+/** `key` is the category's name in tables. */
+export const CATEGORIES = {
+  [Category.COMPUTE]: lookOf(Category.COMPUTE, 'compute'),
+  [Category.COMMUNICATION]: lookOf(Category.COMMUNICATION, 'communication'),
+  [Category.SYNCHRONISATION]: lookOf(Category.SYNCHRONISATION, 'synchronisation'),
+  [Category.IO]: lookOf(Category.IO, 'io'),
+  [Category.GPU]: lookOf(Category.GPU, 'gpu'),
+} as const satisfies Record<Category, unknown>;
+
+export const heatColor = (share: number): Rgb => ramp(HEAT_STOPS, share);
 
 const heatOf = (shares: number): Rgb => heatColor(waitingShare(shares) / (1 - idleShare(shares) || 1));
 
-/** How much of its colour a nearly idle cell loses. */
-const IDLE_FADING = 0.5;
 /** A tall row's bar has one of this many heights. */
 export const ACTIVITY_STEPS = 4;
 const WHITE = 0xffffff;

@@ -1,8 +1,8 @@
 import type { Rgb } from '../base/color';
+import type { Fact } from '../base/format';
 import type { Box, Point } from '../base/geometry';
 import type { TimeScale } from '../base/time';
 import type { Theme } from '../state/theme';
-import type { Fact } from '../state/view';
 import type { Workspace } from '../state/workspace';
 
 export interface Tip {

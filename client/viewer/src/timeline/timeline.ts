@@ -7,6 +7,8 @@ import { Hover } from './input/hover';
 import { listenToKeys } from './input/keyboard';
 import { Motion } from './input/motion';
 import { listenToPointer } from './input/pointer';
+import type { Surface } from './input/surface';
+import { overlaysOf } from './overlays';
 import { paintCrosshair } from './paint/axis';
 import { clipped, prepareCanvas } from './paint/canvas';
 import type { Plan } from './plan';
@@ -18,7 +20,7 @@ const REST_MS = 80;
 const SHARPENING_MS = 100;
 
 /** The frame loop of the timeline's canvas: it paints when something has changed, and never waits for data. */
-export class Timeline {
+export class Timeline implements Surface {
   readonly hover: Hover;
   readonly motion: Motion;
   /** Of the last picture. */
@@ -39,7 +41,7 @@ export class Timeline {
     readonly element: HTMLCanvasElement,
     readonly workspace: Workspace,
   ) {
-    const { view, trace, app, overlays, search } = workspace;
+    const { view, trace, app, search } = workspace;
     const { signal } = this.#stopped;
     const invalidate = (): void => {
       this.invalidate();
@@ -54,7 +56,7 @@ export class Timeline {
     resizes.observe(element);
     const ends = [
       ...[view, search.matches, app.preferences].map((source) => source.subscribe(() => this.#noteChange())),
-      ...[app.theme, overlays, this.hover.shown].map((source) => source.subscribe(invalidate)),
+      ...[app.theme, overlaysOf(workspace), this.hover.shown].map((source) => source.subscribe(invalidate)),
       trace.arrivals.subscribe(() => this.#noteArrival()),
       resizes.disconnect.bind(resizes),
     ];

@@ -1,9 +1,8 @@
 // How components ask the server.
 import { useEffect, useState } from 'preact/hooks';
 import type { Progress } from 'proto/rankscope_pb';
-import { askReport, type Report } from '../data/report';
 import { asError, type AskOptions, Interrupted, type Query, unlimited } from '../net/connection';
-import type { Table } from '../net/table';
+import type { ReportSpec, Table, TableSpec } from '../net/table';
 import { useWorkspace } from './hooks';
 
 export interface Answer<T> {
@@ -51,19 +50,25 @@ export function wholeTable(
 }
 
 /** For queries that are answered by one table. */
-export function useTable(query: Query): Answer<Table> & { whole: WholeTable } {
+export function useTable<Row extends object>(
+  spec: TableSpec<Row>,
+  query: Query,
+): Answer<Table<Row>> & { whole: WholeTable } {
   const { connection } = useWorkspace().trace;
-  const answer = useAnswer(query, (options) => connection.table(query, options));
-  return { ...answer, whole: wholeTable(answer, answer.value, () => connection.table(unlimited(query))) };
+  const answer = useAnswer(query, (options) => connection.table(spec, query, options));
+  return {
+    ...answer,
+    whole: wholeTable(answer, answer.value, () => connection.table(spec, unlimited(query))),
+  };
 }
 
-/** For queries that are answered by a record and named tables. */
-export function useReport(query: Query): Answer<Report> & { whole: (name: string) => WholeTable } {
+/** For queries that are answered by several tables. */
+export function useReport<Report extends object>(spec: ReportSpec<Report>, query: Query) {
   const { connection } = useWorkspace().trace;
-  const answer = useAnswer(query, (options) => askReport(connection, query, options));
-  const whole = (name: string): WholeTable =>
-    wholeTable(answer, answer.value?.table(name), async () =>
-      (await askReport(connection, unlimited(query))).table(name),
+  const answer = useAnswer(query, (options) => connection.report(spec, query, options));
+  const whole = (tableOf: (report: Report) => Table): WholeTable =>
+    wholeTable(answer, answer.value && tableOf(answer.value), async () =>
+      tableOf(await connection.report(spec, unlimited(query))),
     );
   return { ...answer, whole };
 }

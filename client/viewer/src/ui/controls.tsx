@@ -1,7 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { cssColor, type Rgb } from '../base/color';
-import { formatDuration, formatExact } from '../base/format';
-import type { Fact } from '../state/view';
+import { type Fact, formatDuration, formatExact } from '../base/format';
 import type { Answer } from './answer';
 import type { Scope } from './scope';
 
@@ -32,7 +31,7 @@ export function Meter({ share }: { share: number }): JSX.Element {
 }
 
 export function Facts({ facts }: { facts: readonly Fact[] }): JSX.Element {
-  const shown = facts.filter(([, value]) => value !== '');
+  const shown = facts.filter(([, value]) => value);
   return <dl class="facts">{shown.flatMap(([name, value]) => [<dt>{name}</dt>, <dd>{value}</dd>])}</dl>;
 }
 

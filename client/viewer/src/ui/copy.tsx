@@ -64,8 +64,7 @@ export function CopyCsv({ table }: { table: WholeTable }): JSX.Element {
   const { app } = useWorkspace();
   const copy = (): void => {
     app.notice.set({ text: 'Copying…' });
-    const text = table().then(({ columns, rows }) => csvOf(columns, rows));
-    copyText(app, text, 'Copied the table as CSV.');
+    copyText(app, table().then(csvOf), 'Copied the table as CSV.');
   };
   return <button onClick={copy}>Copy as CSV</button>;
 }

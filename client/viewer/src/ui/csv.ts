@@ -1,4 +1,4 @@
-import type { Column, Row, Value } from '../net/table';
+import { type Table, type Value, valueIn } from '../net/table';
 
 /** Text that a spreadsheet would run as a formula gets an apostrophe in front. */
 function field(value: Value): string {
@@ -9,8 +9,8 @@ function field(value: Value): string {
 }
 
 /** With the protocol's column names and exact values. */
-export function csvOf(columns: readonly Column[], rows: readonly Row[]): string {
+export function csvOf({ columns, rows }: Table): string {
   const names = columns.map(({ name }) => name);
-  const lines = [names, ...rows.map((row) => names.map((name) => row.get(name)))];
+  const lines = [names, ...rows.map((row) => names.map((name) => valueIn(row, name)))];
   return lines.map((values) => `${values.map(field).join(',')}\n`).join('');
 }

@@ -9,7 +9,7 @@ import {
   formatReal,
   formatShare,
 } from '../base/format';
-import type { Column, Row, Scalar, Table, Value } from '../net/table';
+import { type Column, type Scalar, type Table, type Value, valueIn } from '../net/table';
 import { Meter } from './controls';
 import { useSize } from './hooks';
 
@@ -22,17 +22,19 @@ export interface Sorting {
 }
 
 /** How to show a column, where the table's own way will not do. */
-export interface ColumnStyle {
+export interface ColumnStyle<Row> {
   readonly title?: string;
   readonly render?: (row: Row) => ComponentChildren;
   /** Adds each value's share of this, as a number and a bar. */
   readonly whole?: number;
 }
 
-export interface DataTableProps {
-  readonly table: Table;
-  /** Which columns to show, in order; those that the table lacks are skipped. By default, all meant for people. */
-  readonly columns?: Readonly<Record<string, ColumnStyle>>;
+/** Which columns to show, in order. */
+export type Columns<Row> = { readonly [Name in keyof Row]?: ColumnStyle<Row> };
+
+export interface DataTableProps<Row> {
+  readonly table: Table<Row>;
+  readonly columns: NoInfer<Columns<Row>>;
   /** Puts rows in order, if `sorted` will not do. */
   readonly arrange?: (rows: readonly Row[], sorting: Sorting | undefined) => readonly Row[];
   readonly isCurrent?: (row: Row) => boolean;
@@ -43,28 +45,31 @@ export interface DataTableProps {
 }
 
 function formatScalar({ kind, name }: Column, value: Scalar): string {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  if (kind === Column_Kind.INTEGER) return IDENTIFIERS.test(name) ? String(value) : formatCount(value);
   if (typeof value === 'number') return kind === Column_Kind.SHARE ? formatShare(value) : formatReal(value);
-  if (typeof value !== 'bigint') return typeof value === 'string' ? value : value ? 'yes' : 'no';
-  if (kind === Column_Kind.TIME) return formatExact(value);
-  if (kind === Column_Kind.DURATION) return formatDuration(value);
   if (kind === Column_Kind.BYTES) return formatBytes(value);
-  return IDENTIFIERS.test(name) ? String(value) : formatCount(value);
+  return kind === Column_Kind.TIME ? formatExact(value) : formatDuration(value);
 }
 
 function formatValue(column: Column, value: Value): string {
-  if (value === null) return '';
+  if (value === undefined) return '';
   return typeof value === 'object'
     ? value.map((item) => formatScalar(column, item)).join(', ')
     : formatScalar(column, value);
 }
 
 /** Nulls come last either way. */
-export function sorted(rows: readonly Row[], sorting: Sorting | undefined): readonly Row[] {
+export function sorted<Row extends object>(
+  rows: readonly Row[],
+  sorting: Sorting | undefined,
+): readonly Row[] {
   if (!sorting) return rows;
   const sign = sorting.descending ? -1 : 1;
   return [...rows].sort((rowA, rowB) => {
-    const [a, b] = [rowA.get(sorting.column), rowB.get(sorting.column)];
-    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    const [a, b] = [valueIn(rowA, sorting.column), valueIn(rowB, sorting.column)];
+    if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
     return sign * (Number(a > b) - Number(a < b));
   });
 }
@@ -73,7 +78,7 @@ const isText = ({ kind }: Column): boolean => kind === Column_Kind.TEXT;
 const titleOf = (name: string): string => name.replace(/_ns$/, '').replaceAll('_', ' ');
 
 function Heading(props: {
-  column: Column & ColumnStyle;
+  column: Column & { title?: string };
   sorting?: Sorting;
   onSort: (sorting: Sorting) => void;
 }) {
@@ -92,11 +97,17 @@ function Heading(props: {
   );
 }
 
-function Cell({ column, row }: { column: Column & ColumnStyle; row: Row }): JSX.Element {
-  const value = row.get(column.name);
+function Cell<Row extends object>({
+  column,
+  row,
+}: {
+  column: Column & ColumnStyle<Row>;
+  row: Row;
+}): JSX.Element {
+  const value = valueIn(row, column.name);
   const share = column.whole ? Number(value) / column.whole : undefined;
   const exact =
-    column.kind === Column_Kind.DURATION && value !== null ? `${String(value)} ns` : String(value ?? '');
+    column.kind === Column_Kind.DURATION && value !== undefined ? `${String(value)} ns` : String(value ?? '');
   return (
     <td class={isText(column) ? 'text' : ''} title={exact} data-column={column.name}>
       {column.render?.(row) ?? formatValue(column, value)}
@@ -107,21 +118,21 @@ function Cell({ column, row }: { column: Column & ColumnStyle; row: Row }): JSX.
 }
 
 /** A sortable table. Only the rows on screen are in the page, so it may be long. */
-export function DataTable({
+export function DataTable<Row extends object>({
   table,
   columns: styles,
   arrange = sorted,
   ...props
-}: DataTableProps): JSX.Element {
+}: DataTableProps<Row>): JSX.Element {
   const [sorting, setSorting] = useState<Sorting>();
   const [scroll, setScroll] = useState(0);
   const { ref, height } = useSize<HTMLDivElement>();
   const rows = useMemo(() => arrange(table.rows, sorting), [table, sorting, arrange]);
-  const columns: (Column & ColumnStyle)[] = styles
-    ? Object.entries(styles).flatMap(([name, style]) =>
-        table.columns.filter((column) => column.name === name).map((column) => ({ ...column, ...style })),
-      )
-    : table.columns.filter(({ detail }) => !detail);
+  const columns = Object.entries<ColumnStyle<Row> | undefined>(styles).map(([name, style]) => {
+    const column = table.columns.find((other) => other.name === name);
+    if (!column) throw new RangeError(`The table has no column ${name}.`);
+    return { ...column, ...style };
+  });
   const first = Math.min(Math.floor(scroll / ROW_HEIGHT), rows.length);
   const shown = rows.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 1);
   return (

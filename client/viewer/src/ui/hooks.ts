@@ -4,6 +4,7 @@ import { clamp } from '../base/geometry';
 import type { Observable } from '../base/observable';
 import type { View } from '../state/view';
 import type { Workspace } from '../state/workspace';
+import { overlaysOf } from '../timeline/overlays';
 import type { Painter } from '../timeline/scene';
 
 /** The height of the tabs, a panel's bar and an axis. */
@@ -47,7 +48,7 @@ export function useMapRows(): number {
 
 /** Paints over the timeline's rows for as long as the component is shown. */
 export function useOverlay(painter: Painter): void {
-  const { overlays } = useWorkspace();
+  const overlays = overlaysOf(useWorkspace());
   useEffect(() => {
     overlays.set([...overlays.value, painter]);
     return () => overlays.set(overlays.value.filter((other) => other !== painter));

@@ -2,8 +2,8 @@ import { SearchRequest_Goal } from 'proto/queries_pb';
 import * as go from '../../state/navigation';
 import { COLORINGS } from '../../state/view';
 import type { Workspace } from '../../state/workspace';
-import type { Timeline } from '../timeline';
 import type { Axis } from './motion';
+import type { Surface } from './surface';
 
 /** By position, so that they lie together on any keyboard layout. */
 const MOVES: Readonly<Record<string, readonly [Axis, number]>> = {
@@ -54,7 +54,7 @@ function isTaken({ target, key, ctrlKey, metaKey, altKey }: KeyboardEvent): bool
   return target.matches('button, input, select, summary') && /^(Enter|Arrow|Home|Page)/.test(key);
 }
 
-export function listenToKeys(timeline: Timeline, signal: AbortSignal): void {
+export function listenToKeys(timeline: Surface, signal: AbortSignal): void {
   const { workspace, motion, hover } = timeline;
   const press = (event: KeyboardEvent): void => {
     if (isTaken(event)) return;

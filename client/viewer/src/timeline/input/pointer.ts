@@ -1,8 +1,8 @@
 import { clamp, inside, type Point } from '../../base/geometry';
 import { panned, zoomed } from '../../base/time';
 import { scrollBy, showSpan, zoomRows } from '../../state/navigation';
-import type { Timeline } from '../timeline';
 import { type Drag, dragFrom, oppositeEdge } from './drags';
+import type { Surface } from './surface';
 
 const CLICK_SLACK = 4;
 /** A notch of a wheel is about 100, a step of a pinch on a trackpad a few. Both should feel alike. */
@@ -15,7 +15,7 @@ class Pointer {
   readonly #touches = new Map<number, Point>();
   #press: { start: Point; drag: Drag; hasMoved: boolean } | undefined;
 
-  constructor(private readonly timeline: Timeline) {}
+  constructor(private readonly timeline: Surface) {}
 
   down(event: PointerEvent): void {
     const { plan, workspace, element } = this.timeline;
@@ -117,7 +117,7 @@ class Pointer {
   }
 }
 
-export function listenToPointer(timeline: Timeline, signal: AbortSignal): void {
+export function listenToPointer(timeline: Surface, signal: AbortSignal): void {
   const { element, hover } = timeline;
   const pointer = new Pointer(timeline);
   element.addEventListener('pointerdown', (event) => pointer.down(event), { signal });

@@ -1,4 +1,5 @@
 // The share of each category over time: for the view, and for the whole trace as a minimap.
+import * as tables from 'generated/tables';
 import { formatShare } from '../../base/format';
 import type { Box } from '../../base/geometry';
 import { greatest } from '../../base/lists';
@@ -36,15 +37,15 @@ async function loadChart(
   signal: AbortSignal,
 ): Promise<ActivityChart> {
   const value = { window: windowOf(span), selection: selectionOf(filter), columns };
-  const [row] = (await connection.table({ case: 'activity', value }, { signal })).rows;
+  const [row] = (await connection.table(tables.activity, { case: 'activity', value }, { signal })).rows;
   if (!row) return { span, series: [], full: 1 };
   const series = Object.values(CATEGORIES).map((category) => ({
     ...category,
-    values: row.numbers(category.key),
+    values: row[category.key],
   }));
-  const from = row.bigint('from_ns');
+  const from = row.from_ns;
   const chart = {
-    span: { from, to: from + row.bigint('cell_ns') * BigInt(series[0]?.values.length ?? 0) },
+    span: { from, to: from + row.cell_ns * BigInt(series[0]?.values.length ?? 0) },
     series,
   };
   return { ...chart, full: fullShare(chart) };

@@ -1,3 +1,4 @@
+import * as tables from 'generated/tables';
 import { ArrowKind } from 'proto/queries_pb';
 import { distanceToSegment, inside, type Point } from '../../base/geometry';
 import { type Arrow, arrowFacts, arrowOf, arrowTitle, type End } from '../../data/arrows';
@@ -87,7 +88,11 @@ export class ArrowsPainter {
     const { span, key } = gridOver(scene.scale, 1);
     const arrows = this.#latest.get(`${key} ${JSON.stringify(selection)}`, scene.settled, async (signal) => {
       const value = { window: windowOf(span), selection, kinds: [this.kind], limit: BigInt(MOST_ARROWS + 1) };
-      const { rows } = await this.trace.connection.table({ case: 'messages', value }, { signal });
+      const { rows } = await this.trace.connection.table(
+        tables.messages,
+        { case: 'messages', value },
+        { signal },
+      );
       return rows.length > MOST_ARROWS ? 'too many' : rows.map(arrowOf);
     });
     this.isDrawn = arrows !== 'too many';

@@ -1,14 +1,15 @@
-import { formatBytes, formatCount } from '../../base/format';
+import * as tables from 'generated/tables';
+import type { CollectivesRow } from 'generated/tables';
+import { type Fact, formatBytes, formatCount } from '../../base/format';
 import { distanceToSegment, inside, type Point } from '../../base/geometry';
 import { groupBy, sum } from '../../base/lists';
-import { overlaps, type Span } from '../../base/time';
+import { overlaps, type Span, spanOf } from '../../base/time';
 import { spanFacts } from '../../data/facts';
 import { Latest } from '../../data/latest';
 import { type Selection, windowOf } from '../../data/scope';
 import type { Trace } from '../../data/trace';
-import type { Row } from '../../net/table';
+import type { TableSpec } from '../../net/table';
 import { fitSpan, pick } from '../../state/navigation';
-import type { Fact } from '../../state/view';
 import type { Hit, Scene } from '../scene';
 import { gridOver } from './columns';
 
@@ -17,12 +18,11 @@ const MOST_BANDS = 60;
 const MOST_MEMBERS = 3000;
 
 interface Collective {
-  readonly row: Row;
+  readonly row: CollectivesRow;
   readonly members: readonly { track: number; span: Span }[];
 }
 
-const identityOf = (row: Row): string =>
-  ['communicator', 'sequence', 'begin_ns'].map((name) => row.text(name)).join();
+const identityOf = (row: CollectivesRow): string => [row.communicator, row.sequence, row.begin_ns].join();
 
 /** Down along the members' begins, and up along their ends. */
 function outlineOf(scene: Scene, { row, members }: Collective): Point[] {
@@ -31,7 +31,7 @@ function outlineOf(scene: Scene, { row, members }: Collective): Point[] {
     return extent ? [{ ...extent, span }] : [];
   });
   const parts =
-    placed.length > 0 ? placed.sort((a, b) => a.top - b.top) : [{ ...scene.rows, span: row.span() }];
+    placed.length > 0 ? placed.sort((a, b) => a.top - b.top) : [{ ...scene.rows, span: spanOf(row) }];
   const side = (end: keyof Span): Point[] =>
     parts.flatMap(({ top, height, span }) => {
       const x = scene.scale.nearXOf(span[end]);
@@ -55,13 +55,13 @@ function drawBand({ canvas, theme }: Scene, outline: readonly Point[], emphasis:
 
 function collectiveHit({ workspace }: Scene, collective: Collective): Hit {
   const { row } = collective;
-  const [title, span] = [`Collective: ${row.text('operation')}`, row.span()];
+  const [title, span] = [`Collective: ${row.operation}`, spanOf(row)];
   const facts: Fact[] = [
     ...spanFacts(span),
-    ['Communicator', row.text('communicator')],
-    ['Members', formatCount(row.number('members'))],
-    ['Root', row.text('root')],
-    ['Size', formatBytes(row.bigint('bytes'))],
+    ['Communicator', row.communicator],
+    ['Members', formatCount(row.members)],
+    ['Root', row.root?.toString()],
+    ['Size', formatBytes(row.bytes)],
   ];
   return {
     tip: { title, facts },
@@ -95,7 +95,7 @@ export class CollectivesPainter {
     this.isDrawn = collectives !== 'too many';
     if (!collectives || collectives === 'too many') return;
     const drawn = collectives
-      .filter(({ row }) => overlaps(row.span(), scene.scale.span))
+      .filter(({ row }) => overlaps(spanOf(row), scene.scale.span))
       .map((collective) => ({ collective, outline: outlineOf(scene, collective) }));
     for (const { outline } of drawn) drawBand(scene, outline, 1);
     scene.probes.push((point) => {
@@ -107,23 +107,24 @@ export class CollectivesPainter {
   }
 
   async #load(span: Span, selection: Selection, signal: AbortSignal): Promise<Collective[] | 'too many'> {
-    const ask = async (eachMember: boolean, most: number): Promise<readonly Row[]> => {
+    const ask = async <Listed>(spec: TableSpec<Listed>, eachMember: boolean, most: number) => {
       const value = { window: windowOf(span), selection, eachMember, limit: BigInt(most + 1) };
-      return (await this.trace.connection.table({ case: 'collectives', value }, { signal })).rows;
+      return (await this.trace.connection.table(spec, { case: 'collectives', value }, { signal })).rows;
     };
-    const rows = await ask(false, MOST_BANDS);
+    const rows = await ask(tables.collectives, false, MOST_BANDS);
     if (rows.length > MOST_BANDS) return 'too many';
-    const shownMembers = sum(rows.map((row) => Math.min(row.number('members'), selection.take ?? Infinity)));
+    const shownMembers = sum(rows.map((row) => Math.min(row.members, selection.take ?? Infinity)));
     const isDetailed = rows.length > 0 && shownMembers <= MOST_MEMBERS;
-    const members = groupBy(isDetailed ? await ask(true, MOST_MEMBERS) : [], identityOf);
+    const members = groupBy(
+      isDetailed ? await ask(tables.collectiveMembers, true, MOST_MEMBERS) : [],
+      identityOf,
+    );
     return rows.map((row) => ({
       row,
-      members: (members.get(identityOf(row)) ?? [])
-        .filter((member) => member.get('track') !== null)
-        .map((member) => ({
-          track: member.number('track'),
-          span: member.span('member_begin_ns', 'member_end_ns'),
-        })),
+      members: (members.get(identityOf(row)) ?? []).flatMap(
+        ({ track, member_begin_ns: from, member_end_ns: to }) =>
+          track === undefined ? [] : { track, span: { from, to } },
+      ),
     }));
   }
 }

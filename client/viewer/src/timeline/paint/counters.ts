@@ -1,3 +1,5 @@
+import * as tables from 'generated/tables';
+import type { CounterColumnsRow } from 'generated/tables';
 import { CountersRequest_Form } from 'proto/queries_pb';
 import { cssColor, seriesColor } from '../../base/color';
 import { formatAmount } from '../../base/format';
@@ -8,7 +10,6 @@ import { type Counter, loadCounters, shownCounters } from '../../data/counters';
 import { Latest } from '../../data/latest';
 import { windowOf } from '../../data/scope';
 import type { Trace } from '../../data/trace';
-import type { Row } from '../../net/table';
 import type { View } from '../../state/view';
 import type { Scene, Strip } from '../scene';
 import { drawText, fillBox, textWidth } from './canvas';
@@ -24,7 +25,7 @@ const MOST_VALUES = 200_000;
 function counterStrip(
   trace: Trace,
   counters: readonly Counter[],
-  chartOf: (span: Span, rows: readonly Row[]) => Chart,
+  chartOf: (span: Span, rows: readonly CounterColumnsRow[]) => Chart,
   paint: (scene: Scene, box: Box, chart: Chart) => void,
 ): Strip {
   const latest = new Latest<Chart>(trace);
@@ -37,7 +38,10 @@ function counterStrip(
       const chart = latest.get(key, scene.settled, async (signal) => {
         const ids = counters.map(({ id }) => id);
         const value = { window: windowOf(span), counters: ids, form: CountersRequest_Form.COLUMNS, columns };
-        return chartOf(span, (await trace.connection.table({ case: 'counters', value }, { signal })).rows);
+        return chartOf(
+          span,
+          (await trace.connection.table(tables.counterColumns, { case: 'counters', value }, { signal })).rows,
+        );
       });
       paint(scene, box, chart ?? { span, series: [] });
     },
@@ -47,9 +51,9 @@ function counterStrip(
 /** One counter: its mean as an area, and the range of its values in each column as a line. */
 function singleStrip(trace: Trace, counter: Counter): Strip {
   const color = seriesColor(counter.id);
-  const chartOf = (span: Span, [row]: readonly Row[]): Chart => ({
+  const chartOf = (span: Span, [row]: readonly CounterColumnsRow[]): Chart => ({
     span,
-    series: ['min', 'mean', 'max'].map((name) => ({ name, color, values: row?.numbers(name) ?? [] })),
+    series: (['min', 'mean', 'max'] as const).map((name) => ({ name, color, values: row?.[name] ?? [] })),
   });
   return counterStrip(trace, [counter], chartOf, (scene, box, chart) => {
     const [least = [], means = [], most = []] = chart.series.map(({ values }) => values);
@@ -93,11 +97,11 @@ function paintKey({ canvas, theme }: Scene, box: Box, { series }: Chart): void {
 function categoryStrip(trace: Trace, counters: readonly Counter[], categories: readonly string[]): Strip {
   const unit = counters[0]?.unit ?? '';
   const categoryOf = new Map(counters.map(({ id, category }) => [id, category]));
-  const chartOf = (span: Span, rows: readonly Row[]): Chart => ({
+  const chartOf = (span: Span, rows: readonly CounterColumnsRow[]): Chart => ({
     span,
-    series: [...groupBy(rows, (row) => categoryOf.get(row.number('counter')) ?? '')]
+    series: [...groupBy(rows, (row) => categoryOf.get(row.counter) ?? '')]
       .map(([name, members]) => {
-        const means = members.map((row) => row.numbers('mean'));
+        const means = members.map((row) => row.mean);
         const values = means[0]?.map((_, column) => sum(means.map((mean) => mean[column]))) ?? [];
         return { name, color: seriesColor(categories.indexOf(name)), values };
       })

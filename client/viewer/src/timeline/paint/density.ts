@@ -1,6 +1,8 @@
 // Strips for things that happen at instants: how many there are, and each marker when they are few.
+import * as tables from 'generated/tables';
+import type { DensityRow, MarkersRow } from 'generated/tables';
 import { mixed, parseColor, type Rgb } from '../../base/color';
-import { counted, formatCount, formatExact } from '../../base/format';
+import { type Fact, counted, formatCount, formatExact } from '../../base/format';
 import { type Box, inside } from '../../base/geometry';
 import { greatest } from '../../base/lists';
 import { instant, type Span } from '../../base/time';
@@ -8,9 +10,8 @@ import { attributeFacts } from '../../data/facts';
 import { Latest } from '../../data/latest';
 import { selectionOf, windowOf } from '../../data/scope';
 import type { Trace } from '../../data/trace';
-import type { Row } from '../../net/table';
 import { pick } from '../../state/navigation';
-import type { Fact, Link } from '../../state/view';
+import type { Link } from '../../state/view';
 import type { Theme } from '../../state/theme';
 import type { Hit, Scene, Strip } from '../scene';
 import { clipped, drawText } from './canvas';
@@ -32,9 +33,9 @@ export function colorOfKind(kind: Kind, theme: Theme): string {
 }
 
 export class Density {
-  readonly #counts: Latest<{ span: Span; row: Row | undefined }>;
-  readonly #markers: Latest<readonly Row[]>;
-  readonly #charts = new Map<Kind, { row: Row; color: Rgb; chart: Chart; most: number }>();
+  readonly #counts: Latest<{ span: Span; row: DensityRow | undefined }>;
+  readonly #markers: Latest<readonly MarkersRow[]>;
+  readonly #charts = new Map<Kind, { row: DensityRow; color: Rgb; chart: Chart; most: number }>();
 
   constructor(private readonly trace: Trace) {
     this.#counts = new Latest(trace);
@@ -65,7 +66,8 @@ export class Density {
             selection: selectionOf(filter),
             limit: BigInt(MOST_MARKERS + 1),
           };
-          return (await this.trace.connection.table({ case: 'markers', value }, { signal })).rows;
+          return (await this.trace.connection.table(tables.markers, { case: 'markers', value }, { signal }))
+            .rows;
         });
         if (markers && markers.length <= MOST_MARKERS) paintMarkers(scene, box, markers);
         else this.#paintCounts(scene, box, 'markers');
@@ -80,30 +82,31 @@ export class Density {
       const value = { window: windowOf(span), selection: selectionOf(filter), columns };
       return {
         span,
-        row: (await this.trace.connection.table({ case: 'density', value }, { signal })).rows[0],
+        row: (await this.trace.connection.table(tables.density, { case: 'density', value }, { signal }))
+          .rows[0],
       };
     });
     if (!counts?.row) return;
     const color = mixed(parseColor(scene.theme.surface), parseColor(colorOfKind(kind, scene.theme)), 0.55);
     let kept = this.#charts.get(kind);
     if (kept?.row !== counts.row || kept.color !== color) {
-      const values = counts.row.numbers(kind);
+      const values = counts.row[kind];
       const chart = { span: counts.span, series: [{ name: 'Begin here', color, values }] };
       this.#charts.set(kind, (kept = { row: counts.row, color, chart, most: greatest(values, 1) }));
     }
     const { chart, most } = kept;
-    const about = counts.row.get('exact') ? '' : 'about ';
+    const about = counts.row.exact ? '' : 'about ';
     paintStack(scene, scene.scale, box, chart, most);
     probeChart(scene, box, chart, NAMES[kind], (count) => about + formatCount(Math.round(count)));
   }
 }
 
-function markerHit({ workspace }: Scene, marker: Row, others: number): Hit {
-  const [title, time, track] = [marker.text('name'), marker.bigint('time_ns'), marker.optional('track')];
+function markerHit({ workspace }: Scene, marker: MarkersRow, others: number): Hit {
+  const [title, time, track] = [marker.name, marker.time_ns, marker.track];
   const facts: Fact[] = [
     ['At', formatExact(time)],
     ['Track', track === undefined ? '' : (workspace.trace.tracks.get(track)?.name ?? '')],
-    ...attributeFacts(marker),
+    ...attributeFacts(marker.attributes),
   ];
   return {
     tip: { title, facts: [...facts, ['Nearby', others > 0 ? counted(others, 'more marker') : '']] },
@@ -114,9 +117,9 @@ function markerHit({ workspace }: Scene, marker: Row, others: number): Hit {
   };
 }
 
-function paintMarkers(scene: Scene, box: Box, markers: readonly Row[]): void {
+function paintMarkers(scene: Scene, box: Box, markers: readonly MarkersRow[]): void {
   const { canvas, theme, scale } = scene;
-  const xs = markers.map((marker) => scale.xOf(marker.bigint('time_ns')));
+  const xs = markers.map((marker) => scale.xOf(marker.time_ns));
   const middle = box.top + box.height / 2;
   clipped(canvas, box, () => {
     xs.forEach((x, index) => {
@@ -128,7 +131,7 @@ function paintMarkers(scene: Scene, box: Box, markers: readonly Row[]): void {
       canvas.lineTo(x, middle + 5);
       canvas.fill();
       const room = Math.min(xs[index + 1] ?? Infinity, scale.right) - x - 14;
-      if (room > 30) drawText(canvas, markers[index]?.text('name') ?? '', x + 7, middle, theme.faint, room);
+      if (room > 30) drawText(canvas, markers[index]?.name ?? '', x + 7, middle, theme.faint, room);
     });
   });
   scene.probes.push((point) => {

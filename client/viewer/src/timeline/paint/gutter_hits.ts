@@ -1,9 +1,8 @@
 // What the pointer does in the gutter.
-import { counted } from '../../base/format';
+import { type Fact, counted } from '../../base/format';
 import type { Point } from '../../base/geometry';
 import { trackFacts } from '../../data/facts';
 import { fitPlaces, toggleExpanded, toggleFolded, togglePinned } from '../../state/navigation';
-import type { Fact } from '../../state/view';
 import type { Area } from '../picture';
 import type { Hit, Scene } from '../scene';
 import { fillBox } from './canvas';

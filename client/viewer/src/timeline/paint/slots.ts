@@ -1,11 +1,10 @@
 // Single calls: finding the one under the pointer, and marking it.
-import { counted, formatDuration, formatShare } from '../../base/format';
+import { type Fact, counted, formatDuration, formatShare } from '../../base/format';
 import { type Box, inside } from '../../base/geometry';
 import { attributeFacts, slotFacts, trackFacts } from '../../data/facts';
 import { waitingShare } from '../../data/frame';
 import { type Slot, slotBehind, slotOf, type Spot } from '../../data/slots';
 import { fitSpan, pick } from '../../state/navigation';
-import type { Fact } from '../../state/view';
 import { cellAt } from '../cells';
 import { LEVEL_HEIGHT } from '../layout';
 import { type Area, laneAt, type ShownLane } from '../picture';
@@ -48,7 +47,7 @@ function spotHit({ workspace }: Scene, area: Area, spot: Spot, cellFacts: readon
     const row = await slotBehind(trace.connection, spot, signal);
     if (!row) return { tip };
     const slot = slotOf(row);
-    const attributes = attributeFacts(row).slice(0, MOST_ATTRIBUTES_IN_A_TIP);
+    const attributes = attributeFacts(row.attributes).slice(0, MOST_ATTRIBUTES_IN_A_TIP);
     return {
       tip: { ...tip, facts: [...slotFacts(row), ...cellFacts, ...attributes] },
       paint: (scene) => {

@@ -1,6 +1,7 @@
 // Cells cannot tell where one call of a function ends and the next begins. For tall lanes, slots can.
+import * as tables from 'generated/tables';
 import { groupBy, remembered } from '../../base/lists';
-import { keyOf, type Span } from '../../base/time';
+import { keyOf, type Span, spanOf } from '../../base/time';
 import { Latest } from '../../data/latest';
 import { onlyTracks, windowOf } from '../../data/scope';
 import type { Trace } from '../../data/trace';
@@ -47,9 +48,9 @@ export class WideCallsSource {
         minLengthNs,
         limit: BigInt(MOST_CALLS),
       };
-      const { rows } = await this.trace.connection.table({ case: 'slots', value }, { signal });
-      const groups = groupBy(rows, (row) => `${row.number('track')} ${row.number('context')}`);
-      const calls = new Map([...groups].map(([group, members]) => [group, members.map((row) => row.span())]));
+      const { rows } = await this.trace.connection.table(tables.slots, { case: 'slots', value }, { signal });
+      const groups = groupBy(rows, (row) => `${row.track} ${row.context}`);
+      const calls = new Map([...groups].map(([group, members]) => [group, members.map(spanOf)]));
       return { key, isCut: rows.length >= MOST_CALLS, calls };
     };
     const hasCalls = tracks.length > 0 && this.trace.info.slots !== undefined;
