@@ -20,6 +20,7 @@ dependencies:
   - libprotobuf
   - nlohmann_json
   - openssl
+  - rapidjson
   - re2
   - xorg-xorgproto
   - xxhash

@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "common/error.h"
@@ -22,30 +23,25 @@ constexpr std::chrono::seconds kTimeForServerToEnd{2};
 constexpr std::chrono::milliseconds kLockCheckPeriod{20};
 
 std::string endpoint_json(const Endpoint& endpoint) {
-  std::string json =
-      fmt::format(R"({{"port": {}, "pid": {}, "uid": {})", endpoint.port, ::getpid(), ::geteuid());
-  const auto add = [&](std::string_view key, std::string_view text) {
-    json += fmt::format(R"(, "{}": )", key);
-    append_json_string(json, text);
-  };
-  add("host", endpoint.host);
-  add("token", endpoint.token);
-  add("url", endpoint.url);
+  nlohmann::ordered_json json{{"port", endpoint.port},
+                              {"pid", ::getpid()},
+                              {"uid", ::geteuid()},
+                              {"host", to_utf8(endpoint.host)},
+                              {"token", to_utf8(endpoint.token)},
+                              {"url", to_utf8(endpoint.url)}};
   if (!endpoint.certificate_sha256.empty()) {
-    json += R"(, "tls": true)";
-    add("certificate_sha256", endpoint.certificate_sha256);
+    json["tls"] = true;
+    json["certificate_sha256"] = endpoint.certificate_sha256;
   }
-  return json + "}\n";
+  return printable_json(json.dump()) + '\n';
 }
 
-/// Whether a file is one line as `endpoint_json` writes it.
+/// Whether a file is one line with the members that `endpoint_json` writes.
 bool is_connection_file(const std::filesystem::path& path) {
   const std::string text = last_bytes(path, kLargestConnectionFile);
-  const auto has = [&](std::string_view key) {
-    return text.find(fmt::format(R"(, "{}": )", key)) != std::string::npos;
-  };
-  return text.starts_with(R"({"port": )") && has("pid") && has("token") && has("url") &&
-         text.find('\n') == text.size() - 1;
+  const auto json = nlohmann::ordered_json::parse(text, nullptr, false);
+  return json.contains("pid") && json.contains("token") && json.contains("url") &&
+         json.begin().key() == "port" && text.find('\n') == text.size() - 1;
 }
 
 bool is_locked(const std::filesystem::path& path) {

@@ -3,26 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
+#include <iterator>
 
 #include "common/ascii.h"
 
 namespace rankscope {
 namespace {
 
-/// The length of the UTF-8 character that `text` starts with, or 0 if it is malformed.
-std::size_t character_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
-  const int lead = byte(0);
-  if (lead < 0x80) return 1;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  const int least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  const int most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (byte(1) < least || byte(1) > most) return 0;
-  for (std::size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-  }
-  return length;
+/// Looks at every byte, which lets the compiler take many at once.
+bool is_printable_ascii(std::string_view text) {
+  unsigned char others = 0;
+  for (const char c : text) others |= static_cast<unsigned char>(c - ' ') > '~' - ' ' ? 1 : 0;
+  return others == 0;
 }
 
 /// The C0 or C1 control character at `place` of valid UTF-8, which then moves to its last byte; or -1.
@@ -42,36 +35,23 @@ std::string_view take_number(std::string_view& text) {
 }  // namespace
 
 std::string to_utf8(std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; })) return std::string(bytes);
+  if (is_printable_ascii(bytes)) return std::string(bytes);
+  namespace utf = boost::locale::utf;
   std::string text;
-  while (!bytes.empty()) {
-    const std::size_t length = character_length(bytes);
-    if (length == 0) {
-      const auto latin1 = static_cast<unsigned char>(bytes[0]);
-      text += static_cast<char>(0xc0 | latin1 >> 6);
-      text += static_cast<char>(0x80 | (latin1 & 0x3f));
+  for (auto next = bytes.begin(); next != bytes.end();) {
+    const auto first = next;
+    utf::code_point code = utf::utf_traits<char>::decode(next, bytes.end());
+    if (code == utf::illegal || code == utf::incomplete) {
+      code = static_cast<unsigned char>(*first);
+      next = first + 1;
     }
-    text += bytes.substr(0, length);
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
+    utf::utf_traits<char>::encode(code, std::back_inserter(text));
   }
   return text;
 }
 
-void append_json_string(std::string& json, std::string_view text) {
-  json += '"';
-  const std::string valid = to_utf8(text);
-  for (std::size_t i = 0; i < valid.size(); ++i) {
-    if (valid[i] == '"' || valid[i] == '\\') json += '\\';
-    if (const int control = take_control(valid, i); control >= 0) {
-      json += fmt::format("\\u{:04x}", control);
-    } else {
-      json += valid[i];
-    }
-  }
-  json += '"';
-}
-
 std::string printable_json(std::string_view json) {
+  if (is_printable_ascii(json)) return std::string(json);
   const std::string valid = to_utf8(json);
   std::string safe;
   for (std::size_t i = 0; i < valid.size(); ++i) {

@@ -9,9 +9,6 @@ namespace rankscope {
 /// Valid UTF-8 is unchanged; any other byte is read as Latin-1.
 std::string to_utf8(std::string_view bytes);
 
-/// Appends `text` as a JSON string, with its quotes.
-void append_json_string(std::string& json, std::string_view text);
-
 /// The same JSON value in valid UTF-8, without the control characters that JSON lets stand as they are.
 std::string printable_json(std::string_view json);
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "client/cli/program.h"
-#include "common/text.h"
+#include "common/json_writer.h"
 
 namespace rankscope::client {
 namespace {
@@ -62,10 +62,9 @@ class BatchCommand : public Command {
       const Words words = split_words(line);
       if (!words.empty()) run_batch_line(words, invocation.access, out);
     } catch (const std::exception&) {
-      std::string json = R"({"error":)";
-      append_json_string(json, current_error().what());
       out.discard();
-      out.write(json + "}\n");
+      out.write(JsonWriter().begin_object().key("error").text(current_error().what()).end_object().take());
+      out.write("\n");
     }
     out.flush();
   }

@@ -3,7 +3,7 @@
 #include "client/cli/command.h"
 #include "client/cli/scope.h"
 #include "client/output/table_maker.h"
-#include "common/text.h"
+#include "common/json_writer.h"
 
 namespace rankscope::client {
 namespace {
@@ -25,7 +25,13 @@ void for_each_stretch(const Row& row, Visit visit) {
   if (end > begin) visit(begin, end - begin, context);
 }
 
-std::string context_or_null(std::uint32_t context) { return context == 0 ? "null" : std::to_string(context); }
+void write_context(JsonWriter& json, std::uint32_t context) {
+  if (context == 0) {
+    json.null();
+  } else {
+    json.number(context);
+  }
+}
 
 std::set<std::uint32_t> with_ancestors(const std::vector<std::uint32_t>& contexts, const ContextTree& tree) {
   std::set<std::uint32_t> all;
@@ -37,27 +43,25 @@ std::set<std::uint32_t> with_ancestors(const std::vector<std::uint32_t>& context
 
 void print_frame_json(const Frame& frame, const ContextTree& tree, Output& out) {
   const pb::FrameHeader& header = frame.header();
-  out.write(fmt::format(
-      R"({{"from_ns":{},"cell_ns":{},"columns":{},"exact":{},"selected_tracks":{},"rows":[)",
-      header.from_ns(), header.cell_ns(), header.columns(), header.exact(), header.selected_tracks()));
+  JsonWriter json;
+  json.begin_object().key("from_ns").number(header.from_ns()).key("cell_ns").number(header.cell_ns());
+  json.key("columns").number(header.columns()).key("exact").boolean(header.exact());
+  json.key("selected_tracks").number(header.selected_tracks()).key("rows").begin_array();
   for (const Row& row : frame.rows()) {
-    std::string json =
-        fmt::format(R"({}{{"track":{},"runs":[)", &row == frame.rows().data() ? "" : ",", row.track);
-    for_each_stretch(row, [&](std::uint32_t column, std::uint32_t columns, std::uint32_t context) {
-      json.append(column == 0 ? "[" : ",[").append(std::to_string(columns)).append(",");
-      json.append(context_or_null(context)).append("]");
+    json.begin_object().key("track").number(row.track).key("runs").begin_array();
+    for_each_stretch(row, [&](std::uint32_t, std::uint32_t columns, std::uint32_t context) {
+      write_context(json.begin_array().number(columns), context);
+      json.end_array();
     });
-    out.write(json + "]}");
+    out.write(json.end_array().end_object().take());
   }
-  out.write(R"(],"contexts":{)");
-  const char* separator = "";
+  json.end_array().key("contexts").begin_object();
   for (const std::uint32_t context : with_ancestors(contexts_in(frame), tree)) {
-    std::string json = fmt::format(R"({}"{}":[{},)", std::exchange(separator, ","), context,
-                                   context_or_null(tree.node(context).parent));
-    append_json_string(json, tree.function(context).name());
-    out.write(json + "]");
+    write_context(json.key(std::to_string(context)).begin_array(), tree.node(context).parent);
+    out.write(json.text(tree.function(context).name()).end_array().take());
   }
-  out.write("}}\n");
+  out.write(json.end_object().end_object().take());
+  out.write("\n");
 }
 
 pb::Table stretches_table(const Row& row, const pb::FrameHeader& header, const ContextTree& tree) {

@@ -29,6 +29,9 @@ std::optional<std::vector<JsonRecord>> parse_json_records(std::string_view json)
   return records;
 }
 
-bool is_json_object(std::string_view text) { return text.starts_with('{') && nlohmann::json::accept(text); }
+bool is_json_object(std::string_view text) {
+  // The parser takes a zero byte for the end of its input.
+  return text.starts_with('{') && text.find('\0') == std::string_view::npos && nlohmann::json::accept(text);
+}
 
 }  // namespace rankscope::client

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/locale/utf.hpp>
 #include <utility>
 
 namespace rankscope::client {
@@ -9,16 +10,16 @@ namespace {
 
 constexpr std::string_view kEllipsis = "…";
 
-bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
+using Utf8 = boost::locale::utf::utf_traits<char>;
 
 /// Of the character that starts at `text[at]`.
 std::size_t character_width(std::string_view text, std::size_t at) {
-  const auto lead = static_cast<unsigned char>(text[at]);
-  if (lead == 0xcc) return 0;  // Combining accents.
-  if (lead < 0xe0 || at + 2 >= text.size()) return 1;
-  if (lead >= 0xf0) return 2;  // Mostly emoji.
-  const int code = (lead & 0x0f) << 12 | (text[at + 1] & 0x3f) << 6 | (text[at + 2] & 0x3f);
-  constexpr std::array<std::pair<int, int>, 5> kEastAsian{
+  text.remove_prefix(at);
+  auto next = text.begin();
+  const char32_t code = Utf8::decode(next, text.end());
+  if (code >= 0x300 && code < 0x370) return 0;  // Combining accents.
+  if (code > 0xffff) return 2;                  // Mostly emoji.
+  constexpr std::array<std::pair<char32_t, char32_t>, 5> kEastAsian{
       {{0x1100, 0x115f}, {0x2e80, 0xa4cf}, {0xac00, 0xd7a3}, {0xf900, 0xfaff}, {0xff00, 0xff60}}};
   const auto holds = [&](auto range) { return range.first <= code && code <= range.second; };
   return std::ranges::any_of(kEastAsian, holds) ? 2 : 1;
@@ -47,13 +48,13 @@ std::string cut_middle(std::string_view text, std::size_t width) {
   std::size_t room = width - 1;
   std::size_t head = 0;
   for (; head < text.size(); ++head) {
-    if (continues_character(text[head])) continue;
+    if (Utf8::is_trail(text[head])) continue;
     if (room < tail_width + character_width(text, head)) break;
     room -= character_width(text, head);
   }
   std::size_t tail = text.size();
   for (std::size_t at = tail; tail_width > 0 && at-- > head;) {
-    if (continues_character(text[at])) continue;
+    if (Utf8::is_trail(text[at])) continue;
     if (room < character_width(text, at)) break;
     room -= character_width(text, at);
     tail = at;
@@ -66,7 +67,7 @@ std::string cut_middle(std::string_view text, std::size_t width) {
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (!continues_character(text[at])) width += character_width(text, at);
+    if (!Utf8::is_trail(text[at])) width += character_width(text, at);
   }
   return width;
 }

@@ -1,9 +1,7 @@
-#include <utility>
-
 #include "client/lib/json_records.h"
 #include "client/lib/wire.h"
 #include "client/output/printer.h"
-#include "common/text.h"
+#include "common/json_writer.h"
 
 namespace rankscope::client {
 namespace {
@@ -13,33 +11,19 @@ bool embeds_as_json(const ColumnView& column, const std::string& text) {
   return column.name() == "attributes" && is_json_object(text);
 }
 
-void append_json_value(std::string& json, const ColumnView& column, std::size_t place) {
-  if (column.kind() != pb::Column::TEXT) {
-    if (!column.append_plain(json, place)) json += "null";
-  } else if (embeds_as_json(column, column.text(place))) {
-    json += printable_json(column.text(place));
-  } else {
-    append_json_string(json, column.text(place));
-  }
+JsonWriter& write_value(JsonWriter& json, const ColumnView& column, std::size_t place) {
+  if (column.is_real()) return json.number(column.real(place));
+  if (column.kind() == pb::Column::BOOLEAN) return json.boolean(column.integer(place) != 0);
+  if (column.kind() != pb::Column::TEXT) return json.number(column.integer(place));
+  const std::string& text = column.text(place);
+  return embeds_as_json(column, text) ? json.embed(text) : json.text(text);
 }
 
-void append_json_cell(std::string& json, const ColumnView& column, std::size_t row) {
-  if (column.is_null(row)) {
-    json += "null";
-    return;
-  }
-  if (column.is_list()) json += '[';
-  for (auto place = column.begin(row); place < column.end(row); ++place) {
-    if (place > column.begin(row)) json += ',';
-    append_json_value(json, column, place);
-  }
-  if (column.is_list()) json += ']';
-}
-
-std::string json_key(std::string_view name) {
-  std::string key;
-  append_json_string(key, name);
-  return key + ':';
+JsonWriter& write_cell(JsonWriter& json, const ColumnView& column, std::size_t row) {
+  if (column.is_null(row)) return json.null();
+  if (column.is_list()) json.begin_array();
+  for (auto place = column.begin(row); place < column.end(row); ++place) write_value(json, column, place);
+  return column.is_list() ? json.end_array() : json;
 }
 
 class JsonPrinter : public Printer {
@@ -53,49 +37,48 @@ class JsonPrinter : public Printer {
     is_list_ = !batch.is_single();
     is_inline_ = batch.is_single() && batch.name().empty();
     has_rows_ = false;
-    keys_.clear();
-    for (const ColumnView& column : batch.columns()) keys_.push_back(json_key(column.name()));
 
     const bool is_bare = is_list_ && batch.name().empty();
     if (document_ == Document::array || (is_bare && document_ == Document::object)) {
       fail_protocol("an unnamed table does not come alone");
     }
-    if (document_ == Document::unknown && !is_bare) out_.write("{");
+    if (document_ == Document::unknown && !is_bare) json_.begin_object();
     document_ = is_bare ? Document::array : Document::object;
-    if (!batch.name().empty()) out_.write(member_separator() + json_key(batch.name()));
-    if (is_list_) out_.write("[");
+    if (!batch.name().empty()) json_.key(batch.name());
+    if (is_list_) json_.begin_array();
   }
 
   void add_rows(const TableView& batch, std::size_t rows) override {
     for (std::size_t row = 0; row < rows; ++row) {
-      record_ = is_inline_ ? member_separator() : has_rows_ ? ",{" : "{";
-      for (std::size_t i = 0; i < keys_.size(); ++i) {
-        if (i > 0) record_ += ',';
-        record_ += keys_[i];
-        append_json_cell(record_, batch.columns()[i], row);
-      }
-      if (!is_inline_) record_ += '}';
-      out_.write(record_);
+      if (!is_inline_) json_.begin_object();
+      for (const ColumnView& column : batch.columns()) write_cell(json_.key(column.name()), column, row);
+      if (!is_inline_) json_.end_object();
+      out_.write(json_.take());
       has_rows_ = true;
     }
   }
 
-  void end_table() override { out_.write(is_list_ ? "]" : has_rows_ || is_inline_ ? "" : "null"); }
-
-  void end_answer() override {
-    out_.write(document_ == Document::object ? "}\n" : document_ == Document::array ? "\n" : "[]\n");
+  void end_table() override {
+    if (is_list_) {
+      json_.end_array();
+    } else if (!has_rows_ && !is_inline_) {
+      json_.null();
+    }
   }
 
-  std::string member_separator() { return std::exchange(has_members_, true) ? "," : ""; }
+  void end_answer() override {
+    if (document_ == Document::unknown) json_.begin_array().end_array();
+    if (document_ == Document::object) json_.end_object();
+    out_.write(json_.take());
+    out_.write("\n");
+  }
 
   Output& out_;
   Document document_ = Document::unknown;
-  bool has_members_ = false;
   bool is_list_ = false;
   bool is_inline_ = false;  // Its columns are members of the document itself.
   bool has_rows_ = false;
-  std::vector<std::string> keys_;
-  std::string record_;
+  JsonWriter json_;
 };
 
 }  // namespace

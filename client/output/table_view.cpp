@@ -64,10 +64,9 @@ const std::string& ColumnView::text(std::size_t place) const {
   return column_->texts(static_cast<int>(index));
 }
 
-bool ColumnView::append_plain(std::string& out, std::size_t place) const {
+void ColumnView::append_plain(std::string& out, std::size_t place) const {
   if (is_real()) {
-    if (!std::isfinite(real(place))) return false;
-    out += fmt::format("{}", real(place));
+    if (std::isfinite(real(place))) out += fmt::format("{}", real(place));
   } else if (kind() == pb::Column::BOOLEAN) {
     out += integer(place) != 0 ? "true" : "false";
   } else {
@@ -75,7 +74,6 @@ bool ColumnView::append_plain(std::string& out, std::size_t place) const {
     out.append(digits.data(),
                std::to_chars(digits.data(), digits.data() + digits.size(), integer(place)).ptr);
   }
-  return true;
 }
 
 TableView::TableView(const pb::Table& table) : table_(&table) {

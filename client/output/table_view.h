@@ -32,8 +32,8 @@ class ColumnView {
   double real(std::size_t place) const;
   const std::string& text(std::size_t place) const;
 
-  /// Appends a number or a boolean as JSON and CSV have it. Returns false for NaN and infinity.
-  bool append_plain(std::string& out, std::size_t place) const;
+  /// Appends a number or a boolean as CSV has it, and nothing for NaN and infinity.
+  void append_plain(std::string& out, std::size_t place) const;
 
  private:
   const pb::Column* column_;

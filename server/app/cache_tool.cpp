@@ -1,26 +1,20 @@
 #include "server/app/cache_tool.h"
 
-#include <fmt/core.h>
-
-#include "common/text.h"
+#include "common/json_writer.h"
 #include "server/import/cache.h"
 
 namespace rankscope::app {
 
 std::string run_cache_tool(const Options& options) {
-  const auto quoted = [](std::string_view text) {
-    std::string json;
-    append_json_string(json, text);
-    return json;
-  };
-  std::string records;
+  JsonWriter json;
+  json.begin_array();
   for (const CacheEntry& cache :
        (options.clear_caches ? clear_caches : list_caches)(options.traces, options.import.cache_dir)) {
-    records += fmt::format(R"({}{{"path": {}, "source": {}, "format": {}, "bytes": {}, "stale": {}}})",
-                           records.empty() ? "" : ", ", quoted(cache.path), quoted(cache.source),
-                           quoted(cache.format), cache.bytes, cache.stale);
+    json.begin_object().key("path").text(cache.path).key("source").text(cache.source);
+    json.key("format").text(cache.format).key("bytes").number(cache.bytes);
+    json.key("stale").boolean(cache.stale).end_object();
   }
-  return fmt::format("[{}]\n", records);
+  return std::string(json.end_array().take()) + '\n';
 }
 
 }  // namespace rankscope::app

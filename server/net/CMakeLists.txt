@@ -1,4 +1,3 @@
-find_package(Boost 1.74 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 rankscope_library(net USES rankscope_common PRIVATE Boost::headers OpenSSL::SSL)
 # Beast only frames messages; optimising it further costs build time and gains nothing.

@@ -1,1 +1,1 @@
-rankscope_library(format_chrome USES rankscope_format_facts rankscope_model PRIVATE rankscope_format_input)
+rankscope_library(format_chrome USES rankscope_format_facts rankscope_model PRIVATE Boost::headers rankscope_format_input)

@@ -1,8 +1,11 @@
 #include "server/formats/chrome/json.h"
 
 #include <algorithm>
+#include <array>
+#include <boost/locale/utf.hpp>
 #include <cctype>
 #include <charconv>
+#include <iterator>
 
 #include "server/formats/input/numbers.h"
 
@@ -18,28 +21,22 @@ const char* after_digits(const char* at) {
   return at;
 }
 
-std::uint32_t code_unit_of(std::string_view escape) {
-  std::uint32_t unit = 0;
+std::uint16_t code_unit_of(std::string_view escape) {
+  std::uint16_t unit = 0;
   std::from_chars(escape.data() + 2, escape.data() + kUnicodeEscapeBytes, unit, 16);
   return unit;
 }
 
-/// Takes one "\uXXXX", or a surrogate pair of them, from `text`.
-std::uint32_t take_code_point(std::string_view& text) {
-  const std::uint32_t first = code_unit_of(text);
+/// Takes one "\uXXXX", or a surrogate pair of them, from `text`. Half a pair becomes U+FFFD.
+void take_unicode_escape(std::string_view& text, std::string& to) {
+  namespace utf = boost::locale::utf;
+  std::array<std::uint16_t, 2> units{code_unit_of(text)};
   text.remove_prefix(kUnicodeEscapeBytes);
-  if (first < 0xd800 || first > 0xdfff) return first;
-  const std::uint32_t second = text.starts_with("\\u") ? code_unit_of(text) : 0;
-  if (first > 0xdbff || second < 0xdc00 || second > 0xdfff) return 0xfffd;
-  text.remove_prefix(kUnicodeEscapeBytes);
-  return 0x10000 + ((first - 0xd800) << 10) + (second - 0xdc00);
-}
-
-void append_utf8(std::uint32_t code, std::string& to) {
-  constexpr std::uint32_t kLeads[] = {0, 0xc0, 0xe0, 0xf0};
-  int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  to += static_cast<char>(kLeads[following] | code >> 6 * following);
-  while (following-- > 0) to += static_cast<char>(0x80 | (code >> 6 * following & 0x3f));
+  if (text.starts_with("\\u")) units[1] = code_unit_of(text);
+  auto next = units.begin();
+  const utf::code_point code = utf::utf_traits<std::uint16_t>::decode(next, units.end());
+  if (code != utf::illegal && next == units.end()) text.remove_prefix(kUnicodeEscapeBytes);
+  utf::utf_traits<char>::encode(code == utf::illegal ? 0xfffd : code, std::back_inserter(to));
 }
 
 }  // namespace
@@ -64,7 +61,7 @@ void unescape(std::string_view content, std::string& to, bool windows_path) {
     content.remove_prefix(plain);
     const char letter = content[1];
     if (letter == 'u') {
-      append_utf8(take_code_point(content), to);
+      take_unicode_escape(content, to);
     } else if (windows_path && letter >= 'a') {
       to += {'\\', letter};
       content.remove_prefix(2);

@@ -52,7 +52,7 @@ class Clog2Import {
     const auto [entry, undefined] = definitions_.events.try_emplace(record.word(0));
     EventMeaning& meaning = entry->second;
     if (undefined) meaning.name = fmt::format("event {}", record.word(0));
-    const AttributesRef cargo = meaning.format.attributes(record.body.substr(8), sink_);
+    const AttributesRef cargo = meaning.format.attributes(record.body.substr(8), json_, sink_);
     if (meaning.role == EventMeaning::Role::solo) {
       return sink_.marker({record.time, thread.track}, sink_.text(meaning.name), cargo);
     }
@@ -146,6 +146,7 @@ class Clog2Import {
 
   LogFile& file_;
   TraceSink& sink_;
+  JsonWriter json_;
   Drawing drawing_;
   Clog2Preamble preamble_;
   Clog2Definitions definitions_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -39,19 +40,21 @@ std::optional<std::int64_t> integer_value(char type, std::string_view value) {
   return std::nullopt;
 }
 
-template <class Real>
-std::string json_real(std::string_view value) {
-  const auto real = number_at<Real>(value, 0);
-  return std::isfinite(real) ? fmt::format("{}", real) : fmt::format("\"{}\"", real);
+void write_real(JsonWriter& json, std::floating_point auto real) {
+  if (std::isfinite(real)) {
+    json.number(real);
+  } else {
+    json.text(fmt::format("{}", real));
+  }
 }
 
-void append_value(std::string& json, char type, std::string_view value) {
-  if (const auto integer = integer_value(type, value)) json += std::to_string(*integer);
-  if (type == 'e') json += json_real<float>(value);
-  if (type == 'E') json += json_real<double>(value);
-  if (type == 'x') json += fmt::format("\"0x{:x}\"", number_at<std::uint32_t>(value, 0));
-  if (type == 'X') json += fmt::format("\"0x{:x}\"", number_at<std::uint64_t>(value, 0));
-  if (type == 's') append_json_string(json, to_utf8(field_text(value)));
+void write_field(JsonWriter& json, char type, std::string_view value) {
+  if (const auto integer = integer_value(type, value)) json.number(*integer);
+  if (type == 'e') write_real(json, number_at<float>(value, 0));
+  if (type == 'E') write_real(json, number_at<double>(value, 0));
+  if (type == 'x') json.text(fmt::format("0x{:x}", number_at<std::uint32_t>(value, 0)));
+  if (type == 'X') json.text(fmt::format("0x{:x}", number_at<std::uint64_t>(value, 0)));
+  if (type == 's') json.text(field_text(value));
 }
 
 /// ", msg_size=" is "msg_size".
@@ -75,25 +78,21 @@ void InfoFormat::add(std::string_view text, char type) {
   constexpr std::size_t kMostFields = 256;
   if (fields_.size() == kMostFields) return;
   const std::string name = to_utf8(name_within(text));
-  Field field{"", type, contains_word(name, "size"), contains_word(name, "tag")};
-  append_json_string(field.json_name, name);
-  if (name.empty() || std::ranges::count(fields_, field.json_name, &Field::json_name) > 0) {
-    field.json_name.clear();
-    append_json_string(field.json_name,
-                       fmt::format("{} {}", name.empty() ? "value" : name, fields_.size() + 1));
-  }
+  Field field{name, type, contains_word(name, "size"), contains_word(name, "tag")};
+  if (name.empty() || std::ranges::count(fields_, name, &Field::name) > 0)
+    field.name = fmt::format("{} {}", name.empty() ? "value" : name, fields_.size() + 1);
   fields_.push_back(std::move(field));
 }
 
-AttributesRef InfoFormat::attributes(std::string_view bytes, TraceSink& sink) const {
-  std::string json;
+AttributesRef InfoFormat::attributes(std::string_view bytes, JsonWriter& json, TraceSink& sink) const {
+  bool has_members = false;
   for (const Field& field : fields_) {
     const auto value = take_value(field.type, bytes);
     if (!value) break;
-    json.append(json.empty() ? "{" : ",").append(field.json_name).append(":");
-    append_value(json, field.type, *value);
+    if (!std::exchange(has_members, true)) json.begin_object();
+    write_field(json.key(field.name), field.type, *value);
   }
-  return json.empty() ? AttributesRef::none : sink.attributes(json + "}");
+  return has_members ? sink.attributes(json.end_object().take()) : AttributesRef::none;
 }
 
 LinkInfo InfoFormat::link_info(std::string_view bytes) const {

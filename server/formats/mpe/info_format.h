@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/json_writer.h"
 #include "server/model/sink.h"
 
 namespace rankscope::mpe {
@@ -21,14 +22,14 @@ class InfoFormat {
   /// `text` is what precedes the value, and `type` its letter.
   void add(std::string_view text, char type);
 
-  /// Stores the values as a JSON object; none if no value fits.
-  AttributesRef attributes(std::string_view bytes, TraceSink& sink) const;
+  /// Stores the values as an object, written with `json`; none if no value fits.
+  AttributesRef attributes(std::string_view bytes, JsonWriter& json, TraceSink& sink) const;
   /// An arrow's size and tag: the integers whose names hold those words.
   LinkInfo link_info(std::string_view bytes) const;
 
  private:
   struct Field {
-    std::string json_name;
+    std::string name;
     char type;
     bool is_size;
     bool is_tag;

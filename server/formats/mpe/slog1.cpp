@@ -4,7 +4,7 @@
 #include <array>
 
 #include "common/error.h"
-#include "common/text.h"
+#include "common/json_writer.h"
 #include "server/formats/mpe/names.h"
 #include "server/formats/mpe/piece_joiner.h"
 #include "server/formats/mpe/slog1_tables.h"
@@ -25,19 +25,25 @@ constexpr std::size_t kPlaceBytes = 7;
 constexpr std::uint16_t kFixedSize = 64;
 constexpr std::uint16_t kArrow = 128;
 
-/// Splits the next argument off `rest`, as JSON: a number, or in a record of variable size a list of them.
-std::optional<std::string> take_argument(std::string_view& rest, bool fixed_size) {
+/// Splits the next argument's numbers off `rest`. Only a record of variable size has other than one.
+std::optional<std::string_view> take_argument(std::string_view& rest, bool fixed_size) {
   const std::size_t head = fixed_size ? 0 : 2;
   if (rest.size() < head) return std::nullopt;
   const std::size_t count = fixed_size ? 1 : number_at<std::uint16_t>(rest, 0);
   if (rest.size() < head + 4 * count) return std::nullopt;
-  std::string json;
-  for (std::size_t index = 0; index < count; ++index) {
-    const auto value = number_at<std::uint32_t>(rest, head + 4 * index);
-    json.append(index > 0 ? "," : "").append(value == UINT32_MAX ? "-1" : std::to_string(value));
-  }
+  const std::string_view numbers = rest.substr(head, 4 * count);
   rest.remove_prefix(head + 4 * count);
-  return count == 1 ? json : "[" + json + "]";
+  return numbers;
+}
+
+void write_argument(JsonWriter& json, std::string_view numbers) {
+  const bool is_list = numbers.size() != 4;
+  if (is_list) json.begin_array();
+  for (std::size_t at = 0; at < numbers.size(); at += 4) {
+    const auto value = number_at<std::uint32_t>(numbers, at);
+    json.number(value == UINT32_MAX ? -1 : std::int64_t{value});
+  }
+  if (is_list) json.end_array();
 }
 
 class Slog1Import {
@@ -120,14 +126,13 @@ class Slog1Import {
     if (found == tables_.layouts.end() || !found->second.associations) return AttributesRef::none;
     const ArgumentLayout& layout = found->second;
     rest.remove_prefix(std::min<std::size_t>(4 * *layout.associations, rest.size()));
-    std::string json;
-    for (std::size_t index = 0; const auto value = take_argument(rest, fixed_size); ++index) {
-      json += json.empty() ? '{' : ',';
-      append_json_string(json, index < layout.labels.size() ? to_utf8(layout.labels[index])
-                                                            : fmt::format("argument {}", index + 1));
-      json.append(":").append(*value);
+    std::size_t index = 0;
+    for (; const auto numbers = take_argument(rest, fixed_size); ++index) {
+      if (index == 0) json_.begin_object();
+      json_.key(index < layout.labels.size() ? layout.labels[index] : fmt::format("argument {}", index + 1));
+      write_argument(json_, *numbers);
     }
-    return json.empty() ? AttributesRef::none : sink_.attributes(json + "}");
+    return index == 0 ? AttributesRef::none : sink_.attributes(json_.end_object().take());
   }
 
   const IntervalType& type_of(std::uint16_t type) {
@@ -181,6 +186,7 @@ class Slog1Import {
 
   LogFile& file_;
   TraceSink& sink_;
+  JsonWriter json_;
   Drawing drawing_;
   PieceJoiner joiner_;
   Slog1Tables tables_;

@@ -81,7 +81,7 @@ class Slog2Import {
   void draw(std::int32_t index, const DrawableCategory& category, std::string_view vertices) {
     const ArrowEnd first = vertex(vertices);
     if (category.topology == Topology::event) {
-      return sink_.marker(first, sink_.text(category.name), category.format.attributes(info_, sink_));
+      return sink_.marker(first, sink_.text(category.name), category.format.attributes(info_, json_, sink_));
     }
     const ArrowEnd second = vertex(vertices.substr(kVertexBytes));
     if (category.topology == Topology::arrow) {
@@ -95,7 +95,7 @@ class Slog2Import {
                     function->second,
                     {first.time, second.time},
                     index,
-                    category.format.attributes(info_, sink_)});
+                    category.format.attributes(info_, json_, sink_)});
   }
 
   ArrowEnd vertex(std::string_view bytes) {
@@ -139,6 +139,7 @@ class Slog2Import {
 
   LogFile& file_;
   TraceSink& sink_;
+  JsonWriter json_;
   Drawing drawing_;
   Slog2Tables tables_;
   std::unordered_map<std::int32_t, FunctionRef> functions_;

@@ -107,8 +107,7 @@ inline bool LocationEvents::records(Recording kind) {
 
 AttributesRef LocationEvents::stored_attributes() {
   if (OTF2_AttributeList_GetNumberOfElements(attributes_) == 0) return AttributesRef::none;
-  attributes_to_json(attributes_, part_.archive.definitions, json_);
-  return sink_.attributes(json_);
+  return sink_.attributes(attributes_to_json(attributes_, part_.archive.definitions, json_));
 }
 
 void LocationEvents::enter(OTF2_RegionRef region) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "common/json_writer.h"
 #include "server/formats/otf2/archive.h"
 #include "server/formats/otf2/call_stack.h"
 #include "server/formats/otf2/clock.h"
@@ -100,7 +101,7 @@ class LocationEvents {
   Clock clock_;
   Time now_ = -kTimeLimit;
   const OTF2_AttributeList* attributes_ = nullptr;
-  std::string json_;
+  JsonWriter json_;
   Recording recording_ = Recording::unknown;
   std::optional<Time> collective_begin_;
   CallStack stack_;

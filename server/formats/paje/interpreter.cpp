@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/error.h"
-#include "common/text.h"
 #include "server/formats/input/numbers.h"
 #include "server/formats/paje/producers.h"
 
@@ -228,19 +228,19 @@ TextRef Interpreter::label_of(const Type& type, Value& value) {
 }
 
 AttributesRef Interpreter::attributes_of(const Event& event) {
-  json_.clear();
+  bool has_members = false;
   for (const Layout::Extra& extra : event.layout.extras) {
     const std::string_view text = line_[extra.position];
     if (text.empty() || text == "NA") continue;
-    json_ += json_.empty() ? '{' : ',';
-    json_ += extra.json_key;
+    if (!std::exchange(has_members, true)) json_.begin_object();
+    json_.key(extra.name);
     if (is_plain_number(text)) {
-      json_ += text;
+      json_.embed(text);
     } else {
-      append_json_string(json_, text);
+      json_.text(text);
     }
   }
-  return json_.empty() ? AttributesRef::none : sink_.attributes(json_ += '}');
+  return has_members ? sink_.attributes(json_.end_object().take()) : AttributesRef::none;
 }
 
 [[gnu::cold, gnu::noinline]] void Interpreter::skip_line(std::string_view kind, std::string_view fault,

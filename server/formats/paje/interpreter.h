@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "common/json_writer.h"
 #include "server/formats/input/input_stream.h"
 #include "server/formats/paje/containers.h"
 #include "server/formats/paje/layout.h"
@@ -52,7 +53,7 @@ class Interpreter {
   std::int64_t unit_factor_;
   int unit_power_ = 0;
   Time time_ = 0;  ///< Of the last line that had one.
-  std::string json_;
+  JsonWriter json_;
 };
 
 }  // namespace rankscope::paje

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "common/text.h"
-
 namespace rankscope::paje {
 namespace {
 
@@ -113,9 +111,7 @@ void Layouts::add_field(std::string_view name) {
       return;
     }
   }
-  std::string key;
-  append_json_string(key, name);
-  open_->extras.push_back({position, key + ':'});
+  open_->extras.push_back({position, std::string(name)});
 }
 
 }  // namespace rankscope::paje

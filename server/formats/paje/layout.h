@@ -41,7 +41,7 @@ struct Layout {
   /// A field that Paje does not define.
   struct Extra {
     std::size_t position;
-    std::string json_key;  ///< With its quotes and colon.
+    std::string name;
   };
 
   std::string event_name;

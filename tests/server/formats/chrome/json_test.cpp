@@ -57,6 +57,8 @@ TEST_CASE("nesting is bounded") {
 
 TEST_CASE("escapes are undone") {
   CHECK(Json{R"("\"\\\/\n\u0041\u00e9\u20ac\ud83d\ude00\ud83d!")"}.string() == "\"\\/\nAé€😀\uFFFD!");
+  CHECK(Json{R"("\ud83d\u0041\ude00\ud83d\ud83d\ude00\u0000\ud83d")"}.string() ==
+        std::string("\uFFFDA\uFFFD\uFFFD😀") + '\0' + "\uFFFD");
 }
 
 TEST_CASE("what writers get wrong is repaired") {
