@@ -14,7 +14,7 @@ namespace rankscope {
 struct JsonWriter::State {
   rapidjson::StringBuffer buffer;
   rapidjson::Writer<rapidjson::StringBuffer> writer{buffer};
-  std::string taken;
+  std::string repaired;
 };
 
 JsonWriter::JsonWriter() : state_(std::make_unique<State>()) {}
@@ -81,10 +81,11 @@ JsonWriter& JsonWriter::number(double value) {
 }
 
 std::string_view JsonWriter::take() {
-  state_->taken = printable_json({state_->buffer.GetString(), state_->buffer.GetSize()});
-  state_->buffer.Clear();
+  std::string_view json(state_->buffer.GetString(), state_->buffer.GetSize());
+  if (!is_printable_ascii(json)) json = state_->repaired = printable_json(json);
+  state_->buffer.Clear();  // It keeps its memory, and the bytes until they are written over.
   if (state_->writer.IsComplete()) state_->writer.Reset(state_->buffer);
-  return state_->taken;
+  return json;
 }
 
 }  // namespace rankscope

@@ -11,13 +11,6 @@
 namespace rankscope {
 namespace {
 
-/// Looks at every byte, which lets the compiler take many at once.
-bool is_printable_ascii(std::string_view text) {
-  unsigned char others = 0;
-  for (const char c : text) others |= static_cast<unsigned char>(c - ' ') > '~' - ' ' ? 1 : 0;
-  return others == 0;
-}
-
 /// The C0 or C1 control character at `place` of valid UTF-8, which then moves to its last byte; or -1.
 int take_control(std::string_view text, std::size_t& place) {
   const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
@@ -33,6 +26,18 @@ std::string_view take_number(std::string_view& text) {
 }
 
 }  // namespace
+
+bool is_printable_ascii(std::string_view text) {
+  const auto is_other = [](char c) { return static_cast<unsigned char>(c - ' ') > '~' - ' '; };
+  constexpr std::size_t kBlock = 16;  // A loop of fixed length becomes vector instructions.
+  if (text.size() < kBlock) return std::ranges::none_of(text, is_other);
+  unsigned char others = 0;
+  for (std::size_t at = 0; at < text.size(); at += kBlock) {
+    const char* block = text.data() + std::min(at, text.size() - kBlock);
+    for (std::size_t i = 0; i < kBlock; ++i) others |= is_other(block[i]) ? 1 : 0;
+  }
+  return others == 0;
+}
 
 std::string to_utf8(std::string_view bytes) {
   if (is_printable_ascii(bytes)) return std::string(bytes);
@@ -51,7 +56,6 @@ std::string to_utf8(std::string_view bytes) {
 }
 
 std::string printable_json(std::string_view json) {
-  if (is_printable_ascii(json)) return std::string(json);
   const std::string valid = to_utf8(json);
   std::string safe;
   for (std::size_t i = 0; i < valid.size(); ++i) {

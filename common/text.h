@@ -6,6 +6,9 @@
 
 namespace rankscope {
 
+/// Whether `text` has only the bytes from space to tilde.
+bool is_printable_ascii(std::string_view text);
+
 /// Valid UTF-8 is unchanged; any other byte is read as Latin-1.
 std::string to_utf8(std::string_view bytes);
 

@@ -31,6 +31,16 @@ TEST_CASE("JSON is taken in pieces, and one document after another") {
   CHECK(json.begin_object().end_object().take() == "{}");
 }
 
+TEST_CASE("a byte that is not printable ASCII is found at any place") {
+  for (std::size_t size = 1; size < 50; ++size) {
+    CHECK(is_printable_ascii(std::string(size, size % 2 == 0 ? ' ' : '~')));
+    for (std::size_t place = 0; place < size; ++place) {
+      for (const char other : {'\x1f', '\x7f', '\xff'})
+        REQUIRE_FALSE(is_printable_ascii(std::string(size, 'a').replace(place, 1, 1, other)));
+    }
+  }
+}
+
 TEST_CASE("each byte that is not part of a UTF-8 character is read as Latin-1") {
   CHECK(to_utf8("aé€😀\U0010ffff") == "aé€😀\U0010ffff");
   CHECK(to_utf8("\xe9t\xe9") == "été");

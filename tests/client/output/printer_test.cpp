@@ -72,6 +72,11 @@ TEST_CASE("JSON has null for what is not a number, and embeds only sound attribu
                                           "\n");
 }
 
+TEST_CASE("attributes that go on after a zero byte are not embedded") {
+  const pb::Table table = TableMaker::list().text("attributes", std::string("{}\0x", 4)).table();
+  CHECK(printed(Format::json, {table}) == "[{\"attributes\":\"{}\\u0000x\"}]\n");
+}
+
 TEST_CASE("CSV quotes, and defuses formulas but not negative numbers") {
   auto list = TableMaker::list();
   for (const char* name : {"f(a, \"b\")", "=1+1", " @x", "a-b"}) list.text("name", name).integer("t", -5);
