@@ -29,6 +29,7 @@ inline constexpr TableSpec kTracks = TableSpec::rows().with({
     {"end_ns", time, kForPrograms},
     {"active_ns", duration},
     {"waiting_ns", duration},
+    {"device", integer, kNullable | kForPrograms},
 });
 
 /// `place` is that of the first track in the selection.

@@ -36,7 +36,7 @@ Connection& Access::connection() {
   return *connection_;
 }
 
-ServedTrace& Access::trace() {
+RemoteTrace& Access::trace() {
   const auto warn = [this](const pb::Warning& warning) {
     if (prints_warnings) status_line().warn(warning.message(), warning.count());
   };

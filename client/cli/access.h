@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "client/cli/options.h"
-#include "client/lib/served_trace.h"
+#include "client/lib/remote_trace.h"
 
 namespace rankscope::client {
 
@@ -15,7 +15,7 @@ class Access {
   void declare(Options& options);
 
   Connection& connection();
-  ServedTrace& trace();
+  RemoteTrace& trace();
   /// The paths of the trace as its server names them, unless that is reached through ssh.
   Words local_sources();
 
@@ -28,7 +28,7 @@ class Access {
   void pass_to_server(Options& options, const std::string& name, std::string value_name, std::string help);
 
   std::optional<Connection> connection_;
-  std::optional<ServedTrace> trace_;
+  std::optional<RemoteTrace> trace_;
 };
 
 }  // namespace rankscope::client

@@ -18,7 +18,7 @@ class Invocation {
   Invocation(Access& to_source, Output& results) : access(to_source), out(results) {}
 
   /// These connect, if that has not happened yet.
-  ServedTrace& trace() { return access.trace(); }
+  RemoteTrace& trace() { return access.trace(); }
   const pb::Info& info() { return trace().info(); }
 
   /// Prints the tables that `produce` hands to its argument, in the user's format and up to the limit.

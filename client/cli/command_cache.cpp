@@ -42,8 +42,8 @@ class CacheCommand : public Command {
     Words arguments = access.launch.server_options;
     arguments.emplace_back(clears_ ? "--clear-caches" : "--list-caches");
     if (access.source.empty()) return arguments;
-    const Source source = parse_source(access.source);
-    if (source.kind != Source::Kind::traces || !source.machine.empty()) {
+    const TraceAddress source = parse_source(access.source);
+    if (source.kind != TraceAddress::Kind::traces || !source.machine.empty()) {
       fail(ErrorCode::bad_request, "cache takes paths on this machine; run it where the trace lies");
     }
     for (const std::string& trace : source.names) arguments.push_back(as_operand(trace));

@@ -36,7 +36,8 @@ pb::Info baseline_info(Connection& connection) {
     if (reply.has_info()) info = reply.info();
   });
   for (const pb::Warning& warning : info.warnings())
-    status_line().warn("in the base, " + warning.message(), warning.count());
+    if (warning.severity() != pb::Warning::NOTE)
+      status_line().warn("in the base, " + warning.message(), warning.count());
   return info;
 }
 
@@ -108,8 +109,8 @@ class CompareCommand : public Command {
   }
 
   static bool is_local_trace(const Words& words) {
-    const Source source = parse_source(words);
-    return source.kind == Source::Kind::traces && source.machine.empty();
+    const TraceAddress source = parse_source(words);
+    return source.kind == TraceAddress::Kind::traces && source.machine.empty();
   }
 
   void set_base_scope(pb::CompareRequest& query, const pb::Info& info) {
@@ -125,9 +126,9 @@ class CompareCommand : public Command {
     Access base;
     base.source = base_source_;
     base.compression = new_run.compression;
-    if (parse_source(base.source).kind == Source::Kind::traces) {
+    if (parse_source(base.source).kind == TraceAddress::Kind::traces) {
       base.launch = new_run.launch;
-      if (parse_source(new_run.source).kind != Source::Kind::traces)
+      if (parse_source(new_run.source).kind != TraceAddress::Kind::traces)
         new_run.launch = {.remote_command = base.launch.remote_command};
     }
     base.launch.remote_command = new_run.launch.remote_command;

@@ -97,7 +97,7 @@ class FrameCommand : public Command {
   }
 
   void run(Invocation& invocation) override {
-    ServedTrace& trace = invocation.trace();
+    RemoteTrace& trace = invocation.trace();
     pb::FrameRequest query;
     query.set_columns(columns_);
     query.set_rows(rows_);

@@ -64,7 +64,7 @@ class ImportCommand : public InfoCommand {
   }
 
   void run(Invocation& invocation) override {
-    if (parse_source(invocation.access.source).kind != Source::Kind::traces) {
+    if (parse_source(invocation.access.source).kind != TraceAddress::Kind::traces) {
       fail(ErrorCode::bad_request, "import takes a trace, not a running server; name the trace's path");
     }
     if (store_.empty()) fail(ErrorCode::bad_request, "--output is empty; name the folder to make");

@@ -12,7 +12,7 @@ namespace {
 /// Rows beyond these are too thin to have a label each, so only some are asked about.
 constexpr std::size_t kMostLabels = 4096;
 
-std::map<std::uint32_t, TrackLabel> fetch_labels(ServedTrace& trace, const Frame& frame) {
+std::map<std::uint32_t, TrackLabel> fetch_labels(RemoteTrace& trace, const Frame& frame) {
   pb::Request request;
   pb::Selection& selection = *request.mutable_tracks()->mutable_selection();
   for (std::size_t row = 0; row < frame.rows().size(); row += frame.rows().size() / kMostLabels + 1) {
@@ -34,7 +34,7 @@ std::map<std::uint32_t, TrackLabel> fetch_labels(ServedTrace& trace, const Frame
 }
 
 /// None if there are more than `most`.
-std::vector<Arrow> fetch_arrows(ServedTrace& trace, const pb::FrameRequest& frame, std::uint32_t most) {
+std::vector<Arrow> fetch_arrows(RemoteTrace& trace, const pb::FrameRequest& frame, std::uint32_t most) {
   pb::Request request;
   pb::MessagesRequest& query = *request.mutable_messages();
   *query.mutable_window() = frame.window();
@@ -58,7 +58,7 @@ std::vector<Arrow> fetch_arrows(ServedTrace& trace, const pb::FrameRequest& fram
   return arrows;
 }
 
-std::vector<PathPiece> fetch_path(ServedTrace& trace, const pb::FrameRequest& frame) {
+std::vector<PathPiece> fetch_path(RemoteTrace& trace, const pb::FrameRequest& frame) {
   constexpr std::uint32_t kPixelsPerPiece = 4;
   pb::Request request;
   pb::CriticalPathRequest& query = *request.mutable_critical_path();
@@ -125,7 +125,7 @@ class RenderCommand : public Command {
     *query.mutable_selection() = scope_.selection();
     query.set_columns(picture_.page().width);
     query.set_rows(most_timeline_rows(picture_.page()));
-    ServedTrace& trace = invocation.trace();
+    RemoteTrace& trace = invocation.trace();
     const Frame& frame = trace.frame(query);
     if (frame.rows().empty() && info.tracks() > 0) {
       fail(ErrorCode::bad_request, "no track is selected; `rankscope tracks` lists the {} that there are",

@@ -100,8 +100,9 @@ class BridgeCommand : public Command {
   void run(Invocation& invocation) override {
     Access& access = invocation.access;
     if (!store_.empty()) access.launch.server_options.push_back("--output=" + store_);
-    const Source source =
-        file_.empty() ? parse_source(access.source) : Source{Source::Kind::connection_file, "", {file_}};
+    const TraceAddress source = file_.empty()
+                                    ? parse_source(access.source)
+                                    : TraceAddress{TraceAddress::Kind::connection_file, "", {file_}};
     bridge_standard_streams([&] { return open_link(source, access.launch); });
   }
 

@@ -6,7 +6,7 @@ namespace {
 class StopCommand : public Command {
  public:
   void run(Invocation& invocation) override {
-    if (parse_source(invocation.access.source).kind == Source::Kind::traces) {
+    if (parse_source(invocation.access.source).kind == TraceAddress::Kind::traces) {
       fail(ErrorCode::bad_request, "stop takes a running server, not a trace; name it as @FILE or HOST:PORT");
     }
     pb::Request request;

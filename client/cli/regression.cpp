@@ -15,13 +15,12 @@ bool is_one_of(std::string_view kind, std::initializer_list<std::string_view> ki
 }
 
 /// Whether a warning says that events of a run were lost. Some do only beside the `other` run.
-bool tells_of_loss(const std::string& kind, const pb::Info& run, const pb::Info& other) {
-  if (kind == "damaged_index") return false;  // It has been made again.
-  if (kind.starts_with("cut_") || kind.starts_with("damaged_") ||
-      is_one_of(kind, {"unreadable_file", "missing_events"}))
-    return true;
+bool tells_of_loss(const pb::Warning& found, const pb::Info& run, const pb::Info& other) {
+  const std::string& kind = found.kind();
   // A rank's file that is cut before its first event passes for a stray file, or one without events.
-  if (is_one_of(kind, {"skipped_file", "no_events"})) return run.processes() < other.processes();
+  if (is_one_of(kind, {"skipped_file", "no_events", "missing_ranks", "lone_rank"}))
+    return run.processes() < other.processes();
+  if (found.severity() == pb::Warning::LOSS) return true;
   // A file that is cut between two records leaves only open calls. But some tracers always do.
   return is_one_of(kind, {"unclosed_slot", "unclosed_state", "unended_state"}) &&
          run.end_ns() - run.begin_ns() < other.end_ns() - other.begin_ns() &&
@@ -31,7 +30,7 @@ bool tells_of_loss(const std::string& kind, const pb::Info& run, const pb::Info&
 
 void require_whole(std::string_view side, const pb::Info& run, const pb::Info& other) {
   for (const pb::Warning& warning : run.warnings()) {
-    if (tells_of_loss(warning.kind(), run, other))
+    if (tells_of_loss(warning, run, other))
       fail(ErrorCode::corrupt, "--fail-above cannot judge, since a part of the {} is missing: {}", side,
            warning.message());
   }

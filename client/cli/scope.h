@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "client/cli/options.h"
-#include "client/lib/served_trace.h"
+#include "client/lib/remote_trace.h"
 #include "common/time.h"
 
 namespace rankscope::client {

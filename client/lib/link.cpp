@@ -101,7 +101,7 @@ Link link_through(Program program, const std::string& machine, const std::string
   return {std::move(stream)};
 }
 
-Link link_to_private_server(const Source& source, const Launch& launch) {
+Link link_to_private_server(const TraceAddress& source, const Launch& launch) {
   const TemporaryFolder folder;
   const auto file = folder.path() / "connection.json";
   auto server = std::make_unique<Child>(private_server_program(source, launch, file));
@@ -119,8 +119,8 @@ Link link_to_private_server(const Source& source, const Launch& launch) {
   }
 }
 
-Endpoint find_endpoint(const Source& source) {
-  if (source.kind == Source::Kind::connection_file) return read_connection_file(source.names[0]);
+Endpoint find_endpoint(const TraceAddress& source) {
+  if (source.kind == TraceAddress::Kind::connection_file) return read_connection_file(source.names[0]);
   Endpoint endpoint = parse_address(source.names[0]).value();
   endpoint.token = environment("RANKSCOPE_TOKEN");
   endpoint.certificate_sha256 = environment("RANKSCOPE_CERTIFICATE_SHA256");
@@ -133,12 +133,12 @@ Endpoint find_endpoint(const Source& source) {
   return endpoint;
 }
 
-void check_launch(const Source& source, const Launch& launch) {
+void check_launch(const TraceAddress& source, const Launch& launch) {
   if (launch.ranks > 0 && !launch.launcher.empty()) {
     fail(ErrorCode::bad_request,
          "-n and --launcher exclude each other; give the launcher the number of ranks");
   }
-  if (source.kind == Source::Kind::traces) return;
+  if (source.kind == TraceAddress::Kind::traces) return;
   std::string option = launch.ranks > 0 ? "-n" : launch.launcher.empty() ? "" : "--launcher";
   for (const std::string& word : launch.server_options) option = word.substr(0, word.find('='));
   if (!option.empty()) {
@@ -149,11 +149,11 @@ void check_launch(const Source& source, const Launch& launch) {
 
 }  // namespace
 
-Link open_link(const Source& source, const Launch& launch) {
+Link open_link(const TraceAddress& source, const Launch& launch) {
   check_launch(source, launch);
   // The far side tells of its own wait. Ours would overwrite the prompts of ssh.
   if (!source.machine.empty()) return link_through(ssh_program(source, launch), source.machine, "");
-  if (source.kind != Source::Kind::traces) {
+  if (source.kind != TraceAddress::Kind::traces) {
     const Endpoint endpoint = find_endpoint(source);
     return {dial(endpoint), endpoint};
   }

@@ -3,8 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "client/lib/source.h"
 #include "client/lib/stream.h"
+#include "client/lib/trace_address.h"
 
 namespace rankscope::client {
 
@@ -16,7 +16,7 @@ struct Link {
 };
 
 /// Starts what has to be started, through ssh or a launcher if need be, and waits until it is up.
-Link open_link(const Source& source, const Launch& launch);
+Link open_link(const TraceAddress& source, const Launch& launch);
 
 /// Runs `rankscope-server` with these arguments to its end, and returns what it printed.
 std::string run_server_tool(const Words& arguments);

@@ -11,7 +11,7 @@ namespace {
 
 void append_words(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
-void append_server(Words& words, const Source& source, const Launch& launch) {
+void append_server(Words& words, const TraceAddress& source, const Launch& launch) {
   words.push_back(find_own_program("rankscope-server"));
   for (const std::string& trace : source.names) words.push_back(as_operand(trace));
   append_words(words, launch.server_options);
@@ -44,7 +44,7 @@ std::string remote_client(std::string command) {
 
 }  // namespace
 
-Program private_server_program(const Source& source, const Launch& launch,
+Program private_server_program(const TraceAddress& source, const Launch& launch,
                                const std::filesystem::path& connection_file) {
   Program program;
   if (launch.ranks > 0) program = {{"mpirun", "-n", std::to_string(launch.ranks)}, open_mpi_settings()};
@@ -55,7 +55,7 @@ Program private_server_program(const Source& source, const Launch& launch,
   return program;
 }
 
-Program launcher_program(const Source& source, const Launch& launch) {
+Program launcher_program(const TraceAddress& source, const Launch& launch) {
   // Otherwise srun copies the input to every rank, and lets the others wait for one that has died.
   Program program{split_words(launch.launcher),
                   {"SLURM_STDINMODE=0", "SLURM_KILL_BAD_EXIT=1", "OMPI_MCA_orte_execute_quiet=1"}};
@@ -64,12 +64,12 @@ Program launcher_program(const Source& source, const Launch& launch) {
   return program;
 }
 
-Program ssh_program(const Source& source, const Launch& launch) {
+Program ssh_program(const TraceAddress& source, const Launch& launch) {
   std::string command = remote_client(launch.remote_command) + " bridge";
   for (const std::string& name : source.names) {
     // A relative path with a colon must not look like one more machine.
     const bool anchored = name.starts_with('/') || name.starts_with('~');
-    command += source.kind == Source::Kind::connection_file ? " --join " : " ";
+    command += source.kind == TraceAddress::Kind::connection_file ? " --join " : " ";
     command += quote_path(anchored ? name : "./" + name);
   }
   Words options = launch.server_options;

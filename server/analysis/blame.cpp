@@ -1,6 +1,6 @@
 #include "server/analysis/blame.h"
 
-#include "server/analysis/call_kinds.h"
+#include "server/analysis/meetings.h"
 #include "server/analysis/subject.h"
 
 namespace rankscope {
@@ -25,7 +25,6 @@ struct Contrast {
 std::vector<Contrast> contrasts_of(const Trace& trace, std::span<const ContextTotal> own,
                                    std::span<const ContextTotal> usual) {
   const CallTree& tree = trace.tree();
-  const CallKinds& kinds = CallKinds::of(trace);
   Contrast unrecorded;
   Times own_work;
   Times usual_work;
@@ -51,8 +50,8 @@ std::vector<Contrast> contrasts_of(const Trace& trace, std::span<const ContextTo
   for (std::size_t i = 0; i < owns.size(); ++i) {
     const ContextId context = owns[i].id;
     const bool is_frame =
-        kinds.communicates(context) || (share_of(owns[i].inclusive, own_total) > kFrameShare &&
-                                        share_of(usuals[i].inclusive, usual_total) > kFrameShare);
+        trace.tree().communicates(context) || (share_of(owns[i].inclusive, own_total) > kFrameShare &&
+                                               share_of(usuals[i].inclusive, usual_total) > kFrameShare);
     if (!is_frame && tree.recursive(context)) continue;
     const auto time = is_frame ? &ProfileEntry::exclusive : &ProfileEntry::inclusive;
     contrasts.push_back({{tree.function(context), !is_frame}, context, owns[i].*time, usuals[i].*time});

@@ -11,7 +11,6 @@ class Investigator {
  public:
   explicit Investigator(const Trace& trace)
       : trace_(trace),
-        kinds_(CallKinds::of(trace)),
         reader_(TrackReader::of(trace)),
         totals_(thread_scratch<TotalsAccumulator>(trace, trace.tree().size())) {
     totals_.take();  // Not empty if its last use was cancelled.
@@ -22,13 +21,13 @@ class Investigator {
     const Times own = times_of(wait.culprit, stretch);
     const Times usual = times_of(wait.waiter, {met, wait.time.begin});
     Cause cause{wait.culprit, kNone, wait.function, wait.kind};
-    cause.inherited =
-        2 * (remote_time(own) - remote_time(usual)) > wait.time.length() && !is_servant(trace_, wait.culprit);
+    cause.inherited = 2 * (remote_time(own) - remote_time(usual)) > wait.time.length() &&
+                      !is_helper_track(trace_, wait.culprit);
     if (cause.inherited) return cause;
 
     Excess greatest = greatest_excess(own, usual);
     if (2 * greatest.time < wait.time.length()) ask_siblings(wait, stretch, greatest, cause.track);
-    if (!kinds_.is_step(greatest.work.function)) cause.function = greatest.work.function;
+    if (trace_.role(greatest.work.function) != Role::step) cause.function = greatest.work.function;
     return cause;
   }
 
@@ -71,12 +70,11 @@ class Investigator {
 
   Time remote_time(const Times& times) const {
     Time sum = 0;
-    for (const ContextTotal& total : times) sum += kinds_.is_remote(total.context) ? total.time : 0;
+    for (const ContextTotal& total : times) sum += is_remote(trace_.tree(), total.context) ? total.time : 0;
     return sum;
   }
 
   const Trace& trace_;
-  const CallKinds& kinds_;
   TrackReader& reader_;
   TotalsAccumulator& totals_;
 };
@@ -115,7 +113,7 @@ class ShardCauses {
   void add_message(const Message& message, const std::optional<Wait>& wait) {
     if (message.to.time < message.from.time) {
       ++causes_.backward_messages;
-      causes_.doubts.add({.backward = message.from.time - message.to.time});
+      causes_.violations.add({.backward = message.from.time - message.to.time});
     }
     const Time met = contacts_.before(message);
     if (const auto counted = wait ? counted_part(*wait) : std::nullopt)
@@ -123,9 +121,9 @@ class ShardCauses {
   }
 
   /// One member stands for all that wait: the median one.
-  void add_collective(std::span<const Wait> waits, Doubts doubts) {
-    causes_.backward_collectives += doubts.backward > 0 ? 1 : 0;
-    causes_.doubts.add(doubts);
+  void add_collective(std::span<const Wait> waits, ClockViolations violations) {
+    causes_.backward_collectives += violations.backward > 0 ? 1 : 0;
+    causes_.violations.add(violations);
     counted_.clear();
     Time lost = 0;
     for (const Wait& wait : waits) {
@@ -193,7 +191,7 @@ void Causes::merge(Causes&& more) {
   for (const auto& [cause, charge] : more.charges) charges[cause].add(charge);
   backward_messages += more.backward_messages;
   backward_collectives += more.backward_collectives;
-  doubts.add(more.doubts);
+  violations.add(more.violations);
 }
 
 Causes find_causes(Query& query, const Subject& subject) {

@@ -40,10 +40,10 @@ struct Causes {
   std::map<Cause, Charge> charges;
   std::uint64_t backward_messages = 0;
   std::uint64_t backward_collectives = 0;
-  Doubts doubts;
+  ClockViolations violations;
 
   void merge(Causes&& more);
-  auto fields() { return std::tie(charges, backward_messages, backward_collectives, doubts); }
+  auto fields() { return std::tie(charges, backward_messages, backward_collectives, violations); }
 };
 
 /// Charges each wait of the subject's tracks to the work that made its culprit late.

@@ -5,7 +5,7 @@
 #include "server/analysis/blame.h"
 #include "server/analysis/path_walk.h"
 #include "server/analysis/track_reader.h"
-#include "server/model/categories.h"
+#include "server/model/roles.h"
 #include "server/query/columns.h"
 #include "server/query/table_writer.h"
 

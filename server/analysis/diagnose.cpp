@@ -6,6 +6,7 @@
 #include "server/analysis/iteration_marks.h"
 #include "server/analysis/stalls.h"
 #include "server/analysis/thresholds.h"
+#include "server/model/warning_kinds.h"
 #include "server/query/table_writer.h"
 #include "server/store/track_slots.h"
 
@@ -35,10 +36,11 @@ Diagnosis examine(Query& query, const Subject& subject, const std::vector<TrackI
   diagnosis.backward_collectives = causes.backward_collectives;
   double waited = 0;
   for (const auto& [cause, charge] : causes.charges) waited += static_cast<double>(charge.lost);
-  const auto shifted = static_cast<double>(causes.doubts.shifted);
+  const auto shifted = static_cast<double>(causes.violations.shifted);
   diagnosis.members_shifted = shifted > std::max(waited, threshold::kShare * diagnosis.efficiency.capacity());
-  diagnosis.uses_waits = may_use_waits && !diagnosis.members_shifted &&
-                         static_cast<double>(causes.doubts.backward) <= threshold::kContradiction * waited;
+  diagnosis.uses_waits =
+      may_use_waits && !diagnosis.members_shifted &&
+      static_cast<double>(causes.violations.backward) <= threshold::kContradiction * waited;
   if (!diagnosis.uses_waits) causes.charges.clear();
   diagnosis.findings = weigh_evidence(query.trace(), causes,
                                       find_imbalances(query, subject, loads, diagnosis.efficiency.runtime),
@@ -138,6 +140,11 @@ std::vector<std::string> notes_on(const Trace& trace, const Diagnosis& diagnosis
     notes.push_back(fmt::format("The trace records no {}collectives, so {} estimated from times alone.",
                                 trace.manifest().counts.messages == 0 ? "messages or " : "",
                                 trace.manifest().counts.messages == 0 ? "losses are" : "waiting in them is"));
+  }
+  for (const Warning& warning : trace.manifest().warnings) {
+    const Severity severity = WarningKind::stored(warning.kind).severity();
+    if (severity == Severity::loss || severity == Severity::unpaired)
+      notes.push_back(fmt::format("The cause may lie in what the trace lacks: {}.", warning.message));
   }
   if (diagnosis.efficiency.processes == 0) notes.emplace_back("Nothing runs in this window and selection.");
   return notes;

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "common/ascii.h"
-#include "server/analysis/call_kinds.h"
+#include "server/analysis/meetings.h"
 #include "server/analysis/thresholds.h"
 
 namespace rankscope {
@@ -79,7 +79,7 @@ const Fold<Subject, ByPlace<Times>> kPeerTimes("peer times", [](const Trace& tra
   for (const Item peer : peers) times.add(peer, peer_times(trace, subject, peer.id, worker));
 });
 
-struct Yardstick {
+struct Baseline {
   Subject subject;
   Times usual;
   Time least_excess = 0;
@@ -104,14 +104,14 @@ struct Survey {
   auto fields() { return std::tie(suspects, sum); }
 };
 
-const Fold<Yardstick, Survey> kSurvey("survey", [](const Trace& trace, const Yardstick& yardstick,
-                                                   std::span<const Item> peers, Survey& survey,
-                                                   Worker& worker) {
+const Fold<Baseline, Survey> kSurvey("survey", [](const Trace& trace, const Baseline& baseline,
+                                                  std::span<const Item> peers, Survey& survey,
+                                                  Worker& worker) {
   for (const Item peer : peers) {
-    const Times times = peer_times(trace, yardstick.subject, peer.id, worker);
+    const Times times = peer_times(trace, baseline.subject, peer.id, worker);
     survey.sum = merge_totals(survey.sum, times);
-    for (const Excess& excess : blame(trace, times, yardstick.usual, kFunctionsPerPeer)) {
-      if (excess.time >= yardstick.least_excess && !CallKinds::of(trace).is_step(excess.work.function))
+    for (const Excess& excess : blame(trace, times, baseline.usual, kFunctionsPerPeer)) {
+      if (excess.time >= baseline.least_excess && trace.role(excess.work.function) != Role::step)
         survey.suspects.push_back({excess.work, time_in(trace.tree(), times, excess.work), peer.id});
     }
   }

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "proto/scope.pb.h"
-#include "server/analysis/call_kinds.h"
+#include "server/analysis/meetings.h"
 #include "server/store/track_slots.h"
 
 namespace rankscope {
@@ -51,14 +51,12 @@ FunctionId recurring_function(const Trace& trace, TrackId track) {
 }  // namespace
 
 std::optional<FunctionSet> recognise_iterations(Query& query, TrackId track) {
-  pb::Pattern pattern;
-  pattern.set_text(fmt::format("^{}", kProfilerStep));
-  pattern.set_syntax(pb::Pattern::REGEX);
-  FunctionSet steps(query.trace(), pattern, query.executor());
-  if (!steps.is_empty()) return steps;
+  std::vector<FunctionId> steps = all_below(query.trace().functions().size());
+  std::erase_if(steps, [&](FunctionId function) { return query.trace().role(function) != Role::step; });
+  if (!steps.empty()) return FunctionSet(steps);
   const FunctionId function = recurring_function(query.trace(), track);
   if (function == kNone) return std::nullopt;
-  return FunctionSet(function);
+  return FunctionSet({&function, 1});
 }
 
 IterationCursor::IterationCursor(const Trace& trace, TrackId track, std::span<const std::uint8_t> marks,
@@ -93,11 +91,10 @@ std::string iteration_at(Query& query, TrackId track, Time time) {
     if (iteration->time.begin > time) break;
     if (!iteration->time.contains(time)) continue;
     const std::string_view name = trace.function_name(iteration->function);
-    const CallKinds& kinds = CallKinds::of(trace);
-    if (kinds.is_step(iteration->function)) return std::string(name);
+    if (trace.role(iteration->function) == Role::step) return std::string(name);
     // Numbers would mislead for samples, which join successive calls, and for what is only a part of each
     // step.
-    const bool is_whole = kinds.communicates(iteration->context) || !kinds.communicates(kIdle);
+    const bool is_whole = trace.tree().communicates(iteration->context) || !trace.tree().communicates(kIdle);
     return is_whole && trace.track(track).sampled == 0 ? fmt::format("iteration {} of `{}`", number, name)
                                                        : "";
   }

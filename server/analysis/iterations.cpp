@@ -189,8 +189,10 @@ class IterationsAnswer {
     if (tracks_.empty()) return {};
     const std::vector<std::uint8_t> marks = plan_.functions.contexts_under(trace_.tree());
     const auto first = IterationCursor(trace_, tracks_.front(), marks, plan_.bookmarks.front().step).next();
-    const std::string_view name = trace_.function_name(first.value_or(Iteration()).function);
-    return std::string(name.starts_with(kProfilerStep) ? "ProfilerStep#N" : name);
+    const FunctionId function = first.value_or(Iteration()).function;
+    const std::string name(trace_.function_name(function));
+    const std::size_t number = name.find_last_not_of("0123456789") + 1;
+    return trace_.role(function) == Role::step && number < name.size() ? name.substr(0, number) + "N" : name;
   }
 
   /// For each iteration from `first` to before `end`, the processes that have it.

@@ -1,6 +1,6 @@
 #include "server/analysis/loads.h"
 
-#include "server/analysis/call_kinds.h"
+#include "server/analysis/meetings.h"
 
 namespace rankscope {
 namespace {
@@ -10,7 +10,7 @@ ContextId role_of(const Trace& trace, const Times& times) {
   const CallTree& tree = trace.tree();
   ProfileEntry role;
   for (const ProfileEntry& entry : context_profile(tree, times)) {
-    const bool made_up = trace.function_name(tree.function(entry.id)).starts_with('<');
+    const bool made_up = trace.role(tree.function(entry.id)) == Role::annotation;
     if (!made_up && !tree.waiting(entry.id) && entry.inclusive > role.inclusive) role = entry;
   }
   return role.id;
@@ -19,14 +19,16 @@ ContextId role_of(const Trace& trace, const Times& times) {
 const Fold<TimeScope, ByPlace<Load>> kLoads("loads", [](const Trace& trace, const TimeScope& scope,
                                                         std::span<const Item> tracks, ByPlace<Load>& loads,
                                                         Worker& worker) {
-  const CallKinds& kinds = CallKinds::of(trace);
   for (const Item track : tracks) {
     const Times times = times_in_scope(trace, track.id, scope, worker);
     Load load{track.id};
     if (trace.track(track.id).kind() == TrackKind::thread) load.role = role_of(trace, times);
     for (const ContextTotal& total : times) {
-      const bool waits =
-          trace.tree().waiting(total.context) || kinds.is_step(trace.tree().function(total.context));
+      if (trace.track(track.id).side() == Side::gpu &&
+          !is_gpu_work(trace.tree().role(total.context, Side::gpu)))
+        continue;
+      const bool waits = trace.tree().waiting(total.context) ||
+                         trace.role(trace.tree().function(total.context)) == Role::step;
       (waits ? load.waiting : load.useful) += total.time;
     }
     loads.add(track, load);

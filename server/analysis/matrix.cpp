@@ -78,7 +78,13 @@ const Fold<MatrixPlan, Matrix> kMatrix("matrix", [](const Trace& trace, const Ma
     matrix.cells[plan.bin_of(from.process) * kMostMatrixBins + plan.bin_of(to.process)].add(traffic);
     matrix.sizes[std::bit_width(message.bytes)].add(traffic);
   };
-  for (const Item shard : shards) scan_message_waits(trace, shard.id, window, worker, add);
+  for (const Item shard : shards) {
+    if (shard.id < trace.messages().size()) scan_message_waits(trace, shard.id, window, worker, add);
+    if (shard.id >= trace.unreceived_sends().size()) continue;
+    for_each_record(trace.unreceived_sends()[shard.id], window, worker, [&](const Message& send) {
+      if (window.contains(send.from.time)) add(send, std::nullopt);
+    });
+  }
 });
 
 MatrixPlan plan_matrix(Query& query, const pb::MatrixRequest& request) {
@@ -134,8 +140,10 @@ void write_sizes(Query& query, std::span<const Traffic> sizes) {
 
 void answer(Query& query, const pb::MatrixRequest& request) {
   const MatrixPlan plan = plan_matrix(query, request);
-  const Matrix matrix =
-      kMatrix.run(query, plan, all_below(query.trace().messages().size()), "counting messages");
+  const Matrix matrix = kMatrix.run(
+      query, plan,
+      all_below(std::max(query.trace().messages().size(), query.trace().unreceived_sends().size())),
+      "counting messages");
   Traffic all;
   for (const Traffic& traffic : matrix.sizes) all.add(traffic);
   TableWriter record(query, tables::matrix::kRecord);

@@ -20,13 +20,14 @@ struct StateCount {
 }  // namespace
 
 OverlapMeter::OverlapMeter(const Trace& trace, TrackId leader, const PlaceFilter& places)
-    : tree_(trace.tree()), kinds_(CallKinds::of(trace)) {
+    : tree_(trace.tree()) {
   const auto is_stream = [&](TrackId track) {
-    return trace.track(track).kind() == TrackKind::gpu && places(kNone, track);
+    return trace.track(track).side() == Side::gpu && places(kNone, track);
   };
   const bool has_streams = std::ranges::any_of(sibling_tracks(trace, leader), is_stream);
   for (const TrackId track : sibling_tracks(trace, leader)) {
-    if (!places(kNone, track) || trace.track(track).kind() == TrackKind::other) continue;
+    if (!places(kNone, track) || (trace.track(track).kind() == TrackKind::other && !is_stream(track)))
+      continue;
     Lane& lane = lanes_.emplace_back(trace, track);
     lane.when_working = (track == leader || is_stream(track) ? kBusy : 0) |
                         (has_streams == is_stream(track) ? kComputing : 0);
@@ -36,9 +37,11 @@ OverlapMeter::OverlapMeter(const Trace& trace, TrackId leader, const PlaceFilter
 void OverlapMeter::add_changes(Lane& lane, Interval window) {
   unsigned states = 0;
   const auto enter = [&](Time time, ContextId context) {
-    const bool works =
-        context != kIdle && !tree_.waiting(context) && !kinds_.is_step(tree_.function(context));
-    const unsigned next = kinds_.is_remote(context) ? kCommunicating : works ? lane.when_working : 0;
+    const Role role = tree_.role(context, lane.side);
+    const bool works = lane.side == Side::gpu
+                           ? is_gpu_work(role)
+                           : !tree_.waiting(context) && role != Role::step && role != Role::annotation;
+    const unsigned next = involves_other_processes(role) ? kCommunicating : works ? lane.when_working : 0;
     if (next != states) changes_.push_back({time, std::exchange(states, next), next});
   };
   const auto earlier = static_cast<std::ptrdiff_t>(changes_.size());

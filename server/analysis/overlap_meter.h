@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "server/analysis/call_kinds.h"
+#include "server/analysis/meetings.h"
 #include "server/analysis/subject.h"
 
 namespace rankscope {
@@ -23,10 +23,12 @@ class OverlapMeter {
 
  private:
   struct Lane {
-    Lane(const Trace& trace, TrackId track) : steps(trace.steps(track)), cursor(steps) {}
+    Lane(const Trace& trace, TrackId track)
+        : steps(trace.steps(track)), cursor(steps), side(trace.track(track).side()) {}
 
     StepSource steps;
     StepCursor cursor;
+    Side side;
     unsigned when_working = 0;  ///< States.
   };
   /// A lane goes from some states to others.
@@ -38,7 +40,6 @@ class OverlapMeter {
   void add_changes(Lane& lane, Interval window);
 
   const CallTree& tree_;
-  const CallKinds& kinds_;
   std::deque<Lane> lanes_;
   std::vector<Change> changes_;
 };

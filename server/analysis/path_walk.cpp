@@ -43,7 +43,7 @@ struct Hops {
 };
 
 TrackId path_track(const Trace& trace, TrackId track) {
-  return is_servant(trace, track) ? sibling_tracks(trace, track).front() : track;
+  return is_helper_track(trace, track) ? sibling_tracks(trace, track).front() : track;
 }
 
 const Fold<Subject, Hops> kHops("hops", [](const Trace& trace, const Subject& subject,
@@ -57,15 +57,14 @@ const Fold<Subject, Hops> kHops("hops", [](const Trace& trace, const Subject& su
   for (const Item shard : shards) {
     if (shard.id >= trace.messages().size()) {
       scan_collective_waits(trace, shard.id - trace.messages().size(), slice, worker,
-                            [&](std::span<const Wait> waits, Doubts) {
+                            [&](std::span<const Wait> waits, ClockViolations) {
                               for (const Wait& wait : waits) add(wait, wait.time.end);
                             });
       continue;
     }
-    const CallKinds& kinds = CallKinds::of(trace);
     for_each_record(trace.messages()[shard.id], slice, worker, [&](const Message& message) {
       // A hop lies within its message, so that the slice which holds it also reads the message.
-      if (const auto wait = wait_for(message, kinds))
+      if (const auto wait = wait_for(message, trace))
         add(*wait, std::clamp(wait->time.end, message.extent().begin, message.extent().end));
     });
   }

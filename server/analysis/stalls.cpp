@@ -1,6 +1,6 @@
 #include "server/analysis/stalls.h"
 
-#include "server/analysis/call_kinds.h"
+#include "server/analysis/meetings.h"
 #include "server/analysis/track_reader.h"
 
 namespace rankscope {
@@ -21,10 +21,11 @@ bool is_longer(Interval a, Interval b) {
 /// Longest first.
 std::vector<Interval> longest_waits(const Trace& trace, TrackId track, const Subject& subject,
                                     const Worker& worker) {
-  const CallKinds& kinds = CallKinds::of(trace);
   const SubjectFilter counts(trace, subject);
   const bool is_main = trace.track(track).kind() == TrackKind::main;
-  const auto waits = [&](ContextId at) { return is_main ? trace.tree().waiting(at) : kinds.is_remote(at); };
+  const auto waits = [&](ContextId at) {
+    return is_main ? trace.tree().waiting(at) : is_remote(trace.tree(), at);
+  };
   std::vector<Interval> longest;
   const auto note = [&](Interval wait) {
     if (longest.size() > kMostStalls && !is_longer(wait, longest.back())) return;

@@ -24,7 +24,7 @@ Interval lived_window(const Trace& trace, std::span<const TrackId> tracks, Inter
   return lived.value_or(Interval{instant, instant});
 }
 
-bool is_servant(const Trace& trace, TrackId track) {
+bool is_helper_track(const Trace& trace, TrackId track) {
   const TrackKind kind = trace.track(track).kind();
   const TrackLayout& layout = trace.layout(track);
   return kind == TrackKind::thread ? layout.active - layout.waiting <= layout.active / 100

@@ -35,7 +35,7 @@ Interval lived_window(const Trace& trace, std::span<const TrackId> tracks, Inter
 
 /// Whether a track only carries out what other tracks of its process ask for: a GPU stream, or a thread that
 /// does next to nothing but communicate, like those of gloo.
-bool is_servant(const Trace& trace, TrackId track);
+bool is_helper_track(const Trace& trace, TrackId track);
 
 /// The selected tracks that are threads or streams, by number.
 std::vector<TrackId> executing_tracks(const Query& query, const pb::Selection& selection);

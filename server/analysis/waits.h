@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "server/analysis/call_kinds.h"
-#include "server/model/job.h"
+#include "server/analysis/meetings.h"
+#include "server/base/job.h"
 #include "server/store/totals.h"
 
 /// The times at which one track waited for another, found in messages and collectives.
@@ -24,27 +24,27 @@ struct Wait {
 };
 
 /// The wait that a message ends, from the begin of the waiting call.
-std::optional<Wait> wait_for(const Message& message, const CallKinds& kinds);
+std::optional<Wait> wait_for(const Message& message, const Trace& trace);
 
 /// Finds the waits for the messages of one shard, which it must be given in their order.
 class MessageWaits {
  public:
-  explicit MessageWaits(const Trace& trace) : kinds_(CallKinds::of(trace)) {}
+  explicit MessageWaits(const Trace& trace) : trace_(trace) {}
 
   /// A call that awaits several messages waits for each from when the one before was sent.
   std::optional<Wait> of(const Message& message);
 
  private:
-  const CallKinds& kinds_;
+  const Trace& trace_;
   std::unordered_map<TrackId, Time> charged_until_;
 };
 
 /// Signs that clocks disagree.
-struct Doubts {
+struct ClockViolations {
   Time backward = 0;  ///< By how much effects precede their causes.
   Time shifted = 0;   ///< How early members came to collectives that they left about as early.
 
-  void add(Doubts more) {
+  void add(ClockViolations more) {
     *this = {checked_sum(backward, more.backward), checked_sum(shifted, more.shifted)};
   }
 };
@@ -52,23 +52,21 @@ struct Doubts {
 /// Finds the waits in one collective after another.
 class CollectiveWaits {
  public:
-  explicit CollectiveWaits(const Trace& trace) : trace_(trace), kinds_(CallKinds::of(trace)) {}
+  explicit CollectiveWaits(const Trace& trace) : trace_(trace) {}
 
   /// Longest first, and all for one culprit; none unless it arrives in `window`. They hold until the next
   /// call.
   std::span<const Wait> of(const Collective& collective, Interval window);
   /// About that collective.
-  Doubts doubts() const { return doubts_; }
+  ClockViolations violations() const { return violations_; }
 
  private:
-  void add_member(const CollectiveMember& member, const CollectiveMember& culprit, Dependence dependence);
+  void add_member(const CollectiveMember& member, const CollectiveMember& culprit, Awaiting awaiting);
 
   const Trace& trace_;
-  const CallKinds& kinds_;
-  std::unordered_map<StringId, Dependence> dependences_;
   std::vector<CollectiveMember> members_;
   std::vector<Wait> waits_;
-  Doubts doubts_;
+  ClockViolations violations_;
 };
 
 /// The items of a job over all waits: the shards of messages, then those of collectives.
@@ -97,14 +95,15 @@ void scan_message_waits(const Trace& trace, std::size_t shard, Interval window, 
   });
 }
 
-/// Calls `visit(waits, doubts)` for the collectives of a shard whose awaited member arrives in the window.
+/// Calls `visit(waits, violations)` for the collectives of a shard whose awaited member arrives in the
+/// window.
 template <class Visit>
 void scan_collective_waits(const Trace& trace, std::size_t shard, Interval window, const Worker& worker,
                            Visit visit) {
   CollectiveWaits finder(trace);
   for_each_record(trace.collectives()[shard], window, worker, [&](const Collective& collective) {
     const std::span<const Wait> waits = finder.of(collective, window);
-    visit(waits, finder.doubts());
+    visit(waits, finder.violations());
   });
 }
 

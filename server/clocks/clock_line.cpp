@@ -45,9 +45,9 @@ std::vector<ErrorBound> lowest_ceilings(Bounds ceilings, double slope) {
   constexpr std::size_t kParts = 8;
   std::array<const ErrorBound*, kParts> lowest{};
   for (const ErrorBound& bound : ceilings) {
-    const auto part =
+    const auto stretch =
         static_cast<std::size_t>(std::clamp<double>((bound.place + 1) / 2 * kParts, 0, kParts - 1));
-    const ErrorBound*& kept = lowest.at(part);
+    const ErrorBound*& kept = lowest.at(stretch);
     if (kept == nullptr || bound.error - kept->error < slope * (bound.place - kept->place)) kept = &bound;
   }
   std::vector<ErrorBound> found;

@@ -1,10 +1,8 @@
 #include "server/clocks/evidence.h"
 
 #include <array>
-#include <unordered_map>
 
 #include "common/intervals.h"
-#include "server/model/call_names.h"
 #include "server/query/fold.h"
 
 namespace rankscope {
@@ -80,7 +78,8 @@ class EvidenceScan {
   void scan(const RecordTable<Collective>& table) {
     for (TableCursor cursor(table, Interval::everything()); const Collective* collective = cursor.next();) {
       worker_.check();
-      if (collective->member_count > 1 && synchronises(collective->operation)) add(*collective);
+      if (collective->member_count > 1 && awaiting_in(collective->kind) == Awaiting::all_for_all)
+        add(*collective);
     }
   }
 
@@ -92,17 +91,6 @@ class EvidenceScan {
 
     auto operator<=>(const Stamp&) const = default;
   };
-
-  /// Whether no member can finish before all have begun.
-  bool synchronises(StringId operation) {
-    const auto [known, is_new] = synchronising_.try_emplace(operation);
-    if (is_new) {
-      const std::string_view name = trace_.text(operation);
-      known->second =
-          operation_in(name).dependence == Dependence::all_on_all && !has_count_for_each_peer(name);
-    }
-    return known->second;
-  }
 
   Stamp stamp(ProcessId process, Time time) const {
     if (process == kNone) return {time, kNone, time};
@@ -158,7 +146,6 @@ class EvidenceScan {
   EvidenceSum& sum_;
   const Worker& worker_;
   std::size_t peer_groups_;
-  std::unordered_map<StringId, bool> synchronising_;
   std::vector<Stamp> entries_;
   std::vector<Stamp> exits_;
 };

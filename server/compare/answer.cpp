@@ -8,7 +8,7 @@
 #include "common/error.h"
 #include "common/intervals.h"
 #include "proto/experiments.pb.h"
-#include "server/model/categories.h"
+#include "server/model/roles.h"
 #include "server/query/scoped_totals.h"
 #include "server/query/selection.h"
 #include "server/query/table_writer.h"

@@ -20,11 +20,11 @@ TrackKind kind_of_thread(const Trace& trace, TrackId id) {
 
 }  // namespace
 
-ProcessInfo process_info(const Trace& trace, const Subtrace& part, ProcessId id) {
+ProcessInfo process_info(const Trace& trace, const Subtrace& subtrace, ProcessId id) {
   const ProcessRecord* record = trace.find_process(id);
   if (record == nullptr) inconsistent_store();
   // Where some processes are left out, only a rank keeps the others' numbers.
-  const bool has_rank = record->is_rank != 0 || !part.is_whole();
+  const bool has_rank = record->is_rank != 0 || !subtrace.is_whole();
   return {has_rank ? std::optional(id) : std::nullopt, std::to_string(id),
           std::string(trace.text(record->name)), std::string(trace.text(record->host))};
 }
@@ -37,17 +37,21 @@ TrackInfo track_info(const Trace& trace, TrackId id) {
           .thread = unless_absent(record.thread),
           .pid = unless_absent(record.pid),
           .tid = unless_absent(record.tid),
+          .device = unless_none(record.device),
+          .recording = record.recording,
           .identity = id,
           .lane = record.lane};
 }
 
 FunctionInfo function_info(const Trace& trace, FunctionId id) {
   const FunctionRecord& record = trace.functions()[id];
-  return {trace.category(id), unless_none(record.file_color), std::string(trace.text(record.source_file)),
+  return {{.settled = trace.meaning(id)},
+          unless_none(record.file_color),
+          std::string(trace.text(record.source_file)),
           record.source_line};
 }
 
-CounterInfo counter_info(const Trace& trace, const Subtrace& part, std::uint32_t number) {
+CounterInfo counter_info(const Trace& trace, const Subtrace& subtrace, std::uint32_t number) {
   const CounterRecord& record = trace.counters()[number];
   CounterInfo info{.name = std::string(trace.text(record.name)),
                    .unit = std::string(trace.text(record.unit)),
@@ -57,14 +61,15 @@ CounterInfo counter_info(const Trace& trace, const Subtrace& part, std::uint32_t
                    .color = unless_none(record.color),
                    .end = unless_absent(record.end)};
   // A part may end before the trace does, and the last value must hold as long as it did.
-  if (!part.is_whole()) info.end = std::min(info.end.value_or(trace.manifest().extent.end), part.window.end);
+  if (!subtrace.is_whole())
+    info.end = std::min(info.end.value_or(trace.manifest().extent.end), subtrace.window.end);
   return info;
 }
 
-TraceFacts trace_facts(const Trace& trace, const Subtrace& part) {
+TraceFacts trace_facts(const Trace& trace, const Subtrace& subtrace) {
   const Manifest& manifest = trace.manifest();
   TraceFacts facts;
-  const Interval focus = overlap_of(manifest.focus, part.window);
+  const Interval focus = overlap_of(manifest.focus, subtrace.window);
   if (focus.length() > 0 && focus != manifest.span) facts.focus = focus;
   for (const Warning& warning : manifest.warnings) {
     // The import counts those again.

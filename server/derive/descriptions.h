@@ -7,10 +7,10 @@
 /// take them from here. References to other things are left unset.
 namespace rankscope {
 
-ProcessInfo process_info(const Trace& trace, const Subtrace& part, ProcessId id);
+ProcessInfo process_info(const Trace& trace, const Subtrace& subtrace, ProcessId id);
 TrackInfo track_info(const Trace& trace, TrackId id);
 FunctionInfo function_info(const Trace& trace, FunctionId id);
-CounterInfo counter_info(const Trace& trace, const Subtrace& part, std::uint32_t number);
-TraceFacts trace_facts(const Trace& trace, const Subtrace& part);
+CounterInfo counter_info(const Trace& trace, const Subtrace& subtrace, std::uint32_t number);
+TraceFacts trace_facts(const Trace& trace, const Subtrace& subtrace);
 
 }  // namespace rankscope

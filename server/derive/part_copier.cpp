@@ -44,7 +44,7 @@ void PartCopier::copy_track(TrackId id) {
 }
 
 void PartCopier::copy_events(std::size_t share, std::size_t shares) {
-  for (const auto* tables : {&trace_.messages(), &trace_.flows()}) {
+  for (const auto* tables : {&trace_.messages(), &trace_.flows(), &trace_.unreceived_sends()}) {
     for (std::size_t i = share; i < tables->size(); i += shares) copy_arrows((*tables)[i]);
   }
   for (std::size_t i = share; i < trace_.collectives().size(); i += shares)
@@ -56,7 +56,7 @@ void PartCopier::copy_events(std::size_t share, std::size_t shares) {
 
 void PartCopier::copy_arrows(const RecordTable<Message>& table) {
   for (TableCursor cursor(table, window_); const Message* arrow = cursor.next(); count_event()) {
-    if (!copy_.part.selects(*arrow)) continue;
+    if (!copy_.subtrace.selects(*arrow)) continue;
     sink_.arrow(known_end(arrow->from), known_end(arrow->to),
                 copy_.clocks.of(arrow->to.process).corrected(arrow->posted),
                 {arrow->kind, arrow->bytes, arrow->tag, text(arrow->label)});
@@ -72,10 +72,10 @@ KnownEnd PartCopier::known_end(const MessageEnd& end) {
 
 void PartCopier::copy_collectives(const RecordTable<Collective>& table) {
   for (TableCursor cursor(table, window_); const Collective* collective = cursor.next();) {
-    if (!copy_.part.places(trace_, *collective)) continue;
+    if (!copy_.subtrace.places(trace_, *collective)) continue;
     CollectiveCall call{.communicator = collective->communicator,
                         .communicator_name = text(collective->communicator_name),
-                        .operation = text(collective->operation),
+                        .kind = collective->kind,
                         .root = process(collective->root),
                         .sequence = collective->sequence};
     auto members = trace_.members(*collective);
@@ -83,8 +83,9 @@ void PartCopier::copy_collectives(const RecordTable<Collective>& table) {
       const ClockError clock = copy_.clocks.of(member.process);
       call.track = place(member.process, member.track);
       call.time = {clock.corrected(member.begin), clock.corrected(member.end)};
-      call.bytes_sent = member.bytes_sent;
-      call.bytes_received = member.bytes_received;
+      const MemberBytes bytes = trace_.bytes_of(*collective, member);
+      call.bytes_sent = bytes.sent;
+      call.bytes_received = bytes.received;
       call.function = function(member.function);
       sink_.collective(call);
     }
@@ -93,9 +94,9 @@ void PartCopier::copy_collectives(const RecordTable<Collective>& table) {
 
 void PartCopier::copy_counter(std::uint32_t number) {
   const CounterRecord& record = trace_.counters()[number];
-  if (!copy_.part.selects(record)) return;
+  if (!copy_.subtrace.selects(record)) return;
   const ClockError clock = copy_.clocks.of(record.process);
-  CounterInfo info = counter_info(trace_, copy_.part, number);
+  CounterInfo info = counter_info(trace_, copy_.subtrace, number);
   info.process = process(record.process);
   info.track = place(record.process, record.track);
   if (info.end) info.end = clock.corrected(*info.end);
@@ -107,10 +108,10 @@ void PartCopier::copy_counter(std::uint32_t number) {
 }
 
 void PartCopier::copy_whole_trace_facts() {
-  if (copy_.part.is_whole()) {
+  if (copy_.subtrace.is_whole()) {
     for (const ProcessRecord& record : trace_.processes().all()) process(record.id);
   }
-  trace_facts(trace_, copy_.part).report(sink_);
+  trace_facts(trace_, copy_.subtrace).report(sink_);
   warn_of_corrections();
   copy_markers();
 }
@@ -129,7 +130,7 @@ void PartCopier::warn_of_corrections() {
 void PartCopier::copy_markers() {
   for (auto markers = merged(trace_.markers(), window_); const Marker* marker = markers.next();
        count_event()) {
-    if (!copy_.part.places(*marker)) continue;
+    if (!copy_.subtrace.places(*marker)) continue;
     const bool plain = marker->attributes == static_cast<std::uint64_t>(AttributesRef::none);
     sink_.marker({copy_.clocks.of(marker->process).corrected(marker->time),
                   place(marker->process, marker->track), process(marker->process)},
@@ -140,7 +141,7 @@ void PartCopier::copy_markers() {
 
 ProcessRef PartCopier::process(ProcessId id) {
   const auto [known, is_new] = processes_.try_emplace(id, ProcessRef::none);
-  if (is_new && id != kNone) known->second = sink_.shared_process(process_info(trace_, copy_.part, id));
+  if (is_new && id != kNone) known->second = sink_.shared_process(process_info(trace_, copy_.subtrace, id));
   return known->second;
 }
 

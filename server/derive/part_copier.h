@@ -11,7 +11,7 @@ namespace rankscope {
 class PartCopier {
  public:
   PartCopier(const Trace& trace, const StoreCopy& copy, TraceSink& sink)
-      : trace_(trace), copy_(copy), window_(copy.part.window), sink_(sink), attributes_(trace) {}
+      : trace_(trace), copy_(copy), window_(copy.subtrace.window), sink_(sink), attributes_(trace) {}
 
   void copy_tracks(std::span<const TrackId> tracks);
   /// One of `shares` shares of the arrows, collectives and counters.

@@ -1,7 +1,7 @@
 #include "server/derive/store_copy.h"
 
+#include "server/base/pack.h"
 #include "server/derive/part_copier.h"
-#include "server/model/pack.h"
 
 namespace rankscope {
 namespace {
@@ -32,7 +32,7 @@ class CopyReader final : public Reader {
     const std::uint64_t events = counts.messages + counts.flows + counts.collectives;
     std::vector<std::uint64_t> sizes(event_parts_, 1 + events * kBytesPerEvent / event_parts_);
 
-    const std::span<const TrackId> tracks = copy_.part.tracks;
+    const std::span<const TrackId> tracks = copy_.subtrace.tracks;
     std::uint64_t steps = 0;
     for (std::size_t first = 0, end = 1; end <= tracks.size(); ++end) {
       steps += steps_in_window(tracks[end - 1]);
@@ -55,7 +55,7 @@ class CopyReader final : public Reader {
   /// Rounded up to blocks.
   std::uint64_t steps_in_window(TrackId track) const {
     const StepSource steps = trace_->steps(track);
-    const Interval window = copy_.part.window;
+    const Interval window = copy_.subtrace.window;
     return (steps.blocks_before(window.end) - steps.blocks_before(window.begin) + 1) * kBlockSteps;
   }
 

@@ -18,7 +18,7 @@ constexpr std::size_t kMostQueriesPerClient = 256;
 constexpr std::uint64_t kRepliesOfLongListing = 8;
 constexpr int kListingNiceness = 15;
 
-using Role = ServedTraces::Role;
+using Purpose = ServedTraces::Purpose;
 
 class RunningQuery final : public Query {
  public:
@@ -31,8 +31,8 @@ class RunningQuery final : public Query {
 
   void answer(const pb::Request& request) {
     while (true) {
-      served_ =
-          traces_.wait(task_, request.baseline() ? Role::baseline : Role::main, allows_provisional(request));
+      served_ = traces_.wait(task_, request.baseline() ? Purpose::baseline : Purpose::main,
+                             allows_provisional(request));
       baseline_.reset();
       replies_made_ = 0;
       try {
@@ -50,7 +50,7 @@ class RunningQuery final : public Query {
   const ServedTrace& served() const override { return *served_; }
   const ServedTrace* baseline() override {
     if (!baseline_ && has_baseline()) {
-      baseline_ = traces_.wait(task_, Role::baseline);
+      baseline_ = traces_.wait(task_, Purpose::baseline);
       baseline_->trace->check_sources();
     }
     return baseline_.get();

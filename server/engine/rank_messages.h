@@ -5,8 +5,8 @@
 #include <tuple>
 #include <vector>
 
-#include "server/model/job.h"
-#include "server/model/pack.h"
+#include "server/base/job.h"
+#include "server/base/pack.h"
 
 namespace rankscope {
 

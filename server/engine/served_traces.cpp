@@ -3,7 +3,7 @@
 #include <malloc.h>
 
 #include "server/export/answer.h"
-#include "server/model/categories.h"
+#include "server/model/rules.h"
 
 namespace rankscope {
 namespace {
@@ -14,24 +14,24 @@ constexpr int kMostRebuilds = 2;
 }  // namespace
 
 void ServedTraces::open(OpenRequest request) {
-  [[maybe_unused]] const CategoryRules rules(request.options.category_rules);  // Bad ones throw now.
+  [[maybe_unused]] const Rules rules(request.options.category_rules);  // Bad ones throw now.
   const std::lock_guard lock(mutex_);
   request_ = std::move(request);
   prepare_exports(cache_, request_.options);
-  main_.importer.emplace(
+  main_.opener.emplace(
       Source{request_.paths, request_.options.read, request_.derivation, request_.derivation_argument},
       request_.options, cache_);
   if (!request_.baseline_paths.empty()) {
     ImportOptions options = request_.options;
     options.output.clear();
-    baseline_.importer.emplace(Source{request_.baseline_paths, options.read}, options, cache_);
+    baseline_.opener.emplace(Source{request_.baseline_paths, options.read}, options, cache_);
   }
   start_opening(false);
 }
 
 bool ServedTraces::has_baseline() const {
   const std::lock_guard lock(mutex_);
-  return baseline_.importer.has_value();
+  return baseline_.opener.has_value();
 }
 
 std::vector<std::string> ServedTraces::reading_options() const {
@@ -49,8 +49,8 @@ void ServedTraces::start_opening(bool rebuild) {
   tasks_.start(on_progress, [this, rebuild](Task& task) {
     std::optional<Error> error;
     try {
-      open_slot(task, main_, rebuild);
-      open_slot(task, baseline_, rebuild);
+      open_entry(task, main_, rebuild);
+      open_entry(task, baseline_, rebuild);
     } catch (...) {
       error = current_error();
     }
@@ -66,24 +66,24 @@ void ServedTraces::start_opening(bool rebuild) {
   opening_ = true;
 }
 
-void ServedTraces::open_slot(Task& task, Slot& slot, bool rebuild) {
+void ServedTraces::open_entry(Task& task, Entry& entry, bool rebuild) {
   {
     const std::lock_guard lock(mutex_);
-    if (!slot.importer || slot.served) return;
+    if (!entry.opener || entry.served) return;
   }
-  publish(slot,
-          slot.importer->open(
-              task, [&](std::shared_ptr<const Trace> draft) { publish(slot, std::move(draft)); }, rebuild));
+  publish(entry,
+          entry.opener->open(
+              task, [&](std::shared_ptr<const Trace> draft) { publish(entry, std::move(draft)); }, rebuild));
 }
 
-void ServedTraces::publish(Slot& slot, std::shared_ptr<const Trace> trace) {
+void ServedTraces::publish(Entry& entry, std::shared_ptr<const Trace> trace) {
   std::shared_ptr<const ServedTrace> served(new ServedTrace(std::move(trace)),
                                             [this](const ServedTrace* unused) {
                                               close(unused->trace->store());
                                               delete unused;
                                             });
   const std::lock_guard lock(mutex_);
-  slot.served = std::move(served);
+  entry.served = std::move(served);
   changed_.notify_all();
 }
 
@@ -100,15 +100,16 @@ void ServedTraces::close(const StoreRef& store) noexcept {
   }
 }
 
-std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, Role role, bool allow_provisional) {
+std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, Purpose purpose, bool allow_provisional) {
   constexpr std::chrono::milliseconds kLookPeriod{50};
   std::unique_lock lock(mutex_);
-  const Slot& slot = role == Role::main ? main_ : baseline_;
-  if (role == Role::baseline && !slot.importer)
+  const Entry& entry = purpose == Purpose::main ? main_ : baseline_;
+  if (purpose == Purpose::baseline && !entry.opener)
     fail(ErrorCode::bad_request, "this server has no baseline; start it with --baseline TRACE");
   while (true) {
     if (error_) throw Error(*error_);
-    if (slot.served && (allow_provisional || !slot.served->trace->store().provisional())) return slot.served;
+    if (entry.served && (allow_provisional || !entry.served->trace->store().provisional()))
+      return entry.served;
     if (changed_.wait_for(lock, kLookPeriod) == std::cv_status::no_timeout) continue;
     const auto [stage, fraction] = std::pair(stage_, fraction_);
     lock.unlock();
@@ -121,10 +122,10 @@ bool ServedTraces::rebuild(const ServedTrace& damaged) {
   if (damaged.trace->store().provisional()) return false;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !opening_; });  // A trace is served just before its opening ends.
-  Slot& slot = baseline_.served.get() == &damaged ? baseline_ : main_;
-  if (slot.served.get() != &damaged) return true;  // Another query found it first.
-  if (!slot.importer->can_rebuild() || slot.rebuilds++ >= kMostRebuilds) return false;
-  slot.served.reset();
+  Entry& entry = baseline_.served.get() == &damaged ? baseline_ : main_;
+  if (entry.served.get() != &damaged) return true;  // Another query found it first.
+  if (!entry.opener->can_rebuild() || entry.rebuilds++ >= kMostRebuilds) return false;
+  entry.served.reset();
   start_opening(true);
   return true;
 }

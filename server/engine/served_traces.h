@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "server/clocks/aligning_importer.h"
+#include "server/clocks/aligning_opener.h"
 #include "server/engine/engine.h"
 #include "server/engine/tasks.h"
 #include "server/query/query.h"
@@ -16,7 +16,7 @@ namespace rankscope {
 /// Thread-safe.
 class ServedTraces {
  public:
-  enum class Role { main, baseline };
+  enum class Purpose { main, baseline };
 
   ServedTraces(Tasks& tasks, RankCache& cache) : tasks_(tasks), cache_(cache) {}
 
@@ -26,19 +26,19 @@ class ServedTraces {
   std::vector<std::string> reading_options() const;
 
   /// Reports the import's progress through `task` meanwhile. Throws if the trace cannot be opened.
-  std::shared_ptr<const ServedTrace> wait(Task& task, Role role, bool allow_provisional = false);
+  std::shared_ptr<const ServedTrace> wait(Task& task, Purpose purpose, bool allow_provisional = false);
   /// For a trace in which damage was found. Returns whether to wait for it and ask again.
   bool rebuild(const ServedTrace& damaged);
 
  private:
-  struct Slot {
-    std::optional<AligningImporter> importer;
+  struct Entry {
+    std::optional<AligningOpener> opener;
     std::shared_ptr<const ServedTrace> served;
     int rebuilds = 0;
   };
   void start_opening(bool rebuild);
-  void open_slot(Task& task, Slot& slot, bool rebuild);
-  void publish(Slot& slot, std::shared_ptr<const Trace> trace);
+  void open_entry(Task& task, Entry& entry, bool rebuild);
+  void publish(Entry& entry, std::shared_ptr<const Trace> trace);
   /// For a store that was replaced and that no query uses any more, so that its disk space is freed.
   void close(const StoreRef& store) noexcept;
 
@@ -47,8 +47,8 @@ class ServedTraces {
   OpenRequest request_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  Slot main_;
-  Slot baseline_;
+  Entry main_;
+  Entry baseline_;
   bool opening_ = false;
   std::optional<Error> error_;
   std::string stage_ = "opening";

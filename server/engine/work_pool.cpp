@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "common/error.h"
-#include "server/model/mapped_file.h"
+#include "server/base/mapped_file.h"
 
 namespace rankscope {
 namespace {
@@ -24,7 +24,7 @@ struct WorkPool::Running {
   std::uint64_t id = 0;
   JobShare share;
   std::size_t slice = 1;
-  std::unique_ptr<Part> part;
+  std::unique_ptr<RankWork> part;
   std::size_t next = 0;
   unsigned working = 0;
   bool awaits_hand = false;
@@ -167,12 +167,12 @@ void WorkPool::take_turn(std::list<Running>::iterator job, unsigned thread,
   if (count > 0 && job->wants_turn()) changed_.notify_one();
   lock.unlock();
 
-  std::unique_ptr<Part> made;
+  std::unique_ptr<RankWork> made;
   std::optional<Error> error;
   const auto began = SliceClock::now();
   try {
     if (count == 0) {
-      made = PartKind::make(job->share.kind, job->share.argument, rank_);
+      made = WorkKind::make(job->share.kind, job->share.argument, rank_);
     } else {
       SliceWorker worker(*this, *job, thread, weight);
       job->part->work(slice, worker);

@@ -22,7 +22,7 @@ std::shared_ptr<const ImportOptions> kept_options(RankCache& cache, const Import
 void export_store(Exporting& exporting) {
   Executor& executor = exporting.query.executor();
   const Manifest& original = exporting.trace.manifest();
-  const Source source = StoreCopy{exporting.trace.store(), exporting.part}.source(original.paths);
+  const Source source = StoreCopy{exporting.trace.store(), exporting.subtrace}.source(original.paths);
   build_store(executor, {.source = source,
                          .reader = source.open(executor.front().cache),
                          .options = exporting.options,
@@ -38,7 +38,7 @@ void export_folded(Exporting& exporting) {
   const Trace& trace = exporting.trace;
   const CallTree& tree = trace.tree();
   const auto totals =
-      totals_of(exporting.query.executor(), trace, exporting.part.tracks, {exporting.part.window});
+      totals_of(exporting.query.executor(), trace, exporting.subtrace.tracks, {exporting.subtrace.window});
   std::string stack;
   std::vector<std::size_t> lengths{0};  // Of `stack`, at each height.
   exporting.begin_file("");
@@ -64,8 +64,8 @@ ReplayOptions replay_options(const pb::ExportRequest& request) {
 /// A track that is not sampled reaches only from its first call to its last.
 void count_lost_track_time(Exporting& exporting) {
   const Trace& trace = exporting.trace;
-  const Interval window = exporting.part.window;
-  for (const TrackId track : exporting.part.tracks) {
+  const Interval window = exporting.subtrace.window;
+  for (const TrackId track : exporting.subtrace.tracks) {
     exporting.count_event();
     const TrackLayout& layout = trace.layout(track);
     const auto is_between_calls = [&](Time time) {
@@ -114,14 +114,15 @@ std::string_view write_format(Exporting& exporting, const pb::ExportRequest& req
 void prepare_exports(RankCache& cache, const ImportOptions& options) { kept_options(cache, options); }
 
 void answer(Query& query, const pb::ExportRequest& request) {
-  Subtrace part{window_of(request.window()), selected_tracks(query, request.selection()),
-                PlaceFilter(query.served(), request.selection())};
-  std::ranges::sort(part.tracks);
+  Subtrace subtrace{window_of(request.window()), selected_tracks(query, request.selection()),
+                    PlaceFilter(query.served(), request.selection())};
+  std::ranges::sort(subtrace.tracks);
   // A trace may have only counters.
-  if (part.tracks.empty() && (!part.places.passes_all() || request.format() == pb::ExportRequest::REPLAY))
+  if (subtrace.tracks.empty() &&
+      (!subtrace.places.passes_all() || request.format() == pb::ExportRequest::REPLAY))
     fail(ErrorCode::not_found, "no track is selected, so there is nothing to export");
   const auto options = kept_options(query.executor().front().cache);
-  Exporting exporting(query, std::move(part), *options);
+  Exporting exporting(query, std::move(subtrace), *options);
   exporting.finish(write_format(exporting, request));
 }
 

@@ -6,7 +6,7 @@
 #include "server/derive/descriptions.h"
 #include "server/export/exporting.h"
 #include "server/formats/chrome/exported.h"
-#include "server/model/categories.h"
+#include "server/model/roles.h"
 
 namespace rankscope {
 namespace {
@@ -23,7 +23,7 @@ class ChromeExport {
   explicit ChromeExport(Exporting& exporting)
       : out_(exporting),
         trace_(exporting.trace),
-        part_(exporting.part),
+        subtrace_(exporting.subtrace),
         attributes_(trace_),
         function_names_(trace_.functions().size()),
         defined_stacks_(trace_.tree().size()) {}
@@ -31,16 +31,17 @@ class ChromeExport {
   void write() {
     out_.begin_file("");
     out_.write(R"({"displayTimeUnit":"ns","originAtZero":true,"rankscopeFacts":true,"traceEvents":[)");
-    define(chrome::kTraceFacts, {}, trace_.manifest().name, facts_of(trace_facts(trace_, part_)));
-    if (part_.is_whole()) {
+    define(chrome::kTraceFacts, {}, trace_.manifest().name, facts_of(trace_facts(trace_, subtrace_)));
+    if (subtrace_.is_whole()) {
       for (const ProcessRecord& process : trace_.processes().all()) place_of(process.id, kNone);
     }
-    for (std::size_t done = 0; done < part_.tracks.size(); ++done) {
+    for (std::size_t done = 0; done < subtrace_.tracks.size(); ++done) {
       out_.begin_track(done);
-      write_track(part_.tracks[done]);
+      write_track(subtrace_.tracks[done]);
     }
     write_arrows(trace_.messages());
     write_arrows(trace_.flows());
+    write_arrows(trace_.unreceived_sends());
     write_markers();
     write_collectives();
     for (std::uint32_t counter = 0; counter < trace_.counters().size(); ++counter) write_counter(counter);
@@ -81,10 +82,10 @@ class ChromeExport {
   Place place_of(ProcessId process, TrackId track) {
     const std::uint32_t pid = process == kNone ? chrome::kNoPid : process;
     if (process != kNone && defined_processes_.insert(process).second) {
-      const ProcessInfo info = process_info(trace_, part_, process);
+      const ProcessInfo info = process_info(trace_, subtrace_, process);
       define("process_name", {pid}, info.name, facts_of(info));
     }
-    return {pid, part_.has_track(track) ? track + 1 : chrome::kNoTid};
+    return {pid, subtrace_.has_track(track) ? track + 1 : chrome::kNoTid};
   }
 
   const std::string& quoted_name(FunctionId function) {
@@ -118,7 +119,7 @@ class ChromeExport {
   void write_samples(Place place, TrackId track) {
     constexpr std::size_t kSamplesPerEvent = 1024;
     SampleFacts run;
-    for_each_sample(trace_, track, part_.window, [&](Time time, ContextId context) {
+    for_each_sample(trace_, track, subtrace_.window, [&](Time time, ContextId context) {
       define_stack(context);
       run.times.push_back(time);
       run.stacks.push_back(context);
@@ -135,7 +136,7 @@ class ChromeExport {
     define("thread_name", place, name.empty() ? trace_.text(track.name) : name,
            facts_of(track_info(trace_, id)));
     if (track.sampled != 0) write_samples(place, id);
-    for (SlotCursor cursor(trace_, id, part_.window); const Slot* slot = cursor.next();) {
+    for (SlotCursor cursor(trace_, id, subtrace_.window); const Slot* slot = cursor.next();) {
       if (track.sampled != 0 && slot->time.length() == 0) continue;
       const FunctionId function = trace_.tree().function(slot->context);
       // Times alone do not tell whether a slot without length lies in the call that ends there.
@@ -160,9 +161,9 @@ class ChromeExport {
   }
 
   void write_arrows(const std::vector<RecordTable<Message>>& shards) {
-    for (auto arrows = merged(shards, part_.window); const Message* arrow = arrows.next();
+    for (auto arrows = merged(shards, subtrace_.window); const Message* arrow = arrows.next();
          out_.count_event()) {
-      if (part_.selects(*arrow)) write_arrow(*arrow);
+      if (subtrace_.selects(*arrow)) write_arrow(*arrow);
     }
   }
 
@@ -180,7 +181,7 @@ class ChromeExport {
     if (arrow.label != kNone) facts.label = trace_.text(arrow.label);
     if (from.tid == chrome::kNoTid || to.tid == chrome::kNoTid)
       return write_facts(chrome::kArrowFacts, from, facts);
-    const std::string kind = arrow.kind == ArrowKind::flow ? "flow" : "message";
+    const std::string kind = is_flow(arrow.kind) ? "flow" : "message";
     const std::string name = json_string(facts.label.value_or(kind));
     const std::string flow = fmt::format(R"(,"cat":"{}","id":{},"bp":"e")", kind, ++flows_);
     write_event('s', from, name, R"({},"ts":{},"args":{})", flow, microseconds(arrow.from.time),
@@ -189,9 +190,9 @@ class ChromeExport {
   }
 
   void write_markers() {
-    for (auto markers = merged(trace_.markers(), part_.window); const Marker* marker = markers.next();
+    for (auto markers = merged(trace_.markers(), subtrace_.window); const Marker* marker = markers.next();
          out_.count_event()) {
-      if (!part_.places(*marker)) continue;
+      if (!subtrace_.places(*marker)) continue;
       const bool plain = marker->attributes == static_cast<std::uint64_t>(AttributesRef::none);
       const char process_scope = marker->process != kNone ? 'p' : 'g';
       write_event('i', place_of(marker->process, marker->track), json_string(trace_.text(marker->name)),
@@ -202,10 +203,10 @@ class ChromeExport {
   }
 
   void write_collectives() {
-    for (auto all = merged(trace_.collectives(), part_.window); const Collective* collective = all.next();
+    for (auto all = merged(trace_.collectives(), subtrace_.window); const Collective* collective = all.next();
          out_.count_event()) {
-      if (!part_.places(trace_, *collective)) continue;
-      MemberFacts share{.operation = std::string(trace_.text(collective->operation)),
+      if (!subtrace_.places(trace_, *collective)) continue;
+      MemberFacts share{.kind = std::min(collective->kind, CollectiveKind::other),
                         .communicator = collective->communicator,
                         .communicator_name = std::string(trace_.text(collective->communicator_name)),
                         .sequence = collective->sequence};
@@ -213,8 +214,9 @@ class ChromeExport {
       auto members = trace_.members(*collective);
       for (CollectiveMember member; members.next(member);) {
         const Place place = place_of(member.process, member.track);
-        share.bytes_sent = member.bytes_sent;
-        share.bytes_received = member.bytes_received;
+        const MemberBytes bytes = trace_.bytes_of(*collective, member);
+        share.bytes_sent = bytes.sent;
+        share.bytes_received = bytes.received;
         share.member = end_facts(place, member.function, Interval{member.begin, member.end});
         write_facts(chrome::kCollectiveFacts, place, share);
       }
@@ -234,12 +236,12 @@ class ChromeExport {
 
   void write_counter(std::uint32_t number) {
     const CounterRecord& counter = trace_.counters()[number];
-    if (!part_.selects(counter)) return;
+    if (!subtrace_.selects(counter)) return;
     const Place place = place_of(counter.process, counter.track);
     const std::string title = title_of(counter);
-    define(chrome::kCounterFacts, place, title, facts_of(counter_info(trace_, part_, number)));
+    define(chrome::kCounterFacts, place, title, facts_of(counter_info(trace_, subtrace_, number)));
     const std::string name = json_string(title);
-    for_each_counter_value(trace_, number, part_.window, [&](const CounterSample& sample) {
+    for_each_counter_value(trace_, number, subtrace_.window, [&](const CounterSample& sample) {
       write_event('C', place, name, R"(,"ts":{},"args":{{"value":{}}})", microseconds(sample.time),
                   sample.value());
     });
@@ -247,7 +249,7 @@ class ChromeExport {
 
   Exporting& out_;
   const Trace& trace_;
-  const Subtrace& part_;
+  const Subtrace& subtrace_;
   AttributeReader attributes_;
   fmt::memory_buffer event_;
   std::string_view separator_;

@@ -56,7 +56,7 @@ void Exporting::send_folder(const std::filesystem::path& folder) {
 void Exporting::finish(std::string_view format) {
   if (path_) send_piece();
   TableWriter summary(query, tables::export_trace::kRecord);
-  summary.row(format, files_, bytes_, part.tracks.size());
+  summary.row(format, files_, bytes_, subtrace.tracks.size());
   summary.finish();
   TableWriter table(query, tables::export_trace::kWarnings);
   for (const Warning& warning : warnings.sorted()) table.row(warning.kind, warning.count, warning.message);
@@ -79,7 +79,7 @@ void Exporting::count_event() {
 }
 
 void Exporting::begin_track(std::size_t done) {
-  query.executor().progress("exporting", share_of(done, part.tracks.size()));
+  query.executor().progress("exporting", share_of(done, subtrace.tracks.size()));
 }
 
 }  // namespace rankscope

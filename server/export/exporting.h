@@ -17,7 +17,7 @@ namespace rankscope {
 class Exporting {
  public:
   Exporting(Query& running, Subtrace selected, const ImportOptions& server_options)
-      : query(running), trace(running.trace()), part(std::move(selected)), options(server_options) {}
+      : query(running), trace(running.trace()), subtrace(std::move(selected)), options(server_options) {}
 
   /// Ends the file before. The only file of an export has no path.
   void begin_file(std::string path);
@@ -39,7 +39,7 @@ class Exporting {
 
   Query& query;
   const Trace& trace;
-  const Subtrace part;
+  const Subtrace subtrace;
   const ImportOptions& options;
   WarningLog warnings;  ///< What the format cannot hold.
 

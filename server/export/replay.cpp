@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "server/export/replay_actions.h"
-#include "server/model/call_names.h"
 
 namespace rankscope {
 namespace {
@@ -45,18 +44,20 @@ class WorkMeter {
 };
 
 /// Those with a count for each peer become their plain kind.
-std::string collective_line(std::string_view operation, const ReplayAction& action, std::size_t ranks) {
+std::string collective_line(const ReplayAction& action, std::size_t ranks) {
   const auto [bytes, root] = std::pair(action.bytes, action.peer);
-  if (has_count_for_each_peer(operation)) operation.remove_suffix(1);
-  if (operation == "bcast") return fmt::format("bcast {} {} {}", bytes, root, kByteType);
-  if (operation == "reduce") return fmt::format("reduce {} 0 {} {}", bytes, root, kByteType);
-  if (operation == "allreduce" || operation.ends_with("scan"))
+  using enum CollectiveKind;
+  const CollectiveKind kind = plain_kind(action.kind);
+  const std::string_view operation = name_of(kind);
+  if (kind == bcast) return fmt::format("bcast {} {} {}", bytes, root, kByteType);
+  if (kind == reduce) return fmt::format("reduce {} 0 {} {}", bytes, root, kByteType);
+  if (kind == allreduce || kind == scan || kind == exscan)
     return fmt::format("{} {} 0 {}", operation, bytes, kByteType);
-  if (operation == "alltoall" || operation == "allgather")
+  if (kind == alltoall || kind == allgather)
     return fmt::format("{0} {1} {1} {2} {2}", operation, bytes, kByteType);
-  if (operation == "gather" || operation == "scatter")
+  if (kind == gather || kind == scatter)
     return fmt::format("{0} {1} {1} {2} {3} {3}", operation, bytes, root, kByteType);
-  if (!operation.starts_with("reduce_scatter")) return "barrier";
+  if (kind != reduce_scatter) return "barrier";
   std::string line = "reducescatter";
   for (std::size_t peer = 0; peer < ranks; ++peer) line += fmt::format(" {}", bytes);
   return line + fmt::format(" 0 {}", kByteType);
@@ -66,7 +67,7 @@ class ReplayWriter {
  public:
   ReplayWriter(Exporting& exporting, const ReplayOptions& options)
       : out_(exporting), options_(options), actions_(exporting.sort_space()) {
-    for (const TrackId track : exporting.part.tracks) {
+    for (const TrackId track : exporting.subtrace.tracks) {
       if (tracks_.empty() || out_.trace.track(track).process != out_.trace.track(tracks_.back()).process)
         tracks_.push_back(track);
     }
@@ -92,7 +93,7 @@ class ReplayWriter {
     out_.begin_track(rank_);
     out_.begin_file(file_name());
     write_line("init");
-    WorkMeter meter(out_.trace, tracks_[rank_], out_.part.window);
+    WorkMeter meter(out_.trace, tracks_[rank_], out_.subtrace.window);
     while (next_ != nullptr && next_->rank == rank_) {
       const ReplayAction action = *next_;
       next_ = actions_.next();
@@ -123,8 +124,7 @@ class ReplayWriter {
   }
 
   std::string line_of(const ReplayAction& action) const {
-    if (action.type == Type::collective)
-      return collective_line(out_.trace.text(action.operation), action, tracks_.size());
+    if (action.type == Type::collective) return collective_line(action, tracks_.size());
     if (action.type == Type::wait) return fmt::format("wait {} {} {}", action.peer, rank_, tag_of(action));
     return message_line(action.type == Type::irecv   ? "irecv"
                         : action.type == Type::isend ? "isend"

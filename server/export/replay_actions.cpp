@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "common/ascii.h"
-#include "server/model/call_names.h"
 
 namespace rankscope {
 namespace {
@@ -20,29 +19,25 @@ class ActionCollector {
   }
 
   void collect() {
-    for (auto all = merged(trace_.messages(), out_.part.window); const Message* message = all.next();) {
+    for (auto all = merged(trace_.messages(), out_.subtrace.window); const Message* message = all.next();) {
       out_.count_event();
-      if (message->kind == ArrowKind::message && out_.part.selects(*message)) add(*message);
+      if (message->kind == ArrowKind::message && out_.subtrace.selects(*message)) add(*message);
     }
-    for (auto all = merged(trace_.collectives(), out_.part.window);
+    for (auto all = merged(trace_.collectives(), out_.subtrace.window);
          const Collective* collective = all.next();) {
       out_.count_event();
-      if (out_.part.places(trace_, *collective)) add(*collective);
+      if (out_.subtrace.places(trace_, *collective)) add(*collective);
     }
   }
 
  private:
   using Type = ReplayAction::Type;
 
-  std::string call_of(FunctionId function) const {
-    return function == kNone ? "" : mpi_call_of(trace_.function_name(function));
-  }
-
   /// A large send may block only if the trace shows that it could have: its receive was posted in time,
   /// and no other thread goes on meanwhile.
   bool may_block(const Message& message, Time posted) const {
-    const std::string call = call_of(message.from.function);
-    if (call != "send" && call != "ssend" && call != "rsend") return false;
+    const Role role = trace_.role(message.from.function);
+    if (role != Role::send && role != Role::synchronous_send) return false;
     const ProcessRecord* sender = trace_.find_process(message.from.process);
     return message.bytes < kDetachedBelow ||
            (posted < message.from.call_end && trace_.manifest().counts.backward_messages == 0 &&
@@ -57,12 +52,23 @@ class ActionCollector {
                                "a message of a process that is not exported was left out");
     const Time posted = std::min(message.posted, message.to.call_begin);
     ++serial_;
-    actions_.add({from->second, message.from.time, may_block(message, posted) ? Type::send : Type::isend,
-                  serial_, to->second, message.bytes, kNone, message.from.call_begin});
-    actions_.add({to->second, posted, Type::irecv, serial_, from->second, message.bytes, kNone, posted});
+    actions_.add({from->second,
+                  message.from.time,
+                  may_block(message, posted) ? Type::send : Type::isend,
+                  serial_,
+                  to->second,
+                  message.bytes,
+                  {},
+                  message.from.call_begin});
+    actions_.add({to->second, posted, Type::irecv, serial_, from->second, message.bytes, {}, posted});
     // Where the clocks do not put the send first, the wait comes after all else of the send's instant.
-    actions_.add({to->second, std::max(message.to.time, message.from.time), Type::wait, serial_, from->second,
-                  message.bytes, kNone,
+    actions_.add({to->second,
+                  std::max(message.to.time, message.from.time),
+                  Type::wait,
+                  serial_,
+                  from->second,
+                  message.bytes,
+                  {},
                   message.from.time < message.to.time ? message.to.call_begin : kTimeLimit});
   }
 
@@ -79,7 +85,7 @@ class ActionCollector {
       members.push_back(member);
       last_entry = std::max(last_entry, member.begin);
       is_concurrent = is_concurrent || member.track != tracks_[rank->second] ||
-                      completes_requests(call_of(member.function));
+                      completes_requests(trace_.role(member.function));
     }
     if (members.size() != tracks_.size()) {
       return out_.warnings.add(
@@ -93,26 +99,27 @@ class ActionCollector {
       // One that ran beside other work becomes blocking, so all must meet it at one instant.
       const Time time = is_concurrent ? last_entry : member.begin;
       actions_.add({ranks_.at(member.process), time, Type::collective, serial_,
-                    root == ranks_.end() ? 0 : root->second, bytes, collective.operation, time});
+                    root == ranks_.end() ? 0 : root->second, bytes, collective.kind, time});
     }
   }
 
   /// The mean size of one member's block.
   std::uint64_t bytes_for_each_peer(const Collective& collective,
                                     const std::vector<CollectiveMember>& members) const {
-    const std::string_view operation = trace_.text(collective.operation);
     std::uint64_t sent = 0;
     std::uint64_t received = 0;
     std::uint64_t largest = 0;
     for (const CollectiveMember& member : members) {
-      sent += member.bytes_sent;
-      received += member.bytes_received;
-      largest = std::max({largest, member.bytes_sent, member.bytes_received});
+      const MemberBytes bytes = trace_.bytes_of(collective, member);
+      sent += bytes.sent;
+      received += bytes.received;
+      largest = std::max({largest, bytes.sent, bytes.received});
     }
-    if (operation == "bcast") return largest;
-    if (operation.starts_with("allgather") || operation.starts_with("alltoall"))
-      return received / members.size() / collective.member_count;
-    return (contains(operation, "scatter") ? received : sent) / members.size();
+    using enum CollectiveKind;
+    const CollectiveKind kind = plain_kind(collective.kind);
+    if (kind == bcast) return largest;
+    if (kind == allgather || kind == alltoall) return received / members.size() / collective.member_count;
+    return (kind == scatter || kind == reduce_scatter ? received : sent) / members.size();
   }
 
   Exporting& out_;

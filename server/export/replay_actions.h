@@ -18,7 +18,7 @@ struct ReplayAction {
   std::uint64_t serial = 0;  ///< Of the message or collective.
   std::uint32_t peer = 0;    ///< Or the root.
   std::uint64_t bytes = 0;   ///< Of a collective: for each peer.
-  StringId operation = kNone;
+  CollectiveKind kind = CollectiveKind::other;
   Time call_begin = 0;
 
   /// A call that waits for a message may end at the very instant at which the next one sends.

@@ -1,8 +1,5 @@
 #include "server/fit/samples.h"
 
-#include <unordered_map>
-
-#include "server/model/call_names.h"
 #include "server/query/fold.h"
 
 namespace rankscope {
@@ -32,14 +29,15 @@ class CallSampler {
     // SMPI cannot put a boundary beyond that.
     if (message.kind != ArrowKind::message || message.bytes > INT32_MAX) return;
     const bool is_small = message.bytes < scope_.detached_threshold;
-    const std::string_view sender = call_of(message.from.function);
-    const std::string_view receiver = call_of(message.to.function);
-    const bool is_detached = sender == "bsend" || (is_small && sender != "ssend" && sender != "issend");
-    if (sender == "send" || sender == "bsend")
+    const Role sender = trace_.role(message.from.function);
+    const Role receiver = trace_.role(message.to.function);
+    const bool is_synchronous = sender == Role::synchronous_send || sender == Role::start_synchronous_send;
+    const bool is_detached = sender == Role::buffered_send || (is_small && !is_synchronous);
+    if (sender == Role::send || sender == Role::buffered_send)
       add(CallKind::send, message.from, message.bytes, is_detached, true);
-    if (sender == "isend" || sender == "issend")
+    if (sender == Role::start_send || sender == Role::start_synchronous_send)
       add(CallKind::isend, message.from, message.bytes, true, true);
-    if (receiver == "recv" || receiver == "wait") {
+    if (receiver == Role::receive || receiver == Role::completion) {
       // A trace does not record arrivals. A head start as long as the call itself is the sign of one.
       const Time head_start = message.to.call_begin - message.from.call_end;
       add(CallKind::receive, message.to, message.bytes, is_detached,
@@ -61,16 +59,9 @@ class CallSampler {
     }
   }
 
-  std::string_view call_of(FunctionId function) {
-    const auto [known, is_new] = calls_.try_emplace(function);
-    if (is_new && function != kNone) known->second = mpi_call_of(trace_.function_name(function));
-    return known->second;
-  }
-
   const Trace& trace_;
   const SampleScope& scope_;
   SamplesByHost& samples_;
-  std::unordered_map<FunctionId, std::string> calls_;
 };
 
 const Fold<SampleScope, SampleSum> kCallSamples("call samples", [](const Trace& trace,

@@ -14,7 +14,7 @@ std::unique_ptr<Reader> open_reader(const std::vector<std::string>& paths, const
 
 /// Something in a trace's folder that may belong to the run, and that its reader knows nothing of.
 struct Omission {
-  std::string kind;  ///< As for `TraceSink::warn`.
+  WarningKind kind;
   std::string message;
 };
 

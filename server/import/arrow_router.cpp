@@ -1,12 +1,12 @@
 #include "server/import/arrow_router.h"
 
-#include <fmt/core.h>
+#include "server/import/event_stage.h"
 
 namespace rankscope {
 
-ArrowRouter::ArrowRouter(const Definitions& definitions, SpillWriter& spill, WarningLog& warnings,
+ArrowRouter::ArrowRouter(const WriterCatalog& catalog, SpillWriter& spill, WarningLog& warnings,
                          const SortSpace& space)
-    : definitions_(definitions),
+    : catalog_(catalog),
       spill_(spill),
       warnings_(warnings),
       most_waiting_(space.bytes / 4 / sizeof(Half)),
@@ -15,7 +15,7 @@ ArrowRouter::ArrowRouter(const Definitions& definitions, SpillWriter& spill, War
 
 std::uint64_t ArrowRouter::shard_key(std::uint32_t process) const {
   if (process == kNone) return 0;
-  const ProcessInfo& info = definitions_.processes[process];
+  const ProcessInfo& info = catalog_.processes[process];
   return info.rank ? *info.rank : link_key(info.key).low;
 }
 
@@ -28,9 +28,8 @@ void ArrowRouter::add(const Message& message) {
   constexpr std::uint64_t kRun = 16384;
   if (message.kind != ArrowKind::message) return spill_.add(others_++ / kRun, message);
   const bool by_track = message.to.process == kNone && message.to.track != kNone;
-  const auto receiver = by_track
-                            ? static_cast<std::uint32_t>(definitions_.tracks[message.to.track].info.process)
-                            : message.to.process;
+  const auto receiver = by_track ? static_cast<std::uint32_t>(catalog_.tracks[message.to.track].info.process)
+                                 : message.to.process;
   spill_.add(shard_key(receiver), message);
 }
 
@@ -67,12 +66,8 @@ void ArrowRouter::join(const Half& start, const Half& end) {
 
 void ArrowRouter::end_part() {
   sort_from_now_on();
-  struct Lone {
-    std::uint64_t count = 0;
-    Time first = kTimeLimit;
-  };
-  Lone links;
-  Lone flows;
+  Incidents links;
+  Incidents flows;
   const LinkHalf* start = starts_.next();
   const LinkHalf* end = ends_.next();
   while (start != nullptr || end != nullptr) {
@@ -82,18 +77,13 @@ void ArrowRouter::end_part() {
       join(*start, *end);
     } else {
       const Half& half = take_start ? *start : *end;
-      Lone& lone = half.kind == ArrowKind::flow ? flows : links;
-      lone = {lone.count + 1, std::min(lone.first, half.end.time)};
+      (half.kind == ArrowKind::flow ? flows : links).add({1, half.end.time});
     }
     if (take_start) start = starts_.next();
     if (take_end) end = ends_.next();
   }
-  for (const auto& [noun, lone] : {std::pair{"link", links}, std::pair{"flow", flows}}) {
-    if (lone.count == 0) continue;
-    warnings_.add(fmt::format("unmatched_{}", noun),
-                  Incident{fmt::format("one end of a {} has no partner and is not drawn", noun), lone.first},
-                  lone.count);
-  }
+  links.report(warnings_, "unmatched_link", "one end of a link has no partner and is not drawn");
+  flows.report(warnings_, "unmatched_flow", "one end of a flow has no partner and is not drawn");
   starts_.clear();
   ends_.clear();
   sorting_ = false;

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "server/import/definitions.h"
 #include "server/import/external_sorter.h"
+#include "server/import/writer_catalog.h"
 
 namespace rankscope {
 
@@ -11,8 +11,7 @@ namespace rankscope {
 /// Not thread-safe.
 class ArrowRouter {
  public:
-  ArrowRouter(const Definitions& definitions, SpillWriter& spill, WarningLog& warnings,
-              const SortSpace& space);
+  ArrowRouter(const WriterCatalog& catalog, SpillWriter& spill, WarningLog& warnings, const SortSpace& space);
 
   /// Takes an end whose call is known.
   void add(const Half& half);
@@ -33,7 +32,7 @@ class ArrowRouter {
   void join(const Half& start, const Half& end);
   std::uint64_t shard_key(std::uint32_t process) const;
 
-  const Definitions& definitions_;
+  const WriterCatalog& catalog_;
   SpillWriter& spill_;
   WarningLog& warnings_;
   // Few links are open at once, and keys seldom repeat, so ends wait in a table. When either does not

@@ -11,8 +11,8 @@
 #include "common/staging.h"
 #include "common/system.h"
 #include "common/version.h"
+#include "server/base/pack.h"
 #include "server/import/source.h"
-#include "server/model/pack.h"
 #include "server/store/layout.h"
 
 namespace rankscope {

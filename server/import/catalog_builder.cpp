@@ -1,16 +1,26 @@
 #include "server/import/catalog_builder.h"
 
-#include "server/import/catalog_draft.h"
+#include "server/import/catalog_recordings.h"
 
 namespace rankscope {
 namespace {
 
-void place_parts(CatalogDraft& draft) {
-  std::vector<const PartReport*> parts;
+void order_parts(CatalogDraft& draft) {
   for (const Own own :
-       draft.sorted(&Definitions::parts, [](const PartReport& part, Own) { return part.part; })) {
-    parts.push_back(&draft.writers[own.writer].parts[own.number]);
+       draft.sorted(&WriterCatalog::parts, [](const PartReport& part, Own) { return part.part; })) {
+    const PartReport& part = *draft.parts.emplace_back(&draft.writers[own.writer].parts[own.number]);
+    draft.manifest.collectives_inferred |= part.infers_collectives;
+    PartPlan& plan = draft.merged.plan.parts.emplace_back();
+    if (!part.recording) continue;
+    const auto hash = [](const std::string& name) { return name.empty() ? 0 : link_key(name).low; };
+    plan.steps = {hash(part.recording->first_step), hash(part.recording->last_step)};
+    plan.rank = part.recording->rank.value_or(kNone);
   }
+}
+
+void place_parts(CatalogDraft& draft) {
+  std::vector<const PartReport*> parts = draft.parts;
+  std::erase_if(parts, [&](const PartReport* part) { return draft.is_left_out(part->part); });
   std::optional<__int128> origin;
   for (const PartReport* part : parts) {
     const __int128 earliest = __int128{part->base.value_or(0)} + part->earliest;
@@ -19,7 +29,7 @@ void place_parts(CatalogDraft& draft) {
   for (const PartReport* part : parts) {
     const auto shift = static_cast<Time>(
         part->base ? std::clamp<__int128>(*part->base - *origin, -2 * kTimeLimit, 2 * kTimeLimit) : 0);
-    draft.merged.plan.part_shifts.push_back(shift);
+    draft.merged.plan.parts[part->part].shift = shift;
     draft.merged.warnings.add(part->warnings, shift);
     if (!part->focus) continue;
     const Interval focus{shifted(part->focus->begin, shift), shifted(part->focus->end, shift)};
@@ -29,7 +39,7 @@ void place_parts(CatalogDraft& draft) {
 }
 
 void add_texts(CatalogDraft& draft) {
-  for (const Own own : draft.sorted(&Definitions::texts,
+  for (const Own own : draft.sorted(&WriterCatalog::texts,
                                     [](const std::string& text, Own) { return std::string_view(text); })) {
     draft.set(&Translation::texts, own, draft.strings.shared(draft.writers[own.writer].texts[own.number]));
   }
@@ -47,22 +57,22 @@ void add_counters(CatalogDraft& draft) {
                       own.number);
   };
   std::vector<CounterRecord> records;
-  for (const Own own : draft.sorted(&Definitions::counters, key)) {
+  for (const Own own : draft.sorted(&WriterCatalog::counters, key)) {
     const auto& [info, part, has_values] = draft.writers[own.writer].counters[own.number];
-    if (!has_values) continue;
+    if (!has_values || draft.is_left_out(part)) continue;
     draft.set(&Translation::counters, own, static_cast<std::uint32_t>(records.size()));
     const auto [process, track] = place_of(info, own.writer);
     records.push_back({draft.strings.shared(info.name), draft.strings.shared(info.unit),
                        draft.strings.shared(info.scope), draft.strings.shared(info.category), process, track,
                        info.accumulated ? 1U : 0U, info.color.value_or(kNone),
-                       info.end ? shifted(*info.end, draft.merged.plan.part_shifts[part]) : kAbsent});
+                       info.end ? shifted(*info.end, draft.merged.plan.parts[part].shift) : kAbsent});
   }
   draft.manifest.catalog.counters = draft.file.append(records);
 }
 
 void gather_spill(CatalogDraft& draft) {
   std::vector<std::uint64_t>& sums = draft.merged.plan.shard_bytes;
-  for (const Definitions& writer : draft.writers) {
+  for (const WriterCatalog& writer : draft.writers) {
     draft.merged.plan.directories.push_back(writer.spill.directory);
     sums.resize(writer.spill.shard_bytes.size());
     std::ranges::transform(sums, writer.spill.shard_bytes, sums.begin(), std::plus());
@@ -71,14 +81,17 @@ void gather_spill(CatalogDraft& draft) {
 
 }  // namespace
 
-MergedDefinitions build_catalog(std::vector<Definitions> writers, const CategoryRules* rules,
-                                CheckedFileWriter& file, Manifest& manifest) {
+MergedCatalog build_catalog(std::vector<WriterCatalog> writers, const Rules& rules, bool is_copy,
+                            CheckedFileWriter& file, Manifest& manifest) {
   CatalogDraft draft{std::move(writers), file, manifest};
   draft.merged.plan.writers.resize(draft.writers.size());
+  order_parts(draft);
+  leave_out_repeated_files(draft);
   place_parts(draft);
   add_texts(draft);
   add_calls(draft, rules);
-  add_tracks(draft, rules == nullptr);
+  add_tracks(draft, is_copy);
+  warn_of_missing_ranks(draft);
   add_counters(draft);
   gather_spill(draft);
   draft.strings.write(file, manifest.catalog);

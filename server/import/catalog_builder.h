@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "server/import/definitions.h"
-#include "server/model/categories.h"
+#include "server/import/writer_catalog.h"
+#include "server/model/rules.h"
 
 namespace rankscope {
 
-struct MergedDefinitions {
+struct MergedCatalog {
   SpillPlan plan;
   std::vector<TrackLayout> layouts;  ///< By track, without their index.
   WarningLog warnings;
@@ -16,8 +16,8 @@ struct MergedDefinitions {
 
 /// Merges what the reading threads defined, numbers it in an order that depends on the trace alone, and
 /// writes it to `file`. Fills in the manifest's `catalog`, `sources`, `sampled`, `hosts` and `processes`.
-/// `rules` is null for a copy of a store.
-MergedDefinitions build_catalog(std::vector<Definitions> writers, const CategoryRules* rules,
-                                CheckedFileWriter& file, Manifest& manifest);
+/// The tracks of a copied store keep their order.
+MergedCatalog build_catalog(std::vector<WriterCatalog> writers, const Rules& rules, bool is_copy,
+                            CheckedFileWriter& file, Manifest& manifest);
 
 }  // namespace rankscope

@@ -35,24 +35,23 @@ std::vector<ContextId> depth_first_numbers(const std::vector<ContextRecord>& con
   return numbers;
 }
 
-void add_functions(CatalogDraft& draft, const CategoryRules* rules) {
+void add_functions(CatalogDraft& draft, const Rules& rules) {
   std::vector<std::pair<std::string_view, FunctionInfo>> functions;
-  for (const Own own : draft.sorted(&Definitions::function_names, name_key)) {
+  for (const Own own : draft.sorted(&WriterCatalog::function_names, name_key)) {
     const std::string& name = draft.writers[own.writer].function_names[own.number];
     if (functions.empty() || functions.back().first != name) functions.emplace_back(name, FunctionInfo{});
     merge_function_info(functions.back().second, draft.writers[own.writer].functions[own.number]);
     draft.set(&Translation::functions, own, static_cast<FunctionId>(functions.size() - 1));
   }
   std::vector<FunctionRecord> records;
-  std::vector<Category> categories;
+  std::vector<Meaning> meanings;
   for (const auto& [name, info] : functions) {
     records.push_back({draft.strings.add(name), draft.strings.shared(info.source_file), info.source_line,
                        info.color.value_or(kNone)});
-    const std::optional<Category> ruled = rules != nullptr ? rules->match(name) : std::nullopt;
-    categories.push_back(ruled.value_or(info.category.value_or(Category::compute)));
+    meanings.push_back(rules.meaning_of(name, info.hints));
   }
   draft.manifest.catalog.functions = draft.file.append(records);
-  draft.manifest.catalog.categories = draft.file.append(categories);
+  draft.manifest.catalog.meanings = draft.file.append(meanings);
 }
 
 void add_contexts(CatalogDraft& draft) {
@@ -88,7 +87,7 @@ void add_contexts(CatalogDraft& draft) {
 
 }  // namespace
 
-void add_calls(CatalogDraft& draft, const CategoryRules* rules) {
+void add_calls(CatalogDraft& draft, const Rules& rules) {
   add_functions(draft, rules);
   add_contexts(draft);
 }

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "common/text.h"
+#include "server/base/interner.h"
 #include "server/import/catalog_builder.h"
-#include "server/model/interner.h"
 
 /// What the steps of building a catalog share.
 namespace rankscope {
@@ -58,12 +58,14 @@ class StringTable {
 };
 
 struct CatalogDraft {
-  std::vector<Definitions> writers;
+  std::vector<WriterCatalog> writers;
   CheckedFileWriter& file;
   Manifest& manifest;
-  MergedDefinitions merged;
+  MergedCatalog merged;
   StringTable strings;
+  std::vector<const PartReport*> parts;  ///< By number.
 
+  bool is_left_out(std::uint32_t part) const { return part != kNone && merged.plan.parts[part].is_left_out; }
   Translation& translation(std::uint32_t writer) { return merged.plan.writers[writer]; }
   /// Notes what a writer's number becomes.
   void set(std::vector<std::uint32_t> Translation::*table, Own own, std::uint32_t value) {
@@ -74,7 +76,7 @@ struct CatalogDraft {
 
   /// All that the writers have in one of their lists, sorted by `key(element, own)`.
   template <class T, class Key>
-  std::vector<Own> sorted(std::vector<T> Definitions::*list, Key key) const {
+  std::vector<Own> sorted(std::vector<T> WriterCatalog::*list, Key key) const {
     std::vector<std::pair<std::invoke_result_t<Key, const T&, Own>, Own>> keyed;
     for (std::uint32_t writer = 0; writer < writers.size(); ++writer) {
       for (Own own{writer, 0}; const T& element : writers[writer].*list) {
@@ -90,8 +92,8 @@ struct CatalogDraft {
   }
 };
 
-/// Numbers the functions by name, and the contexts depth-first. Without `rules` the categories are kept.
-void add_calls(CatalogDraft& draft, const CategoryRules* rules);
+/// Numbers the functions by name, and the contexts depth-first.
+void add_calls(CatalogDraft& draft, const Rules& rules);
 /// Numbers the processes and their tracks. Those of a copied store keep their order.
 void add_tracks(CatalogDraft& draft, bool is_copy);
 

@@ -3,8 +3,7 @@
 #include <unordered_map>
 
 #include "common/error.h"
-#include "server/import/catalog_draft.h"
-#include "server/model/job.h"
+#include "server/import/catalog_recordings.h"
 
 namespace rankscope {
 namespace {
@@ -14,9 +13,9 @@ void keep_least(std::string& kept, const std::string& other) {
 }
 
 /// Ranks keep their numbers. The others follow, those with tracks first.
-std::vector<ProcessRecord> number_processes(CatalogDraft& draft) {
+std::vector<ProcessRecord> number_processes(CatalogDraft& draft, const Recordings& recordings) {
   std::set<std::string_view> keys_with_tracks;
-  for (const Definitions& writer : draft.writers) {
+  for (const WriterCatalog& writer : draft.writers) {
     for (const DefinedTrack& track : writer.tracks) {
       if (track.layout.steps == 0 || track.info.process == ProcessRef::none) continue;
       const ProcessInfo& process = writer.processes.at(static_cast<std::uint32_t>(track.info.process));
@@ -24,25 +23,31 @@ std::vector<ProcessRecord> number_processes(CatalogDraft& draft) {
     }
   }
   const auto key = [&](const ProcessInfo& info, Own) {
-    if (info.rank) return std::tuple(*info.rank, false, Natural{});
-    return std::tuple(kNone, !keys_with_tracks.contains(info.key), Natural{info.key});
+    const std::uint32_t replica = recordings.of(info).replica;
+    if (info.rank) return std::tuple(false, replica, *info.rank, Natural{});
+    return std::tuple(true, keys_with_tracks.contains(info.key) ? 0U : 1U, 0U, Natural{info.key});
   };
-  const std::vector<Own> all = draft.sorted(&Definitions::processes, key);
+  std::vector<Own> all = draft.sorted(&WriterCatalog::processes, key);
+  std::erase_if(
+      all, [&](Own own) { return draft.is_left_out(draft.writers[own.writer].process_parts[own.number]); });
   const auto info_of = [&](Own own) -> const ProcessInfo& {
     return draft.writers[own.writer].processes[own.number];
   };
   std::vector<ProcessRecord> processes;
   for (auto own = all.begin(); own != all.end();) {
     ProcessInfo info = info_of(*own);
-    const ProcessId id = info.rank.value_or(processes.empty() ? 0 : processes.back().id + 1);
+    const std::uint32_t replica = recordings.of(info).replica;
+    const bool keeps_rank = info.rank && replica == 0;
+    const ProcessId id = keeps_rank ? *info.rank : processes.empty() ? 0 : processes.back().id + 1;
     for (; own != all.end() && key(info_of(*own), *own) == key(info, *own); ++own) {
       keep_least(info.name, info_of(*own).name);
       keep_least(info.host, info_of(*own).host);
       draft.set(&Translation::processes, *own, id);
     }
+    if (replica > 0) info.name = fmt::format("rank {} of replica {}", *info.rank, replica + 1);
     if (info.name.empty()) info.name = fmt::format("{} {}", info.rank ? "rank" : "process", id);
     processes.push_back(
-        {id, draft.strings.add(info.name), draft.strings.shared(info.host), info.rank ? 1U : 0U, 0, 0});
+        {id, draft.strings.add(info.name), draft.strings.shared(info.host), keeps_rank ? 1U : 0U, 0, 0});
   }
   return processes;
 }
@@ -56,33 +61,11 @@ std::string full_name(const CatalogDraft& draft, const DefinedTrack& track, cons
   return track.lane > 0 ? fmt::format("{} (lane {})", name, track.lane + 1) : name;
 }
 
-/// A copy of a rank's file beside the original gives each of its tracks twice.
-void note_repeated_tracks(CatalogDraft& draft, const std::vector<TrackRecord>& records,
-                          const std::vector<std::uint32_t>& parts) {
-  if (draft.merged.plan.part_shifts.size() < 2) return;
-  const auto mark_of = [&](TrackId id) {
-    const TrackRecord& track = records[id];
-    const TrackLayout& layout = draft.merged.layouts[id];
-    return std::tuple(track.process, track.thread, track.tid, layout.steps, layout.begin, layout.end);
-  };
-  std::vector<TrackId> tracks = all_below(records.size());
-  std::ranges::stable_sort(tracks, {}, mark_of);
-  for (std::size_t i = 1; i < tracks.size(); ++i) {
-    const TrackId id = tracks[i];
-    const bool named = records[id].tid != kAbsent && records[id].process != kNone;
-    if (!named || mark_of(id) != mark_of(tracks[i - 1]) || parts[id] == parts[tracks[i - 1]]) continue;
-    draft.merged.warnings.add_lazily("repeated_track", [&] {
-      return fmt::format("two files hold the same track, so it counts twice; is one a copy? (first: {})",
-                         draft.strings[records[id].name]);
-    });
-  }
-}
-
 TrackLayout placed_layout(const CatalogDraft& draft, const DefinedTrack& track, std::uint32_t writer) {
   TrackLayout layout = track.layout;
   if (layout.source != kNone) return layout;
   layout.writer = writer;
-  layout.shift = draft.merged.plan.part_shifts[track.part];
+  layout.shift = draft.merged.plan.parts[track.part].shift;
   layout.begin = shifted(layout.begin, layout.shift);
   layout.end = shifted(layout.end, layout.shift);
   return layout;
@@ -91,22 +74,28 @@ TrackLayout placed_layout(const CatalogDraft& draft, const DefinedTrack& track, 
 }  // namespace
 
 void add_tracks(CatalogDraft& draft, bool is_copy) {
-  std::vector<ProcessRecord> processes = number_processes(draft);
+  const Recordings recordings(draft);
+  std::vector<ProcessRecord> processes = number_processes(draft, recordings);
+  const auto recording_of = [&](const TrackInfo& track, std::uint32_t writer) {
+    if (track.process == ProcessRef::none || track.recording > 0) return track.recording;
+    return recordings.of(draft.writers[writer].processes.at(static_cast<std::uint32_t>(track.process))).turn;
+  };
   const auto process_of = [&](ProcessRef process, std::uint32_t writer) {
     return Translation::look_up(draft.translation(writer).processes, static_cast<std::uint32_t>(process));
   };
-  const std::vector<Own> all = draft.sorted(&Definitions::tracks, [&](const DefinedTrack& track, Own own) {
+  const std::vector<Own> all = draft.sorted(&WriterCatalog::tracks, [&](const DefinedTrack& track, Own own) {
     const TrackInfo& info = track.info;
     return std::tuple(process_of(info.process, own.writer),
-                      is_copy ? TrackKind::thread : std::max(info.kind, TrackKind::thread), info.order,
-                      Natural{info.name}, track.part, track.first_lane, track.lane);
+                      is_copy ? TrackKind::thread : std::max(info.kind, TrackKind::thread),
+                      is_copy ? 0 : recording_of(info, own.writer), info.order, Natural{info.name},
+                      track.part, track.first_lane, track.lane);
   });
   std::vector<TrackRecord> records;
-  std::vector<std::uint32_t> parts;
   std::unordered_map<std::uint64_t, TrackId> by_identity;
   std::set<StringId> hosts;
   for (const Own own : all) {
-    const DefinedTrack& track = draft.writers[own.writer].tracks[own.number];
+    DefinedTrack& track = draft.writers[own.writer].tracks[own.number];
+    if (draft.is_left_out(track.part)) continue;
     const ProcessId process_id = process_of(track.info.process, own.writer);
     draft.set(&Translation::track_processes, own, process_id);
     draft.manifest.sampled = draft.manifest.sampled || track.sampled;
@@ -123,14 +112,17 @@ void add_tracks(CatalogDraft& draft, bool is_copy) {
       if (process->host != kNone) hosts.insert(process->host);
     }
     TrackKind kind = track.lane > 0 ? TrackKind::other : std::max(track.info.kind, TrackKind::thread);
-    if (leads && kind == TrackKind::thread) kind = TrackKind::main;
+    const std::uint32_t recording = recording_of(track.info, own.writer);
+    if (process != nullptr && kind == TrackKind::thread && (leads || recording != records.back().recording))
+      kind = TrackKind::main;
+    if (recording != track.info.recording) track.info.name += fmt::format(" (file {})", recording + 1);
+    const std::uint32_t device = track.info.device.value_or(track.info.kind == TrackKind::gpu ? 0 : kNone);
     records.push_back({track.info.thread.value_or(kAbsent), track.info.pid.value_or(kAbsent),
                        track.info.tid.value_or(kAbsent),
                        draft.strings.add(full_name(draft, track, process, id)),
                        draft.strings.shared(track.info.name), process_id, track.lane,
-                       static_cast<std::uint32_t>(kind), track.sampled ? 1U : 0U});
+                       static_cast<std::uint32_t>(kind), track.sampled ? 1U : 0U, device, recording});
     draft.merged.layouts.push_back(placed_layout(draft, track, own.writer));
-    parts.push_back(track.part);
     draft.set(&Translation::tracks, own, id);
     if (track.info.identity) by_identity[*track.info.identity] = id;
   }
@@ -139,7 +131,6 @@ void add_tracks(CatalogDraft& draft, bool is_copy) {
     if (identity && by_identity.contains(*identity))
       draft.set(&Translation::tracks, own, by_identity[*identity]);
   }
-  note_repeated_tracks(draft, records, parts);
   draft.manifest.hosts = static_cast<std::uint32_t>(hosts.size());
   draft.manifest.catalog.tracks = draft.file.append(records);
   draft.manifest.catalog.processes = draft.file.append(processes);

@@ -2,8 +2,10 @@
 
 #include <map>
 
-#include "server/import/shard_sorter.h"
-#include "server/model/pack.h"
+#include "server/base/pack.h"
+#include "server/import/shard_arrows.h"
+#include "server/import/shard_collectives.h"
+#include "server/import/shard_values.h"
 
 namespace rankscope {
 namespace {
@@ -15,20 +17,29 @@ SpillPlan read_plan(const StoreRef& store) {
   return unpack<SpillPlan>(file.read(0, file.size()));
 }
 
-class EventPart final : public Part {
+class EventWork final : public RankWork {
  public:
-  EventPart(std::string_view argument, Rank& rank)
+  EventWork(std::string_view argument, Rank& rank)
       : setting_(unpack<StageSetting>(argument)),
-        space_(setting_.thread_space(rank)),
+        space_(setting_.thread_space(rank).share(8)),
         draft_(setting_.store, rank.cache),
         plan_(read_plan(setting_.store)),
         file_(create_data_file(setting_.store, setting_.file_of(rank.number))),
-        sorters_(rank.threads) {}
+        arrows_(rank.threads) {}
 
   void work(std::span<const Item> shards, Worker& worker) override {
-    auto& sorter = sorters_[worker.number()];
-    if (!sorter) sorter = std::make_unique<ShardSorter>(draft_, plan_, *file_, space_);
-    for (const Item shard : shards) worker.send(pack(sorter->sort(shard.id, chunks_of(shard.id), worker)));
+    auto& arrows = arrows_[worker.number()];
+    if (!arrows) arrows = std::make_unique<ShardArrows>(space_);
+    for (const Item item : shards) {
+      const std::vector<ShardChunk> chunks = chunks_of(item.id);
+      ShardWork shard{draft_, plan_, chunks, worker, *file_, space_};
+      arrows->write(shard);
+      write_collectives(shard);
+      write_markers(shard);
+      write_counters(shard);
+      shard.outcome.shards.emplace_back(item.id, shard.record);
+      worker.send(pack(shard.outcome));
+    }
   }
   void finish(Worker& /*worker*/) override { file_->finish(); }
 
@@ -54,12 +65,12 @@ class EventPart final : public Part {
   Trace draft_;
   SpillPlan plan_;
   std::unique_ptr<CheckedFileWriter> file_;
-  std::vector<std::unique_ptr<ShardSorter>> sorters_;
+  std::vector<std::unique_ptr<ShardArrows>> arrows_;
   std::mutex mutex_;
   std::map<std::uint64_t, CheckedFile> spills_;
 };
 
-const PartKind kEventPart = PartKind::of<EventPart>("events");
+const WorkKind kEventWork = WorkKind::of<EventWork>("events");
 
 }  // namespace
 
@@ -74,21 +85,29 @@ void EventOutcome::add(const EventOutcome& more) {
   others.add(more.others);
   lone_sends.add(more.lone_sends);
   lone_receives.add(more.lone_receives);
+  incomplete_collectives.add(more.incomplete_collectives);
+  ungrouped_collectives.add(more.ungrouped_collectives);
   backward.add(more.backward);
   counts.backward_messages = backward.count;
 }
 
+void Incidents::report(WarningLog& warnings, WarningKind kind, std::string_view what) const {
+  const bool named = sender != kNone && receiver != kNone;
+  const std::string ends = named ? fmt::format("from process {} to {}", sender, receiver) : "";
+  warnings.add(kind, Incident{std::string(what), first, ends}, count);
+}
+
 void EventOutcome::report(WarningLog& warnings) const {
-  const auto warn = [&](std::string_view kind, std::string_view what, const Incidents& incidents) {
-    const bool named = incidents.sender != kNone && incidents.receiver != kNone;
-    const std::string ends =
-        named ? fmt::format("from process {} to {}", incidents.sender, incidents.receiver) : "";
-    warnings.add(kind, Incident{std::string(what), incidents.first, ends}, incidents.count);
-  };
-  warn("unmatched_send", "a send has no receive, so it is no message", lone_sends);
-  warn("unmatched_receive", "a receive has no send, so it is no message", lone_receives);
-  warn("backward_message",
-       "a message arrives before it leaves, so the clocks disagree; --align-clocks repairs them", backward);
+  lone_sends.report(warnings, "unmatched_send", "a send has no receive, so only `matrix` counts it");
+  lone_receives.report(warnings, "unmatched_receive", "a receive has no send, so it is no message");
+  incomplete_collectives.report(
+      warnings, "unmatched_collective",
+      "a collective lacks a member, since no recorded call of it agrees in operation, size and time");
+  ungrouped_collectives.report(
+      warnings, "unmatched_collective",
+      "a collective may lack members, since its group is not recorded and no other call ends with it");
+  backward.report(warnings, "backward_message",
+                  "a message arrives before it leaves, so the clocks disagree; --align-clocks repairs them");
 }
 
 EventOutcome sort_events(Executor& executor, const StageSetting& setting, const SpillPlan& plan) {
@@ -98,7 +117,7 @@ EventOutcome sort_events(Executor& executor, const StageSetting& setting, const 
   plan_file.append(pack(plan));
   plan_file.finish();
 
-  Job job{.kind = kEventPart, .argument = pack(setting), .stage = "matching"};
+  Job job{.kind = kEventWork, .argument = pack(setting), .stage = "matching"};
   for (std::uint32_t shard = 0; shard < plan.shard_bytes.size(); ++shard) {
     if (plan.shard_bytes[shard] == 0) continue;
     job.items.push_back(shard);

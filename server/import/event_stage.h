@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "server/import/definitions.h"
 #include "server/import/stage.h"
+#include "server/import/writer_catalog.h"
 
 namespace rankscope {
 
@@ -18,7 +18,7 @@ struct Hull {
   Interval interval() const { return empty() ? Interval{} : Interval{begin, end}; }
 };
 
-/// How often something happened to a message, and the earliest case.
+/// How often something happened to an event, and the earliest case.
 struct Incidents {
   std::uint64_t count = 0;
   Time first = kTimeLimit;
@@ -30,6 +30,8 @@ struct Incidents {
     std::tie(first, sender, receiver) =
         std::min(std::tuple(first, sender, receiver), std::tuple(more.first, more.sender, more.receiver));
   }
+  /// Does nothing if there were none.
+  void report(WarningLog& warnings, WarningKind kind, std::string_view what) const;
 };
 
 /// What became of the events of one shard, or of all.
@@ -41,12 +43,15 @@ struct EventOutcome {
   Hull others;
   Incidents lone_sends;
   Incidents lone_receives;
+  Incidents incomplete_collectives;
+  Incidents ungrouped_collectives;
   Incidents backward;
 
   void add(const EventOutcome& more);
   void report(WarningLog& warnings) const;
   auto fields() {
-    return std::tie(shards, counters, counts, messages, others, lone_sends, lone_receives, backward);
+    return std::tie(shards, counters, counts, messages, others, lone_sends, lone_receives,
+                    incomplete_collectives, ungrouped_collectives, backward);
   }
 };
 

@@ -27,9 +27,10 @@ struct LooseSlot {
 /// inside it; each lane after the first is a new track. O(log lanes) a slot.
 class Lanes {
  public:
-  Lanes(const Recording& recording, std::uint32_t track);
+  Lanes(const RecorderContext& context, std::uint32_t track);
 
-  void add(const LooseSlot& slot);
+  /// GPU work is never the callee of other GPU work: it ran beside it.
+  void add(const LooseSlot& slot, bool is_gpu_work);
   /// After the slots that begin before it. Arrows belong to the first lane.
   void add_end(const Half& half);
   void close();
@@ -38,6 +39,7 @@ class Lanes {
   struct Lane {
     TrackRecorder recorder;
     std::vector<Time> ends;  ///< Of its open slots, innermost last.
+    Time gpu_busy_until = -kTimeLimit;
 
     Time room() const { return ends.empty() ? kTimeLimit : ends.back(); }
     void leave_until(Time time);
@@ -48,7 +50,7 @@ class Lanes {
   void add_lane();
   void update_room(std::size_t lane);
 
-  const Recording& recording_;
+  const RecorderContext& context_;
   std::uint32_t track_;
   Time tolerance_;
   std::vector<std::unique_ptr<Lane>> lanes_;

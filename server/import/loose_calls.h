@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 
 #include "server/import/lanes.h"
@@ -9,7 +10,7 @@ namespace rankscope {
 /// Collects the calls of a part's tracks that come in any order, and replays them in order. Not thread-safe.
 class LooseCalls {
  public:
-  LooseCalls(const Recording& recording, const SortSpace& space);
+  LooseCalls(const RecorderContext& context, const SortSpace& space);
 
   /// Its `serial` is set here.
   void add_slot(LooseSlot slot);
@@ -43,12 +44,19 @@ class LooseCalls {
   };
 
   void pair_marks();
+  /// In order, or null. The slot holds until the next call.
+  const LooseSlot* next_slot();
+  bool is_gpu_work(const LooseSlot& slot) const;
+  /// Where the work that follows `slot` on its stream begins, if `slot` covers too much of it to be true.
+  std::optional<Time> true_end_of(const LooseSlot& slot);
 
-  const Recording& recording_;
+  const RecorderContext& context_;
   std::uint64_t serial_ = 0;
   ExternalSorter<Mark> marks_;
   ExternalSorter<LooseSlot> slots_;
   ExternalSorter<LooseEnd> ends_;
+  std::deque<LooseSlot> looked_at_;  ///< Taken from `slots_`, but not yet replayed.
+  LooseSlot current_;
 };
 
 }  // namespace rankscope

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "common/error.h"
+#include "server/base/pack.h"
 #include "server/import/store_sink.h"
-#include "server/model/pack.h"
 
 namespace rankscope {
 namespace {
@@ -16,15 +16,19 @@ struct ReadArgument {
   Source source;
   std::uint64_t parts = 0;
   std::uint32_t shards = 0;
+  std::string user_rules;
 
   std::string reader_key() const { return "reader " + setting.store.folder; }
-  auto fields() { return std::tie(setting, source, parts, shards); }
+  auto fields() { return std::tie(setting, source, parts, shards, user_rules); }
 };
 
-class ReadPart final : public Part {
+class ReadWork final : public RankWork {
  public:
-  ReadPart(std::string_view argument, Rank& rank)
-      : argument_(unpack<ReadArgument>(argument)), rank_(rank), sinks_(rank.threads) {
+  ReadWork(std::string_view argument, Rank& rank)
+      : argument_(unpack<ReadArgument>(argument)),
+        rules_(argument_.user_rules),
+        rank_(rank),
+        sinks_(rank.threads) {
     const std::string& folder = argument_.setting.store.folder;
     if (access(folder.c_str(), W_OK) != 0) {
       std::array<char, 256> host{};
@@ -51,8 +55,8 @@ class ReadPart final : public Part {
     if (!data_) return;
     for (auto& sink : sinks_) {
       if (!sink) continue;
-      const Definitions definitions = std::exchange(sink, nullptr)->finish();
-      worker.send(pack(definitions));
+      const WriterCatalog catalog = std::exchange(sink, nullptr)->finish();
+      worker.send(pack(catalog));
     }
     data_->finish();
     spill_->finish();
@@ -71,7 +75,7 @@ class ReadPart final : public Part {
       data_ = create_data_file(setting.store, setting.file_of(rank_.number));
     }
     auto& sink = sinks_[worker.number()];
-    if (!sink) sink = StoreSink::make(*data_, *spill_, argument_.shards, setting.thread_space(rank_));
+    if (!sink) sink = StoreSink::make(*data_, *spill_, argument_.shards, setting.thread_space(rank_), rules_);
     return *sink;
   }
 
@@ -86,6 +90,7 @@ class ReadPart final : public Part {
   }
 
   ReadArgument argument_;
+  Rules rules_;
   Rank& rank_;
   std::mutex mutex_;
   std::shared_ptr<Reader> reader_;
@@ -94,25 +99,25 @@ class ReadPart final : public Part {
   std::vector<std::unique_ptr<StoreSink>> sinks_;
 };
 
-const PartKind kReadPart = PartKind::of<ReadPart>("read");
+const WorkKind kReadWork = WorkKind::of<ReadWork>("read");
 
 }  // namespace
 
-std::vector<Definitions> read_parts(Executor& executor, const StageSetting& setting, const Source& source,
-                                    const std::shared_ptr<Reader>& reader,
-                                    std::vector<std::uint64_t> part_sizes) {
+std::vector<WriterCatalog> read_parts(Executor& executor, const StageSetting& setting, const Source& source,
+                                      const std::shared_ptr<Reader>& reader,
+                                      std::vector<std::uint64_t> part_sizes, const std::string& user_rules) {
   // Several shards a thread even out the work, but a listing keeps a place in each.
   const std::uint32_t shards = std::clamp(2 * executor.ranks() * executor.front().threads, 64U, 4096U);
-  const ReadArgument argument{setting, source, part_sizes.size(), shards};
+  const ReadArgument argument{setting, source, part_sizes.size(), shards, user_rules};
   executor.front().cache.get<Reader>(argument.reader_key(), [&] { return reader; });
-  std::vector<Definitions> writers;
-  executor.run({.kind = kReadPart,
+  std::vector<WriterCatalog> writers;
+  executor.run({.kind = kReadWork,
                 .argument = pack(argument),
                 .items = all_below(argument.parts),
                 .weights = std::move(part_sizes),
                 .stage = "reading",
                 .on_every_rank = true},
-               [&](const std::string& result) { writers.push_back(unpack<Definitions>(result)); });
+               [&](const std::string& result) { writers.push_back(unpack<WriterCatalog>(result)); });
   executor.front().cache.drop(argument.reader_key());
   return writers;
 }

@@ -6,8 +6,8 @@
 #include <tuple>
 #include <vector>
 
+#include "server/base/job.h"
 #include "server/formats/registry.h"
-#include "server/model/job.h"
 #include "server/model/reader.h"
 
 namespace rankscope {

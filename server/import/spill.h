@@ -40,17 +40,25 @@ struct Half {
 struct CollectivePiece {
   std::uint64_t communicator = 0;
   std::uint64_t sequence = 0;
+  CollectiveKind kind = CollectiveKind::other;
   CollectiveMember member;
   std::uint32_t communicator_name = kNone;
-  std::uint32_t operation = kNone;
   std::uint32_t root = kNone;
 
   static constexpr std::size_t kNearFirst = CollectiveMember::kNearFirst;
   auto fields() {
-    return std::tuple_cat(member.fields(),
-                          std::tie(communicator, sequence, communicator_name, operation, root));
+    return std::tuple_cat(member.fields(), std::tie(communicator, sequence, communicator_name, kind, root));
   }
   auto operator<=>(const CollectivePiece&) const = default;
+};
+
+/// A piece whose partners must still be found. All of one communicator go to one shard.
+struct LoosePiece {
+  CollectivePiece piece;
+  Grouping grouping = Grouping::unknown;
+
+  static constexpr std::size_t kNearFirst = CollectivePiece::kNearFirst;
+  auto fields() { return std::tuple_cat(piece.fields(), std::tie(grouping)); }
 };
 
 struct CounterChange {
@@ -81,6 +89,7 @@ inline constexpr std::uint32_t kSpillKind = std::is_same_v<Record, Half>        
                                             : std::is_same_v<Record, Message>         ? 1
                                             : std::is_same_v<Record, CollectivePiece> ? 2
                                             : std::is_same_v<Record, CounterChange>   ? 3
+                                            : std::is_same_v<Record, LoosePiece>      ? 5
                                                                                       : 4;
 
 struct SpillChunk {
@@ -123,6 +132,8 @@ class SpillWriter {
     if (buffers[shard].bytes().size() >= chunk_bytes_) flush(buffers, shard);
   }
 
+  void add(const LoosePiece& loose) { add(loose.piece.communicator, loose); }
+
   SpillSummary finish() {
     for (std::uint32_t shard = 0; shard < shards_; ++shard) {
       std::apply([&](auto&... buffers) { (flush(buffers, shard), ...); }, buffers_);
@@ -149,8 +160,8 @@ class SpillWriter {
   std::uint32_t shards_;
   std::uint64_t chunk_bytes_;
   std::uint32_t part_ = 0;
-  std::tuple<Buffers<Half>, Buffers<Message>, Buffers<CollectivePiece>, Buffers<CounterChange>,
-             Buffers<Marker>>
+  std::tuple<Buffers<Half>, Buffers<Message>, Buffers<CollectivePiece>, Buffers<LoosePiece>,
+             Buffers<CounterChange>, Buffers<Marker>>
       buffers_;
   std::vector<SpillChunk> chunks_;
 };

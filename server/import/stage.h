@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "server/base/job.h"
 #include "server/import/run_file.h"
-#include "server/model/job.h"
 #include "server/store/layout.h"
 
 /// What the stages of an import have in common. In each, every rank with work writes one data file.

@@ -24,7 +24,8 @@ constexpr std::size_t kMostMappedSources = 1024;
 constexpr std::uint64_t kGreatestShrinkage = 50;
 
 /// Twice the distance of each track's waiting time from the median of its kind.
-std::vector<std::uint64_t> oddness_of(const Trace& draft, const std::vector<TrackLayout>& layouts) {
+std::vector<std::uint64_t> waiting_deviations_of(const Trace& draft,
+                                                 const std::vector<TrackLayout>& layouts) {
   constexpr std::size_t kKinds = 4;
   std::array<std::vector<std::uint64_t>, kKinds> waits;
   const auto kind_of = [&](TrackId track) { return static_cast<std::size_t>(draft.track(track).kind()); };
@@ -36,13 +37,13 @@ std::vector<std::uint64_t> oddness_of(const Trace& draft, const std::vector<Trac
     std::ranges::sort(times);
     if (!times.empty()) twice_medians[kind] = times[(times.size() - 1) / 2] + times[times.size() / 2];
   }
-  std::vector<std::uint64_t> oddness;
+  std::vector<std::uint64_t> deviations;
   for (TrackId track = 0; track < layouts.size(); ++track) {
     const auto [low, high] =
         std::minmax({2 * static_cast<std::uint64_t>(layouts[track].waiting), twice_medians[kind_of(track)]});
-    oddness.push_back(high - low);
+    deviations.push_back(high - low);
   }
-  return oddness;
+  return deviations;
 }
 
 template <class T>
@@ -65,19 +66,18 @@ class StoreBuilder {
   }
 
   void build() {
-    const CategoryRules rules(request_.options.category_rules);
+    const Rules rules(request_.options.category_rules);
     executor_.progress("reading", 0);
     std::vector<std::uint64_t> sizes = request_.reader->part_sizes();
     check_space(std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0}));
     const std::uint32_t catalog_number = take_file_numbers(1);
-    std::vector<Definitions> writers =
-        read_parts(executor_, next_stage(), request_.source, request_.reader, std::move(sizes));
+    std::vector<WriterCatalog> writers = read_parts(executor_, next_stage(), request_.source, request_.reader,
+                                                    std::move(sizes), request_.options.category_rules);
     request_.reader.reset();
     const auto catalog = create_data_file(store_, catalog_number);
-    merged_ = build_catalog(std::move(writers), request_.source.copies_store ? nullptr : &rules, *catalog,
-                            manifest_);
+    merged_ = build_catalog(std::move(writers), rules, request_.source.copies_store, *catalog, manifest_);
     for (const Warning& given : manifest_.warnings)
-      merged_.warnings.add(given.kind, given.message, given.count);
+      merged_.warnings.add(WarningKind::stored(given.kind), given.message, given.count);
     catalog->finish();
 
     index_all_tracks();
@@ -215,7 +215,8 @@ class StoreBuilder {
 
     const auto file = create_data_file(store_, take_file_numbers(1));
     manifest_.track_layouts = file->append(merged_.layouts);
-    manifest_.oddness = file->append(oddness_of(Trace(store_, executor_.front().cache), merged_.layouts));
+    manifest_.waiting_deviations =
+        file->append(waiting_deviations_of(Trace(store_, executor_.front().cache), merged_.layouts));
     manifest_.counter_layouts = file->append(by_number(events.counters));
     manifest_.shards = file->append(by_number(events.shards));
     file->finish();
@@ -248,7 +249,7 @@ class StoreBuilder {
   BuildRequest request_;
   Manifest& manifest_;
   StoreRef store_;
-  MergedDefinitions merged_;
+  MergedCatalog merged_;
 
   std::uint32_t next_file_ = 0;
   std::vector<std::uint32_t> draft_files_;

@@ -5,10 +5,12 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "server/base/interner.h"
+#include "server/base/pack.h"
 #include "server/import/halves.h"
+#include "server/import/launch_joiner.h"
 #include "server/import/loose_calls.h"
-#include "server/model/interner.h"
-#include "server/model/pack.h"
+#include "server/import/message_pairing.h"
 #include "server/store/attributes.h"
 
 namespace rankscope {
@@ -28,19 +30,22 @@ struct UnnumberedPiece : CollectivePiece {
 
 class ThreadSink final : public StoreSink {
  public:
-  ThreadSink(CheckedFileWriter& data, CheckedFileWriter& spill, std::uint32_t shards, const SortSpace& space)
+  ThreadSink(CheckedFileWriter& data, CheckedFileWriter& spill, std::uint32_t shards, const SortSpace& space,
+             const Rules& rules)
       : attributes_(data),
         spill_(spill, shards, space.bytes / 8),
-        arrows_(definitions_, spill_, report_.warnings, space.share(4)),
-        recording_{data, definitions_, tree_, arrows_, report_.warnings},
-        loose_(recording_, space.share(2)),
+        arrows_(catalog_, spill_, report_.warnings, space.share(8)),
+        launches_(arrows_, report_.warnings, space.share(8)),
+        context_{data, catalog_, tree_, arrows_, spill_, report_.warnings, rules},
+        loose_(context_, space.share(2)),
         unnumbered_(space.share(8)) {}
 
   void begin_part(std::uint32_t part, std::function<void(double)> on_progress) override {
     report_ = {part};
     on_progress_ = std::move(on_progress);
-    first_track_ = static_cast<std::uint32_t>(definitions_.tracks.size());
+    first_track_ = static_cast<std::uint32_t>(catalog_.tracks.size());
     serial_ = 0;
+    context_.infers_collectives = false;
     spill_.begin_part(part);
   }
 
@@ -48,56 +53,62 @@ class ThreadSink final : public StoreSink {
     for (OpenTrack& track : tracks_) {
       if (track.recorder) track.recorder->close(track.latest);
     }
-    for (DefinedTrack& track : std::span(definitions_.tracks).subspan(first_track_))
+    for (DefinedTrack& track : std::span(catalog_.tracks).subspan(first_track_))
       track.lane += track.info.lane;
     loose_.replay([&](std::uint32_t track) { return tracks_[track - first_track_].latest; },
                   [&] { progress(1); });
     tracks_.clear();
+    launches_.end_part();
     arrows_.end_part();
     number_collectives();
-    definitions_.parts.push_back(std::move(report_));
+    catalog_.parts.push_back(std::move(report_));
   }
 
-  Definitions finish() override {
-    definitions_.contexts = tree_.records();
-    definitions_.attribute_chunks = attributes_.finish();
-    definitions_.spill = spill_.finish();
-    for (ProcessInfo& process : definitions_.processes) {
+  WriterCatalog finish() override {
+    catalog_.contexts = tree_.records();
+    catalog_.attribute_chunks = attributes_.finish();
+    catalog_.spill = spill_.finish();
+    for (ProcessInfo& process : catalog_.processes) {
       if (process.rank > kMaxRank) process.key += std::to_string(*std::exchange(process.rank, std::nullopt));
     }
-    return std::move(definitions_);
+    return std::move(catalog_);
   }
 
   ProcessRef add_process(ProcessInfo info) override {
-    return add_to<ProcessRef>(definitions_.processes, std::move(info));
+    catalog_.process_parts.push_back(report_.part);
+    return add_to<ProcessRef>(catalog_.processes, std::move(info));
   }
   ProcessRef shared_process(const ProcessInfo& info) override {
-    const auto [found, is_new] = shared_processes_.try_emplace({info.rank, info.key});
-    if (is_new) found->second = add_process(info);
+    const auto [found, is_new] = shared_processes_.try_emplace({info.rank, info.recording, info.key});
+    if (!is_new) return found->second;
+    found->second = add_process(info);
+    catalog_.process_parts.back() = kNone;
     return found->second;
   }
-  ProcessInfo& info(ProcessRef process) override { return definitions_.processes.at(number_of(process)); }
+  ProcessInfo& info(ProcessRef process) override { return catalog_.processes.at(number_of(process)); }
 
   TrackRef add_track(TrackInfo info, Arrival arrival) override {
     tracks_.push_back({arrival});
-    const auto number = static_cast<std::uint32_t>(definitions_.tracks.size());
-    return add_to<TrackRef>(definitions_.tracks, DefinedTrack{std::move(info), report_.part, number});
+    const auto number = static_cast<std::uint32_t>(catalog_.tracks.size());
+    return add_to<TrackRef>(catalog_.tracks, DefinedTrack{std::move(info), report_.part, number});
   }
-  TrackInfo& info(TrackRef track) override { return definitions_.tracks.at(number_of(track)).info; }
+  TrackInfo& info(TrackRef track) override { return catalog_.tracks.at(number_of(track)).info; }
 
   CounterRef add_counter(CounterInfo info) override {
-    return add_to<CounterRef>(definitions_.counters, DefinedCounter{std::move(info), report_.part});
+    return add_to<CounterRef>(catalog_.counters, DefinedCounter{std::move(info), report_.part});
   }
-  CounterInfo& info(CounterRef counter) override { return definitions_.counters.at(number_of(counter)).info; }
+  CounterInfo& info(CounterRef counter) override { return catalog_.counters.at(number_of(counter)).info; }
 
   FunctionRef function(std::string_view name) override {
-    const std::uint32_t number = intern(function_numbers_, definitions_.function_names, name);
-    definitions_.functions.resize(definitions_.function_names.size());
+    const std::uint32_t number = intern(function_numbers_, catalog_.function_names, name);
+    catalog_.functions.resize(catalog_.function_names.size());
     return FunctionRef{number};
   }
   void describe(FunctionRef function, const FunctionInfo& info) override {
-    merge_function_info(definitions_.functions.at(number_of(function)), info);
+    merge_function_info(catalog_.functions.at(number_of(function)), info);
+    context_.forget_meaning(number_of(function));
   }
+  Meaning meaning(FunctionRef function) override { return context_.meaning(number_of(function)); }
   ContextRef context(ContextRef parent, FunctionRef function) override {
     if (tree_.height(number_of(parent)) < kMaxDepth)
       return ContextRef{tree_.child(number_of(parent), number_of(function))};
@@ -105,7 +116,7 @@ class ThreadSink final : public StoreSink {
     return parent;
   }
   TextRef text(std::string_view text) override {
-    return TextRef{intern(text_numbers_, definitions_.texts, text)};
+    return TextRef{intern(text_numbers_, catalog_.texts, text)};
   }
   AttributesRef attributes(std::string_view json) override {
     if (json.size() <= kMaxAttributeBytes) return AttributesRef{attributes_.add(json)};
@@ -128,8 +139,8 @@ class ThreadSink final : public StoreSink {
             AttributesRef end_attributes) override {
     if (!valid(time.begin) || (time.end != kOpenEnd && !valid(time.end))) return;
     if (time.end < time.begin) {
-      recording_.warn("negative_length", "a call ends before it begins and was given no length",
-                      number_of(track), time.begin);
+      context_.warn("negative_length", "a call ends before it begins and was given no length",
+                    number_of(track), time.begin);
       time.end = time.begin;
     }
     if (touch(track, time.end == kOpenEnd ? time.begin : time.end) != nullptr) misused("slot");
@@ -153,14 +164,14 @@ class ThreadSink final : public StoreSink {
   }
 
   void map_track(TrackRef track, const MappedRecords& records) override {
-    DefinedTrack& defined = definitions_.tracks.at(number_of(track));
+    DefinedTrack& defined = catalog_.tracks.at(number_of(track));
     defined.sampled = open(track).closed = true;
     defined.layout.steps = records.count;
     defined.layout.steps_offset = records.offset;
     defined.layout.source = source_number(records);
   }
   void map_ids(std::span<const std::pair<std::uint32_t, ContextRef>> contexts) override {
-    for (const auto& [id, context] : contexts) definitions_.record_ids.push_back({id, number_of(context)});
+    for (const auto& [id, context] : contexts) catalog_.record_ids.push_back({id, number_of(context)});
   }
 
   void send(const Channel& channel, Posting posting, const ArrowEnd& end, std::uint64_t bytes) override {
@@ -169,8 +180,9 @@ class ThreadSink final : public StoreSink {
   void cancel_send(const Channel& channel, Posting posting) override {
     add_half(channel_half(Half::Side::cancel, channel, posting, {posting.time}, 0));
   }
-  void receive(const Channel& channel, Posting posting, const ArrowEnd& end) override {
-    add_half(channel_half(Half::Side::receive, channel, posting, end, 0));
+  void receive(const Channel& channel, Posting posting, const ArrowEnd& end,
+               std::optional<std::uint64_t> bytes) override {
+    add_half(channel_half(Half::Side::receive, channel, posting, end, bytes.value_or(kUnknownBytes)));
   }
   void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
     add_half(link_half(Half::Side::link_start, key, end, info, serial_++));
@@ -183,22 +195,33 @@ class ThreadSink final : public StoreSink {
     arrows_.add(Message{known_end(from), known_end(to), receive_posted, info.bytes.value_or(0), info.tag,
                         number_of(info.label), info.kind});
   }
+  void launch(std::uint64_t correlation, const KnownEnd& call, TextRef label) override {
+    if (!valid(call.end.time)) return;
+    const bool is_bare = call.function == FunctionRef::none;
+    launches_.add({correlation, false, is_bare, !is_bare && meaning(call.function).role == Role::launch,
+                   number_of(label), known_end(call)});
+  }
+  void launched_work(std::uint64_t correlation, const KnownEnd& work) override {
+    if (!valid(work.end.time)) return;
+    launches_.add({correlation, true, work.function == FunctionRef::none, false, kNone, known_end(work)});
+  }
 
   void collective(const CollectiveCall& call) override {
     if (!valid(call.time.begin) || !valid(call.time.end)) return;
     CollectivePiece piece{
         call.communicator,
-        call.sequence.value_or(serial_++),
+        call.sequence.value_or(call.grouping == Grouping::numbered ? serial_++ : kNoSequence),
+        call.kind,
         {call.time.begin, std::max(call.time.begin, call.time.end), kNone, number_of(call.track),
          number_of(call.function), call.bytes_sent, call.bytes_received},
         number_of(call.communicator_name),
-        number_of(call.operation),
         number_of(call.root)};
     if (call.track != TrackRef::none) {
       const auto& recorder = open(call.track).recorder;
       if (call.function == FunctionRef::none && recorder) piece.member.function = recorder->innermost();
       piece.member.process = number_of(info(call.track).process);
     }
+    if (call.grouping != Grouping::numbered) return spill_.add({piece, call.grouping});
     if (call.sequence) return spill_piece(piece);
     unnumbered_.add({piece});
   }
@@ -219,8 +242,10 @@ class ThreadSink final : public StoreSink {
     report_.base = base;
     report_.earliest = earliest;
   }
+  void describe_recording(RecordingInfo info) override { report_.recording = std::move(info); }
+  void infer_collectives() override { report_.infers_collectives = context_.infers_collectives = true; }
   void focus(Interval activity) override { report_.focus = activity; }
-  void warn(std::string_view kind, std::string_view message, std::uint64_t count) override {
+  void warn(WarningKind kind, std::string_view message, std::uint64_t count) override {
     report_.warnings.add(kind, message, count);
   }
   void progress(double fraction) override { on_progress_(fraction); }
@@ -270,7 +295,7 @@ class ThreadSink final : public StoreSink {
     state.latest = std::max(state.latest, time);
     if (!state.recorder && state.arrival == Arrival::in_order) [[unlikely]] {
       if (state.closed) misused("enter, leave or sample");
-      state.recorder = std::make_unique<TrackRecorder>(recording_, number_of(track));
+      state.recorder = std::make_unique<TrackRecorder>(context_, number_of(track));
     }
     return state.recorder.get();
   }
@@ -281,7 +306,7 @@ class ThreadSink final : public StoreSink {
     const auto [number, is_new] = source_numbers_.intern(pack(source));
     if (is_new) {
       source.file = SourceFile::at(std::filesystem::canonical(records.path));
-      definitions_.sources.push_back(std::move(source));
+      catalog_.sources.push_back(std::move(source));
     }
     return number;
   }
@@ -314,7 +339,7 @@ class ThreadSink final : public StoreSink {
 
   void change_counter(CounterRef counter, Time time, double value, bool adds) {
     if (!valid(time)) return;
-    DefinedCounter& defined = definitions_.counters.at(number_of(counter));
+    DefinedCounter& defined = catalog_.counters.at(number_of(counter));
     if (!std::isfinite(value)) {
       return report_.warnings.add_lazily("counter_not_finite", [&] {
         return Incident{fmt::format("a value of {} is no finite number and was dropped", defined.info.name),
@@ -326,11 +351,12 @@ class ThreadSink final : public StoreSink {
                CounterChange{number_of(counter), adds, serial_++, CounterSample::of(time, value)});
   }
 
-  Definitions definitions_;
+  WriterCatalog catalog_;
   Interner function_numbers_;
   Interner text_numbers_;
   Interner source_numbers_;
-  std::map<std::pair<std::optional<std::uint32_t>, std::string>, ProcessRef> shared_processes_;
+  std::map<std::tuple<std::optional<std::uint32_t>, std::uint32_t, std::string>, ProcessRef>
+      shared_processes_;
   GrowingTree tree_;
   AttributeWriter attributes_;
   std::uint64_t markers_ = 0;
@@ -344,7 +370,8 @@ class ThreadSink final : public StoreSink {
 
   SpillWriter spill_;
   ArrowRouter arrows_;
-  Recording recording_;
+  LaunchJoiner launches_;
+  RecorderContext context_;
   LooseCalls loose_;
   ExternalSorter<UnnumberedPiece> unnumbered_;
 };
@@ -352,8 +379,8 @@ class ThreadSink final : public StoreSink {
 }  // namespace
 
 std::unique_ptr<StoreSink> StoreSink::make(CheckedFileWriter& data, CheckedFileWriter& spill,
-                                           std::uint32_t shards, const SortSpace& space) {
-  return std::make_unique<ThreadSink>(data, spill, shards, space);
+                                           std::uint32_t shards, const SortSpace& space, const Rules& rules) {
+  return std::make_unique<ThreadSink>(data, spill, shards, space, rules);
 }
 
 }  // namespace rankscope

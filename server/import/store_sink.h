@@ -3,8 +3,9 @@
 #include <functional>
 #include <memory>
 
-#include "server/import/definitions.h"
 #include "server/import/run_file.h"
+#include "server/import/writer_catalog.h"
+#include "server/model/rules.h"
 
 namespace rankscope {
 
@@ -12,13 +13,13 @@ namespace rankscope {
 class StoreSink : public TraceSink {
  public:
   static std::unique_ptr<StoreSink> make(CheckedFileWriter& data, CheckedFileWriter& spill,
-                                         std::uint32_t shards, const SortSpace& space);
+                                         std::uint32_t shards, const SortSpace& space, const Rules& rules);
 
   /// `on_progress` is given the share of the part that is done, and may throw.
   virtual void begin_part(std::uint32_t part, std::function<void(double)> on_progress) = 0;
   virtual void end_part() = 0;
   /// After the last part.
-  virtual Definitions finish() = 0;
+  virtual WriterCatalog finish() = 0;
 };
 
 }  // namespace rankscope

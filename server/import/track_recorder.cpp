@@ -10,12 +10,18 @@ constexpr std::size_t kMostEndsInCall = 1 << 16;
 
 }  // namespace
 
-void Recording::warn(std::string_view kind, std::string_view what, std::uint32_t track, Time time) const {
+Meaning RecorderContext::find_meaning(FunctionId function) const {
+  meanings.resize(catalog.functions.size());
+  return meanings.at(function).emplace(
+      rules.meaning_of(catalog.function_names[function], catalog.functions[function].hints));
+}
+
+void RecorderContext::warn(WarningKind kind, std::string_view what, std::uint32_t track, Time time) const {
   warnings.add_lazily(kind, [&] {
-    const TrackInfo& info = definitions.tracks[track].info;
+    const TrackInfo& info = catalog.tracks[track].info;
     std::string place = fmt::format("\"{}\"", info.name);
     if (info.process != ProcessRef::none) {
-      const ProcessInfo& process = definitions.processes[static_cast<std::uint32_t>(info.process)];
+      const ProcessInfo& process = catalog.processes[static_cast<std::uint32_t>(info.process)];
       const std::string owner = process.rank           ? fmt::format("rank {}", *process.rank)
                                 : process.name.empty() ? process.key
                                                        : process.name;
@@ -27,22 +33,26 @@ void Recording::warn(std::string_view kind, std::string_view what, std::uint32_t
 
 void TrackRecorder::step(Time time, ContextId context) {
   if (time < steps_.last_time()) [[unlikely]] {
-    recording_.warn("time_runs_backwards",
-                    "an event is earlier than the one before it and was moved to that time", track_, time);
+    context_.warn("time_runs_backwards",
+                  "an event is earlier than the one before it and was moved to that time", track_, time);
     time = steps_.last_time();
   }
   if (!ends_.empty()) release_ends(time);
-  steps_.add(recording_.file, time, context);
+  steps_.add(context_.file, time, context);
 }
 
 void TrackRecorder::enter(Time time, FunctionId function, AttributesRef attributes, AttributesRef more) {
-  if (recording_.tree.height(steps_.last_context()) == kMaxDepth) [[unlikely]] {
-    recording_.warn("stack_too_deep", "a call more than 65,535 deep is counted as part of its caller", track_,
-                    time);
+  if (context_.tree.height(steps_.last_context()) == kMaxDepth) [[unlikely]] {
+    context_.warn("stack_too_deep", "a call more than 65,535 deep is counted as part of its caller", track_,
+                  time);
     ++too_deep_;
     return;
   }
-  step(time, recording_.tree.child(steps_.last_context(), function));
+  step(time, context_.tree.child(steps_.last_context(), function));
+  if (context_.infers_collectives && collective_ == kIdle && is_collective_call(context_.meaning(function))) {
+    collective_ = steps_.last_context();
+    collective_begin_ = steps_.last_time();
+  }
   if (attributes != AttributesRef::none) steps_.attach(static_cast<std::uint64_t>(attributes));
   if (more != AttributesRef::none) steps_.attach(static_cast<std::uint64_t>(more));
 }
@@ -51,10 +61,21 @@ void TrackRecorder::leave(Time time) {
   if (too_deep_ > 0) {
     --too_deep_;
   } else if (steps_.last_context() == kIdle) {
-    recording_.warn("end_without_begin", "the end of a call has no begin and was dropped", track_, time);
+    context_.warn("end_without_begin", "the end of a call has no begin and was dropped", track_, time);
   } else {
-    step(time, recording_.tree.parent(steps_.last_context()));
+    const ContextId left = steps_.last_context();
+    step(time, context_.tree.parent(left));
+    if (left == collective_) infer_collective(steps_.last_time());
   }
+}
+
+void TrackRecorder::infer_collective(Time end) {
+  const FunctionId function = context_.tree.function(std::exchange(collective_, kIdle));
+  context_.spill.add({{0,
+                       kNoSequence,
+                       context_.meaning(function).collective,
+                       {collective_begin_, end, kNone, track_, function}},
+                      Grouping::presumed});
 }
 
 void TrackRecorder::sample(Time time, ContextId context) {
@@ -63,8 +84,7 @@ void TrackRecorder::sample(Time time, ContextId context) {
 }
 
 void TrackRecorder::add_end(Half half) {
-  if (steps_.last_context() == kIdle || half.end.time < steps_.last_time())
-    return recording_.arrows.add(half);
+  if (steps_.last_context() == kIdle || half.end.time < steps_.last_time()) return context_.arrows.add(half);
   half.end.call_begin = steps_.last_time();
   half.end.function = innermost();
   if (ends_.size() == kMostEndsInCall) release_ends(half.end.time);
@@ -79,7 +99,7 @@ void TrackRecorder::release_ends(Time call_end) {
       half.end.call_begin = half.end.time;
       half.end.function = kNone;
     }
-    recording_.arrows.add(half);
+    context_.arrows.add(half);
   }
   ends_.clear();
 }
@@ -88,12 +108,12 @@ void TrackRecorder::close(Time time) {
   if (sampled_ && steps_.last_context() != kIdle) step(steps_.last_time(), kIdle);
   time = std::max(time, steps_.last_time());
   while (steps_.last_context() != kIdle) {
-    recording_.warn("unclosed_slot", "a call never ends, and was closed where its track ends", track_, time);
+    context_.warn("unclosed_slot", "a call never ends, and was closed where its track ends", track_, time);
     leave(time);
   }
-  DefinedTrack& track = recording_.definitions.tracks[track_];
+  DefinedTrack& track = context_.catalog.tracks[track_];
   track.sampled = sampled_;
-  steps_.finish(recording_.file, track.layout);
+  steps_.finish(context_.file, track.layout);
 }
 
 }  // namespace rankscope

@@ -4,27 +4,40 @@
 
 #include "server/import/arrow_router.h"
 #include "server/import/growing_tree.h"
+#include "server/model/rules.h"
 #include "server/store/step_block.h"
 
 namespace rankscope {
 
 /// What all the tracks of one reading thread share.
-struct Recording {
+struct RecorderContext {
   CheckedFileWriter& file;
-  Definitions& definitions;
+  WriterCatalog& catalog;
   GrowingTree& tree;
   ArrowRouter& arrows;
+  SpillWriter& spill;
   WarningLog& warnings;
+  const Rules& rules;
+  bool infers_collectives = false;
+  mutable std::vector<std::optional<Meaning>> meanings;  ///< Those that were asked for.
 
+  /// By what the reader has said of the function so far.
+  Meaning meaning(FunctionId function) const {
+    return function < meanings.size() && meanings[function] ? *meanings[function] : find_meaning(function);
+  }
+  Meaning find_meaning(FunctionId function) const;
+  void forget_meaning(FunctionId function) {
+    if (function < meanings.size()) meanings[function].reset();
+  }
   /// Counts a repair on one of the writer's tracks.
-  void warn(std::string_view kind, std::string_view what, std::uint32_t track, Time time) const;
+  void warn(WarningKind kind, std::string_view what, std::uint32_t track, Time time) const;
 };
 
 /// Turns one track's calls, given in the order of time, into steps. It also tells the ends of arrows
 /// which call they lie in. Not thread-safe.
 class TrackRecorder {
  public:
-  TrackRecorder(const Recording& recording, std::uint32_t track) : recording_(recording), track_(track) {}
+  TrackRecorder(const RecorderContext& context, std::uint32_t track) : context_(context), track_(track) {}
 
   void enter(Time time, FunctionId function, AttributesRef attributes,
              AttributesRef more = AttributesRef::none);
@@ -33,19 +46,22 @@ class TrackRecorder {
   /// Passes it on to the router once the next step has ended its call.
   void add_end(Half half);
   /// kNone if nothing is open.
-  FunctionId innermost() const { return recording_.tree.function(steps_.last_context()); }
+  FunctionId innermost() const { return context_.tree.function(steps_.last_context()); }
   /// Ends what is open, at `time` or the last step if that is later, and writes the track's layout.
   void close(Time time);
 
  private:
   void step(Time time, ContextId context);
   void release_ends(Time call_end);
+  void infer_collective(Time end);
 
-  const Recording& recording_;
+  const RecorderContext& context_;
   std::uint32_t track_;
   StepEncoder steps_;
   std::uint64_t too_deep_ = 0;  ///< Open calls beyond kMaxDepth.
   bool sampled_ = false;
+  ContextId collective_ = kIdle;  ///< The open call that is inferred to be one, if any,
+  Time collective_begin_ = 0;     ///< and when it began.
   std::vector<Half> ends_;
 };
 

@@ -1,7 +1,7 @@
 #include "server/import/track_stages.h"
 
+#include "server/base/pack.h"
 #include "server/import/external_sorter.h"
-#include "server/model/pack.h"
 #include "server/store/trace.h"
 #include "server/store/track_indexer.h"
 
@@ -11,7 +11,7 @@ namespace {
 /// Looks through a track's source records for what is wrong with them, and notes it in the outcome.
 void inspect_records(const Trace& trace, const SourceRecords& records, TrackOutcome& outcome) {
   const RecordSource& source = trace.manifest().sources[outcome.layout.source];
-  const auto warn = [&](std::string_view kind, std::string_view what, std::uint64_t record) {
+  const auto warn = [&](WarningKind kind, std::string_view what, std::uint64_t record) {
     outcome.warnings.add_lazily(kind, [&] {
       return fmt::format("{} (first at byte {} of {})", what,
                          outcome.layout.steps_offset + record * source.record_size, source.file.path);
@@ -44,9 +44,9 @@ void inspect_records(const Trace& trace, const SourceRecords& records, TrackOutc
 }
 
 /// Works through tracks, and sends their outcomes with their places.
-class TrackPart : public Part {
+class TrackWork : public RankWork {
  public:
-  TrackPart(std::string_view argument, Rank& rank)
+  TrackWork(std::string_view argument, Rank& rank)
       : setting_(unpack<StageSetting>(argument)),
         rank_(rank),
         trace_(setting_.store, rank.cache),
@@ -78,9 +78,9 @@ class TrackPart : public Part {
   std::unique_ptr<CheckedFileWriter> file_;
 };
 
-class IndexPart final : public TrackPart {
+class IndexWork final : public TrackWork {
  public:
-  IndexPart(std::string_view argument, Rank& rank) : TrackPart(argument, rank), indexers_(rank.threads) {}
+  IndexWork(std::string_view argument, Rank& rank) : TrackWork(argument, rank), indexers_(rank.threads) {}
 
  private:
   void treat(TrackOutcome& outcome, const Worker& worker,
@@ -94,16 +94,16 @@ class IndexPart final : public TrackPart {
     }
     auto& indexer = indexers_[worker.number()];
     if (!indexer) indexer = std::make_unique<TrackIndexer>(trace_.tree(), *file_, trace_.manifest().span);
-    outcome.slots = indexer->index(trace_.steps(outcome.layout), trace_.track(outcome.track).sampled != 0,
-                                   outcome.layout, progress);
+    outcome.slots =
+        indexer->index(trace_.steps(outcome.layout), trace_.track(outcome.track), outcome.layout, progress);
   }
 
   std::vector<std::unique_ptr<TrackIndexer>> indexers_;
 };
 
-class CopyPart final : public TrackPart {
+class CopyWork final : public TrackWork {
  public:
-  using TrackPart::TrackPart;
+  using TrackWork::TrackWork;
 
  private:
   struct Sample {
@@ -145,10 +145,10 @@ class CopyPart final : public TrackPart {
   }
 };
 
-const PartKind kIndexPart = PartKind::of<IndexPart>("index");
-const PartKind kCopyPart = PartKind::of<CopyPart>("copy");
+const WorkKind kIndexWork = WorkKind::of<IndexWork>("index");
+const WorkKind kCopyWork = WorkKind::of<CopyWork>("copy");
 
-std::vector<TrackOutcome> run_on_tracks(Executor& executor, const PartKind& kind, std::string stage,
+std::vector<TrackOutcome> run_on_tracks(Executor& executor, const WorkKind& kind, std::string stage,
                                         const StageSetting& setting, const std::vector<TrackId>& tracks) {
   std::vector<TrackOutcome> outcomes(tracks.size());
   executor.run(
@@ -165,12 +165,12 @@ std::vector<TrackOutcome> run_on_tracks(Executor& executor, const PartKind& kind
 
 std::vector<TrackOutcome> index_tracks(Executor& executor, const StageSetting& setting,
                                        const std::vector<TrackId>& tracks) {
-  return run_on_tracks(executor, kIndexPart, "indexing", setting, tracks);
+  return run_on_tracks(executor, kIndexWork, "indexing", setting, tracks);
 }
 
 std::vector<TrackOutcome> copy_tracks(Executor& executor, const StageSetting& setting,
                                       const std::vector<TrackId>& tracks) {
-  return run_on_tracks(executor, kCopyPart, "copying", setting, tracks);
+  return run_on_tracks(executor, kCopyWork, "copying", setting, tracks);
 }
 
 }  // namespace rankscope

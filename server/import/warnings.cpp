@@ -5,16 +5,16 @@
 #include <algorithm>
 
 #include "common/text.h"
-#include "server/import/definitions.h"
+#include "server/import/writer_catalog.h"
 
 namespace rankscope {
 
-WarningLog::Entry* WarningLog::find(std::string_view kind) {
-  const auto found = std::ranges::find(entries_, kind, &Entry::kind);
+WarningLog::Entry* WarningLog::find(WarningKind kind) {
+  const auto found = std::ranges::find(entries_, kind.name(), &Entry::kind);
   return found == entries_.end() ? nullptr : &*found;
 }
 
-void WarningLog::add(std::string_view kind, std::string_view message, std::uint64_t count) {
+void WarningLog::add(WarningKind kind, std::string_view message, std::uint64_t count) {
   if (Entry* known = find(kind)) {
     known->count += count;
   } else {
@@ -22,18 +22,18 @@ void WarningLog::add(std::string_view kind, std::string_view message, std::uint6
   }
 }
 
-void WarningLog::add(std::string_view kind, Incident first, std::uint64_t count) {
+void WarningLog::add(WarningKind kind, Incident first, std::uint64_t count) {
   if (Entry* known = find(kind)) {
     known->count += count;
   } else if (count > 0) {
-    entries_.push_back({std::string(kind), count, std::move(first)});
+    entries_.push_back({std::string(kind.name()), count, std::move(first)});
   }
 }
 
 void WarningLog::add(const WarningLog& later, Time shift) {
   for (Entry entry : later.entries_) {
     if (entry.first.time) entry.first.time = shifted(*entry.first.time, shift);
-    add(entry.kind, std::move(entry.first), entry.count);
+    add(WarningKind::stored(entry.kind), std::move(entry.first), entry.count);
   }
 }
 

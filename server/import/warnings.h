@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "server/model/warning_kinds.h"
 #include "server/store/layout.h"
 
 namespace rankscope {
@@ -23,11 +24,11 @@ struct Incident {
 /// Counts warnings by kind, and keeps the first message of each.
 class WarningLog {
  public:
-  void add(std::string_view kind, std::string_view message, std::uint64_t count = 1);
-  void add(std::string_view kind, Incident first, std::uint64_t count);
+  void add(WarningKind kind, std::string_view message, std::uint64_t count = 1);
+  void add(WarningKind kind, Incident first, std::uint64_t count);
   /// Calls `describe`, which gives a message or an Incident, only for the first of a kind.
   template <class Describe>
-  void add_lazily(std::string_view kind, Describe describe) {
+  void add_lazily(WarningKind kind, Describe describe) {
     if (Entry* known = find(kind)) {
       ++known->count;
     } else {
@@ -49,7 +50,7 @@ class WarningLog {
 
     auto fields() { return std::tie(kind, count, first); }
   };
-  Entry* find(std::string_view kind);
+  Entry* find(WarningKind kind);
 
   std::vector<Entry> entries_;
 };

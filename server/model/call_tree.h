@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "server/model/ids.h"
+#include "server/model/roles.h"
 
 namespace rankscope {
 
@@ -19,15 +19,11 @@ struct ContextRecord {
   FunctionId function;
 };
 
-constexpr bool is_waiting(Category category) {
-  return category == Category::communication || category == Category::synchronisation;
-}
-
 /// The calling-context tree, numbered depth-first with children by name. Thread-safe.
 class CallTree {
  public:
-  /// `records[0]` is the root, and `categories` go by function. Throws unless the numbering is depth-first.
-  CallTree(std::span<const ContextRecord> records, std::span<const Category> categories);
+  /// `records[0]` is the root, and `meanings` go by function. Throws unless the numbering is depth-first.
+  CallTree(std::span<const ContextRecord> records, std::span<const Meaning> meanings);
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(records_.size()); }
   ContextId parent(ContextId context) const { return records_[context].parent; }
@@ -46,6 +42,13 @@ class CallTree {
   /// one that is not compute.
   Category category(ContextId context) const { return categories_[context]; }
   bool waiting(ContextId context) const { return is_waiting(category(context)); }
+  /// What time here is spent on: that of the outermost call whose callees only carry it out, like those of
+  /// MPI_Send, else that of the innermost call. The root is an annotation: nothing is recorded there.
+  Role role(ContextId context, Side side) const { return calls_[context].role_on(side); }
+  /// The function that has that role on the host.
+  FunctionId role_function(ContextId context) const { return calls_[context].function; }
+  /// Whether it, or one of its callees, is a call that can wait for another process.
+  bool communicates(ContextId context) const { return calls_[context].communicates; }
   /// Whether one of its callers is the same function.
   bool recursive(ContextId context) const { return recursive_[context]; }
 
@@ -77,7 +80,18 @@ class CallTree {
   Overlap overlap() const;
 
  private:
+  struct Call {
+    FunctionId function = kNone;
+    Role role = Role::annotation;
+    Role gpu_role = Role::annotation;
+    bool communicates = false;
+
+    Role role_on(Side side) const { return side == Side::gpu ? gpu_role : role; }
+  };
+  void give_meaning(ContextId context, std::span<const Meaning> meanings);
+
   std::vector<ContextRecord> records_;
+  std::vector<Call> calls_;
   std::vector<std::uint16_t> heights_;
   std::vector<ContextId> subtree_ends_;
   std::vector<Category> categories_;

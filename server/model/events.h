@@ -7,10 +7,11 @@
 #include <tuple>
 
 #include "common/time.h"
+#include "server/model/collective_kind.h"
 #include "server/model/ids.h"
 
-/// What lies beside the steps. `fields` gives the order on disk; the `kNearFirst` fields that follow the
-/// first are times close to it. `<` is the order of listings.
+/// What lies beside the steps. `fields` gives the order on disk, where new fields go last; the `kNearFirst`
+/// fields that follow the first are times close to it. `<` is the order of listings.
 namespace rankscope {
 
 /// One end of a message.
@@ -69,8 +70,8 @@ struct Collective {
   std::uint64_t communicator = 0;
   std::uint64_t sequence = 0;
   StringId communicator_name = kNone;
-  StringId operation = kNone;
-  ProcessId root = kNone;
+  CollectiveKind kind = CollectiveKind::other;
+  ProcessId root = kNone;   ///< As recorded, or else inferred from the times.
   std::uint64_t bytes = 0;  ///< Sent by all members.
   std::uint32_t member_count = 0;
   std::uint32_t members_file = 0;  ///< Where the members lie, ordered by begin.
@@ -79,8 +80,8 @@ struct Collective {
 
   static constexpr std::size_t kNearFirst = 1;
   auto fields() {
-    return std::tie(begin, end, communicator, sequence, communicator_name, operation, root, bytes,
-                    member_count, members_file, members_offset, members_size);
+    return std::tie(begin, end, communicator, sequence, communicator_name, kind, root, bytes, member_count,
+                    members_file, members_offset, members_size);
   }
   Interval extent() const { return {begin, end}; }
   bool operator<(const Collective& other) const {

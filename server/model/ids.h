@@ -22,11 +22,18 @@ inline constexpr std::int64_t kNoTag = INT64_MIN;
 enum class Category : std::uint8_t { compute, communication, synchronisation, io, gpu };
 inline constexpr int kCategoryCount = 5;
 
-/// Numbered as in the protocol.
-enum class ArrowKind : std::uint8_t { message, flow, wiring };
+/// The first three are numbered as in the protocol.
+enum class ArrowKind : std::uint8_t {
+  message,
+  flow,
+  wiring,
+  launch,           ///< From a host call to the GPU work that it started. Listings count it as a flow.
+  unreceived_send,  ///< Its receive was not recorded, so it has only the receiver's process.
+};
+constexpr bool is_flow(ArrowKind kind) { return kind == ArrowKind::flow || kind == ArrowKind::launch; }
 
-/// Tracks are compared only with their own kind. `other` is what is no thread of execution,
-/// such as a group of asynchronous events or an extra lane.
+/// The `main` track is the first thread of a process, in each of its recordings. `other` is what is no thread
+/// of execution, such as a group of asynchronous events or an extra lane.
 enum class TrackKind : std::uint8_t { main, thread, gpu, other };
 
 }  // namespace rankscope

@@ -8,7 +8,8 @@
 #include <utility>
 
 #include "common/time.h"
-#include "server/model/ids.h"
+#include "server/model/roles.h"
+#include "server/model/warning_kinds.h"
 
 namespace rankscope {
 
@@ -28,6 +29,9 @@ struct ProcessInfo {
   std::string key;
   std::string name;  ///< Empty: "rank N" or "process N".
   std::string host;
+  /// Which of the files that claim its rank it comes from. They are one process if they follow each other,
+  /// and replicas if they were recorded at once.
+  std::uint32_t recording = 0;
 };
 
 /// A process's tracks are ordered by kind (threads, GPU streams, others), then `order`, then name.
@@ -40,6 +44,8 @@ struct TrackInfo {
   std::optional<std::int64_t> thread;  ///< The source's own ids, where it has them.
   std::optional<std::int64_t> pid;
   std::optional<std::int64_t> tid;
+  std::optional<std::uint32_t> device;  ///< Of a GPU stream, among those of its host. Absent: 0.
+  std::uint32_t recording = 0;          ///< Only from a store or an export: as it is numbered there.
   /// Slots of the first lane that overlap their successor by no more than this are cut back to it.
   Time overlap_tolerance = 0;
   /// Lets other parts name this track: those with one identity are one track. Only one may have slots.
@@ -48,9 +54,9 @@ struct TrackInfo {
   std::uint32_t lane = 0;
 };
 
-/// What a source says about a function. The category applies where no rule matches the name.
+/// What a source says about a function.
 struct FunctionInfo {
-  std::optional<Category> category;
+  MeaningHints hints;
   std::optional<std::uint32_t> color;  ///< 0xRRGGBB.
   std::string source_file;
   std::uint32_t source_line = 0;
@@ -84,7 +90,7 @@ struct ArrowEnd {
   ProcessRef process = ProcessRef::none;  ///< Needed only without a track.
 };
 
-/// The n-th send of a channel matches its n-th receive.
+/// The messages of a channel arrive in the order in which they were sent.
 struct Channel {
   ProcessRef sender;
   ProcessRef receiver;
@@ -121,14 +127,21 @@ struct KnownEnd {
   FunctionRef function = FunctionRef::none;
 };
 
+/// How sure a source is of who takes part in the collectives of a communicator.
+enum class Grouping : std::uint8_t {
+  numbered,  ///< It names the communicator, and has every call: those with one sequence are one collective.
+  declared,  ///< It names the group, but its members' recordings may begin at different collectives.
+  presumed,  ///< MPI calls without their communicators, which most often hold all processes.
+  unknown,   ///< Only times can tell who meets.
+};
+
 /// One process's share of a collective.
 struct CollectiveCall {
   TrackRef track;
   Interval time;
   std::uint64_t communicator = 0;  ///< The same number in every part; different for each COMM_SELF.
   TextRef communicator_name = TextRef::none;
-  /// In lower case and without a prefix: "barrier", "bcast", "allreduce", "alltoallv", "reduce_scatter".
-  TextRef operation = TextRef::none;
+  CollectiveKind kind = CollectiveKind::other;
   ProcessRef root = ProcessRef::none;
   /// The data that it puts in and the result that it gets, own share included, however many peers there are:
   /// n and n for an allreduce of n bytes, n and 0 for the root of a bcast, n and 4n for an allgather of four.
@@ -136,9 +149,19 @@ struct CollectiveCall {
   std::uint64_t bytes_received = 0;
   /// None: the innermost open call of an in-order track.
   FunctionRef function = FunctionRef::none;
-  /// Calls with one communicator and sequence are one collective. Absent: the call's place, by begin,
-  /// among those of its process and communicator in this part.
+  /// Its number in the communicator. Absent: the call's place, by begin, among those of its process and
+  /// communicator in this part.
   std::optional<std::uint64_t> sequence;
+  Grouping grouping = Grouping::numbered;
+};
+
+/// What a file that one process wrote by itself says of its place in the job.
+struct RecordingInfo {
+  std::string file;
+  std::optional<std::uint32_t> rank;
+  std::optional<std::uint32_t> ranks_in_job;
+  std::string first_step;  ///< The names of its first and last iteration, if it marks them.
+  std::string last_step;
 };
 
 struct CounterInfo {
@@ -181,6 +204,8 @@ class TraceSink {
   /// One name is one function. A hash look-up.
   virtual FunctionRef function(std::string_view name) = 0;
   virtual void describe(FunctionRef function, const FunctionInfo& info) = 0;
+  /// By the rules, and by what has been described so far. It costs a match of the rules.
+  virtual Meaning meaning(FunctionRef function) = 0;
   virtual ContextRef context(ContextRef parent, FunctionRef function) = 0;
   /// Interns a short text that recurs.
   virtual TextRef text(std::string_view text) = 0;
@@ -215,13 +240,19 @@ class TraceSink {
   virtual void send(const Channel& channel, Posting posting, const ArrowEnd& end, std::uint64_t bytes) = 0;
   /// Takes back the send that had this channel and posting.
   virtual void cancel_send(const Channel& channel, Posting posting) = 0;
-  virtual void receive(const Channel& channel, Posting posting, const ArrowEnd& end) = 0;
+  /// `bytes` tell which send is whose where some were not recorded.
+  virtual void receive(const Channel& channel, Posting posting, const ArrowEnd& end,
+                       std::optional<std::uint64_t> bytes) = 0;
   /// The n-th start of a key matches its n-th end. Either may come first. The start's `info` counts, but
   /// for bytes that only the end gives.
   virtual void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) = 0;
   virtual void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) = 0;
   /// An arrow from a source that has matched it and found its calls, such as a store.
   virtual void arrow(const KnownEnd& from, const KnownEnd& to, Time receive_posted, const LinkInfo& info) = 0;
+  /// Joins a host call to all GPU work with its correlation id in this part. An end without a function
+  /// counts only where the id has none with one. The arrow takes any `label` that an end has.
+  virtual void launch(std::uint64_t correlation, const KnownEnd& call, TextRef label) = 0;
+  virtual void launched_work(std::uint64_t correlation, const KnownEnd& work) = 0;
 
   // These may come in any order. Of a counter's values at one time, the last stands.
 
@@ -237,11 +268,16 @@ class TraceSink {
   /// For formats whose origin is their earliest event: this part's times count from `base`, and its earliest
   /// event is at `earliest` of them. The origin is the least `base + earliest` of all parts.
   virtual void place_part(Time base, Time earliest) = 0;
+  /// For a part that is a whole file. One that only repeats others is left out, with a warning.
+  virtual void describe_recording(RecordingInfo info) = 0;
+  /// For formats that record no collectives: the calls of this part whose role is a collective become such.
+  /// Call it before the first.
+  virtual void infer_collectives() = 0;
   /// Where this part's real activity lies, if absurd timestamps could lie outside it.
   virtual void focus(Interval activity) = 0;
-  /// Counts something skipped, repaired or moved. `kind` is in snake_case. The first message of a kind is
+  /// Counts something skipped, repaired or moved. The first message of a kind is
   /// kept, so it should name the place: "an event is torn and was dropped (first at byte 812 of a.json)".
-  virtual void warn(std::string_view kind, std::string_view message, std::uint64_t count = 1) = 0;
+  virtual void warn(WarningKind kind, std::string_view message, std::uint64_t count = 1) = 0;
   /// How much of this part has been read, from 0 to 1. Call it every few megabytes: it throws on a cancel.
   virtual void progress(double fraction) = 0;
 };

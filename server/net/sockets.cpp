@@ -28,8 +28,8 @@ constexpr char kTlsHandshakeRecord = 0x16;
 constexpr std::chrono::milliseconds kAcceptRetry{100};
 
 /// `owner` is kept alive until the operation completes.
-template <class Source>
-void start_read(Source& source, std::shared_ptr<void> owner, std::span<char> buffer,
+template <class Input>
+void start_read(Input& source, std::shared_ptr<void> owner, std::span<char> buffer,
                 std::function<void(std::size_t)> done) {
   source.async_read_some(
       asio::buffer(buffer.data(), buffer.size()),

@@ -57,6 +57,8 @@ class EventScan : public Scan {
   std::uint64_t count_ = 0;
 };
 
+ArrowKind listed_kind(const Message& arrow) { return is_flow(arrow.kind) ? ArrowKind::flow : arrow.kind; }
+
 bool wants_kind(const pb::MessagesRequest& filter, ArrowKind kind) {
   if (filter.kinds().empty()) return kind != ArrowKind::flow;
   return std::ranges::count(filter.kinds(), static_cast<int>(kind)) > 0;
@@ -89,7 +91,7 @@ class MessageScan final : public EventScan<Message, pb::MessagesRequest> {
       row.cells(id_or_null(message->from.process), id_or_null(message->to.process),
                 id_or_null(message->from.track), id_or_null(message->to.track), message->from.time,
                 message->to.time, message->bytes, number_or_null(message->tag),
-                kArrowKindNames[static_cast<std::size_t>(message->kind) % kArrowKindNames.size()],
+                kArrowKindNames[static_cast<std::size_t>(listed_kind(*message)) % kArrowKindNames.size()],
                 text_or_null(trace_.text(message->label)));
       return true;
     }
@@ -100,7 +102,7 @@ class MessageScan final : public EventScan<Message, pb::MessagesRequest> {
   bool passes(const Message& message) const {
     const bool from = selected_(message.from.process, message.from.track);
     const bool to = selected_(message.to.process, message.to.track);
-    return (filter_.both_ends() ? from && to : from || to) && wants_kind(filter_, message.kind) &&
+    return (filter_.both_ends() ? from && to : from || to) && wants_kind(filter_, listed_kind(message)) &&
            (!sent_in_ || sent_in_->sends(message)) && (!received_in_ || received_in_->receives(message));
   }
 
@@ -144,7 +146,7 @@ class CollectiveScan final : public EventScan<Collective, pb::CollectivesRequest
   }
 
   void write(RowWriter& row, const Collective& collective) const {
-    row.cells(trace_.text(collective.operation), trace_.text(collective.communicator_name),
+    row.cells(name_of(collective.kind), trace_.text(collective.communicator_name),
               id_or_null(collective.root), collective.member_count, collective.begin, collective.end,
               collective.bytes, collective.sequence);
   }

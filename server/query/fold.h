@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 #include "server/query/query.h"
 
 namespace rankscope {
@@ -23,7 +23,7 @@ class Fold {
 
   Fold(std::string name, Add add)
       : kind_(std::move(name), [add](std::string_view bytes, Rank& rank) {
-          return std::make_unique<FoldPart>(bytes, rank, add);
+          return std::make_unique<FoldWork>(bytes, rank, add);
         }) {}
 
   /// `stage` names it in progress reports; without one there are none.
@@ -45,9 +45,9 @@ class Fold {
   }
 
  private:
-  class FoldPart final : public Part {
+  class FoldWork final : public RankWork {
    public:
-    FoldPart(std::string_view bytes, Rank& rank, Add add) : add_(add), sums_(rank.threads) {
+    FoldWork(std::string_view bytes, Rank& rank, Add add) : add_(add), sums_(rank.threads) {
       StoreRef store;
       packing::get(bytes, store);
       packing::get(bytes, argument_);
@@ -68,7 +68,7 @@ class Fold {
     std::vector<Sum> sums_;
   };
 
-  PartKind kind_;
+  WorkKind kind_;
 };
 
 /// A Sum that keeps a value for each item.

@@ -2,7 +2,7 @@
 
 #include "common/error.h"
 #include "proto/rankscope.pb.h"
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 #include "server/query/answers.h"
 #include "server/query/columns.h"
 #include "server/query/selection.h"
@@ -23,9 +23,9 @@ constexpr std::uint32_t kFewestSamples = 32;
 /// For each row, the oddest of the tracks that it stands for.
 std::vector<TrackId> tracks_of_rows(const Trace& trace, std::vector<TrackId> tracks, std::uint64_t rows) {
   if (tracks.size() <= rows) return tracks;
-  const auto oddness = trace.array<std::uint64_t>(trace.manifest().oddness).all();
+  const auto deviations = trace.array(trace.manifest().waiting_deviations).all();
   const auto less_odd = [&](TrackId a, TrackId b) {
-    return oddness.size() == trace.track_count() && oddness[a] < oddness[b];
+    return deviations.size() == trace.track_count() && deviations[a] < deviations[b];
   };
   std::vector<TrackId> shown;
   shown.reserve(rows);
@@ -105,9 +105,9 @@ std::vector<std::uint32_t> places_of(std::span<const Item> items) {
 
 /// Sends finished replies, which the front rank passes on untouched. Each is followed by its rows and their
 /// count.
-class FramePart final : public Part {
+class FrameRows final : public RankWork {
  public:
-  FramePart(std::string_view argument, Rank& rank)
+  FrameRows(std::string_view argument, Rank& rank)
       : argument_(unpack<FrameArgument>(argument)),
         trace_(Trace::shared(argument_.store, rank.cache)),
         encoder_(*trace_, argument_) {}
@@ -133,7 +133,7 @@ class FramePart final : public Part {
   RowEncoder encoder_;
 };
 
-const PartKind kFramePart = PartKind::of<FramePart>("frame");
+const WorkKind kFrameRows = WorkKind::of<FrameRows>("frame");
 
 void pass_on_rows(Query& query, std::string result) {
   const auto take_last = [&](std::size_t count) {
@@ -203,7 +203,7 @@ void answer(Query& query, const pb::FrameRequest& request) {
   for (std::uint32_t row = 0; row < tracks.size(); ++row) {
     if (query.has_row(row)) argument.rows_sent.push_back(row);
   }
-  query.executor().run({.kind = kFramePart,
+  query.executor().run({.kind = kFrameRows,
                         .argument = pack(argument),
                         .items = std::move(tracks),
                         .urgent = true,

@@ -43,6 +43,13 @@ FunctionSet::FunctionSet(const Trace& trace, const pb::Pattern& pattern, const E
   }
 }
 
+FunctionSet::FunctionSet(std::span<const FunctionId> functions) : all_(false) {
+  for (const FunctionId function : functions) {
+    bits_.resize(std::max<std::size_t>(bits_.size(), function / 64 + 1));
+    bits_[function / 64] |= std::uint64_t{1} << function % 64;
+  }
+}
+
 bool FunctionSet::is_empty() const {
   return !all_ && std::ranges::all_of(bits_, [](std::uint64_t word) { return word == 0; });
 }

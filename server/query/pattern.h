@@ -37,9 +37,7 @@ class FunctionSet {
   /// All of them.
   FunctionSet() = default;
   FunctionSet(const Trace& trace, const pb::Pattern& pattern, const Executor& executor);
-  explicit FunctionSet(FunctionId only) : all_(false), bits_(only / 64 + 1) {
-    bits_.back() = std::uint64_t{1} << only % 64;
-  }
+  explicit FunctionSet(std::span<const FunctionId> functions);
 
   bool is_all() const { return all_; }
   bool is_empty() const;

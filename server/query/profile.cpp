@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "proto/queries.pb.h"
-#include "server/model/categories.h"
+#include "server/model/roles.h"
 #include "server/query/answers.h"
 #include "server/query/scoped_totals.h"
 #include "server/query/selection.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "server/model/job.h"
+#include "server/base/job.h"
 #include "server/store/trace.h"
 
 namespace rankscope {

@@ -6,7 +6,7 @@
 #include "common/mirrors.h"
 #include "common/text.h"
 #include "proto/rankscope.pb.h"
-#include "server/model/interner.h"
+#include "server/base/interner.h"
 
 namespace rankscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/compression.h"
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 #include "server/store/trace.h"
 
 namespace rankscope {

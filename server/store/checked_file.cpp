@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "common/error.h"
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 
 namespace rankscope {
 namespace {

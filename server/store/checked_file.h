@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/model/mapped_file.h"
+#include "server/base/mapped_file.h"
 
 /// The files of a store: a payload, then a checksum for each of its pages, then a footer.
 namespace rankscope {
@@ -119,18 +119,20 @@ class CheckedArray {
       : file_(&file), offset_(offset), count_(count) {
     if (count > file.size() / sizeof(T)) file.damaged(offset);
   }
+  /// For records that had to be copied. They must outlive it.
+  explicit CheckedArray(std::span<const T> copy) : copy_(copy.data()), count_(copy.size()) {}
 
   std::uint64_t size() const { return count_; }
   bool empty() const { return count_ == 0; }
   const T& operator[](std::uint64_t i) const {
     if (i >= count_) inconsistent_store();
-    const T& record = file_->read_array<T>(offset_ + i * sizeof(T), 1)[0];
+    const T& record = file_ == nullptr ? copy_[i] : file_->read_array<T>(offset_ + i * sizeof(T), 1)[0];
     check_record(record);
     return record;
   }
   /// The elements are not asked whether they are sound.
   std::span<const T> all() const {
-    return empty() ? std::span<const T>() : file_->read_array<T>(offset_, count_);
+    return file_ == nullptr ? std::span(copy_, count_) : file_->read_array<T>(offset_, count_);
   }
 
   /// The number of leading elements that satisfy `before`, which must hold for a prefix. O(log n).
@@ -150,6 +152,7 @@ class CheckedArray {
 
  private:
   const CheckedFile* file_ = nullptr;
+  const T* copy_ = nullptr;
   std::uint64_t offset_ = 0;
   std::uint64_t count_ = 0;
 };

@@ -3,10 +3,11 @@
 #include <sys/stat.h>
 
 #include <fstream>
+#include <map>
 
 #include "common/error.h"
-#include "server/model/call_tree.h"
-#include "server/model/pack.h"
+#include "server/base/pack.h"
+#include "server/store/version1.h"
 
 namespace rankscope {
 namespace {
@@ -18,7 +19,47 @@ template <class... Records>
 constexpr bool kWithoutPadding = (std::has_unique_object_representations_v<Records> && ...);
 static_assert(kWithoutPadding<FunctionRecord, ContextRecord, ProcessRecord, TrackRecord, TrackLayout,
                               StepBlockRecord, TotalsRecord, LevelRecord, TileRecord, WriterRecord,
-                              CounterRecord, CounterLayout, ShardRecord, RecordId, EventCounts, Catalog>);
+                              CounterRecord, CounterLayout, ShardRecord, RecordId, EventCounts, Meaning>);
+
+/// By tag. A reader skips those that it does not know, and keeps the default of those that are absent.
+using ManifestEntries = std::map<std::string, std::string>;
+
+/// A tag is never used again with another type.
+template <class Visit>
+void visit_entries(Manifest& manifest, Visit visit) {
+  visit("format", manifest.format);
+  visit("name", manifest.name);
+  visit("paths", manifest.paths);
+  visit("fingerprint", manifest.fingerprint);
+  visit("sampled", manifest.sampled);
+  visit("clocks aligned", manifest.clocks_aligned);
+  visit("collectives inferred", manifest.collectives_inferred);
+  visit("host count", manifest.hosts);
+  visit("process count", manifest.processes);
+  visit("span", manifest.span);
+  visit("extent", manifest.extent);
+  visit("focus", manifest.focus);
+  visit("counts", manifest.counts);
+  visit("warnings", manifest.warnings);
+  visit("sources", manifest.sources);
+  visit("files", manifest.files);
+  visit("field counts", manifest.field_counts);
+  visit("byte counting", manifest.byte_counting);
+  visit("string ends", manifest.catalog.string_ends);
+  visit("string bytes", manifest.catalog.string_bytes);
+  visit("functions", manifest.catalog.functions);
+  visit("meanings", manifest.catalog.meanings);
+  visit("contexts", manifest.catalog.contexts);
+  visit("processes", manifest.catalog.processes);
+  visit("tracks", manifest.catalog.tracks);
+  visit("counters", manifest.catalog.counters);
+  visit("writers", manifest.catalog.writers);
+  visit("record ids", manifest.catalog.record_ids);
+  visit("track layouts", manifest.track_layouts);
+  visit("waiting deviations", manifest.waiting_deviations);
+  visit("counter layouts", manifest.counter_layouts);
+  visit("shards", manifest.shards);
+}
 
 std::string header_of(const std::string& path) {
   std::string header(kManifestHeader, '\0');
@@ -56,15 +97,24 @@ Manifest read_manifest(StoreRef& store) {
   }
   const CheckedFile file(store.manifest_path());
   const std::string_view bytes = file.read(0, file.size());
-  if (bytes.size() < kManifestHeader || !bytes.starts_with(kManifestMagic) || version != kStoreVersion)
+  if (bytes.size() < kManifestHeader || !bytes.starts_with(kManifestMagic) || version != ~complement ||
+      version == 0)
     file.damaged(0);
   store.id = file.store_id();
-  return unpack<Manifest>(bytes.substr(kManifestHeader));
+  if (version == 1) return read_version1_manifest(bytes.substr(kManifestHeader));
+  const auto entries = unpack<ManifestEntries>(bytes.substr(kManifestHeader));
+  Manifest manifest;
+  visit_entries(manifest, [&]<class T>(const char* tag, T& value) {
+    if (const auto found = entries.find(tag); found != entries.end()) value = unpack<T>(found->second);
+  });
+  return manifest;
 }
 
-void write_manifest(const StoreRef& store, const Manifest& manifest, bool durable) {
+void write_manifest(const StoreRef& store, Manifest manifest, bool durable) {
+  ManifestEntries entries;
+  visit_entries(manifest, [&](const char* tag, const auto& value) { entries[tag] = pack(value); });
   CheckedFileWriter file(store.manifest_path(), kNone, store.id);
-  file.append(std::string(kManifestMagic) + pack(kStoreVersion) + pack(~kStoreVersion) + pack(manifest));
+  file.append(std::string(kManifestMagic) + pack(kStoreVersion) + pack(~kStoreVersion) + pack(entries));
   file.finish(durable);
 }
 

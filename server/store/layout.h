@@ -7,14 +7,16 @@
 #include <vector>
 
 #include "common/time.h"
+#include "server/model/byte_counting.h"
+#include "server/model/call_tree.h"
 #include "server/model/events.h"
-#include "server/model/ids.h"
-#include "server/store/checked_file.h"
+#include "server/store/record_codec.h"
 
-/// The records of a store, as docs/store.md specifies them. Any change here is a new kStoreVersion.
+/// The records of a store, as docs/store.md specifies them. A store grows without a new kStoreVersion by
+/// entries of the manifest, and by fields at the end of the records that the manifest lists.
 namespace rankscope {
 
-inline constexpr std::uint32_t kStoreVersion = 1;
+inline constexpr std::uint32_t kStoreVersion = 2;
 inline constexpr std::int64_t kAbsent = INT64_MIN;
 
 struct FunctionRecord {
@@ -43,16 +45,19 @@ struct TrackRecord {
   std::uint32_t lane;  ///< Above 0 for slots that overlap those of an earlier track of the thread.
   std::uint32_t kind_number;
   std::uint32_t sampled;
+  std::uint32_t device = kNone;  ///< Of a GPU stream and its lanes.
+  std::uint32_t recording = 0;   ///< Which of its process's files it comes from.
 
   TrackKind kind() const { return static_cast<TrackKind>(kind_number & 3); }
+  Side side() const { return device == kNone ? Side::host : Side::gpu; }
 };
 
 /// Where a track's steps and index lie.
 struct TrackLayout {
   std::uint64_t steps = 0;
-  Time begin = 0;  ///< Of the first step.
-  Time end = 0;    ///< Of the last, which is always idle.
-  Time active = 0;
+  Time begin = 0;   ///< Of the first step.
+  Time end = 0;     ///< Of the last, which is always idle.
+  Time active = 0;  ///< In any call; on a GPU, in its work.
   Time waiting = 0;
   Time shift = 0;                ///< Added to the times in blocks.
   std::uint32_t source = kNone;  ///< The record source that holds the steps, or kNone if the store does.
@@ -127,6 +132,7 @@ struct ShardRecord {
   Extent flows;
   Extent collectives;
   Extent markers;
+  Extent unreceived_sends;
 };
 
 struct SourceFile {
@@ -179,21 +185,40 @@ struct EventCounts {
   std::uint64_t markers = 0;
 };
 
+/// Where an array lies, and how long its records were when it was written. It is empty if a store lacks it.
+template <class Record>
+struct ArrayOf {
+  Extent extent;
+  std::uint64_t record_size = sizeof(Record);
+
+  ArrayOf& operator=(Extent written) { return *this = ArrayOf{written}; }
+};
+
 /// The arrays of definitions.
 struct Catalog {
-  Extent string_ends;  ///< 64 bits each, into `string_bytes`.
+  ArrayOf<std::uint64_t> string_ends;  ///< Into `string_bytes`.
   Extent string_bytes;
-  Extent functions;
-  Extent categories;
-  Extent contexts;
-  Extent processes;
-  Extent tracks;
-  Extent counters;
-  Extent writers;
-  Extent record_ids;
+  ArrayOf<FunctionRecord> functions;
+  ArrayOf<Meaning> meanings;  ///< By function.
+  ArrayOf<ContextRecord> contexts;
+  ArrayOf<ProcessRecord> processes;
+  ArrayOf<TrackRecord> tracks;
+  ArrayOf<CounterRecord> counters;
+  ArrayOf<WriterRecord> writers;
+  ArrayOf<RecordId> record_ids;
+};
+
+/// How many fields the records of the tables were written with.
+struct FieldCounts {
+  std::uint32_t message = kFieldCount<Message>;
+  std::uint32_t collective = kFieldCount<Collective>;
+  std::uint32_t member = kFieldCount<CollectiveMember>;
+  std::uint32_t marker = kFieldCount<Marker>;
+  std::uint32_t counter_sample = kFieldCount<CounterSample>;
 };
 
 struct Manifest {
+  std::uint32_t version = kStoreVersion;  ///< An earlier one must be migrated before it is opened.
   std::string format;
   std::string name;
   std::vector<std::string> paths;
@@ -208,19 +233,19 @@ struct Manifest {
   EventCounts counts;
   std::vector<Warning> warnings;
   std::vector<RecordSource> sources;
-  std::vector<std::uint32_t> files;  ///< The numbers of the data files. Odd ones hold the index.
+  std::vector<std::uint32_t> files;  ///< The numbers of the data files.
   Catalog catalog;
-  Extent track_layouts;
-  Extent oddness;  ///< 64 bits a track: twice the distance of its waiting time from the median of its kind.
-  Extent counter_layouts;
-  Extent shards;
-
-  auto fields() {
-    return std::tie(format, name, paths, fingerprint, sampled, clocks_aligned, hosts, processes, span, extent,
-                    focus, counts, warnings, sources, files, catalog, track_layouts, oddness, counter_layouts,
-                    shards);
-  }
+  ArrayOf<TrackLayout> track_layouts;
+  /// By track: twice the distance of its waiting time from the median of its kind.
+  ArrayOf<std::uint64_t> waiting_deviations;
+  ArrayOf<CounterLayout> counter_layouts;
+  ArrayOf<ShardRecord> shards;
+  FieldCounts field_counts;
+  ByteCounting byte_counting = ByteCounting::buffers;  ///< Of the members of collectives.
+  bool collectives_inferred = false;                   ///< From the calls, since the source records none.
 };
+
+constexpr bool is_index_file(std::uint32_t number) { return number % 2 == 1; }
 
 /// Names one state of a store, for other ranks.
 struct StoreRef {
@@ -240,6 +265,6 @@ struct StoreRef {
 bool is_store(const std::string& folder);
 /// Fills in `store.id`. A newer version is thrown as `unsupported`, and damage as `corrupt`.
 Manifest read_manifest(StoreRef& store);
-void write_manifest(const StoreRef& store, const Manifest& manifest, bool durable);
+void write_manifest(const StoreRef& store, Manifest manifest, bool durable);
 
 }  // namespace rankscope

@@ -102,25 +102,44 @@ template <class Record>
 class RecordDecoder {
  public:
   RecordDecoder() = default;
-  explicit RecordDecoder(std::string_view bytes) : in_(bytes.data()), end_(in_ + bytes.size()) {}
+  /// Of the `fields` that each was written with, those that a Record lacks are skipped. Those that it has
+  /// beyond them keep their defaults.
+  explicit RecordDecoder(std::string_view bytes, std::uint32_t fields = kFieldCount<Record>)
+      : in_(bytes.data()), end_(in_ + bytes.size()), fields_(fields) {}
 
   /// False at the end.
   [[gnu::flatten]] bool next(Record& record) {
     if (in_ >= end_) return false;
+    if (fields_ != kFieldCount<Record>) [[unlikely]]
+      return next_of_other_length(record);
     const char* in = in_;
-    visit_fields(record, bases_, [&](auto& field, std::uint64_t& base) {
-      if (in >= end_) inconsistent_store();
-      const std::uint64_t zigzag = get_varint(in);
-      base += zigzag >> 1 ^ -(zigzag & 1);
-      field = static_cast<std::remove_reference_t<decltype(field)>>(base);
-    });
+    visit_fields(record, bases_, [&](auto& field, std::uint64_t& base) { read(in, field, base); });
     in_ = in;
     return true;
   }
 
  private:
+  template <class Field>
+  void read(const char*& in, Field& field, std::uint64_t& base) const {
+    if (in >= end_) inconsistent_store();
+    const std::uint64_t zigzag = get_varint(in);
+    base += zigzag >> 1 ^ -(zigzag & 1);
+    field = static_cast<Field>(base);
+  }
+  [[gnu::noinline]] bool next_of_other_length(Record& record) {
+    if (fields_ == 0) inconsistent_store();
+    record = {};
+    std::uint32_t number = 0;
+    visit_fields(record, bases_, [&](auto& field, std::uint64_t& base) {
+      if (number++ < fields_) read(in_, field, base);
+    });
+    for (std::uint64_t skipped = 0; number < fields_; ++number) read(in_, skipped, skipped);
+    return true;
+  }
+
   const char* in_ = nullptr;
   const char* end_ = nullptr;
+  std::uint32_t fields_ = kFieldCount<Record>;
   std::array<std::uint64_t, kFieldCount<Record>> bases_{};
 };
 

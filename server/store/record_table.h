@@ -49,7 +49,8 @@ inline bool is_sound(const CounterSample& sample) { return is_valid_time(sample.
 template <class Record>
 class CheckedDecoder {
  public:
-  explicit CheckedDecoder(std::string_view bytes = {}) : decoder_(bytes) {}
+  CheckedDecoder() = default;
+  CheckedDecoder(std::string_view bytes, std::uint32_t fields) : decoder_(bytes, fields) {}
 
   /// False at the end.
   bool next(Record& record) {
@@ -107,12 +108,12 @@ template <class Record>
 class RecordTable {
  public:
   RecordTable() = default;
-  RecordTable(const CheckedFile& file, Extent directory)
-      : file_(&file), blocks_(file, directory.offset, directory.size / sizeof(TableBlock)) {}
+  RecordTable(const CheckedFile& file, Extent directory, std::uint32_t fields)
+      : file_(&file), blocks_(file, directory.offset, directory.size / sizeof(TableBlock)), fields_(fields) {}
 
   const CheckedArray<TableBlock>& blocks() const { return blocks_; }
   CheckedDecoder<Record> decode(const TableBlock& block) const {
-    return CheckedDecoder<Record>(file_->read(block.offset, block.size));
+    return CheckedDecoder<Record>(file_->read(block.offset, block.size), fields_);
   }
   /// No block before this one has a record that ends at `time` or later.
   std::uint64_t first_block_reaching(Time time) const {
@@ -122,6 +123,7 @@ class RecordTable {
  private:
   const CheckedFile* file_ = nullptr;
   CheckedArray<TableBlock> blocks_;
+  std::uint32_t fields_ = 0;
 };
 
 /// The records of one table that belong to a window, in order.
@@ -162,11 +164,11 @@ class TableCursor {
 };
 
 /// Merges sorted sources, each with a `const Record* next()`, into one.
-template <class Record, class Source>
+template <class Record, class Input>
 class Merged {
  public:
-  explicit Merged(std::vector<Source> sources) : sources_(std::move(sources)) {
-    for (Source& source : sources_) advance(&source);
+  explicit Merged(std::vector<Input> sources) : sources_(std::move(sources)) {
+    for (Input& source : sources_) advance(&source);
   }
 
   /// Null at the end. The record holds until the next call.
@@ -182,16 +184,16 @@ class Merged {
  private:
   struct Head {
     const Record* record;
-    Source* source;
+    Input* source;
     bool operator<(const Head& other) const { return *other.record < *record; }
   };
-  void advance(Source* source) {
+  void advance(Input* source) {
     if (const Record* record = source->next()) heads_.push({record, source});
   }
 
-  std::vector<Source> sources_;
+  std::vector<Input> sources_;
   std::priority_queue<Head> heads_;
-  Source* taken_ = nullptr;
+  Input* taken_ = nullptr;
 };
 
 /// The records of all shards that belong to a window, in the order of listings.

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "common/error.h"
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 
 namespace rankscope {
 namespace {
@@ -31,6 +31,8 @@ Trace::Trace(StoreRef store, RankCache& cache) : store_(std::move(store)), cache
   if (expected_id != 0 && store_.id != expected_id) {
     fail(ErrorCode::unavailable, "{} was replaced while it was open; start the server again", store_.folder);
   }
+  if (manifest_.version != kStoreVersion)
+    fail(ErrorCode::corrupt, "{} is of an earlier format, and has not been migrated", store_.folder);
   const std::uint32_t highest_file = manifest_.files.empty() ? kNone : std::ranges::max(manifest_.files);
   if (highest_file > kMostDataFiles) inconsistent_store();
   for (const Interval interval : {manifest_.span, manifest_.extent, manifest_.focus}) {
@@ -43,21 +45,24 @@ Trace::Trace(StoreRef store, RankCache& cache) : store_(std::move(store)), cache
   }
 
   const Catalog& catalog = manifest_.catalog;
-  string_ends_ = array<std::uint64_t>(catalog.string_ends);
-  functions_ = array<FunctionRecord>(catalog.functions);
-  categories_ = array<Category>(catalog.categories);
-  processes_ = array<ProcessRecord>(catalog.processes);
-  tracks_ = array<TrackRecord>(catalog.tracks);
-  counters_ = array<CounterRecord>(catalog.counters);
-  writers_ = array<WriterRecord>(catalog.writers);
-  layouts_ = array<TrackLayout>(manifest_.track_layouts);
-  counter_layouts_ = array<CounterLayout>(manifest_.counter_layouts);
+  string_ends_ = array(catalog.string_ends);
+  functions_ = array(catalog.functions);
+  meanings_ = array(catalog.meanings);
+  processes_ = array(catalog.processes);
+  tracks_ = array(catalog.tracks);
+  counters_ = array(catalog.counters);
+  writers_ = array(catalog.writers);
+  layouts_ = array(manifest_.track_layouts);
+  counter_layouts_ = array(manifest_.counter_layouts);
   translations_ = decltype(translations_)(writers_.size());
-  const auto unknown = [](Category category) { return static_cast<int>(category) >= kCategoryCount; };
-  if (categories_.size() != functions_.size() || std::ranges::any_of(categories_.all(), unknown))
+  const auto unknown = [](Meaning meaning) {
+    return static_cast<int>(meaning.category) >= kCategoryCount ||
+           static_cast<int>(std::max(meaning.role, meaning.gpu_role)) >= kRoleCount;
+  };
+  if (meanings_.size() != functions_.size() || std::ranges::any_of(meanings_.all(), unknown))
     inconsistent_store();
-  tree_ = std::make_unique<CallTree>(array<ContextRecord>(catalog.contexts).all(), categories_.all());
-  record_ids_ = RecordIds(array<RecordId>(catalog.record_ids).all(), tree_->size());
+  tree_ = std::make_unique<CallTree>(array(catalog.contexts).all(), meanings_.all());
+  record_ids_ = RecordIds(array(catalog.record_ids).all(), tree_->size());
 }
 
 Trace::~Trace() = default;
@@ -187,27 +192,29 @@ StepSource Trace::steps(TrackId id) const {
 const Trace::Events& Trace::events() const {
   return force(events_, [&] {
     Events events;
-    const auto add = [&](auto& tables, Extent directory) {
-      if (directory.size > 0) tables.emplace_back(file(directory.file), directory);
+    const FieldCounts& fields = manifest_.field_counts;
+    const auto add = [&](auto& tables, Extent directory, std::uint32_t count) {
+      if (directory.size > 0) tables.emplace_back(file(directory.file), directory, count);
     };
-    for (const ShardRecord& shard : array<ShardRecord>(manifest_.shards).all()) {
-      add(events.messages, shard.messages);
-      add(events.flows, shard.flows);
-      add(events.collectives, shard.collectives);
-      add(events.markers, shard.markers);
+    for (const ShardRecord& shard : array(manifest_.shards).all()) {
+      add(events.messages, shard.messages, fields.message);
+      add(events.flows, shard.flows, fields.message);
+      add(events.unreceived_sends, shard.unreceived_sends, fields.message);
+      add(events.collectives, shard.collectives, fields.collective);
+      add(events.markers, shard.markers, fields.marker);
     }
     return events;
   });
 }
 
 CheckedDecoder<CollectiveMember> Trace::members(const Collective& collective) const {
-  return CheckedDecoder<CollectiveMember>(
-      read({collective.members_file, collective.members_offset, collective.members_size}));
+  return {read({collective.members_file, collective.members_offset, collective.members_size}),
+          manifest_.field_counts.member};
 }
 
 RecordTable<CounterSample> Trace::counter_samples(std::uint32_t counter) const {
   const Extent directory = counter_layouts_[counter].samples;
-  return {file(directory.file), directory};
+  return {file(directory.file), directory, manifest_.field_counts.counter_sample};
 }
 
 CheckedArray<CounterSummary> Trace::counter_summaries(std::uint32_t counter) const {

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <array>
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string_view>
 #include <vector>
 
+#include "server/base/job.h"
 #include "server/model/call_tree.h"
 #include "server/model/events.h"
-#include "server/model/job.h"
 #include "server/store/layout.h"
 #include "server/store/record_table.h"
 #include "server/store/step_source.h"
@@ -49,7 +51,11 @@ class Trace {
   std::string_view text(StringId id) const;
   const CheckedArray<FunctionRecord>& functions() const { return functions_; }
   std::string_view function_name(FunctionId id) const { return text(functions_[id].name); }
-  Category category(FunctionId id) const { return categories_[id]; }
+  /// That of plain work for kNone.
+  Meaning meaning(FunctionId id) const { return id == kNone ? Meaning() : meanings_[id]; }
+  Category category(FunctionId id) const { return meaning(id).category; }
+  /// On the host.
+  Role role(FunctionId id) const { return meaning(id).role; }
 
   /// By rising id. Those that are only the end of a message have no tracks.
   const CheckedArray<ProcessRecord>& processes() const { return processes_; }
@@ -66,12 +72,18 @@ class Trace {
   SourceRecords records(const TrackLayout& layout) const;
   const RecordIds& record_ids() const { return record_ids_; }
 
-  /// One table for each shard that has any. `messages` has the wiring too.
+  /// One table for each shard that has any. `messages` has the wiring too, and `flows` the launches.
   const std::vector<RecordTable<Message>>& messages() const { return events().messages; }
   const std::vector<RecordTable<Message>>& flows() const { return events().flows; }
+  const std::vector<RecordTable<Message>>& unreceived_sends() const { return events().unreceived_sends; }
   const std::vector<RecordTable<Collective>>& collectives() const { return events().collectives; }
   const std::vector<RecordTable<Marker>>& markers() const { return events().markers; }
   CheckedDecoder<CollectiveMember> members(const Collective& collective) const;
+  /// What a member put in and got out, as CollectiveCall counts it.
+  MemberBytes bytes_of(const Collective& collective, const CollectiveMember& member) const {
+    return buffer_bytes(manifest_.byte_counting, collective.kind, collective.member_count,
+                        member.process == collective.root, {member.bytes_sent, member.bytes_received});
+  }
 
   const CheckedArray<CounterRecord>& counters() const { return counters_; }
   RecordTable<CounterSample> counter_samples(std::uint32_t counter) const;
@@ -85,6 +97,24 @@ class Trace {
   CheckedArray<T> array(Extent extent) const {
     if (extent.size == 0) return {};
     return {file(extent.file), extent.offset, extent.size / sizeof(T)};
+  }
+  /// Records of another length are copied once: cut, or filled up with the defaults of their last fields.
+  template <class T>
+  CheckedArray<T> array(const ArrayOf<T>& stored) const {
+    if (stored.record_size == sizeof(T) || stored.extent.size == 0) return array<T>(stored.extent);
+    if (stored.record_size == 0) inconsistent_store();
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<void>& copy = resized_arrays_[{stored.extent.file, stored.extent.offset, sizeof(T)}];
+    if (!copy) {
+      const std::string_view bytes = read(stored.extent);
+      std::vector<T> records(bytes.size() / stored.record_size);
+      for (std::size_t i = 0; i < records.size(); ++i) {
+        bytes.copy(reinterpret_cast<char*>(&records[i]), std::min<std::size_t>(sizeof(T), stored.record_size),
+                   i * stored.record_size);
+      }
+      copy = std::make_shared<std::vector<T>>(std::move(records));
+    }
+    return CheckedArray<T>(*static_cast<const std::vector<T>*>(copy.get()));
   }
 
   /// Throws if any source that is read in place, or any file of a user's store, has been written to since the
@@ -117,6 +147,7 @@ class Trace {
   struct Events {
     std::vector<RecordTable<Message>> messages;
     std::vector<RecordTable<Message>> flows;
+    std::vector<RecordTable<Message>> unreceived_sends;
     std::vector<RecordTable<Collective>> collectives;
     std::vector<RecordTable<Marker>> markers;
   };
@@ -136,10 +167,11 @@ class Trace {
   mutable Lazy<Events> events_;
   mutable Lazy<std::vector<FileState>> source_states_;
   mutable Lazy<std::vector<FileState>> file_states_;
+  mutable std::map<std::array<std::uint64_t, 3>, std::shared_ptr<void>> resized_arrays_;
 
   CheckedArray<std::uint64_t> string_ends_;
   CheckedArray<FunctionRecord> functions_;
-  CheckedArray<Category> categories_;
+  CheckedArray<Meaning> meanings_;
   CheckedArray<ProcessRecord> processes_;
   CheckedArray<TrackRecord> tracks_;
   CheckedArray<TrackLayout> layouts_;

@@ -69,7 +69,7 @@ TrackIndexer::TrackIndexer(const CallTree& tree, CheckedFileWriter& file, Interv
       tiles_(tree, file,
              std::min<int>(std::bit_width(static_cast<std::uint64_t>(span.length())) + 1, kHighestLevel)) {}
 
-std::uint64_t TrackIndexer::index(const StepSource& steps, bool sampled, TrackLayout& layout,
+std::uint64_t TrackIndexer::index(const StepSource& steps, const TrackRecord& track, TrackLayout& layout,
                                   const std::function<void(double)>& progress) {
   const std::uint64_t blocks = steps.block_count();
   const CallTree::Overlap overlap = tree_.overlap();
@@ -78,7 +78,7 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, bool sampled, TrackLa
   // The tiles set the pace, and the rest is taken from the blocks as they pass.
   ChangeCursor cursor(steps, [&](const StepBlock& block) {
     least_heights.push_back(least_height(block, overlap));
-    accumulator_.add(block, Interval::everything(), sampled);
+    accumulator_.add(block, Interval::everything(), track.sampled != 0);
     const std::uint64_t done = least_heights.size();
     if (done % (1U << kSmallestTotalsGroup) == 0) totals.add(accumulator_.take(), done);
     if (done % 256 == 0) progress(static_cast<double>(done) / static_cast<double>(blocks));
@@ -93,6 +93,7 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, bool sampled, TrackLa
   for (const auto& list : totals.take_whole(accumulator_.take())) {
     for (const ContextTotal& total : list) {
       slots += total.calls;
+      if (track.side() == Side::gpu && !is_gpu_work(tree_.role(total.context, Side::gpu))) continue;
       layout.active += total.time;
       layout.waiting += tree_.waiting(total.context) ? total.time : 0;
     }

@@ -15,7 +15,7 @@ class TrackIndexer {
 
   /// Fills in the index fields of `layout`, and `active` and `waiting`. Returns the number of slots.
   /// `progress` is called often with the share that is done, and may throw.
-  std::uint64_t index(const StepSource& steps, bool sampled, TrackLayout& layout,
+  std::uint64_t index(const StepSource& steps, const TrackRecord& track, TrackLayout& layout,
                       const std::function<void(double)>& progress);
 
  private:

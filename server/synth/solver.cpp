@@ -108,7 +108,7 @@ class SolverRank {
                                      Function::mpi_allreduce, Function::mpi_barrier, Function::mpi_finalize};
     return kByStage[static_cast<std::size_t>(stage_.kind)];
   }
-  bool is_collective() const { return kFunctions[index_of(meeting())].role != Role::setup; }
+  bool is_collective() const { return kFunctions[index_of(meeting())].role != RegionKind::setup; }
 
   void set_up() {
     enter(Function::setup);

@@ -44,51 +44,51 @@ enum class Function : std::uint8_t {
 };
 
 /// A phase calls other functions. All but `phase` and `work` are MPI calls.
-enum class Role : std::uint8_t { phase, work, setup, message, broadcast, reduction, barrier, io };
+enum class RegionKind : std::uint8_t { phase, work, setup, message, broadcast, reduction, barrier, io };
 
 struct SolverFunction {
   std::string_view name;
-  Role role;
+  RegionKind role;
   std::string_view file = {};
   std::uint32_t line = 0;
 
-  constexpr bool is_mpi() const { return role != Role::phase && role != Role::work; }
+  constexpr bool is_mpi() const { return role != RegionKind::phase && role != RegionKind::work; }
 };
 
 /// In the order of Function.
 inline constexpr auto kFunctions = std::to_array<SolverFunction>({
-    {"main", Role::phase, "main.c", 21},
-    {"setup", Role::phase, "main.c", 58},
-    {"read_mesh", Role::phase, "mesh.c", 34},
-    {"partition_mesh", Role::work, "mesh.c", 112},
-    {"timestep", Role::phase, "main.c", 96},
-    {"apply_forcing", Role::phase, "forcing.c", 18},
-    {"prepare_forcing", Role::work, "forcing.c", 47},
-    {"compute_fluxes", Role::phase, "fluxes.c", 25},
-    {"reconstruct", Role::work, "fluxes.c", 61},
-    {"riemann_solve", Role::work, "fluxes.c", 140},
-    {"update_state", Role::work, "state.c", 30},
-    {"solve_pressure", Role::phase, "multigrid.c", 203},
-    {"multigrid_level", Role::phase, "multigrid.c", 151},
-    {"exchange_halo", Role::phase, "halo.c", 72},
-    {"pack_halo", Role::work, "halo.c", 19},
-    {"unpack_halo", Role::work, "halo.c", 44},
-    {"apply_stencil", Role::work, "multigrid.c", 28},
-    {"smooth", Role::work, "multigrid.c", 77},
-    {"write_checkpoint", Role::phase, "checkpoint.c", 88},
-    {"compress_field", Role::work, "checkpoint.c", 23},
-    {"MPI_Init", Role::setup},
-    {"MPI_Finalize", Role::setup},
-    {"MPI_Send", Role::message},
-    {"MPI_Recv", Role::message},
-    {"MPI_Isend", Role::message},
-    {"MPI_Irecv", Role::message},
-    {"MPI_Waitall", Role::message},
-    {"MPI_Bcast", Role::broadcast},
-    {"MPI_Allreduce", Role::reduction},
-    {"MPI_Barrier", Role::barrier},
-    {"MPI_File_read_at", Role::io},
-    {"MPI_File_write_at", Role::io},
+    {"main", RegionKind::phase, "main.c", 21},
+    {"setup", RegionKind::phase, "main.c", 58},
+    {"read_mesh", RegionKind::phase, "mesh.c", 34},
+    {"partition_mesh", RegionKind::work, "mesh.c", 112},
+    {"timestep", RegionKind::phase, "main.c", 96},
+    {"apply_forcing", RegionKind::phase, "forcing.c", 18},
+    {"prepare_forcing", RegionKind::work, "forcing.c", 47},
+    {"compute_fluxes", RegionKind::phase, "fluxes.c", 25},
+    {"reconstruct", RegionKind::work, "fluxes.c", 61},
+    {"riemann_solve", RegionKind::work, "fluxes.c", 140},
+    {"update_state", RegionKind::work, "state.c", 30},
+    {"solve_pressure", RegionKind::phase, "multigrid.c", 203},
+    {"multigrid_level", RegionKind::phase, "multigrid.c", 151},
+    {"exchange_halo", RegionKind::phase, "halo.c", 72},
+    {"pack_halo", RegionKind::work, "halo.c", 19},
+    {"unpack_halo", RegionKind::work, "halo.c", 44},
+    {"apply_stencil", RegionKind::work, "multigrid.c", 28},
+    {"smooth", RegionKind::work, "multigrid.c", 77},
+    {"write_checkpoint", RegionKind::phase, "checkpoint.c", 88},
+    {"compress_field", RegionKind::work, "checkpoint.c", 23},
+    {"MPI_Init", RegionKind::setup},
+    {"MPI_Finalize", RegionKind::setup},
+    {"MPI_Send", RegionKind::message},
+    {"MPI_Recv", RegionKind::message},
+    {"MPI_Isend", RegionKind::message},
+    {"MPI_Irecv", RegionKind::message},
+    {"MPI_Waitall", RegionKind::message},
+    {"MPI_Bcast", RegionKind::broadcast},
+    {"MPI_Allreduce", RegionKind::reduction},
+    {"MPI_Barrier", RegionKind::barrier},
+    {"MPI_File_read_at", RegionKind::io},
+    {"MPI_File_write_at", RegionKind::io},
 });
 
 constexpr std::size_t index_of(Function function) { return static_cast<std::size_t>(function); }

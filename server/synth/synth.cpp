@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 bool is_written(const Event& event, Format format) {
   if (format == Format::otf2 || event.kind == Event::Kind::send || event.kind == Event::Kind::receive)
     return true;
-  return event.kind <= Event::Kind::leave && kFunctions[index_of(event.function)].role != Role::phase;
+  return event.kind <= Event::Kind::leave && kFunctions[index_of(event.function)].role != RegionKind::phase;
 }
 
 /// The events or samples of one rank in a run without faults and noise.

@@ -9,7 +9,7 @@ namespace rankscope::synth {
 namespace {
 
 otf2::Catalogue solver_catalogue(const Options& options) {
-  // In the order of Role.
+  // In the order of RegionKind.
   constexpr std::array<OTF2_RegionRole, 8> kRoles = {
       OTF2_REGION_ROLE_FUNCTION,    OTF2_REGION_ROLE_FUNCTION,     OTF2_REGION_ROLE_FUNCTION,
       OTF2_REGION_ROLE_POINT2POINT, OTF2_REGION_ROLE_COLL_ONE2ALL, OTF2_REGION_ROLE_COLL_ALL2ALL,

@@ -50,7 +50,7 @@ class PajeWriter {
   void add(std::uint32_t rank, std::uint64_t segment, std::span<const Event> events) {
     const std::uint32_t own = rank + 1;
     for (const Event& event : events) {
-      const bool is_state = kFunctions[index_of(event.function)].role != Role::phase;
+      const bool is_state = kFunctions[index_of(event.function)].role != RegionKind::phase;
       const std::uint32_t peer = event.peer + 1;
       if (event.kind == Event::Kind::enter && is_state) {
         line(kPush, event.time, FMT_COMPILE(" 2 {} {} NA\n"), own, state_alias(event.function));
@@ -64,6 +64,8 @@ class PajeWriter {
              segment, event.amount);
         ++truth_.messages;
         truth_.message_bytes += event.amount;
+      } else if (event.kind == Event::Kind::end_collective && rank == 0) {
+        ++truth_.collectives;
       } else if (event.kind == Event::Kind::receive) {
         line(kEndLink, event.time, FMT_COMPILE(" 3 0 PTP {} {}_{}_{}_{}\n"), own, peer, own, event.tag,
              segment);

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "server/model/rules.h"
 #include "server/model/sink.h"
 
 namespace rankscope::fuzz {
@@ -21,8 +22,18 @@ class CheckingSink final : public TraceSink {
   TrackInfo& info(TrackRef track) override { return at(tracks_, track).info; }
   CounterRef add_counter(CounterInfo info) override { return add<CounterRef>(counters_, std::move(info)); }
   CounterInfo& info(CounterRef counter) override { return at(counters_, counter); }
-  FunctionRef function(std::string_view name) override { return FunctionRef{intern(functions_, name)}; }
-  void describe(FunctionRef function, const FunctionInfo& /*info*/) override { check(function); }
+  FunctionRef function(std::string_view name) override {
+    const std::uint32_t number = intern(functions_, name);
+    if (number == described_.size()) described_.emplace_back(name, MeaningHints());
+    return FunctionRef{number};
+  }
+  void describe(FunctionRef function, const FunctionInfo& info) override {
+    at(described_, function).second.merge(info.hints);
+  }
+  Meaning meaning(FunctionRef function) override {
+    static const Rules kRules("");
+    return kRules.meaning_of(at(described_, function).first, at(described_, function).second);
+  }
   ContextRef context(ContextRef /*parent*/, FunctionRef function) override {
     check(function);
     return ContextRef{++contexts_};
@@ -50,10 +61,11 @@ class CheckingSink final : public TraceSink {
   void map_ids(std::span<const std::pair<std::uint32_t, ContextRef>> /*contexts*/) override {}
 
   void send(const Channel& channel, Posting posting, const ArrowEnd& end, std::uint64_t /*bytes*/) override {
-    receive(channel, posting, end);
+    receive(channel, posting, end, {});
   }
-  void cancel_send(const Channel& channel, Posting posting) override { receive(channel, posting, {}); }
-  void receive(const Channel& channel, Posting /*posting*/, const ArrowEnd& end) override {
+  void cancel_send(const Channel& channel, Posting posting) override { receive(channel, posting, {}, {}); }
+  void receive(const Channel& channel, Posting /*posting*/, const ArrowEnd& end,
+               std::optional<std::uint64_t> /*bytes*/) override {
     info(channel.sender);
     info(channel.receiver);
     check(end);
@@ -64,6 +76,10 @@ class CheckingSink final : public TraceSink {
     check(from.end);
     check(to.end);
   }
+  void launch(std::uint64_t /*correlation*/, const KnownEnd& call, TextRef /*label*/) override {
+    check(call.end);
+  }
+  void launched_work(std::uint64_t /*correlation*/, const KnownEnd& work) override { check(work.end); }
   void collective(const CollectiveCall& call) override { info(call.track); }
   void set_counter(CounterRef counter, Time /*time*/, double /*value*/) override { info(counter); }
   void add_to_counter(CounterRef counter, Time /*time*/, double /*change*/) override { info(counter); }
@@ -72,8 +88,10 @@ class CheckingSink final : public TraceSink {
   }
 
   void place_part(Time /*base*/, Time /*earliest*/) override {}
+  void describe_recording(RecordingInfo /*info*/) override {}
+  void infer_collectives() override {}
   void focus(Interval /*activity*/) override {}
-  void warn(std::string_view /*kind*/, std::string_view message, std::uint64_t /*count*/) override {
+  void warn(WarningKind /*kind*/, std::string_view message, std::uint64_t /*count*/) override {
     intern(texts_, message);
   }
   void progress(double /*fraction*/) override {}
@@ -111,6 +129,7 @@ class CheckingSink final : public TraceSink {
   std::deque<ProcessInfo> processes_;
   std::deque<Track> tracks_;
   std::deque<CounterInfo> counters_;
+  std::deque<std::pair<std::string, MeaningHints>> described_;
   Numbers functions_;
   Numbers texts_;
   std::uint32_t contexts_ = 0;

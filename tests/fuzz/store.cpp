@@ -2,7 +2,7 @@
 // and a list of edits to a sound store.
 #include <map>
 
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 #include "server/store/checked_file.h"
 #include "tests/fuzz/questions.h"
 #include "tests/serving/sample_run.h"

@@ -3,9 +3,9 @@
 #include <thread>
 
 #include "proto/rankscope.pb.h"
+#include "server/base/pack.h"
 #include "server/engine/engine.h"
 #include "server/import/source.h"
-#include "server/model/pack.h"
 #include "tests/serving/thread_cluster.h"
 #include "tests/support/reply_queue.h"
 #include "tests/support/scratch.h"

@@ -25,13 +25,13 @@ void write_exchange(TraceSink& sink, const std::array<SampleRank, 2>& ranks, int
   sink.send(channel, {begin + 650}, {begin + 650, ranks[0].track}, 64 + iteration);
   sink.enter(track, begin + 100, sink.function("MPI_Recv"),
              sink.attributes(fmt::format(R"({{"iteration":{}}})", iteration)));
-  sink.receive(channel, {begin + 100}, {begin + 750, track});
+  sink.receive(channel, {begin + 100}, {begin + 750, track}, std::nullopt);
   sink.leave(track, begin + 780);
   for (const SampleRank& rank : ranks) {
     sink.collective({.track = rank.track,
                      .time = {begin + 600, begin + 800},
                      .communicator_name = sink.text("world"),
-                     .operation = sink.text("allreduce"),
+                     .kind = CollectiveKind::allreduce,
                      .bytes_sent = 8,
                      .bytes_received = 8});
   }
@@ -60,7 +60,7 @@ void write_sample_run(std::size_t /*part*/, TraceSink& sink) {
   for (const SampleRank& rank : ranks) sink.leave(rank.track, kSampleIterations * kSamplePeriod);
   sink.link_start({0, 1}, {10, busy}, {.kind = ArrowKind::flow});
   sink.link_end({0, 1}, {200, ranks[1].track}, {.kind = ArrowKind::flow});
-  sink.warn("sample", "this run is made up");
+  sink.warn(WarningKind::stored("sample"), "this run is made up");
 }
 
 void set_narrow(pb::Window& window) {

@@ -11,13 +11,17 @@ Catalogue::Region region_of(const Trace& trace, FunctionId function) {
                            .source_file = std::string(trace.text(record.source_file)),
                            .source_line = record.source_line,
                            .facts = facts_of(function_info(trace, function))};
-  const bool is_mpi = region.name.starts_with("MPI_") || region.name.starts_with("PMPI_");
-  const Category category = trace.category(function);
-  if (is_mpi) region.paradigm = OTF2_PARADIGM_MPI;
-  if (category == Category::gpu) region.paradigm = OTF2_PARADIGM_CUDA;
-  if (category == Category::io) region.role = OTF2_REGION_ROLE_FILE_IO;
-  if (category == Category::communication && !is_mpi) region.role = OTF2_REGION_ROLE_COLL_OTHER;
-  if (category == Category::synchronisation && !is_mpi) region.role = OTF2_REGION_ROLE_THREAD_WAIT;
+  const Meaning meaning = trace.meaning(function);
+  if (meaning.category == Category::gpu) region.paradigm = OTF2_PARADIGM_CUDA;
+  if (meaning.category == Category::io) region.role = OTF2_REGION_ROLE_FILE_IO;
+  if (meaning.category == Category::synchronisation) region.role = OTF2_REGION_ROLE_THREAD_WAIT;
+  if (involves_other_processes(meaning.role)) {
+    // Other tools draw messages and collectives only for MPI.
+    region.paradigm = OTF2_PARADIGM_MPI;
+    region.role = meaning.role == Role::barrier                 ? OTF2_REGION_ROLE_BARRIER
+                  : meaning.collective != CollectiveKind::other ? OTF2_REGION_ROLE_COLL_OTHER
+                                                                : OTF2_REGION_ROLE_POINT2POINT;
+  }
   return region;
 }
 
@@ -62,14 +66,14 @@ class LocationWriter {
   }
 
   void write_samples() {
-    for_each_sample(trace_, location_.track, out_.part.window, [&](Time time, ContextId context) {
+    for_each_sample(trace_, location_.track, out_.subtrace.window, [&](Time time, ContextId context) {
       write_events_until(time, kNone);
       archive_.sample(time, context_ref(context));
     });
   }
 
   void write_calls() {
-    SlotCursor cursor(trace_, location_.track, out_.part.window);
+    SlotCursor cursor(trace_, location_.track, out_.subtrace.window);
     const CallTree& tree = trace_.tree();
     const auto enter = [&](const Slot& slot) {
       write_events_until(slot.time.begin, tree.function(tree.parent(slot.context)));
@@ -138,20 +142,20 @@ void define_functions(const Trace& trace, Catalogue& catalogue) {
 }
 
 void count_what_is_left_out(Exporting& exporting) {
-  const Subtrace& part = exporting.part;
-  for (auto flows = merged(exporting.trace.flows(), part.window); const Message* flow = flows.next();) {
-    if (part.selects(*flow))
+  const Subtrace& subtrace = exporting.subtrace;
+  for (auto flows = merged(exporting.trace.flows(), subtrace.window); const Message* flow = flows.next();) {
+    if (subtrace.selects(*flow))
       exporting.warnings.add("flow_left_out", "a flow was left out, since OTF2 has none");
   }
-  for (auto markers = merged(exporting.trace.markers(), part.window);
+  for (auto markers = merged(exporting.trace.markers(), subtrace.window);
        const Marker* marker = markers.next();) {
-    if (part.places(*marker)) exporting.warnings.add("marker_left_out", "a marker was left out");
+    if (subtrace.places(*marker)) exporting.warnings.add("marker_left_out", "a marker was left out");
   }
 }
 
 void write_archive(Exporting& exporting, const std::filesystem::path& folder) {
   const Trace& trace = exporting.trace;
-  Catalogue catalogue{.facts = facts_of(trace_facts(trace, exporting.part))};
+  Catalogue catalogue{.facts = facts_of(trace_facts(trace, exporting.subtrace))};
   RankTable ranks(exporting);
   ExternalSorter<SideEvent> events(exporting.sort_space().share(2));
   const Time earliest = collect_side_events(exporting, ranks, events, catalogue);
@@ -159,7 +163,7 @@ void write_archive(Exporting& exporting, const std::filesystem::path& folder) {
 
   ArchiveWriter archive(folder, {.earliest = std::min(earliest, trace.manifest().span.begin)});
   LocationWriter locations(exporting, archive, events);
-  for (std::size_t done = 0; const TrackId track : exporting.part.tracks) {
+  for (std::size_t done = 0; const TrackId track : exporting.subtrace.tracks) {
     exporting.begin_track(done++);
     locations.write_track(ranks.location_of(trace.track(track).process, track));
   }

@@ -5,8 +5,6 @@
 #include <numeric>
 
 #include "server/derive/descriptions.h"
-#include "server/formats/otf2/operations.h"
-#include "server/model/call_names.h"
 
 namespace rankscope::otf2 {
 namespace {
@@ -36,7 +34,7 @@ class SideEventCollector {
                      Catalogue& catalogue)
       : out_(exporting),
         trace_(exporting.trace),
-        part_(exporting.part),
+        subtrace_(exporting.subtrace),
         ranks_(ranks),
         events_(events),
         catalogue_(catalogue) {}
@@ -44,8 +42,9 @@ class SideEventCollector {
   Time collect() {
     const std::size_t worlds = add_messages();
     catalogue_.communicators.resize(worlds);
-    for (auto all = merged(trace_.collectives(), part_.window); const Collective* collective = all.next();) {
-      if (part_.places(trace_, *collective)) add_collective(*collective);
+    for (auto all = merged(trace_.collectives(), subtrace_.window);
+         const Collective* collective = all.next();) {
+      if (subtrace_.places(trace_, *collective)) add_collective(*collective);
     }
     for (std::uint32_t counter = 0; counter < trace_.counters().size(); ++counter) add_counter(counter);
     define_worlds(worlds);
@@ -65,9 +64,9 @@ class SideEventCollector {
 
   void sort_messages(ExternalSorter<ChannelMessage>& sorted) {
     for (const RecordTable<Message>& shard : trace_.messages()) {
-      for (TableCursor cursor(shard, part_.window); const Message* message = cursor.next();
+      for (TableCursor cursor(shard, subtrace_.window); const Message* message = cursor.next();
            out_.count_event()) {
-        if (!part_.selects(*message)) continue;
+        if (!subtrace_.selects(*message)) continue;
         if (message->kind == ArrowKind::wiring) {
           out_.warnings.add("wiring_left_out",
                             "a link of the platform's wiring was left out, since OTF2 has none");
@@ -127,8 +126,8 @@ class SideEventCollector {
   }
 
   void define_worlds(std::size_t worlds) {
-    for (const TrackId track : part_.tracks) ranks_.rank_of(trace_.track(track).process);
-    if (part_.is_whole()) {
+    for (const TrackId track : subtrace_.tracks) ranks_.rank_of(trace_.track(track).process);
+    if (subtrace_.is_whole()) {
       for (const ProcessRecord& process : trace_.processes().all()) ranks_.rank_of(process.id);
     }
     if (trace_.processes().size() == 0) ranks_.rank_of(kNone);  // Of an archive without one, nothing is read.
@@ -150,8 +149,7 @@ class SideEventCollector {
   }
 
   void add_collective(const Collective& collective) {
-    const auto* operation = std::ranges::find(kOperationNames, trace_.text(collective.operation));
-    if (operation == kOperationNames.end())
+    if (collective.kind >= CollectiveKind::neighbour)
       return out_.warnings.add("collective_left_out", "a collective of a kind that OTF2 lacks was left out");
     std::vector<CollectiveMember> members;
     std::vector<std::uint64_t> ranks;
@@ -164,22 +162,20 @@ class SideEventCollector {
     const auto root =
         collective.root == kNone ? ranks.end() : std::ranges::find(ranks, ranks_.rank_of(collective.root));
     const CollectiveEnd common{
-        static_cast<OTF2_CollectiveOp>(operation - kOperationNames.begin()),
-        communicator_of(collective, ranks),
+        static_cast<OTF2_CollectiveOp>(collective.kind), communicator_of(collective, ranks),
         root == ranks.end() ? OTF2_COLLECTIVE_ROOT_NONE : static_cast<std::uint32_t>(root - ranks.begin())};
-    for (const CollectiveMember& member : members) add_member(member, common);
+    for (const CollectiveMember& member : members)
+      add_member(member, trace_.bytes_of(collective, member), common);
   }
 
-  void add_member(const CollectiveMember& member, CollectiveEnd end) {
-    const std::string call =
-        member.function == kNone ? "" : mpi_call_of(trace_.function_name(member.function));
-    end.bytes_sent = member.bytes_sent;
-    end.bytes_received = member.bytes_received;
+  void add_member(const CollectiveMember& member, MemberBytes bytes, CollectiveEnd end) {
+    end.bytes_sent = bytes.sent;
+    end.bytes_received = bytes.received;
     SideEvent event{
         .at = {member.begin, ranks_.location_of(member.process, member.track), member.begin, member.end},
         .serial = ++serial_,
         .type = SideEvent::Type::begin_collective,
-        .is_nonblocking = completes_requests(call),
+        .is_nonblocking = completes_requests(trace_.role(member.function)),
         .function = member.function,
         .collective = end};
     add(event);
@@ -191,8 +187,8 @@ class SideEventCollector {
   /// OTF2 has counters of locations only, so the name tells of any other scope.
   void add_counter(std::uint32_t number) {
     const CounterRecord& record = trace_.counters()[number];
-    if (!part_.selects(record)) return;
-    CounterInfo info = counter_info(trace_, part_, number);
+    if (!subtrace_.selects(record)) return;
+    CounterInfo info = counter_info(trace_, subtrace_, number);
     // The archive may end sooner, since it lacks markers and flows.
     info.end = info.end.value_or(trace_.manifest().extent.end);
     const std::string facts = facts_of(info);
@@ -204,7 +200,7 @@ class SideEventCollector {
           {info.scope.empty() ? info.name : fmt::format("{} ({})", info.name, info.scope), info.unit,
            info.accumulated, facts});
     }
-    for_each_counter_value(trace_, number, part_.window,
+    for_each_counter_value(trace_, number, subtrace_.window,
                            [&, id = known->second](const CounterSample& sample) {
                              // Before all else of its instant, as a metric comes before its enter or leave.
                              add({.at = {sample.time, location, -kTimeLimit, sample.time},
@@ -217,7 +213,7 @@ class SideEventCollector {
 
   Exporting& out_;
   const Trace& trace_;
-  const Subtrace& part_;
+  const Subtrace& subtrace_;
   RankTable& ranks_;
   ExternalSorter<SideEvent>& events_;
   Catalogue& catalogue_;
@@ -231,7 +227,7 @@ class SideEventCollector {
 
 }  // namespace
 
-RankTable::RankTable(Exporting& exporting) : trace_(exporting.trace), part_(exporting.part) {
+RankTable::RankTable(Exporting& exporting) : trace_(exporting.trace), subtrace_(exporting.subtrace) {
   const auto processes = trace_.processes().all();
   keeps_numbers_ = processes.empty() || processes.back().id < processes.size() + kMostMissingRanks;
   if (!keeps_numbers_)
@@ -257,7 +253,7 @@ std::vector<Catalogue::Process> RankTable::processes() const {
   for (std::uint32_t place = 0; const ProcessRecord& process : trace_.processes().all()) {
     const std::uint32_t rank = keeps_numbers_ ? process.id : place++;
     if (rank >= count_) break;
-    const ProcessInfo info = process_info(trace_, part_, process.id);
+    const ProcessInfo info = process_info(trace_, subtrace_, process.id);
     listed[rank] = {info.host, info.name, facts_of(info)};
   }
   return listed;

@@ -53,14 +53,14 @@ class RankTable {
   /// What has no process goes to one after all others.
   std::uint32_t rank_of(ProcessId process);
   Location location_of(ProcessId process, TrackId track) {
-    return {rank_of(process), part_.has_track(track) ? track : kNone};
+    return {rank_of(process), subtrace_.has_track(track) ? track : kNone};
   }
   /// Up to the highest rank given out.
   std::vector<Catalogue::Process> processes() const;
 
  private:
   const Trace& trace_;
-  const Subtrace& part_;
+  const Subtrace& subtrace_;
   bool keeps_numbers_;
   std::uint32_t count_ = 0;
 };

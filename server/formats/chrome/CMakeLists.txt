@@ -1,1 +1,2 @@
-rankscope_library(format_chrome USES rankscope_format_facts rankscope_model PRIVATE Boost::headers rankscope_format_input)
+rankscope_library(format_chrome USES rankscope_format_facts rankscope_format_gpu rankscope_model
+  PRIVATE Boost::headers rankscope_format_input)

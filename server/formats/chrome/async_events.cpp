@@ -19,13 +19,13 @@ void AsyncEvents::add(const Half& half, Process& process, std::string_view categ
   pending_.push_back({half, &family});
   latest_ = std::max(latest_, half.time);
   if (pending_.size() < 2 * kBatch) return;
-  std::vector<Slot> slots = take_pairs();
+  std::vector<Pair> slots = take_pairs();
   if (pending_.size() > 3 * kBatch / 2) give_up_on_pending(latest_, slots);
   lay_out(std::move(slots));
 }
 
 void AsyncEvents::finish(Time end, std::string_view path) {
-  std::vector<Slot> slots = take_pairs();
+  std::vector<Pair> slots = take_pairs();
   give_up_on_pending(end, slots);
   lay_out(std::move(slots));
   if (unclosed_ > 0) {
@@ -39,12 +39,12 @@ void AsyncEvents::finish(Time end, std::string_view path) {
 }
 
 /// Leaves the halves that have no partner yet in `pending_`.
-std::vector<AsyncEvents::Slot> AsyncEvents::take_pairs() {
+std::vector<AsyncEvents::Pair> AsyncEvents::take_pairs() {
   // An end looks back over this many open begins of its group for its name.
   constexpr std::size_t kMostSearched = 1024;
   std::ranges::stable_sort(pending_, {},
                            [](const Pending& each) { return std::pair(each.half.group, each.half.time); });
-  std::vector<Slot> slots;
+  std::vector<Pair> slots;
   std::vector<Pending> open;
   std::vector<Pending> lone_ends;
   for (const Pending& next : pending_) {
@@ -70,7 +70,7 @@ std::vector<AsyncEvents::Slot> AsyncEvents::take_pairs() {
   return slots;
 }
 
-void AsyncEvents::give_up_on_pending(Time end, std::vector<Slot>& slots) {
+void AsyncEvents::give_up_on_pending(Time end, std::vector<Pair>& slots) {
   for (const Pending& each : pending_) {
     if (each.half.begins) slots.push_back({each, std::max(end, each.half.time)});
     ++(each.half.begins ? unclosed_ : unopened_);
@@ -78,20 +78,20 @@ void AsyncEvents::give_up_on_pending(Time end, std::vector<Slot>& slots) {
   pending_.clear();
 }
 
-void AsyncEvents::lay_out(std::vector<Slot> slots) {
+void AsyncEvents::lay_out(std::vector<Pair> slots) {
   /// A slot with those of its group that lie inside it.
   struct Nest {
     Interval time;
-    std::span<const Slot> slots;
+    std::span<const Pair> slots;
   };
   // Of equal slots the outer one was closed last, and must reach the sink first.
   std::ranges::reverse(slots);
-  std::ranges::stable_sort(slots, {}, [](const Slot& slot) {
+  std::ranges::stable_sort(slots, {}, [](const Pair& slot) {
     return std::tuple(slot.begin.half.group, slot.begin.half.time, -slot.end);
   });
   std::vector<Nest> nests;
   for (auto outer = slots.begin(); outer != slots.end();) {
-    const auto next = std::find_if(outer + 1, slots.end(), [&](const Slot& slot) {
+    const auto next = std::find_if(outer + 1, slots.end(), [&](const Pair& slot) {
       return slot.begin.half.group != outer->begin.half.group || slot.end > outer->end;
     });
     nests.push_back({{outer->begin.half.time, outer->end}, {outer, next}});

@@ -48,15 +48,15 @@ class AsyncEvents {
     Half half;
     Family* family;
   };
-  struct Slot {
+  struct Pair {
     Pending begin;
     Time end;
     AttributesRef end_attributes = AttributesRef::none;
   };
 
-  std::vector<Slot> take_pairs();
-  void give_up_on_pending(Time end, std::vector<Slot>& slots);
-  void lay_out(std::vector<Slot> slots);
+  std::vector<Pair> take_pairs();
+  void give_up_on_pending(Time end, std::vector<Pair>& slots);
+  void lay_out(std::vector<Pair> slots);
   TrackRef free_track(Family& family, Interval time);
 
   TraceSink& sink_;

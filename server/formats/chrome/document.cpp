@@ -34,19 +34,41 @@ bool is_event_start(const char* at, char before) {
                                                    : is_event_key(key_at(after_space(at + 1)));
 }
 
+/// A group of one does not communicate, and so does not count.
+bool all_groups_have(std::int64_t ranks, Json groups) {
+  if (!groups.text.starts_with('[')) return false;
+  bool has_any = false;
+  for (const char* at = after_space(groups.text.data() + 1); *at == '{'; has_any = true) {
+    const char* const end = JsonScanner().value(at);
+    const auto size = parse_integer(Json{{at, end}}["pg_size"].whole());
+    if (size != ranks && size != 1) return false;
+    at = after_space(end);
+    if (*at == ',') at = after_space(at + 1);
+  }
+  return has_any;
+}
+
 void read_distributed_info(Json info, FileHeader& header) {
   const auto rank = parse_integer(info["rank"].whole());
   if (rank && *rank >= 0 && *rank <= INT32_MAX) header.rank = *rank;
-  header.process_groups = parse_integer(info["pg_count"].whole()).value_or(1);
+  const auto ranks = parse_integer(info["world_size"].whole());
+  if (ranks && *ranks > 0 && *ranks <= INT32_MAX) header.ranks_in_job = *ranks;
+  header.has_one_group = ranks == 2 || parse_integer(info["pg_count"].whole()) == 1 ||
+                         (ranks && all_groups_have(*ranks, info["pg_config"]));
 }
 
 }  // namespace
 
 bool Document::find_events(std::uint64_t most_bytes) {
   const char first = peek_after_space(false);
-  array_form_ = first == '[';
+  if (Event event; first == '{') {
+    constexpr std::size_t kLongestFirstLine = 64 << 10;
+    is_bare_ = scan_event(scanner_, input_.window(kLongestFirstLine).data(), event) != nullptr &&
+               event.phase() != '\0';
+  }
+  array_form_ = first == '[' || is_bare_;
   if (array_form_) {
-    input_.consume(1);
+    if (!is_bare_) input_.consume(1);
     where_ = Where::in_events;
   } else if (first == '{') {
     read_outside(most_bytes);
@@ -66,8 +88,9 @@ bool Document::next(Event& event) {
     if (first == '{') {
       if (read_event(event) || recover_event(event)) return true;
     } else if (input_.at_end()) {
-      warn("cut_short",
-           "the list of events is never closed; Horovod leaves it so, otherwise the file is cut");
+      if (!is_bare_)
+        warn("cut_short",
+             "the list of events is never closed; Horovod leaves it so, otherwise the file is cut");
       where_ = Where::at_end;
     } else if (first != ']' || !close_events()) {
       warn("damaged_event", "text that is no event was skipped");
@@ -171,6 +194,11 @@ void Document::read_outside(std::uint64_t most_bytes) {
       event_offset_ = input_.offset();
       if (depth_ > 0) warn("cut_short", "the file ends early, but after its last event");
       where_ = Where::at_end;
+    } else if (is_past_end()) {
+      event_offset_ = input_.offset();
+      warn("trailing_bytes",
+           "text after the end of the trace was left out; did two processes write this file?");
+      where_ = Where::at_end;
     } else if (byte == '"' && read_outer_key()) {
       in_string = false;
     } else {
@@ -179,6 +207,14 @@ void Document::read_outside(std::uint64_t most_bytes) {
       input_.skip(byte == '\\' ? 2 : 1);
     }
   }
+}
+
+/// Another whole document may follow the first, as `cat` leaves them.
+bool Document::is_past_end() {
+  if (depth_ > 0 || !has_events_) return false;
+  const char* const at = input_.window(kLookAhead).data();
+  const std::string_view key = *at == '{' ? key_at(after_space(at + 1)) : "";
+  return !is_outer_key(key) && key != "schemaVersion";
 }
 
 /// Passes a key that we use, and its value; false if none is at the position.
@@ -196,6 +232,7 @@ bool Document::read_outer_key() {
     input_.consume(1);
     where_ = Where::in_events;
     depth_ = 1;
+    has_events_ = true;
   } else if (key == "samples") {
     header_.has_samples = is_array && *after_space(input_.window(kLookAhead).data() + 1) != ']';
   } else if (key == "systemTraceEvents") {
@@ -232,10 +269,10 @@ Json Document::read_outer_value() {
   warn("damaged_header", length > 0 ? "a value outside the events was not valid JSON and was repaired"
                                     : "a value outside the events is damaged and was ignored");
   input_.consume(length);
-  return length > 0 ? Json{{repaired_.data(), repaired_.size() - BufferedSource::kPadding}} : Json{};
+  return length > 0 ? Json{{repaired_.data(), repaired_.size() - ByteStream::kPadding}} : Json{};
 }
 
-void Document::warn(std::string_view kind, std::string_view what) const {
+void Document::warn(WarningKind kind, std::string_view what) const {
   if (sink_ != nullptr) sink_->warn(kind, fmt::format("{} (first at {})", what, input_.place(event_offset_)));
 }
 

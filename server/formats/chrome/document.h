@@ -14,7 +14,8 @@ namespace rankscope::chrome {
 struct FileHeader {
   Time base = 0;
   std::optional<std::uint32_t> rank;
-  std::int64_t process_groups = 1;
+  std::optional<std::uint32_t> ranks_in_job;
+  bool has_one_group = false;  ///< Every collective has all ranks of the job.
   std::string host;
   bool has_samples = false;
   bool has_system_trace = false;
@@ -22,7 +23,7 @@ struct FileHeader {
   bool origin_at_zero = false;  ///< Times count from `base`, not from the earliest event.
 };
 
-/// Walks a file of either form, one event at a time, in memory for one event.
+/// Walks a file of any form, one event at a time, in memory for one event.
 ///
 /// An event that is not valid JSON is repaired if possible. Otherwise reading goes on at the next landmark:
 /// the start of an event, or a key that belongs to the outermost object.
@@ -42,7 +43,7 @@ class Document {
   /// Of the latest event.
   std::uint64_t event_offset() const { return event_offset_; }
   /// Warns of something in the latest event.
-  void warn(std::string_view kind, std::string_view what) const;
+  void warn(WarningKind kind, std::string_view what) const;
   /// Complete only at the end of the file.
   const FileHeader& header() const { return header_; }
 
@@ -57,6 +58,7 @@ class Document {
   bool skip_to_landmark();
 
   void read_outside(std::uint64_t most_bytes);
+  bool is_past_end();
   bool read_outer_key();
   Json read_outer_value();
 
@@ -66,7 +68,9 @@ class Document {
   FileHeader header_;
   Where where_ = Where::outside;
   bool array_form_ = false;
-  std::int64_t depth_ = 0;  ///< Of brackets outside the events.
+  bool is_bare_ = false;     ///< The events follow each other without brackets, most often one a line.
+  bool has_events_ = false;  ///< A list of them has begun.
+  std::int64_t depth_ = 0;   ///< Of brackets outside the events.
   std::uint64_t event_offset_ = 0;
   std::uint64_t landmark_offset_ = 0;  ///< No landmark lies between the position and this.
   std::string repaired_;

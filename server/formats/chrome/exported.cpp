@@ -156,7 +156,7 @@ class ExportReader {
                       // Each file has its collectives whole, so those of two files must not join.
                       .communicator = share.communicator + file_ * kOddMultiplier,
                       .communicator_name = sink_.text(share.communicator_name),
-                      .operation = sink_.text(share.operation),
+                      .kind = share.kind,
                       .root = process(share.root.value_or(kNoPid)),
                       .bytes_sent = share.bytes_sent,
                       .bytes_received = share.bytes_received,

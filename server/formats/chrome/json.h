@@ -44,7 +44,7 @@ struct Json {
 void unescape(std::string_view content, std::string& to, bool windows_path = false);
 
 /// Checks values and finds their ends. Each function returns the end of what starts at `at`, or null at a
-/// fault. The text must be valid, or be followed by `BufferedSource::kPadding` zero bytes; of valid text it
+/// fault. The text must be valid, or be followed by `ByteStream::kPadding` zero bytes; of valid text it
 /// may still read `ByteBlock::kSize` bytes too many.
 class JsonScanner {
  public:

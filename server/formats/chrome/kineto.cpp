@@ -2,20 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <utility>
-
 #include "server/formats/input/numbers.h"
-#include "server/model/call_names.h"
 
 namespace rankscope::chrome {
 namespace {
-
-bool is_nccl_kernel(std::string_view name) {
-  if (name.starts_with("void ")) name.remove_prefix(5);
-  return name.starts_with("ncclKernel") || name.starts_with("ncclDevKernel") || name.starts_with("ncclSym") ||
-         name.starts_with("rccl");
-}
 
 std::uint64_t element_bytes(std::string_view dtype) {
   if (dtype == "Byte" || dtype == "Char" || dtype == "Bool" || dtype.starts_with("Float8")) return 1;
@@ -24,21 +14,41 @@ std::uint64_t element_bytes(std::string_view dtype) {
   return dtype == "Long" || dtype == "Double" || dtype == "ComplexFloat" ? 8 : 0;
 }
 
+}  // namespace
+
 std::optional<std::uint64_t> count_in(Json value) {
   const auto count = parse_integer(value.whole());
   return count && *count >= 0 ? std::optional<std::uint64_t>(*count) : std::nullopt;
 }
 
-}  // namespace
+SlotKind slot_kind_of(std::string_view category) {
+  // The capitalised ones are of 2021.
+  if (category == "cpu_op") return SlotKind::host;
+  if (category == "kernel" || category == "Kernel") return SlotKind::kernel;
+  if (category == "cuda_runtime" || category == "cuda_driver" || category == "Runtime")
+    return SlotKind::runtime_call;
+  if (category == "gpu_memcpy" || category == "gpu_memset" || category == "Memcpy" || category == "Memset")
+    return SlotKind::copy;
+  if (category == "gpu_user_annotation") return SlotKind::gpu_annotation;
+  if (category == "cuda_sync") return SlotKind::gpu_wait;
+  return category == "Trace" || category == "overhead" ? SlotKind::bookkeeping : SlotKind::host;
+}
 
-Work work_of(std::string_view category) {
-  if (category == "kernel" || category == "gpu_memcpy" || category == "gpu_memset" || category == "Kernel" ||
-      category == "Memcpy" || category == "Memset") {
-    return Work::gpu;
+MeaningHints hints_of(SlotKind kind) {
+  switch (kind) {
+    case SlotKind::bookkeeping:
+      return {.role = Role::annotation};
+    case SlotKind::kernel:
+      return {.gpu_role = Role::kernel};
+    case SlotKind::copy:
+      return {.gpu_role = Role::copy};
+    case SlotKind::gpu_annotation:
+      return {.gpu_role = Role::annotation};
+    case SlotKind::gpu_wait:
+      return {.role = Role::gpu_synchronisation, .gpu_role = Role::gpu_synchronisation};
+    default:
+      return {};
   }
-  if (category == "gpu_user_annotation") return Work::gpu_annotation;
-  if (category == "cuda_sync") return Work::gpu_wait;
-  return category == "Trace" || category == "overhead" ? Work::bookkeeping : Work::host;
 }
 
 bool frames_recording(const Event& event) {
@@ -47,53 +57,35 @@ bool frames_recording(const Event& event) {
   return name == "Record Window End" || name.starts_with("Iteration Start: ");
 }
 
-NameTraits traits_of(std::string_view name, Work work) {
-  const bool collective = is_nccl_kernel(name) || name.starts_with("gloo:");
-  if (collective || name.starts_with("nccl:") || name.starts_with("c10d::") || name == "record_param_comms") {
-    return {contains(name, "barrier") ? Category::synchronisation : Category::communication, collective};
-  }
-  if (work == Work::gpu) return {Category::gpu};
-  if (work == Work::gpu_wait) return {Category::synchronisation};
-  return {.is_step = name.starts_with(kProfilerStep)};
+std::optional<std::uint64_t> launch_flow_id(const Event& event) {
+  const std::string_view category = event.cat.scalar();
+  const bool is_launch = category == "ac2g" || (category == "async" && event.name.scalar() == "launch");
+  return is_launch ? count_in(event.id) : std::nullopt;
 }
 
-void CollectiveFinder::note_name(std::string_view name) {
-  has_alltoall_ |= name.starts_with("nccl:all_to_all");
-  has_point_to_point_ |=
-      name.starts_with("nccl:send") || name.starts_with("nccl:recv") || name.starts_with("nccl:coalesced");
-}
-
-std::string_view CollectiveFinder::operation_of(std::string_view name, Json args) const {
-  if (const Json declared = args["Collective name"]; !declared.absent())
-    return operation_in(declared.scalar()).name;
-  // NCCL runs all-to-all and point-to-point operations with one kernel.
-  if (contains(name, "SendRecv")) return has_alltoall_ && !has_point_to_point_ ? "alltoall" : "";
-  return operation_in(name).name;
-}
-
-std::optional<CollectiveShare> CollectiveFinder::share_of(std::string_view name, Json args,
-                                                          std::int64_t process_groups) const {
-  CollectiveShare share{std::string(operation_of(name, args))};
-  if (share.operation.empty()) return std::nullopt;
-
-  std::string identity;
-  if (const Json group = args["Process Group Name"]; !group.absent()) {
-    const std::string description = args["Process Group Description"].string();
-    const bool described = !description.empty() && description != "undefined";
-    share.group_name = fmt::format("{} ({})", described ? description : "process group", group.string());
-    identity = fmt::format("{} {}", group.scalar(), args["Process Group Ranks"].scalar());
-    share.sequence = count_in(args["Seq"]);
-  } else if (process_groups <= 1) {
-    share.group_name = name.starts_with("gloo:") ? "gloo" : "nccl";
-    identity = share.group_name + share.operation;
-  } else {
-    return std::nullopt;
-  }
-  share.group = link_key(identity, share.sequence ? UINT64_MAX : cycle_).low;
-  const std::uint64_t size = element_bytes(args["dtype"].scalar());
-  share.bytes_sent = size * count_in(args["In msg nelems"]).value_or(0);
-  share.bytes_received = size * count_in(args["Out msg nelems"]).value_or(0);
-  return share;
+CommunicationFacts communication_facts(Json args, TraceSink& sink) {
+  CommunicationFacts facts;
+  Json group, description, ranks, dtype;
+  for_each_member(args, [&](std::string_view key, Json value) {
+    if (key == "Collective name") facts.name_operation(value.scalar());
+    if (key == "Process Group Name") group = value;
+    if (key == "Process Group Description") description = value;
+    if (key == "Process Group Ranks") ranks = value;
+    if (key == "dtype") dtype = value;
+    if (key == "Seq") facts.sequence = count_in(value);
+    if (key == "In msg nelems") facts.bytes_sent = count_in(value).value_or(0);
+    if (key == "Out msg nelems") facts.bytes_received = count_in(value).value_or(0);
+    if (key != "Src Rank" && key != "Dst Rank") return;
+    if (const auto peer = count_in(value); peer && *peer <= INT32_MAX) facts.peer = *peer;
+  });
+  facts.bytes_sent *= element_bytes(dtype.scalar());
+  facts.bytes_received *= element_bytes(dtype.scalar());
+  if (group.absent()) return facts;
+  const bool described = !description.scalar().empty() && description.scalar() != "undefined";
+  facts.group_name =
+      sink.text(fmt::format("{} ({})", described ? description.string() : "process group", group.string()));
+  facts.group = link_key(fmt::format("{} {}", group.scalar(), ranks.scalar())).low;
+  return facts;
 }
 
 }  // namespace rankscope::chrome

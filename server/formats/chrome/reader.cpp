@@ -7,7 +7,7 @@
 
 #include "common/ascii.h"
 #include "common/error.h"
-#include "server/formats/chrome/importer.h"
+#include "server/formats/chrome/interpreter.h"
 #include "server/formats/input/file_set.h"
 
 namespace rankscope::chrome {
@@ -71,39 +71,40 @@ bool in_one_folder(const std::vector<std::string>& paths) {
                              [&](const std::string& path) { return folder_of(path) == folder_of(paths[0]); });
 }
 
-std::vector<FileRole> roles_of(const std::vector<std::string>& paths, DeclaredRanks& declared) {
+std::vector<FilePlace> places_of(const std::vector<std::string>& paths, DeclaredRanks& declared) {
   const bool one_folder = in_one_folder(paths);
-  std::vector<FileRole> roles;
+  std::vector<FilePlace> places;
   std::map<std::uint32_t, std::uint32_t> files_of_rank;
   for (const std::string& path : paths) {
-    FileRole role{.index = roles.size(), .name = fs::path(path).filename(), .alone = paths.size() == 1};
-    role.rank = declared[path] ? declared[path] : rank_in_name(role.name);
-    if (!one_folder) role.name = folder_of(path).filename() / role.name;
-    if (!role.rank) role.rank = rank_in_name(role.name);
-    if (role.rank) role.cycle = files_of_rank[*role.rank]++;
-    roles.push_back(std::move(role));
+    FilePlace place{.index = places.size(), .name = fs::path(path).filename(), .alone = paths.size() == 1};
+    place.rank = declared[path] ? declared[path] : rank_in_name(place.name);
+    if (!one_folder) place.name = folder_of(path).filename() / place.name;
+    if (!place.rank) place.rank = rank_in_name(place.name);
+    if (place.rank) place.recording = files_of_rank[*place.rank]++;
+    places.push_back(std::move(place));
   }
-  return roles;
+  return places;
 }
 
 class ChromeReader final : public FileSetReader {
  public:
-  ChromeReader(FileSet files, std::vector<FileRole> roles)
-      : FileSetReader(std::move(files)), roles_(std::move(roles)) {}
+  ChromeReader(FileSet files, std::vector<FilePlace> places)
+      : FileSetReader(std::move(files)), places_(std::move(places)) {}
   std::string format() const override { return "chrome"; }
 
  private:
   void read_file(std::size_t index, InputStream& input, TraceSink& sink) const override {
-    Importer(input, roles_[index], sink).run();
+    Interpreter(input, places_[index], sink).run();
   }
 
-  std::vector<FileRole> roles_;
+  std::vector<FilePlace> places_;
 };
 
 /// Traces in different folders are of one run only if each is of a different rank.
-void require_one_run(const std::vector<std::string>& paths, const std::vector<FileRole>& roles) {
+void require_one_run(const std::vector<std::string>& paths, const std::vector<FilePlace>& places) {
   if (in_one_folder(paths)) return;
-  if (std::ranges::all_of(roles, [](const FileRole& role) { return role.rank && role.cycle == 0; })) return;
+  if (std::ranges::all_of(places, [](const FilePlace& place) { return place.rank && place.recording == 0; }))
+    return;
   fail(ErrorCode::bad_request,
        "there are traces in several folders, such as {} and {}; name one folder, or all files of the run",
        paths.front(), paths.back());
@@ -128,9 +129,9 @@ std::unique_ptr<Reader> open(const std::vector<std::string>& paths, const ReadOp
   set_aside_jax_copies(files);
   // An export repeats events of the files beside it, on a clock of its own.
   set_aside(files, [&](const std::string& path) { return exports.contains(path); });
-  std::vector<FileRole> roles = roles_of(files.traces, ranks);
-  if (look_below) require_one_run(files.traces, roles);
-  return std::make_unique<ChromeReader>(std::move(files), std::move(roles));
+  std::vector<FilePlace> places = places_of(files.traces, ranks);
+  if (look_below) require_one_run(files.traces, places);
+  return std::make_unique<ChromeReader>(std::move(files), std::move(places));
 }
 
 }  // namespace rankscope::chrome

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "server/formats/chrome/json.h"
-#include "server/formats/input/source.h"
+#include "server/formats/input/byte_stream.h"
 
 namespace rankscope::chrome {
 namespace {
@@ -143,7 +143,7 @@ std::size_t repair_json(std::string_view text, std::string& repaired) {
   repaired.clear();
   Repairer repairer(text, repaired);
   if (!repairer.value('}', 0)) return 0;
-  repaired.append(BufferedSource::kPadding, '\0');
+  repaired.append(ByteStream::kPadding, '\0');
   return text.size() - repairer.remaining();
 }
 

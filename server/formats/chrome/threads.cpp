@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/ascii.h"
 #include "common/text.h"
 #include "server/formats/input/numbers.h"
 
@@ -25,6 +26,18 @@ std::string joined(std::string_view left, std::string_view separator, std::strin
 bool is_device(const Process& process) {
   return process.labels.starts_with("GPU") || process.name.starts_with("/device:GPU") ||
          process.name.starts_with("/device:TPU") || process.name.find("/stream:") != std::string::npos;
+}
+
+/// From "GPU 3", "/device:GPU:3" or, for Kineto, the pid.
+std::uint32_t device_number(const Process& process) {
+  for (const std::string_view prefix : {"GPU ", "GPU:", "TPU:"}) {
+    for (std::string_view text : {std::string_view(process.labels), std::string_view(process.name)}) {
+      if (!contains(text, prefix)) continue;
+      text.remove_prefix(text.find(prefix) + prefix.size());
+      if (const auto number = number_from<std::uint16_t>(take_digits(text))) return *number;
+    }
+  }
+  return number_from<std::uint16_t>(process.pid).value_or(0);
 }
 
 TrackKind kind_of(const Thread& thread) {
@@ -95,17 +108,14 @@ std::vector<Thread*> sorted_threads(Process& process) {
 /// Numbers and names tracks, one pid after another.
 class TrackNamer {
  public:
-  TrackNamer(TraceSink& sink, std::uint32_t cycle, bool several_hosts)
-      : sink_(sink),
-        suffix_(cycle == 0 ? "" : fmt::format("(file {})", cycle + 1)),
-        order_(std::int64_t{cycle} << 32),
-        several_hosts_(several_hosts) {}
+  TrackNamer(TraceSink& sink, bool several_hosts) : sink_(sink), several_hosts_(several_hosts) {}
 
   void name_tracks(Process& process) {
     for (const Thread* thread : sorted_threads(process)) {
       TrackInfo& info = next_track(thread->track, process);
-      info.name = joined(joined(prefix_of(*thread, several_hosts_), " ", title_of(*thread)), " ", suffix_);
+      info.name = joined(prefix_of(*thread, several_hosts_), " ", title_of(*thread));
       info.kind = kind_of(*thread);
+      if (info.kind == TrackKind::gpu) info.device = device_number(process);
       info.tid = parse_integer(thread->tid);
       sink_.close_track(thread->track, thread->latest);
     }
@@ -121,12 +131,17 @@ class TrackNamer {
   }
 
   TraceSink& sink_;
-  std::string suffix_;
-  std::int64_t order_;
+  std::int64_t order_ = 0;
   bool several_hosts_;
 };
 
 }  // namespace
+
+SlotKind xla_slot_kind(const Thread& thread, std::string_view name) {
+  if (thread.name.empty()) return SlotKind::host;
+  if (!thread.name.starts_with("Stream")) return SlotKind::gpu_annotation;
+  return name.starts_with("Memcpy") || name.starts_with("Memset") ? SlotKind::copy : SlotKind::kernel;
+}
 
 Process& ThreadTable::process_of(const Event& event) {
   Process* process = processes_.find(id_text(event.pid));
@@ -164,14 +179,19 @@ TrackRef ThreadTable::track_of(Thread& thread) {
 void ThreadTable::read_metadata(const Event& event) {
   const std::string_view what = event.name.scalar();
   const auto sort_index = [&] { return parse_integer(event.args["sort_index"].whole()); };
-  if (what == "process_name") process_of(event).name = trimmed(event.args["name"].string());
+  if (what == "process_name") {
+    Process& process = process_of(event);
+    process.name = trimmed(event.args["name"].string());
+    process.is_xla_gpu = process.name.starts_with("/device:GPU") && !contains(process.name, "/stream:");
+    has_xla_device_ |= process.is_xla_gpu;
+  }
   if (what == "process_labels") process_of(event).labels = event.args["labels"].string();
   if (what == "process_sort_index") process_of(event).sort_index = sort_index();
   if (what == "thread_name") thread_of(event).name = trimmed(event.args["name"].string());
   if (what == "thread_sort_index") thread_of(event).sort_index = sort_index();
 }
 
-void ThreadTable::finish(const FileRole& file) {
+ProcessRef ThreadTable::finish(const FilePlace& file) {
   std::vector<Process*> used;
   for (auto& entry : processes_.entries()) {
     if (entry.value.ref != ProcessRef::none) used.push_back(&entry.value);
@@ -180,16 +200,18 @@ void ThreadTable::finish(const FileRole& file) {
   const auto hosts = std::ranges::count_if(used, [](Process* process) { return is_host(*process); });
   const bool one_process = file.rank || !file.alone || hosts == 1;
 
-  ProcessInfo whole{file.rank, fmt::format("{}", file.index), file.rank ? "" : file.name, file.host};
+  ProcessInfo whole{file.rank, fmt::format("{}", file.index), file.rank ? "" : file.name, file.host,
+                    file.recording};
   for (Process* process : used) {
     if (!file.rank && file.alone && is_host(*process)) whole.name = title_of(*process);
   }
-  TrackNamer namer(sink_, file.cycle, one_process && hosts > 1);
+  TrackNamer namer(sink_, one_process && hosts > 1);
   for (std::size_t i = 0; i < used.size(); ++i) {
     sink_.info(used[i]->ref) =
         one_process ? whole : ProcessInfo{std::nullopt, fmt::format("{}", i), title_of(*used[i]), file.host};
     namer.name_tracks(*used[i]);
   }
+  return used.empty() ? ProcessRef::none : used.front()->ref;
 }
 
 }  // namespace rankscope::chrome

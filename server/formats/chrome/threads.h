@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/formats/chrome/event.h"
+#include "server/formats/chrome/kineto.h"
 #include "server/formats/input/name_table.h"
 #include "server/model/sink.h"
 
@@ -36,15 +36,19 @@ struct Process {
   ProcessRef ref = ProcessRef::none;
   NameTable<Thread> threads;
   std::vector<TrackRef> async_tracks;
+  bool is_xla_gpu = false;  ///< A GPU as JAX and TensorFlow write it, whose events have no category.
 };
 
+/// XLA's kernels and copies lie on the lines of its streams. It derives all other lines of a GPU from those.
+SlotKind xla_slot_kind(const Thread& thread, std::string_view name);
+
 /// Where a file stands among those of its trace.
-struct FileRole {
+struct FilePlace {
   std::size_t index = 0;
   std::string name;
   std::string host;
   std::optional<std::uint32_t> rank;
-  std::uint32_t cycle = 0;  ///< How many files of the same rank precede it.
+  std::uint32_t recording = 0;  ///< How many files of the same rank precede it.
   bool alone = true;
 };
 
@@ -60,10 +64,13 @@ class ThreadTable {
   TrackRef track_of(Thread& thread);
   ProcessRef ref_of(Process& process);
 
+  bool has_xla_device() const { return has_xla_device_; }
+
   void read_metadata(const Event& event);
   /// Closes, names and orders the tracks, and groups them into processes. Metadata may come last, so this
   /// waits for the end of the file. With a rank, or beside other files, the whole file is one process.
-  void finish(const FileRole& file);
+  /// Returns its first process.
+  ProcessRef finish(const FilePlace& file);
 
  private:
   Process& process_of(const Event& event);
@@ -71,6 +78,7 @@ class ThreadTable {
 
   TraceSink& sink_;
   NameTable<Process> processes_;
+  bool has_xla_device_ = false;
   Thread* latest_ = nullptr;
   std::string latest_pid_;
   std::string latest_tid_;

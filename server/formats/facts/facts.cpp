@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "common/text.h"
-#include "server/model/categories.h"
+#include "common/json_writer.h"
+#include "server/model/roles.h"
 
 namespace rankscope {
 namespace {
@@ -30,13 +30,22 @@ void list_facts(Maybe<TrackInfo> auto& track, auto fact) {
   fact("name", track.name);
   fact("kind", track.kind);
   fact("lane", track.lane);
+  fact("device", track.device);
+  fact("recording", track.recording);
   fact("thread", track.thread);
   fact("pid", track.pid);
   fact("tid", track.tid);
 }
 
+void list_facts(Maybe<Meaning> auto& meaning, auto fact) {
+  fact("category", meaning.category);
+  fact("role", meaning.role);
+  fact("gpu_role", meaning.gpu_role);
+  fact("collective", meaning.collective);
+}
+
 void list_facts(Maybe<FunctionInfo> auto& function, auto fact) {
-  fact("category", function.category);
+  fact("meaning", function.hints.settled);
   fact("color", function.color);
   fact("file", function.source_file);
   fact("line", function.source_line);
@@ -57,7 +66,7 @@ void list_facts(Maybe<Interval> auto& time, auto fact) {
   fact("end_ns", time.end);
 }
 
-void list_facts(Maybe<WarningFacts> auto& warning, auto fact) {
+void list_facts(Maybe<CarriedWarning> auto& warning, auto fact) {
   fact("kind", warning.kind);
   fact("count", warning.count);
   fact("message", warning.message);
@@ -87,7 +96,7 @@ void list_facts(Maybe<ArrowFacts> auto& arrow, auto fact) {
 }
 
 void list_facts(Maybe<MemberFacts> auto& share, auto fact) {
-  fact("operation", share.operation);
+  fact("operation", share.kind);
   fact("communicator", share.communicator);
   fact("communicator_name", share.communicator_name);
   fact("sequence", share.sequence);
@@ -113,11 +122,19 @@ void list_facts(Maybe<SampleFacts> auto& samples, auto fact) {
 auto names_of(TrackKind /*any*/) {
   return std::to_array<std::string_view>({"main", "thread", "gpu", "other"});
 }
-auto names_of(ArrowKind /*any*/) { return std::to_array<std::string_view>({"message", "flow", "wiring"}); }
-auto names_of(Category /*any*/) {
-  std::array<std::string_view, kCategoryCount> names;
-  for (std::size_t i = 0; i < names.size(); ++i) names[i] = category_name(static_cast<Category>(i));
+auto names_of(ArrowKind /*any*/) {
+  return std::to_array<std::string_view>({"message", "flow", "wiring", "launch", "unreceived_send"});
+}
+template <std::size_t kCount, class Enum>
+auto first_names(std::string_view (*name_of_one)(Enum)) {
+  std::array<std::string_view, kCount> names;
+  for (std::size_t i = 0; i < kCount; ++i) names[i] = name_of_one(static_cast<Enum>(i));
   return names;
+}
+auto names_of(Category /*any*/) { return first_names<kCategoryCount>(category_name); }
+auto names_of(Role /*any*/) { return first_names<kRoleCount>(role_name); }
+auto names_of(CollectiveKind /*any*/) {
+  return first_names<static_cast<int>(CollectiveKind::other) + 1>(name_of);
 }
 
 /// What the types of the values cannot rule out.
@@ -134,30 +151,30 @@ template <class T>
 concept List = std::same_as<T, std::vector<typename T::value_type>>;
 
 template <class T>
-void write_value(const T& value, std::string& json) {
+void write_value(const T& value, JsonWriter& json) {
   if constexpr (std::same_as<T, bool>) {
-    json += value ? "true" : "false";
+    json.boolean(value);
   } else if constexpr (std::integral<T>) {
-    json += std::to_string(value);
+    json.number(value);
   } else if constexpr (std::same_as<T, std::string>) {
-    json += json_string(value);
+    json.text(value);
   } else if constexpr (std::is_enum_v<T>) {
-    json += json_string(names_of(value).at(static_cast<std::size_t>(value)));
+    json.text(names_of(value).at(static_cast<std::size_t>(value)));
   } else if constexpr (Optional<T>) {
     write_value(value.value(), json);
   } else if constexpr (List<T>) {
-    json += '[';
-    for (const auto& element : value) write_value(element, json += json.back() == '[' ? "" : ",");
-    json += ']';
+    json.begin_array();
+    for (const auto& element : value) write_value(element, json);
+    json.end_array();
   } else {
-    json += '{';
+    json.begin_object();
     list_facts(value, [&]<class Member>(std::string_view key, const Member& member) {
       if constexpr (Optional<Member>) {
         if (!member) return;
       }
-      write_value(member, json.append(json.back() == '{' ? "\"" : ",\"").append(key).append("\":"));
+      write_value(member, json.key(key));
     });
-    json += '}';
+    json.end_object();
   }
 }
 
@@ -207,16 +224,15 @@ bool read_value(const nlohmann::json& json, T& value) {
 
 void TraceFacts::report(TraceSink& sink) const {
   if (focus && focus->length() >= 0) sink.focus(*focus);
-  for (const WarningFacts& warning : warnings) sink.warn(warning.kind, warning.message, warning.count);
+  for (const CarriedWarning& warning : warnings)
+    sink.warn(WarningKind::stored(warning.kind), warning.message, warning.count);
 }
-
-std::string json_string(std::string_view text) { return nlohmann::json(to_utf8(text)).dump(-1, ' ', true); }
 
 template <class Thing>
 std::string facts_of(const Thing& thing) {
-  std::string json;
+  thread_local JsonWriter json;
   write_value(thing, json);
-  return json;
+  return std::string(json.take());
 }
 
 template <class Thing>
@@ -227,6 +243,8 @@ bool read_facts(std::string_view json, Thing& thing) {
   thing = std::move(read);
   return true;
 }
+
+std::string json_string(std::string_view text) { return facts_of(std::string(text)); }
 
 template std::string facts_of(const ProcessInfo&);
 template bool read_facts(std::string_view, ProcessInfo&);

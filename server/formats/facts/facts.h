@@ -13,7 +13,7 @@
 /// To carry a further member of one of the sink's `Info` types, add a line to its list in facts.cpp.
 namespace rankscope {
 
-struct WarningFacts {
+struct CarriedWarning {
   std::string kind;
   std::uint64_t count = 0;
   std::string message;
@@ -21,7 +21,7 @@ struct WarningFacts {
 
 struct TraceFacts {
   std::optional<Interval> focus;
-  std::vector<WarningFacts> warnings;
+  std::vector<CarriedWarning> warnings;
 
   void report(TraceSink& sink) const;
 };
@@ -47,7 +47,7 @@ struct ArrowFacts {
 
 /// One member's share of a collective.
 struct MemberFacts {
-  std::string operation;
+  CollectiveKind kind = CollectiveKind::other;
   std::uint64_t communicator = 0;
   std::string communicator_name;
   std::uint64_t sequence = 0;
@@ -78,7 +78,7 @@ std::string facts_of(const Thing& thing);
 template <class Thing>
 bool read_facts(std::string_view json, Thing& thing);
 
-/// `text` as a JSON string in printable ASCII, with its quotes.
+/// `text` as a JSON string, with its quotes.
 std::string json_string(std::string_view text);
 
 }  // namespace rankscope

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "server/model/byte_order.h"
-#include "server/model/mapped_file.h"
+#include "server/base/byte_order.h"
+#include "server/base/mapped_file.h"
 #include "server/model/sink.h"
 
 namespace rankscope::hpctoolkit {

@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "common/system.h"
-#include "server/model/mapped_file.h"
+#include "server/base/mapped_file.h"
 
 namespace rankscope::hpctoolkit {
 namespace {

@@ -96,6 +96,8 @@ void ProfileDb::apply(const Identifier& identifier, Line& line) const {
   TrackInfo& track = line.track;
   if (kind == "THREAD") track.thread = identifier.logical;
   if (kind.starts_with("GPU")) track.kind = TrackKind::gpu;
+  if (kind == "GPUDEVICE" || (kind == "GPUCONTEXT" && !track.device))
+    track.device = static_cast<std::uint16_t>(identifier.logical);
   track.name += fmt::format("{}{} {}", track.name.empty() ? "" : " ", label_of(kind), identifier.logical);
   constexpr std::uint64_t kIdsPerLevel = 1 << 20;
   track.order = static_cast<std::int64_t>(static_cast<std::uint64_t>(track.order) * kIdsPerLevel +

@@ -9,7 +9,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "server/model/mapped_file.h"
+#include "server/base/mapped_file.h"
 
 namespace rankscope::hpctoolkit {
 namespace {

@@ -8,15 +8,15 @@
 #include <new>
 
 #include "common/error.h"
-#include "server/formats/input/source.h"
+#include "server/formats/input/byte_stream.h"
 
 namespace rankscope {
 namespace {
 
 /// What gzip and zstd share: members follow one another, and the first damage ends the data.
-class Decompressor : public ByteSource {
+class Decompressor : public ByteProducer {
  public:
-  Decompressor(BufferedSource input, std::string_view name, std::string& damage)
+  Decompressor(ByteStream input, std::string_view name, std::string& damage)
       : input_(std::move(input)), name_(name), damage_(damage) {}
   Decompressor(const Decompressor&) = delete;
   Decompressor& operator=(const Decompressor&) = delete;
@@ -63,7 +63,7 @@ class Decompressor : public ByteSource {
     if (damage_.empty()) damage_ = fmt::format("the {} data {} at byte {}", name_, fault, input_.offset());
   }
 
-  BufferedSource input_;
+  ByteStream input_;
   std::string_view name_;
   std::string& damage_;
   bool between_members_ = false;
@@ -72,7 +72,7 @@ class Decompressor : public ByteSource {
 
 class GzipDecoder final : public Decompressor {
  public:
-  GzipDecoder(BufferedSource input, std::string& damage) : Decompressor(std::move(input), "gzip", damage) {
+  GzipDecoder(ByteStream input, std::string& damage) : Decompressor(std::move(input), "gzip", damage) {
     constexpr int kGzipHeader = 16;
     if (inflateInit2(&stream_, MAX_WBITS + kGzipHeader) != Z_OK) throw std::bad_alloc();
   }
@@ -99,7 +99,7 @@ class GzipDecoder final : public Decompressor {
 
 class ZstdDecoder final : public Decompressor {
  public:
-  ZstdDecoder(BufferedSource input, std::string& damage) : Decompressor(std::move(input), "zstd", damage) {
+  ZstdDecoder(ByteStream input, std::string& damage) : Decompressor(std::move(input), "zstd", damage) {
     if (context_ == nullptr) throw std::bad_alloc();
     // Admits files made with `zstd --long=31`.
     ZSTD_DCtx_setParameter(context_, ZSTD_d_windowLogMax, 31);
@@ -122,9 +122,9 @@ class ZstdDecoder final : public Decompressor {
   std::size_t wanted_ = 1;
 };
 
-class Utf16Decoder final : public ByteSource {
+class Utf16Decoder final : public ByteProducer {
  public:
-  Utf16Decoder(BufferedSource input, bool big_endian)
+  Utf16Decoder(ByteStream input, bool big_endian)
       : input_(std::move(input)), converter_(iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE")) {
     if (converter_ == reinterpret_cast<iconv_t>(-1)) fail_system("convert", "UTF-16 text");
   }
@@ -147,21 +147,21 @@ class Utf16Decoder final : public ByteSource {
   }
 
  private:
-  BufferedSource input_;
+  ByteStream input_;
   iconv_t converter_;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSource> gzip_decoder(BufferedSource input, std::string& damage) {
+std::unique_ptr<ByteProducer> gzip_decoder(ByteStream input, std::string& damage) {
   return std::make_unique<GzipDecoder>(std::move(input), damage);
 }
 
-std::unique_ptr<ByteSource> zstd_decoder(BufferedSource input, std::string& damage) {
+std::unique_ptr<ByteProducer> zstd_decoder(ByteStream input, std::string& damage) {
   return std::make_unique<ZstdDecoder>(std::move(input), damage);
 }
 
-std::unique_ptr<ByteSource> utf16_decoder(BufferedSource input, bool big_endian) {
+std::unique_ptr<ByteProducer> utf16_decoder(ByteStream input, bool big_endian) {
   return std::make_unique<Utf16Decoder>(std::move(input), big_endian);
 }
 

@@ -11,7 +11,7 @@
 
 namespace rankscope {
 
-class InputStream::File final : public ByteSource {
+class InputStream::File final : public ByteProducer {
  public:
   explicit File(InputStream& stream) : stream_(stream) {
     struct stat status {};
@@ -41,9 +41,9 @@ class InputStream::File final : public ByteSource {
   int descriptor_ = -1;
 };
 
-class InputStream::ExpansionGuard final : public ByteSource {
+class InputStream::ExpansionGuard final : public ByteProducer {
  public:
-  ExpansionGuard(std::unique_ptr<ByteSource> decoder, const InputStream& stream)
+  ExpansionGuard(std::unique_ptr<ByteProducer> decoder, const InputStream& stream)
       : decoder_(std::move(decoder)), stream_(stream) {}
 
   std::size_t produce(char* to, std::size_t room) override {
@@ -59,7 +59,7 @@ class InputStream::ExpansionGuard final : public ByteSource {
   }
 
  private:
-  std::unique_ptr<ByteSource> decoder_;
+  std::unique_ptr<ByteProducer> decoder_;
   const InputStream& stream_;
   std::uint64_t produced_ = 0;
 };
@@ -77,7 +77,7 @@ void InputStream::decompress() {
     const std::string_view head = peek(4);
     if (!starts_as_gzip(head) && !starts_as_zstd(head)) return;
     const auto decoder = starts_as_gzip(head) ? gzip_decoder : zstd_decoder;
-    content_ = BufferedSource(std::make_unique<ExpansionGuard>(decoder(std::move(content_), damage_), *this));
+    content_ = ByteStream(std::make_unique<ExpansionGuard>(decoder(std::move(content_), damage_), *this));
     compressed_ = true;
   }
 }
@@ -86,7 +86,7 @@ void InputStream::decode_text() {
   const std::string_view head = peek(2);
   if (head == "\xff\xfe" || head == "\xfe\xff") {
     const bool big_endian = head[0] == '\xfe';
-    content_ = BufferedSource(utf16_decoder(std::move(content_), big_endian));
+    content_ = ByteStream(utf16_decoder(std::move(content_), big_endian));
   }
   constexpr std::string_view kByteOrderMark = "\uFEFF";
   while (peek(kByteOrderMark.size()) == kByteOrderMark) skip(kByteOrderMark.size());

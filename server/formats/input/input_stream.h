@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/formats/input/source.h"
+#include "server/formats/input/byte_stream.h"
 #include "server/model/sink.h"
 
 namespace rankscope {
@@ -29,7 +29,7 @@ class InputStream {
   /// The next `count` bytes, without passing them; fewer only at the end. Views hold until the next call that
   /// needs more bytes than are at hand.
   std::string_view peek(std::size_t count) { return window(count).substr(0, count); }
-  /// As `peek`, but with all bytes that are at hand. `BufferedSource::kPadding` zero bytes follow the view.
+  /// As `peek`, but with all bytes that are at hand. `ByteStream::kPadding` zero bytes follow the view.
   std::string_view window(std::size_t count) { return content_.window(count); }
   /// As `peek`, and passes the bytes.
   std::string_view read(std::size_t count) {
@@ -80,7 +80,7 @@ class InputStream {
   std::uint64_t next_report_ = 0;
   bool compressed_ = false;
   std::string damage_;
-  BufferedSource content_;
+  ByteStream content_;
 };
 
 }  // namespace rankscope

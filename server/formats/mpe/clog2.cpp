@@ -53,11 +53,11 @@ class Clog2Import {
     EventMeaning& meaning = entry->second;
     if (undefined) meaning.name = fmt::format("event {}", record.word(0));
     const AttributesRef cargo = meaning.format.attributes(record.body.substr(8), json_, sink_);
-    if (meaning.role == EventMeaning::Role::solo) {
+    if (meaning.role == EventMeaning::Piece::solo) {
       return sink_.marker({record.time, thread.track}, sink_.text(meaning.name), cargo);
     }
     std::vector<State>& open = thread.open[meaning.state];
-    if (meaning.role == EventMeaning::Role::start) {
+    if (meaning.role == EventMeaning::Piece::start) {
       const auto precedence = static_cast<std::int64_t>(record.offset);
       open.push_back({thread.track, function_of(meaning), {record.time, record.time}, precedence, cargo});
     } else if (open.empty()) {

@@ -19,15 +19,15 @@ EventMeaning meaning_in(std::string_view body) {
 
 void define_state(std::int32_t start, std::int32_t end, EventMeaning meaning, Clog2Definitions& definitions) {
   meaning.state = start;
-  meaning.role = EventMeaning::Role::end;
+  meaning.role = EventMeaning::Piece::end;
   definitions.events[end] = meaning;
-  meaning.role = EventMeaning::Role::start;
+  meaning.role = EventMeaning::Piece::start;
   definitions.events[start] = std::move(meaning);
 }
 
 void define_event(const Clog2Record& record, Clog2Definitions& definitions) {
   EventMeaning& meaning = definitions.events[record.word(0)];
-  if (meaning.role == EventMeaning::Role::solo) meaning = meaning_in(record.body);
+  if (meaning.role == EventMeaning::Piece::solo) meaning = meaning_in(record.body);
 }
 
 void define_member(const Clog2Record& record, Clog2Definitions& definitions) {

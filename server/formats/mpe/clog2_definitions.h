@@ -12,9 +12,9 @@ namespace rankscope::mpe {
 
 /// What an event number means.
 struct EventMeaning {
-  enum class Role { solo, start, end };
+  enum class Piece { solo, start, end };
 
-  Role role = Role::solo;
+  Piece role = Piece::solo;
   std::int32_t state = 0;  ///< The number of its state's start event.
   std::string name;
   std::optional<std::uint32_t> color;

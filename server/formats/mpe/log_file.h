@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "server/base/byte_order.h"
 #include "server/formats/input/input_stream.h"
-#include "server/model/byte_order.h"
 #include "server/model/sink.h"
 
 namespace rankscope::mpe {
@@ -68,7 +68,7 @@ class LogFile {
 
   /// Runs `action`. Damage ends it, and becomes a warning that says the `consequence`.
   template <class Action>
-  void surviving(std::string_view kind, std::string_view consequence, Action action) {
+  void surviving(WarningKind kind, std::string_view consequence, Action action) {
     try {
       action();
     } catch (const Damage& damage) {

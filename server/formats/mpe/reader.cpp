@@ -71,6 +71,7 @@ class LogReader : public Reader {
   std::vector<std::uint64_t> part_sizes() override { return {InputStream(path_).estimated_size()}; }
 
   void read(std::size_t, TraceSink& sink) const override {
+    sink.infer_collectives();
     LogFile file(path_, sink);
     try {
       format_.read(file, sink);

@@ -67,7 +67,7 @@ class Slog1Import {
   }
 
  private:
-  void warn_of_pieces(std::string_view kind, std::string_view lack, std::uint64_t count) {
+  void warn_of_pieces(WarningKind kind, std::string_view lack, std::uint64_t count) {
     if (count > 0) sink_.warn(kind, fmt::format("a state in {} lacks its {}", file_.path(), lack), count);
   }
 

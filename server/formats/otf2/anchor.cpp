@@ -7,8 +7,8 @@
 
 #include "common/error.h"
 #include "common/system.h"
+#include "server/base/mapped_file.h"
 #include "server/formats/otf2/bytes.h"
-#include "server/model/mapped_file.h"
 
 namespace rankscope::otf2 {
 namespace {

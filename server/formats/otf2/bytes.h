@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "server/model/byte_order.h"
+#include "server/base/byte_order.h"
 
 namespace rankscope::otf2 {
 

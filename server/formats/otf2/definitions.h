@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "server/formats/otf2/collective_bytes.h"
 #include "server/formats/otf2/library.h"
+#include "server/model/byte_counting.h"
 
 namespace rankscope::otf2 {
 

@@ -10,40 +10,34 @@ namespace {
 /// The role of a GPU kernel since OTF2 3.1.
 constexpr OTF2_RegionRole kKernelRole = 40;
 
-std::optional<Category> category_of(const Definitions::Region& region) {
+MeaningHints hints_of(const Definitions::Region& region) {
+  const bool is_remote = region.paradigm == OTF2_PARADIGM_MPI || region.paradigm == OTF2_PARADIGM_SHMEM ||
+                         region.paradigm == OTF2_PARADIGM_GASPI;
+  const bool is_gpu = region.paradigm == OTF2_PARADIGM_CUDA || region.paradigm == OTF2_PARADIGM_HIP ||
+                      region.paradigm == OTF2_PARADIGM_OPENCL || region.paradigm == OTF2_PARADIGM_OPENACC;
   switch (region.role) {
     case OTF2_REGION_ROLE_BARRIER:
     case OTF2_REGION_ROLE_IMPLICIT_BARRIER:
+      return {.role = is_remote ? Role::barrier : is_gpu ? Role::gpu_synchronisation : Role::thread_barrier};
     case OTF2_REGION_ROLE_THREAD_WAIT:
-      return Category::synchronisation;
+      return {.role = Role::thread_barrier};
     case OTF2_REGION_ROLE_POINT2POINT:
     case OTF2_REGION_ROLE_COLL_ONE2ALL:
     case OTF2_REGION_ROLE_COLL_ALL2ONE:
     case OTF2_REGION_ROLE_COLL_ALL2ALL:
     case OTF2_REGION_ROLE_COLL_OTHER:
-      return Category::communication;
+      return {.role = Role::communication};
     case OTF2_REGION_ROLE_FILE_IO:
     case OTF2_REGION_ROLE_FILE_IO_METADATA:
-      return Category::io;
+      return {.role = Role::io};
     case kKernelRole:
-      return Category::gpu;
+      return {.gpu_role = Role::kernel};
     case OTF2_REGION_ROLE_ARTIFICIAL:
-      return std::nullopt;
+      // Score-P fills the gaps of a stream with such a range.
+      return is_gpu ? MeaningHints{.gpu_role = Role::annotation} : MeaningHints();
     default:
-      break;
-  }
-  switch (region.paradigm) {
-    case OTF2_PARADIGM_MPI:
-    case OTF2_PARADIGM_SHMEM:
-    case OTF2_PARADIGM_GASPI:
-      return Category::communication;
-    case OTF2_PARADIGM_CUDA:
-    case OTF2_PARADIGM_HIP:
-    case OTF2_PARADIGM_OPENCL:
-    case OTF2_PARADIGM_OPENACC:
-      return Category::gpu;
-    default:
-      return std::nullopt;
+      if (is_remote) return {.role = Role::communication};
+      return is_gpu ? MeaningHints{.category = Category::gpu} : MeaningHints();
   }
 }
 
@@ -59,7 +53,7 @@ FunctionRef Functions::add_region(OTF2_RegionRef id, Problems& problems) {
   // Score-P puts the paradigm, such as "MPI", where a wrapper's file would stand.
   const std::string_view file = definitions_.text(region->source_file);
   const bool is_file = region->source_line != 0 || file.find_first_of("./") != std::string_view::npos;
-  FunctionInfo info{.category = category_of(*region),
+  FunctionInfo info{.hints = hints_of(*region),
                     .source_file = std::string(is_file ? file : ""),
                     .source_line = region->source_line};
   read_facts(definitions_.facts(&region->description), info);

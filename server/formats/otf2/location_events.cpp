@@ -9,14 +9,14 @@ namespace {
 /// A posting's serial holds the event's position below these bits, and the location's above.
 constexpr int kPositionBits = 40;
 
-CounterInfo counter_owner(const Part& part, const Definitions::Location& location, TrackRef track) {
+CounterInfo counter_owner(const PartState& part, const Definitions::Location& location, TrackRef track) {
   if (location.type != OTF2_LOCATION_TYPE_METRIC) return {.process = part.peers.self(), .track = track};
   return {.scope = std::string(part.archive.definitions.text(location.name)), .process = part.peers.self()};
 }
 
 }  // namespace
 
-LocationEvents::LocationEvents(Part& part, const Definitions::Location& location, std::uint64_t ordinal,
+LocationEvents::LocationEvents(PartState& part, const Definitions::Location& location, std::uint64_t ordinal,
                                TrackRef track, std::span<const EventRange> spikes)
     : part_(part),
       sink_(part.sink),
@@ -99,10 +99,10 @@ bool LocationEvents::is_spike(std::uint64_t position) {
   return !spikes_.empty() && spikes_.front().first <= position;
 }
 
-inline bool LocationEvents::records(Recording kind) {
-  if (recording_ == Recording::unknown) recording_ = kind;
-  if (recording_ != kind) problems_.note(Problem::calls_and_samples);
-  return recording_ == kind;
+inline bool LocationEvents::records(EventStyle kind) {
+  if (style_ == EventStyle::unknown) style_ = kind;
+  if (style_ != kind) problems_.note(Problem::calls_and_samples);
+  return style_ == kind;
 }
 
 AttributesRef LocationEvents::stored_attributes() {
@@ -111,7 +111,7 @@ AttributesRef LocationEvents::stored_attributes() {
 }
 
 void LocationEvents::enter(OTF2_RegionRef region) {
-  if (!records(Recording::calls)) return;
+  if (!records(EventStyle::calls)) return;
   stack_.enter(region);
   sink_.enter(track_, now_, part_.functions.of_region(region, problems_), stored_attributes());
 }
@@ -121,11 +121,12 @@ void LocationEvents::leave(OTF2_RegionRef region) {
 }
 
 void LocationEvents::enter_context(OTF2_CallingContextRef context, std::uint32_t /*unwind_distance*/) {
-  if (records(Recording::samples)) sink_.sample(track_, now_, part_.functions.of_context(context, problems_));
+  if (records(EventStyle::samples))
+    sink_.sample(track_, now_, part_.functions.of_context(context, problems_));
 }
 
 void LocationEvents::leave_context(OTF2_CallingContextRef context) {
-  if (records(Recording::samples)) sink_.sample(track_, now_, part_.functions.of_parent(context, problems_));
+  if (records(EventStyle::samples)) sink_.sample(track_, now_, part_.functions.of_parent(context, problems_));
 }
 
 void LocationEvents::sample(OTF2_CallingContextRef context, std::uint32_t unwind_distance,
@@ -147,20 +148,21 @@ void LocationEvents::start_send(std::uint32_t receiver, OTF2_CommRef communicato
 }
 
 void LocationEvents::receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
-                             std::uint64_t /*bytes*/) {
-  receive_posted(posting(), sender, communicator, tag);
+                             std::uint64_t bytes) {
+  receive_posted(posting(), sender, communicator, tag, bytes);
 }
 
 void LocationEvents::finish_receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
-                                    std::uint64_t /*bytes*/, std::uint64_t request) {
+                                    std::uint64_t bytes, std::uint64_t request) {
   const auto started = part_.requests.finish(request, now_);
-  if (!is_rehearsal()) receive_posted(started ? started->posting : posting(), sender, communicator, tag);
+  if (!is_rehearsal())
+    receive_posted(started ? started->posting : posting(), sender, communicator, tag, bytes);
 }
 
 void LocationEvents::receive_posted(Posting posted, std::uint32_t sender, OTF2_CommRef communicator,
-                                    std::uint32_t tag) {
+                                    std::uint32_t tag, std::uint64_t bytes) {
   const auto channel = part_.peers.channel_from(sender, communicator, tag, problems_);
-  if (channel) sink_.receive(*channel, posted, here());
+  if (channel) sink_.receive(*channel, posted, here(), bytes);
 }
 
 void LocationEvents::start_request(std::uint64_t request) { part_.requests.start(request, {posting()}); }

@@ -18,8 +18,8 @@
 namespace rankscope::otf2 {
 
 /// What the locations of one process share while it is read.
-struct Part {
-  Part(const Archive& whole, ProcessIndex process, TraceSink& target)
+struct PartState {
+  PartState(const Archive& whole, ProcessIndex process, TraceSink& target)
       : archive(whole), sink(target), functions(whole.definitions, target), peers(whole, process, target) {}
 
   const Archive& archive;
@@ -34,8 +34,8 @@ class LocationEvents {
  public:
   /// `ordinal` is the location's place in its process. Without a track this is a rehearsal (see Requests),
   /// which tells the sink of no event.
-  LocationEvents(Part& part, const Definitions::Location& location, std::uint64_t ordinal, TrackRef track,
-                 std::span<const EventRange> spikes);
+  LocationEvents(PartState& part, const Definitions::Location& location, std::uint64_t ordinal,
+                 TrackRef track, std::span<const EventRange> spikes);
 
   /// Makes `reader` deliver its events here.
   void listen(OTF2_Reader* handle, OTF2_EvtReader* reader);
@@ -45,14 +45,14 @@ class LocationEvents {
   void finish(std::string_view file);
 
  private:
-  enum class Recording : std::uint8_t { unknown, calls, samples };
+  enum class EventStyle : std::uint8_t { unknown, calls, samples };
 
   template <auto handler, class... Fields>
   static OTF2_CallbackCode on(OTF2_LocationRef, OTF2_TimeStamp ticks, std::uint64_t position, void* self,
                               OTF2_AttributeList* attributes, Fields... fields);
   void advance(OTF2_TimeStamp ticks, std::uint64_t position);
   bool is_spike(std::uint64_t position);
-  bool records(Recording kind);
+  bool records(EventStyle kind);
   Posting posting() const { return {now_, first_serial_ + problems_.position()}; }
   ArrowEnd here() const { return {now_, track_, part_.peers.self()}; }
   AttributesRef stored_attributes();
@@ -89,11 +89,12 @@ class LocationEvents {
   }
   void unknown() { problems_.note(Problem::unknown_event); }
 
-  void receive_posted(Posting posted, std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag);
+  void receive_posted(Posting posted, std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
+                      std::uint64_t bytes);
   void collective_since(Time begin, std::optional<CollectiveCall> call);
   bool is_rehearsal() const { return track_ == TrackRef::none; }
 
-  Part& part_;
+  PartState& part_;
   TraceSink& sink_;
   TrackRef track_;
   std::uint64_t first_serial_;
@@ -102,7 +103,7 @@ class LocationEvents {
   Time now_ = -kTimeLimit;
   const OTF2_AttributeList* attributes_ = nullptr;
   JsonWriter json_;
-  Recording recording_ = Recording::unknown;
+  EventStyle style_ = EventStyle::unknown;
   std::optional<Time> collective_begin_;
   CallStack stack_;
   Metrics metrics_;

@@ -39,9 +39,16 @@ void Metrics::record(Time time, OTF2_MetricRef metric, std::span<const OTF2_Type
   for (std::size_t i = 0; i < counters.size(); ++i) {
     Counter& counter = counters[i];
     const double value = metric_number(types[i], values[i]) * counter.scale;
+    const std::optional<Time> previous = std::exchange(counter.previous_time, time);
     if (counter.gives_changes) {
-      sink_.add_to_counter(counter.ref, time, value);
+      sink_.add_to_counter(counter.ref, time,
+                           counter.is_of_next ? std::exchange(counter.latest, value) : value);
       continue;
+    }
+    if (counter.is_of_past) {
+      // The first value has no known interval, and nothing is known after the last.
+      if (previous && *previous < time) sink_.set_counter(counter.ref, *previous, value);
+      sink_.info(counter.ref).end = time;
     }
     sink_.set_counter(counter.ref, time, value);
     ++counter.values;
@@ -78,7 +85,9 @@ std::vector<Metrics::Counter> Metrics::add_counters(OTF2_MetricRef metric) {
     read_facts(definitions_.facts(&member->description), info);
     const bool gives_changes =
         member->mode == OTF2_METRIC_ACCUMULATED_LAST || member->mode == OTF2_METRIC_ACCUMULATED_NEXT;
-    counters.push_back({sink_.add_counter(info), member->scale, gives_changes});
+    counters.push_back({sink_.add_counter(info), member->scale, gives_changes,
+                        (member->mode & OTF2_METRIC_TIMING_MASK) == OTF2_METRIC_TIMING_LAST,
+                        member->mode == OTF2_METRIC_ACCUMULATED_NEXT});
   }
   return counters;
 }

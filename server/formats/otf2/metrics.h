@@ -26,6 +26,9 @@ class Metrics {
     CounterRef ref;
     double scale;
     bool gives_changes;
+    bool is_of_past;  ///< A value is of the interval that ends with it,
+    bool is_of_next;  ///< or it is the change in the interval that begins with it.
+    std::optional<Time> previous_time;
     double latest = 0;
     std::uint64_t values = 0;
     std::uint64_t falls = 0;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "server/formats/otf2/operations.h"
-
 namespace rankscope::otf2 {
 
 Peers::Peers(const Archive& archive, ProcessIndex own, TraceSink& sink)
@@ -35,12 +33,16 @@ std::optional<CollectiveCall> Peers::collective(OTF2_CollectiveOp operation, OTF
   const bool is_outside = root == OTF2_COLLECTIVE_ROOT_SELF;
   const ProcessRef root_process = is_outside ? self_ : member(*found, root);
   const std::size_t members = found->group->is_self ? 1 : found->group->members.size() + (is_outside ? 1 : 0);
-  const MemberBytes bytes = buffer_bytes(archive_.definitions.byte_counting,
-                                         operation < kOperationNames.size() ? kOperationNames[operation] : "",
-                                         members, root_process == self_, recorded);
+  static_assert(static_cast<int>(CollectiveKind::neighbour) ==
+                OTF2_COLLECTIVE_OP_DESTROY_HANDLE_AND_DEALLOCATE + 1);
+  const CollectiveKind kind = operation < static_cast<int>(CollectiveKind::neighbour)
+                                  ? static_cast<CollectiveKind>(operation)
+                                  : CollectiveKind::other;
+  const MemberBytes bytes =
+      buffer_bytes(archive_.definitions.byte_counting, kind, members, root_process == self_, recorded);
   return CollectiveCall{.communicator = found->number,
                         .communicator_name = found->name,
-                        .operation = operation_name(operation),
+                        .kind = kind,
                         .root = root_process,
                         .bytes_sent = bytes.sent,
                         .bytes_received = bytes.received};
@@ -70,15 +72,6 @@ ProcessRef Peers::process(ProcessIndex index) {
   const auto [place, is_new] = processes_.try_emplace(index, ProcessRef::none);
   const Process& found = archive_.topology.processes()[index];
   if (is_new && !found.is_stand_in) place->second = sink_.shared_process(found.info);
-  return place->second;
-}
-
-TextRef Peers::operation_name(OTF2_CollectiveOp operation) {
-  const auto [place, is_new] = operations_.try_emplace(operation);
-  if (is_new) {
-    place->second = operation < kOperationNames.size() ? sink_.text(kOperationNames[operation])
-                                                       : sink_.text(fmt::format("operation {}", operation));
-  }
   return place->second;
 }
 

@@ -33,14 +33,12 @@ class Peers {
   const Communicator* communicator_of(OTF2_CommRef id, Problems& problems);
   ProcessRef member(const Communicator& communicator, std::uint32_t rank);
   ProcessRef process(ProcessIndex index);
-  TextRef operation_name(OTF2_CollectiveOp operation);
 
   const Archive& archive_;
   ProcessIndex own_;
   TraceSink& sink_;
   Definitions::Table<ProcessRef> processes_;
   Definitions::Table<Communicator> communicators_;
-  Definitions::Table<TextRef> operations_;
   ProcessRef self_;
 };
 

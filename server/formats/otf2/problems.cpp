@@ -6,7 +6,7 @@ namespace rankscope::otf2 {
 namespace {
 
 struct Wording {
-  std::string_view kind;
+  WarningKind kind;
   std::string_view message;
 };
 

@@ -40,28 +40,35 @@ class ProcessReader {
                       .kind = track_kind(locations_[i].type),
                       .order = static_cast<std::int64_t>(i)};
       if (track.kind == TrackKind::thread) track.thread = threads++;
+      if (track.kind == TrackKind::gpu) track.device = device_of(locations_[i]);
       read_facts(definitions.facts(find_in(definitions.location_properties, locations_[i].id)), track);
       if (surveys_[i].records > 0) read_location(i, sink_.add_track(std::move(track), Arrival::in_order));
     }
   }
 
  private:
+  /// Each GPU is a group of locations. They are numbered from 0 in each process.
+  std::uint32_t device_of(const Definitions::Location& stream) {
+    if (std::ranges::count(devices_, stream.group) == 0) devices_.push_back(stream.group);
+    return static_cast<std::uint32_t>(std::ranges::find(devices_, stream.group) - devices_.begin());
+  }
+
   /// A survey without records if the file cannot be read; then `if_lost` is the warning's kind.
-  Survey survey_file(const std::string& path, FileKind kind, std::string_view if_lost) {
+  Survey survey_file(const std::string& path, FileKind kind, std::optional<WarningKind> if_lost) {
     if (anchor_.uses_sion) return kUnsurveyed;
     try {
       return survey(path, kind,
                     kind == FileKind::events ? anchor_.event_chunk_size : anchor_.definition_chunk_size);
     } catch (const Error& error) {
       if (access(path.c_str(), R_OK) == 0) throw;  // The system's fault, not the file's.
-      if (!if_lost.empty()) sink_.warn(if_lost, error.what());
+      if (if_lost) sink_.warn(*if_lost, error.what());
       return {};
     }
   }
 
   Survey survey_events(OTF2_LocationRef location) {
     const std::string path = anchor_.events_of(location);
-    Survey found = survey_file(path, FileKind::events, "missing_events");
+    Survey found = survey_file(path, FileKind::events, WarningKind("missing_events"));
     if (found.damage_at) warn_of_events(path, fmt::format("cut or damaged at byte {}", *found.damage_at));
     return found;
   }
@@ -114,7 +121,9 @@ class ProcessReader {
   /// Reading a location's definitions makes the library translate its ids and correct its clock.
   void install_mappings(OTF2_Reader* handle, OTF2_LocationRef id, bool reports) {
     const std::string path = anchor_.definitions_of(id);
-    const Survey file = survey_file(path, FileKind::definitions, reports ? "missing_local_definitions" : "");
+    const Survey file =
+        survey_file(path, FileKind::definitions,
+                    reports ? std::optional(WarningKind("missing_local_definitions")) : std::nullopt);
     bool intact = !file.damage_at;
     if (file.records > 0) {
       OTF2_Reader_OpenDefFiles(handle);
@@ -136,7 +145,8 @@ class ProcessReader {
   const Anchor& anchor_;
   const std::vector<Definitions::Location>& locations_;
   TraceSink& sink_;
-  Part part_;
+  PartState part_;
+  std::vector<OTF2_LocationGroupRef> devices_;
   std::vector<Survey> surveys_;
 };
 

@@ -1,7 +1,7 @@
 #include "server/formats/otf2/survey.h"
 
+#include "server/base/mapped_file.h"
 #include "server/formats/otf2/bytes.h"
-#include "server/model/mapped_file.h"
 
 namespace rankscope::otf2 {
 namespace {

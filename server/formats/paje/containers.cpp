@@ -10,15 +10,15 @@
 namespace rankscope::paje {
 namespace {
 
-Role role_of(std::string_view type) {
+ContainerKind role_of(std::string_view type) {
   const std::string type_name = lower_case(type);
   const auto mentions = [&](std::string_view word) { return contains(type_name, word); };
-  if (type_name == "host" || type_name == "node" || type_name == "machine") return Role::host;
-  if (type_name == "link") return Role::network_link;
-  if (mentions("thread") || mentions("worker")) return Role::thread;
+  if (type_name == "host" || type_name == "node" || type_name == "machine") return ContainerKind::host;
+  if (type_name == "link") return ContainerKind::network_link;
+  if (mentions("thread") || mentions("worker")) return ContainerKind::thread;
   const bool process = type_name == "mpi" || type_name == "actor" || type_name.ends_with("process") ||
                        mentions("program") || mentions("rank") || mentions("java virtual machine");
-  return process ? Role::process : Role::unknown;
+  return process ? ContainerKind::process : ContainerKind::unknown;
 }
 
 /// As SMPI, Akypuera, EZTrace and StarPU name their ranks.
@@ -31,13 +31,15 @@ std::optional<std::uint32_t> number_in_rank_name(std::string_view name) {
   return std::nullopt;
 }
 
-bool is_process(const Container& container) { return container.rank || container.role == Role::process; }
+bool is_process(const Container& container) {
+  return container.rank || container.role == ContainerKind::process;
+}
 
 Container* owner_for(Container& container, Container& parent) {
   if (is_process(container)) return &container;
   const bool joins_parent =
-      is_process(*parent.owner) || (container.role == Role::thread && parent.index != 0);
-  return joins_parent && container.role != Role::host ? parent.owner : &container;
+      is_process(*parent.owner) || (container.role == ContainerKind::thread && parent.index != 0);
+  return joins_parent && container.role != ContainerKind::host ? parent.owner : &container;
 }
 
 }  // namespace
@@ -55,7 +57,7 @@ void ContainerTree::create(std::string_view alias, std::string_view name, const 
   if (number && *number >= first_rank_.value_or(0)) container.rank = *number - first_rank_.value_or(0);
   smpi_ |= type.name == "MPI" && name.starts_with("rank-");
   container.owner = owner_for(container, parent);
-  container.host = container.role == Role::host ? &container : parent.host;
+  container.host = container.role == ContainerKind::host ? &container : parent.host;
   parent.children.push_back(&container);
 }
 
@@ -112,7 +114,8 @@ ProcessRef ContainerTree::process_if_any(Container& container) {
 
 TrackRef ContainerTree::add_track(Container& container) {
   // Threads come first, so that one of them counts as the main one.
-  const std::int64_t order = container.index + (container.role == Role::thread ? 0 : std::int64_t{1} << 32);
+  const std::int64_t order =
+      container.index + (container.role == ContainerKind::thread ? 0 : std::int64_t{1} << 32);
   const bool on_gpu = container.name.starts_with("CUDA") || container.name.starts_with("OPENCL");
   return sink_.add_track(
       {.process = process_of(container), .kind = on_gpu ? TrackKind::gpu : TrackKind::thread, .order = order},

@@ -13,7 +13,7 @@
 namespace rankscope::paje {
 
 /// What a container is, going by the name of its type.
-enum class Role : std::uint8_t { unknown, host, network_link, process, thread };
+enum class ContainerKind : std::uint8_t { unknown, host, network_link, process, thread };
 
 struct Container {
   StateTrack first_track;  ///< Links and events are placed on it.
@@ -24,7 +24,7 @@ struct Container {
 
   std::string name;
   std::uint32_t index = 0;
-  Role role = Role::unknown;
+  ContainerKind role = ContainerKind::unknown;
   std::optional<std::uint32_t> rank;
   std::vector<Container*> children;
   std::map<std::uint32_t, StateTrack> more_tracks;  ///< By the index of their type.

@@ -243,7 +243,7 @@ AttributesRef Interpreter::attributes_of(const Event& event) {
   return has_members ? sink_.attributes(json_.end_object().take()) : AttributesRef::none;
 }
 
-[[gnu::cold, gnu::noinline]] void Interpreter::skip_line(std::string_view kind, std::string_view fault,
+[[gnu::cold, gnu::noinline]] void Interpreter::skip_line(WarningKind kind, std::string_view fault,
                                                          std::string_view culprit) {
   constexpr std::size_t kMostShown = 60;
   const std::string shown = culprit.empty() ? "" : fmt::format(" '{}'", culprit.substr(0, kMostShown));

@@ -38,7 +38,7 @@ class Interpreter {
   FunctionRef function_of(Value& value);
   TextRef label_of(const Type& type, Value& value);
   AttributesRef attributes_of(const Event& event);
-  void skip_line(std::string_view kind, std::string_view fault, std::string_view culprit = {});
+  void skip_line(WarningKind kind, std::string_view fault, std::string_view culprit = {});
 
   InputStream& input_;
   TraceSink& sink_;

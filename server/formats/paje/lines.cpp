@@ -11,7 +11,7 @@ namespace rankscope::paje {
 namespace {
 
 constexpr std::size_t kShortLine = 64;
-static_assert(kShortLine <= BufferedSource::kPadding);
+static_assert(kShortLine <= ByteStream::kPadding);
 
 bool is_blank(char c) { return static_cast<unsigned char>(c) <= ' '; }
 

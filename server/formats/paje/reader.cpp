@@ -25,6 +25,7 @@ class PajeReader final : public FileSetReader {
 
  private:
   void read_file(std::size_t index, InputStream& input, TraceSink& sink) const override {
+    sink.infer_collectives();
     Interpreter(input, index, options_, sink).run();
   }
 

@@ -25,11 +25,11 @@ std::set<std::string> declared_categories(const std::deque<Type>& types) {
 constexpr std::string_view kFlopRate = "flop/s";
 constexpr std::string_view kByteRate = "byte/s";
 
-std::string_view unit_of(std::string_view name, Role role) {
+std::string_view unit_of(std::string_view name, ContainerKind role) {
   if (name.ends_with("_used")) name.remove_suffix(std::string_view("_used").size());
-  if (role == Role::host && (name == "speed" || name == "power")) return kFlopRate;
-  if (role == Role::network_link && name == "bandwidth") return kByteRate;
-  return role == Role::network_link && name == "latency" ? "s" : "";
+  if (role == ContainerKind::host && (name == "speed" || name == "power")) return kFlopRate;
+  if (role == ContainerKind::network_link && name == "bandwidth") return kByteRate;
+  return role == ContainerKind::network_link && name == "latency" ? "s" : "";
 }
 
 void warn_of_empty_categories(TraceSink& sink, const std::set<std::string>& categories,

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "client/lib/names.h"
-#include "client/lib/source.h"
+#include "client/lib/trace_address.h"
 #include "common/text.h"
 #include "common/words.h"
 #include "tests/support/scratch.h"
@@ -33,9 +33,10 @@ TEST_CASE("a quoted word is split back into itself") {
 }
 
 TEST_CASE("each kind of source is recognised") {
-  using enum Source::Kind;
-  const auto names = [](const std::string& word, Source::Kind kind, const char* machine, const char* name) {
-    const Source source = parse_source({word});
+  using enum TraceAddress::Kind;
+  const auto names = [](const std::string& word, TraceAddress::Kind kind, const char* machine,
+                        const char* name) {
+    const TraceAddress source = parse_source({word});
     return source.kind == kind && source.machine == machine && source.names == Words{name};
   };
   CHECK(names("run/traces.otf2", traces, "", "run/traces.otf2"));

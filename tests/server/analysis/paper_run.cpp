@@ -32,7 +32,7 @@ PaperTrack& PaperTrack::receive(const std::vector<std::uint32_t>& from, Time unt
   enter(function);
   events_.emplace_back([this, from, until, posted = now_](const Writer& out) {
     for (const std::uint32_t sender : from)
-      out.sink.receive({out.ranks[sender], out.ranks[rank_]}, {posted}, {until, out.track});
+      out.sink.receive({out.ranks[sender], out.ranks[rank_]}, {posted}, {until, out.track}, std::nullopt);
   });
   return rest(until).leave();
 }
@@ -49,7 +49,8 @@ PaperTrack& PaperTrack::collective_in(const std::string& function, const std::st
                                       Interval time) {
   enter(function);
   events_.emplace_back([operation, time](const Writer& out) {
-    out.sink.collective({out.track, time, 1, out.sink.text("world"), out.sink.text(operation), out.ranks[0]});
+    out.sink.collective(
+        {out.track, time, 1, out.sink.text("world"), collective_kind_in(operation), out.ranks[0]});
   });
   return rest(time.end).leave();
 }

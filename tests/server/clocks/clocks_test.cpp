@@ -55,7 +55,7 @@ struct SkewedRun {
                          {recorded(rank, entry), recorded(rank, meeting + kLeastLatency + up_to(3000))},
                          0,
                          sink.text("world"),
-                         sink.text(collective)});
+                         collective_kind_in(collective)});
       }
     }
   }

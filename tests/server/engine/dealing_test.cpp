@@ -10,19 +10,19 @@
 namespace rankscope {
 namespace {
 
-struct IdlePart final : Part {
-  IdlePart(std::string_view /*argument*/, Rank& /*rank*/) {}
+struct IdleWork final : RankWork {
+  IdleWork(std::string_view /*argument*/, Rank& /*rank*/) {}
   void work(std::span<const Item> /*items*/, Worker& /*worker*/) override {}
 };
 
-const PartKind kIdlePart = PartKind::of<IdlePart>("idle");
+const WorkKind kIdleWork = WorkKind::of<IdleWork>("idle");
 
 TEST_CASE("every item is dealt once, and ranks of any speeds end nearly together") {
   const unsigned seed = GENERATE(range(0U, 40U));
   CAPTURE(seed);
   std::mt19937 random(seed);
   const std::uint32_t ranks = 1 + random() % 8;
-  Job job{.kind = kIdlePart, .items = all_below(random() % 2 == 0 ? random() % 10 : 1000)};
+  Job job{.kind = kIdleWork, .items = all_below(random() % 2 == 0 ? random() % 10 : 1000)};
   job.weights.resize(job.items.size());
   for (std::uint64_t& weight : job.weights) weight = random() % 100;
 
@@ -54,7 +54,7 @@ TEST_CASE("a rank that has run out asks once, and ends with its last hand or a c
     if (message.type == Type::run_out) asked.set_value();
     if (message.ends_job()) ended.set_value(message.type);
   });
-  pool.start(7, {.kind = kIdlePart.name(), .hand = {.items = {{0, 0}, {1, 1}}, .is_last = false}});
+  pool.start(7, {.kind = kIdleWork.name(), .hand = {.items = {{0, 0}, {1, 1}}, .is_last = false}});
   asked.get_future().wait();
   auto end = ended.get_future();
   CHECK(end.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);

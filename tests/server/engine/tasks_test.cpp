@@ -8,7 +8,7 @@ namespace {
 
 using Type = RankMessage::Type;
 
-const PartKind kNeverMade("never made", nullptr);
+const WorkKind kNeverMade("never made", nullptr);
 
 /// Tasks whose ranks are played by `on_message`.
 struct ScriptedRanks {

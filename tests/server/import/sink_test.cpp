@@ -4,8 +4,8 @@
 #include <random>
 
 #include "common/error.h"
+#include "server/base/pack.h"
 #include "server/import/external_sorter.h"
-#include "server/model/pack.h"
 #include "tests/serving/trace_dump.h"
 #include "tests/support/scratch.h"
 

@@ -225,7 +225,7 @@ Lines cells(const RandomRun& run, std::uint32_t track, Time from, Time cell_leng
 
 Tracks rows(const RandomRun& run, const Tracks& tracks, std::size_t count) {
   if (tracks.size() <= count) return tracks;
-  const auto oddness = [&](std::uint32_t track) {
+  const auto deviation = [&](std::uint32_t track) {
     std::vector<Time> alike;
     for (const PlainTrack& other : run.tracks) {
       if (other.main == run.tracks[track].main) alike.push_back(waiting_time(run, other));
@@ -238,7 +238,7 @@ Tracks rows(const RandomRun& run, const Tracks& tracks, std::size_t count) {
   for (std::size_t row = 0; row < count; ++row) {
     shown.push_back(*std::ranges::max_element(tracks.data() + row * tracks.size() / count,
                                               tracks.data() + (row + 1) * tracks.size() / count, {},
-                                              oddness));
+                                              deviation));
   }
   return shown;
 }

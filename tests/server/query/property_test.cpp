@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "proto/rankscope.pb.h"
-#include "server/model/job.h"
+#include "server/base/job.h"
 #include "tests/server/query/plain_answers.h"
 
 namespace rankscope::testing {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 
 namespace rankscope::testing {
 namespace {
@@ -162,11 +162,11 @@ void RandomRun::read_process(std::uint32_t process, TraceSink& sink) const {
                             ranks[tracks[message.to_track].process], 7, message.tag};
       const Posting posting{0, message.bytes};  // Bytes number the messages.
       if (message.from_track == track) sink.send(channel, posting, {message.sent, ref}, message.bytes);
-      if (message.to_track == track) sink.receive(channel, posting, {message.received, ref});
+      if (message.to_track == track) sink.receive(channel, posting, {message.received, ref}, std::nullopt);
     }
     for (const PlainCollective& collective : collectives) {
       for (const auto& [member, time] : collective.members) {
-        if (member == track) sink.collective({ref, time, 1, sink.text("world"), sink.text("allreduce")});
+        if (member == track) sink.collective({ref, time, 1, sink.text("world"), CollectiveKind::allreduce});
       }
     }
     for (const auto& [time, owner] : markers) {

@@ -1,8 +1,8 @@
 #include <fstream>
 
 #include "proto/rankscope.pb.h"
+#include "server/base/pack.h"
 #include "server/import/cache.h"
-#include "server/model/pack.h"
 #include "server/store/record_table.h"
 #include "tests/serving/damage_sweep.h"
 #include "tests/serving/sample_run.h"
@@ -234,7 +234,9 @@ TEST_CASE("a record with an impossible time is refused, although its checksum ho
     RecordEncoder<decltype(record)> encoder;
     encoder.add(record);
     const std::string padded = std::string(encoder.bytes()) + std::string(kLongestVarint, '\0');
-    return CheckedDecoder<decltype(record)>({padded.data(), encoder.bytes().size()}).next(record);
+    return CheckedDecoder<decltype(record)>({padded.data(), encoder.bytes().size()},
+                                            kFieldCount<decltype(record)>)
+        .next(record);
   };
   CHECK(decoded(Message{.from = {1 - kTimeLimit}, .to = {kTimeLimit - 1}}));
   const auto refusal = Contains("contradicts itself");

@@ -16,7 +16,7 @@ CallTree random_tree(std::mt19937& random, std::uint32_t size) {
     while (parent != kIdle && go_up(random)) parent = records[parent].parent;
     records.push_back({parent, context - 1});
   }
-  return {records, std::vector(size, Category::compute)};
+  return {records, std::vector<Meaning>(size)};
 }
 
 ContextId plain_heavy_path(const CallTree& tree, const std::vector<ContextTime>& times) {

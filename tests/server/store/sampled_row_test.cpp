@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <random>
 
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 
 namespace rankscope {
 
@@ -23,7 +23,7 @@ TEST_CASE("each stretch of a provisional row shows a record that holds within it
     contexts.push_back({kIdle, i});
     table.push_back({i + 1, i + 1});
   }
-  const CallTree tree(contexts, std::vector(count, Category::compute));
+  const CallTree tree(contexts, std::vector<Meaning>(count));
   const RecordIds ids(table, tree.size());
   const SourceRecords records({.time_mask = UINT64_MAX}, file, 0, count);
   const Interval span{times.front(), times.back()};

@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <random>
 
-#include "server/model/pack.h"
+#include "server/base/pack.h"
 
 namespace rankscope {
 

@@ -5,12 +5,12 @@
 #include <random>
 
 #include "server/formats/chrome/repair.h"
-#include "server/formats/input/source.h"
+#include "server/formats/input/byte_stream.h"
 
 namespace rankscope::chrome {
 namespace {
 
-std::string padded(std::string_view text) { return std::string(text).append(BufferedSource::kPadding, '\0'); }
+std::string padded(std::string_view text) { return std::string(text).append(ByteStream::kPadding, '\0'); }
 
 bool scans_whole(std::string_view text) {
   const std::string bytes = padded(text);

@@ -21,7 +21,8 @@ Lines functions_by_process(const TraceDump& dump) {
 
 /// A step of one rank with two NCCL kernels, from `start` on.
 std::string kineto_file(int rank, int start, std::string_view args) {
-  return as_json(fmt::format(R"({{'distributedInfo': {{'rank': {0}}}, 'host_name': 'n{0}', 'traceEvents': [
+  return as_json(fmt::format(
+      R"({{'distributedInfo': {{'rank': {0}, 'world_size': 2}}, 'host_name': 'n{0}', 'traceEvents': [
     {{'ph': 'X', 'cat': 'Trace', 'name': 'PyTorch Profiler (0)', 'pid': 'Spans', 'tid': 'P', 'ts': {1}0, 'dur': 9}},
     {{'ph': 'X', 'cat': 'cpu_op', 'name': 'backward', 'pid': 50, 'tid': 40, 'ts': {1}1, 'dur': 1}},
     {{'ph': 'X', 'cat': 'user_annotation', 'name': 'ProfilerStep#1', 'pid': 50, 'tid': 60, 'ts': {1}0, 'dur': 9}},
@@ -30,7 +31,7 @@ std::string kineto_file(int rank, int start, std::string_view args) {
       'dur': {2}, 'args': {{{3}}}}},
     {{'ph': 'X', 'cat': 'kernel', 'name': 'ncclDevKernel_AllReduce_Sum_f32', 'pid': 0, 'tid': 7, 'ts': {1}3,
       'dur': {2}, 'args': {{{3}}}}}]}})",
-                             rank, start, rank + 1, args));
+      rank, start, rank + 1, args));
 }
 
 TEST_CASE("the rank comes from the file, else its name, else its place") {
@@ -96,13 +97,6 @@ TEST_CASE("a sequence number matches collectives of ranks that recorded differen
   folder.write("rank1", as_json("[" + kernel(5) + "]"));
   CHECK(lines_of(dump_trace({folder.path()}).collectives, {"operation", "members", "begin_ns"}) ==
         Lines{"allgather 1 0", "allgather 2 1000"});
-}
-
-TEST_CASE("an operation of an unknown group is not matched") {
-  const std::string events =
-      "'traceEvents': [{'ph':'X','cat':'user_annotation','name':'gloo:barrier','ts':0,'dur':1}]}";
-  CHECK(dump_json("{'distributedInfo': {'pg_count': 1}, " + events).collectives.size() == 1);
-  CHECK(dump_json("{'distributedInfo': {'pg_count': 2}, " + events).collectives.empty());
 }
 
 TEST_CASE("traces below a folder are found if they are of one run") {

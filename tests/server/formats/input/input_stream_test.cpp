@@ -55,8 +55,7 @@ TEST_CASE("any mix of peeks, reads and skips sees the content, however it is pac
       REQUIRE(input.skip(count) == expected.size());
     } else {
       const std::string_view window = input.window(count);
-      REQUIRE(std::string_view(window.end(), BufferedSource::kPadding).find_first_not_of('\0') ==
-              window.npos);
+      REQUIRE(std::string_view(window.end(), ByteStream::kPadding).find_first_not_of('\0') == window.npos);
       REQUIRE((input.read(count) == expected));
     }
     REQUIRE(input.offset() == (at += expected.size()));

@@ -202,4 +202,29 @@ TEST_CASE("metrics become counters in their unit, with their scope") {
                                           "written 2 6", "written 3 12"}));
 }
 
+TEST_CASE("a metric's value holds for the interval that its mode names") {
+  const auto [mode, expected] =
+      GENERATE(table<OTF2_MetricMode, Lines>({{OTF2_METRIC_ABSOLUTE_NEXT, {"1 10", "2 20", "3 30"}},
+                                              {OTF2_METRIC_ABSOLUTE_LAST, {"1 20", "2 30", "3 30"}},
+                                              {OTF2_METRIC_ACCUMULATED_LAST, {"1 10", "2 30", "3 60"}},
+                                              {OTF2_METRIC_ACCUMULATED_NEXT, {"1 0", "2 10", "3 30"}}}));
+  RawArchive archive;
+  archive.clock();
+  const OTF2_MetricMemberRef member = 0;
+  OTF2_GlobalDefWriter_WriteMetricMember(archive.global(), member, archive.text("m"), 0,
+                                         OTF2_METRIC_TYPE_OTHER, mode, OTF2_TYPE_INT64, OTF2_BASE_DECIMAL, 0,
+                                         archive.text("u"));
+  OTF2_GlobalDefWriter_WriteMetricClass(archive.global(), 0, 1, &member, OTF2_METRIC_ASYNCHRONOUS,
+                                        OTF2_RECORDER_KIND_CPU);
+  archive.region(0, "main");
+  archive.location(0, 0);
+  archive.call(0, 0, 0, 1);
+  const OTF2_Type type = OTF2_TYPE_INT64;
+  for (std::int64_t time = 1; time <= 3; ++time) {
+    const OTF2_MetricValue value{.signed_int = 10 * time};
+    OTF2_EvtWriter_Metric(archive.events(0), nullptr, time, 0, 1, &type, &value);
+  }
+  CHECK(lines_of(archive.dump().counter_values, {"time_ns", "value"}) == expected);
+}
+
 }  // namespace rankscope::otf2

@@ -1,0 +1,1 @@
+rankscope_library(base USES rankscope_common)

@@ -1,0 +1,1 @@
+rankscope_library(format_gpu USES rankscope_model)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rankscope {
+
+/// Makes bytes: a file, or a decoder of another source.
+class ByteProducer {
+ public:
+  virtual ~ByteProducer() = default;
+  /// Writes up to `room` bytes and returns how many; 0 only at the end. `room` is at least 4.
+  virtual std::size_t produce(char* to, std::size_t room) = 0;
+};
+
+/// Lets a parser look ahead in a source.
+class ByteStream {
+ public:
+  /// This many zero bytes follow every window, so that scanners need not test for its end.
+  static constexpr std::size_t kPadding = 64;
+
+  explicit ByteStream(std::unique_ptr<ByteProducer> source) : source_(std::move(source)) {}
+
+  /// All unconsumed bytes at hand: at least `count`, unless the source ends sooner. The view holds until a
+  /// later call has to fetch more.
+  std::string_view window(std::size_t count) {
+    if (end_ - begin_ < count) fetch(count);
+    return {buffer_.data() + begin_, end_ - begin_};
+  }
+  /// Requires `count` bytes at hand.
+  void consume(std::size_t count) { begin_ += count; }
+  /// How many bytes have been consumed.
+  std::uint64_t offset() const { return dropped_ + begin_; }
+
+ private:
+  void fetch(std::size_t count);
+
+  std::unique_ptr<ByteProducer> source_;  ///< Null once it has ended.
+  std::vector<char> buffer_ = std::vector<char>(kPadding);
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+  std::uint64_t dropped_ = 0;
+};
+
+/// Decoders end at the first damage, and then describe it in `damage`, which must outlive them.
+std::unique_ptr<ByteProducer> gzip_decoder(ByteStream input, std::string& damage);
+std::unique_ptr<ByteProducer> zstd_decoder(ByteStream input, std::string& damage);
+/// Gives UTF-8. A broken character becomes U+FFFD.
+std::unique_ptr<ByteProducer> utf16_decoder(ByteStream input, bool big_endian);
+
+bool starts_as_gzip(std::string_view head);
+bool starts_as_zstd(std::string_view head);
+
+}  // namespace rankscope

@@ -1,0 +1,129 @@
+#include "server/import/collective_matcher.h"
+
+#include <algorithm>
+
+namespace rankscope {
+
+std::vector<std::uint32_t> CollectiveMatcher::add(const Series& series, std::uint32_t rank,
+                                                  std::uint32_t part) {
+  const auto doubt = [](const Pairing& pairing) {
+    return std::pair(!pairing.is_convincing, pairing.distance + pairing.jitter);
+  };
+  Team* best = nullptr;
+  Pairing best_pairing;
+  for (Team& team : teams_) {
+    const auto holder = team.parts_of_ranks.find(rank);
+    if (rank != kNone && holder != team.parts_of_ranks.end() && holder->second != part) {
+      has_repeated_rank_ = true;
+      continue;
+    }
+    Pairing pairing = pair_series(series, team.series, grouping_);
+    const bool fits = pairing.is_convincing || (grouping_ == Grouping::declared && pairing.pairs > 0);
+    if (!fits || (best != nullptr && doubt(best_pairing) <= doubt(pairing))) continue;
+    best = &team;
+    best_pairing = std::move(pairing);
+  }
+  if (best == nullptr) {
+    best = &teams_.emplace_back(Team{{.steps = series.steps}});
+    best_pairing.partners.assign(series.calls.size(), kNone);
+  }
+  best->parts_of_ranks[rank] = part;
+  return join(*best, series, best_pairing);
+}
+
+std::vector<std::uint32_t> CollectiveMatcher::join(Team& team, const Series& series, const Pairing& pairing) {
+  ++team.size;
+  std::vector<std::uint32_t> numbers;
+  std::vector<std::pair<SeriesCall, std::uint32_t>> added;
+  for (SeriesCall call : series.calls) {
+    if (const std::uint32_t partner = pairing.partners[numbers.size()]; partner != kNone) {
+      Meeting& meeting = meetings_[numbers.emplace_back(team.numbers[partner])];
+      meeting = {
+          {std::max(meeting.shared.begin, call.time.begin), std::min(meeting.shared.end, call.time.end)},
+          meeting.members + 1};
+      continue;
+    }
+    numbers.push_back(static_cast<std::uint32_t>(meetings_.size()));
+    meetings_.push_back({call.time, 1});
+    call.time = {call.time.begin + pairing.offset, call.time.end + pairing.offset};
+    added.emplace_back(call, numbers.back());
+  }
+  if (added.empty()) return numbers;
+
+  const auto new_count = std::ssize(added);
+  for (std::size_t i = 0; i < team.numbers.size(); ++i)
+    added.emplace_back(team.series.calls[i], team.numbers[i]);
+  std::ranges::inplace_merge(added, added.begin() + new_count, {},
+                             [](const auto& entry) { return entry.first.time.begin; });
+  team.series.calls.clear();
+  team.numbers.clear();
+  for (const auto& [call, number] : added) {
+    team.series.calls.push_back(call);
+    team.numbers.push_back(number);
+  }
+  return numbers;
+}
+
+/// Processes that meet in small groups at times may also all meet at others.
+void CollectiveMatcher::merge_teams_by_time(Outcome& outcome) {
+  struct Entry {
+    const SeriesCall* call;
+    std::uint32_t number;
+  };
+  std::vector<Entry> entries;
+  for (const Team& team : teams_) {
+    for (std::size_t i = 0; i < team.numbers.size(); ++i)
+      entries.push_back({&team.series.calls[i], team.numbers[i]});
+  }
+  std::ranges::sort(entries, {}, [&](Entry entry) {
+    return std::tuple(entry.call->kind, meetings_[entry.number].shared.end, entry.number);
+  });
+  std::vector<std::uint32_t> last_joined(teams_.size(), kNone);
+  for (Entry first = entries.front(); const Entry entry : entries) {
+    Meeting& whole = meetings_[first.number];
+    Meeting& own = meetings_[entry.number];
+    std::uint32_t& joined = last_joined[outcome.identities[entry.number].team];
+    if (entry.number != first.number && joined != first.number && agree(*first.call, *entry.call) &&
+        end_together(whole.shared, own.shared)) {
+      whole.shared.begin = std::max(whole.shared.begin, own.shared.begin);
+      whole.members += std::exchange(own.members, 0);
+      outcome.identities[entry.number] = outcome.identities[first.number];
+    } else {
+      first = entry;
+    }
+    joined = first.number;
+  }
+}
+
+CollectiveMatcher::Outcome CollectiveMatcher::finish() {
+  Outcome outcome{std::vector<Identity>(meetings_.size())};
+  for (std::uint32_t number = 0; const Team& team : teams_) {
+    const std::vector<SeriesCall>& calls = team.series.calls;
+    const bool is_numbered =
+        calls.back().sequence != kNoSequence &&
+        std::ranges::adjacent_find(calls, std::greater_equal(), &SeriesCall::sequence) == calls.end();
+    for (std::size_t i = 0; i < calls.size(); ++i)
+      outcome.identities[team.numbers[i]] = {number, is_numbered ? calls[i].sequence : i};
+    ++number;
+  }
+  if (grouping_ != Grouping::declared && !has_repeated_rank_ && teams_.size() > 1)
+    merge_teams_by_time(outcome);
+
+  // Of a declared group, all are expected unless their ranks show that there are several recordings.
+  std::uint32_t expected = teams_.size() > 1 ? 2 : 1;
+  if (grouping_ == Grouping::declared && !has_repeated_rank_) {
+    expected = 0;
+    for (const Team& team : teams_) expected += team.size;
+  }
+  for (const Team& team : teams_) {
+    for (const std::uint32_t number : team.numbers) {
+      const auto [shared, members] = meetings_[number];
+      if (members == 0 || members >= std::max(team.size, has_repeated_rank_ ? 1 : expected)) continue;
+      ++outcome.incomplete;
+      outcome.first_incomplete = std::min(outcome.first_incomplete, shared.begin);
+    }
+  }
+  return outcome;
+}
+
+}  // namespace rankscope

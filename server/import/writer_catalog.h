@@ -1,0 +1,134 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "server/import/collective_pairing.h"
+#include "server/import/spill.h"
+#include "server/import/warnings.h"
+#include "server/model/call_tree.h"
+#include "server/model/sink.h"
+#include "server/store/layout.h"
+
+namespace rankscope {
+
+inline auto fields_of(ProcessInfo& info) {
+  return std::tie(info.rank, info.key, info.name, info.host, info.recording);
+}
+inline auto fields_of(FunctionInfo& info) {
+  return std::tie(info.hints, info.color, info.source_file, info.source_line);
+}
+inline auto fields_of(TrackInfo& info) {
+  return std::tie(info.process, info.name, info.kind, info.order, info.thread, info.pid, info.tid,
+                  info.device, info.recording, info.identity, info.lane);
+}
+inline auto fields_of(CounterInfo& info) {
+  return std::tie(info.name, info.unit, info.scope, info.category, info.process, info.track, info.accumulated,
+                  info.color, info.end);
+}
+
+inline auto fields_of(RecordingInfo& info) {
+  return std::tie(info.file, info.rank, info.ranks_in_job, info.first_step, info.last_step);
+}
+
+/// Keeps the least of what is known, so that the result does not depend on who read what.
+void merge_function_info(FunctionInfo& info, const FunctionInfo& more);
+
+struct DefinedTrack {
+  TrackInfo info;
+  std::uint32_t part = 0;
+  std::uint32_t first_lane = 0;  ///< The writer's number of the track that this is a lane of.
+  std::uint32_t lane = 0;
+  bool sampled = false;
+  TrackLayout layout;
+
+  auto fields() { return std::tie(info, part, first_lane, lane, sampled, layout); }
+};
+
+struct DefinedCounter {
+  CounterInfo info;
+  std::uint32_t part = 0;
+  bool has_values = false;
+
+  auto fields() { return std::tie(info, part, has_values); }
+};
+
+struct PartReport {
+  std::uint32_t part = 0;
+  std::optional<Time> base;
+  Time earliest = 0;
+  std::optional<Interval> focus;
+  WarningLog warnings;
+  std::optional<RecordingInfo> recording;
+  bool infers_collectives = false;
+
+  auto fields() { return std::tie(part, base, earliest, focus, warnings, recording, infers_collectives); }
+};
+
+/// All that one reading thread has defined. Places in these lists are its own numbers.
+struct WriterCatalog {
+  std::vector<std::string> function_names;
+  std::vector<FunctionInfo> functions;
+  std::vector<ContextRecord> contexts;  ///< A parent comes before its children.
+  std::vector<std::string> texts;
+  std::vector<ProcessInfo> processes;
+  std::vector<std::uint32_t> process_parts;  ///< The part that named each; kNone for a shared one.
+  std::vector<DefinedTrack> tracks;
+  std::vector<DefinedCounter> counters;
+  std::vector<RecordSource> sources;
+  std::vector<RecordId> record_ids;
+  std::vector<PartReport> parts;
+  Extent attribute_chunks;
+  SpillSummary spill;
+
+  auto fields() {
+    return std::tie(function_names, functions, contexts, texts, processes, process_parts, tracks, counters,
+                    sources, record_ids, parts, attribute_chunks, spill);
+  }
+};
+
+/// From one writer's numbers to the trace's.
+struct Translation {
+  std::vector<FunctionId> functions;
+  std::vector<StringId> texts;
+  std::vector<ProcessId> processes;
+  std::vector<TrackId> tracks;  ///< kNone for a track that was left out.
+  std::vector<ProcessId> track_processes;
+  std::vector<std::uint32_t> counters;
+
+  static std::uint32_t look_up(const std::vector<std::uint32_t>& table, std::uint32_t own) {
+    return own < table.size() ? table[own] : kNone;
+  }
+  /// Translates both; an event with a track but no process gets the track's.
+  void place(ProcessId& process, TrackId& track) const {
+    process = process != kNone ? look_up(processes, process) : look_up(track_processes, track);
+    track = look_up(tracks, track);
+  }
+  auto fields() { return std::tie(functions, texts, processes, tracks, track_processes, counters); }
+};
+
+struct PartPlan {
+  Time shift = 0;  ///< From its clock to the trace's.
+  StepRange steps;
+  std::uint32_t rank = kNone;  ///< That its file claims.
+  bool is_left_out = false;
+};
+
+/// What every rank needs to turn spilled events into tables.
+struct SpillPlan {
+  std::vector<Translation> writers;
+  std::vector<PartPlan> parts;
+  std::vector<Extent> directories;  ///< By writer.
+  std::vector<std::uint64_t> shard_bytes;
+
+  auto fields() { return std::tie(writers, parts, directories, shard_bytes); }
+};
+
+/// Moves a time to the trace's clock. One that would leave the valid range stops at its edge.
+inline Time shifted(Time time, Time shift) {
+  return static_cast<Time>(std::clamp<__int128>(__int128{time} + shift, 1 - kTimeLimit, kTimeLimit - 1));
+}
+
+}  // namespace rankscope
