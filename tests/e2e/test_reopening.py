@@ -14,7 +14,7 @@ def test_a_copy_of_a_ranks_file_is_reported(rankscope, tmp_path):
     write_rank(tmp_path / "b.json", rank=1)
     assert not warnings_of(rankscope, tmp_path)
     shutil.copy(tmp_path / "a.json", tmp_path / "copy.json")
-    assert warnings_of(rankscope, tmp_path)["repeated_track"]["count"] == 1
+    assert warnings_of(rankscope, tmp_path)["repeated_file"]["count"] == 1
 
 
 def test_a_new_skipped_file_is_reported_although_there_is_a_cache(rankscope, tmp_path):
