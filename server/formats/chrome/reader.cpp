@@ -5,9 +5,8 @@
 #include <map>
 #include <set>
 
-#include "common/ascii.h"
-#include "common/error.h"
 #include "server/formats/chrome/interpreter.h"
+#include "server/formats/input/file_places.h"
 #include "server/formats/input/file_set.h"
 
 namespace rankscope::chrome {
@@ -41,18 +40,6 @@ bool recognise(InputStream& input, bool alone, DeclaredRanks& ranks, std::set<st
   return !document.is_array_form() || holds_events(document, input, alone);
 }
 
-/// The N of "rank-N", "rank_N" or "rankN".
-std::optional<std::uint32_t> rank_in_name(std::string_view file) {
-  const std::string name = lower_case(file);
-  for (std::size_t at = name.find("rank"); at != std::string::npos; at = name.find("rank", at + 1)) {
-    std::string_view rest = std::string_view(name).substr(at + 4);
-    if (rest.starts_with('-') || rest.starts_with('_')) rest.remove_prefix(1);
-    const auto rank = parse_integer(take_digits(rest));
-    if (rank && *rank <= INT32_MAX) return *rank;
-  }
-  return std::nullopt;
-}
-
 fs::path folder_of(const std::string& path) { return fs::path(path).parent_path(); }
 
 /// JAX can leave its events twice.
@@ -64,26 +51,6 @@ void set_aside_jax_copies(FileSet& files) {
   set_aside(files, [&](const std::string& path) {
     return fs::path(path).filename() == "perfetto_trace.json.gz" && folders.contains(folder_of(path));
   });
-}
-
-bool in_one_folder(const std::vector<std::string>& paths) {
-  return std::ranges::all_of(paths,
-                             [&](const std::string& path) { return folder_of(path) == folder_of(paths[0]); });
-}
-
-std::vector<FilePlace> places_of(const std::vector<std::string>& paths, DeclaredRanks& declared) {
-  const bool one_folder = in_one_folder(paths);
-  std::vector<FilePlace> places;
-  std::map<std::uint32_t, std::uint32_t> files_of_rank;
-  for (const std::string& path : paths) {
-    FilePlace place{.index = places.size(), .name = fs::path(path).filename(), .alone = paths.size() == 1};
-    place.rank = declared[path] ? declared[path] : rank_in_name(place.name);
-    if (!one_folder) place.name = folder_of(path).filename() / place.name;
-    if (!place.rank) place.rank = rank_in_name(place.name);
-    if (place.rank) place.recording = files_of_rank[*place.rank]++;
-    places.push_back(std::move(place));
-  }
-  return places;
 }
 
 class ChromeReader final : public FileSetReader {
@@ -99,16 +66,6 @@ class ChromeReader final : public FileSetReader {
 
   std::vector<FilePlace> places_;
 };
-
-/// Traces in different folders are of one run only if each is of a different rank.
-void require_one_run(const std::vector<std::string>& paths, const std::vector<FilePlace>& places) {
-  if (in_one_folder(paths)) return;
-  if (std::ranges::all_of(places, [](const FilePlace& place) { return place.rank && place.recording == 0; }))
-    return;
-  fail(ErrorCode::bad_request,
-       "there are traces in several folders, such as {} and {}; name one folder, or all files of the run",
-       paths.front(), paths.back());
-}
 
 }  // namespace
 
@@ -129,7 +86,10 @@ std::unique_ptr<Reader> open(const std::vector<std::string>& paths, const ReadOp
   set_aside_jax_copies(files);
   // An export repeats events of the files beside it, on a clock of its own.
   set_aside(files, [&](const std::string& path) { return exports.contains(path); });
-  std::vector<FilePlace> places = places_of(files.traces, ranks);
+  std::vector<std::optional<std::uint32_t>> declared(files.traces.size());
+  std::ranges::transform(files.traces, declared.begin(),
+                         [&](const std::string& path) { return ranks[path]; });
+  std::vector<FilePlace> places = places_of(files.traces, declared);
   if (look_below) require_one_run(files.traces, places);
   return std::make_unique<ChromeReader>(std::move(files), std::move(places));
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/formats/chrome/kineto.h"
+#include "server/formats/input/file_places.h"
 #include "server/formats/input/name_table.h"
 #include "server/model/sink.h"
 
@@ -41,16 +42,6 @@ struct Process {
 
 /// XLA's kernels and copies lie on the lines of its streams. It derives all other lines of a GPU from those.
 SlotKind xla_slot_kind(const Thread& thread, std::string_view name);
-
-/// Where a file stands among those of its trace.
-struct FilePlace {
-  std::size_t index = 0;
-  std::string name;
-  std::string host;
-  std::optional<std::uint32_t> rank;
-  std::uint32_t recording = 0;  ///< How many files of the same rank precede it.
-  bool alone = true;
-};
 
 /// A file's pids and tids, and the processes and tracks that they become. Nothing in it moves.
 class ThreadTable {
