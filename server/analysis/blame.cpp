@@ -1,7 +1,7 @@
 #include "server/analysis/blame.h"
 
 #include "server/analysis/meetings.h"
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 
 namespace rankscope {
 namespace {

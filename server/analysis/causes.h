@@ -3,8 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "server/analysis/subject.h"
 #include "server/analysis/waits.h"
+#include "server/query/subject.h"
 
 namespace rankscope {
 

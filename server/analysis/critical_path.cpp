@@ -4,10 +4,10 @@
 #include "server/analysis/answers.h"
 #include "server/analysis/blame.h"
 #include "server/analysis/path_walk.h"
-#include "server/analysis/track_reader.h"
 #include "server/model/roles.h"
 #include "server/query/columns.h"
 #include "server/query/table_writer.h"
+#include "server/query/track_reader.h"
 
 namespace rankscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "proto/analysis.pb.h"
 #include "server/analysis/answers.h"
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 #include "server/query/table_writer.h"
 #include "server/store/track_slots.h"
 

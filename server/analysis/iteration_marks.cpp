@@ -81,6 +81,27 @@ std::optional<Iteration> IterationCursor::next() {
                    tree_.function(call)};
 }
 
+std::vector<IterationWindow> iteration_windows(Query& query, std::span<const TrackId> tracks, Interval window,
+                                               std::uint64_t limit) {
+  const Trace& trace = query.trace();
+  const std::vector<TrackId> firsts = first_of_each_process(trace, tracks);
+  if (firsts.empty()) return {};
+  const TrackId track = firsts[firsts.size() / 2];
+  const std::optional<FunctionSet> functions = recognise_iterations(query, track);
+  if (!functions) return {};
+  const std::vector<std::uint8_t> marks = functions->contexts_under(trace.tree());
+  IterationCursor cursor(trace, track, marks);
+  std::vector<IterationWindow> windows;
+  for (std::uint64_t number = 0; const auto iteration = cursor.next(); ++number) {
+    if (!windows.empty()) windows.back().time.end = std::min(iteration->time.begin, window.end);
+    if (iteration->time.begin >= window.end || windows.size() == limit) break;
+    if (iteration->time.begin < window.begin) continue;
+    windows.push_back(
+        {number, std::string(trace.function_name(iteration->function)), overlap_of(iteration->time, window)});
+  }
+  return windows;
+}
+
 std::string iteration_at(Query& query, TrackId track, Time time) {
   const Trace& trace = query.trace();
   const std::optional<FunctionSet> functions = recognise_iterations(query, track);

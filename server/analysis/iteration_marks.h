@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 
 namespace rankscope {
 
@@ -44,6 +44,18 @@ class IterationCursor {
   std::uint64_t loaded_ = UINT64_MAX;
   StepBlock block_;
 };
+
+/// One iteration of a whole selection.
+struct IterationWindow {
+  std::uint64_t number = 0;
+  std::string name;  ///< Of the function that marks it.
+  Interval time;
+};
+
+/// The iterations of a typical process among `tracks` that begin in `window`, at most `limit`. Each lasts
+/// until the next begins, and none reaches past the window.
+std::vector<IterationWindow> iteration_windows(Query& query, std::span<const TrackId> tracks, Interval window,
+                                               std::uint64_t limit);
 
 /// "ProfilerStep#12", or "iteration 12 of `timestep`". Empty if the track is in no iteration at that time.
 std::string iteration_at(Query& query, TrackId track, Time time);

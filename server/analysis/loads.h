@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "server/analysis/blame.h"
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 
 namespace rankscope {
 

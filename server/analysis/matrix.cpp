@@ -4,9 +4,9 @@
 
 #include "proto/analysis.pb.h"
 #include "server/analysis/answers.h"
-#include "server/analysis/track_reader.h"
 #include "server/analysis/waits.h"
 #include "server/query/table_writer.h"
+#include "server/query/track_reader.h"
 
 namespace rankscope {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "server/analysis/meetings.h"
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 
 namespace rankscope {
 

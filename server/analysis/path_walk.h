@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 
 namespace rankscope {
 

@@ -1,7 +1,7 @@
 #include "server/analysis/stalls.h"
 
 #include "server/analysis/meetings.h"
-#include "server/analysis/track_reader.h"
+#include "server/query/track_reader.h"
 
 namespace rankscope {
 namespace {

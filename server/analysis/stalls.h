@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 
 namespace rankscope {
 

@@ -1,7 +1,7 @@
 #include "server/analysis/waits.h"
 
-#include "server/analysis/subject.h"
-#include "server/analysis/track_reader.h"
+#include "server/query/subject.h"
+#include "server/query/track_reader.h"
 
 namespace rankscope {
 namespace {

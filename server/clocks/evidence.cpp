@@ -161,6 +161,28 @@ void scan_shards(const Trace& trace, const EvidenceArgument& argument, std::span
 
 const Fold<EvidenceArgument, EvidenceSum> kEvidence("clock evidence", scan_shards);
 
+struct AnyBroken {
+  bool found = false;
+  void merge(AnyBroken&& more) { found = found || more.found; }
+};
+
+const Fold<bool, AnyBroken> kAnyBroken("broken collectives", [](const Trace& trace, const bool& /*unused*/,
+                                                                std::span<const Item> shards, AnyBroken& any,
+                                                                Worker& worker) {
+  for (const Item shard : shards) {
+    TableCursor cursor(trace.collectives()[shard.id], Interval::everything());
+    for (const Collective* collective; !any.found && (collective = cursor.next()) != nullptr;) {
+      worker.check();
+      if (awaiting_in(collective->kind) != Awaiting::all_for_all) continue;
+      Interval all_inside = Interval::everything();
+      auto members = trace.members(*collective);
+      for (CollectiveMember member; members.next(member);)
+        all_inside = {std::max(all_inside.begin, member.begin), std::min(all_inside.end, member.end)};
+      any.found = all_inside.length() < 0;
+    }
+  }
+});
+
 }  // namespace
 
 std::vector<Interval> clock_spans(const Trace& trace) {
@@ -175,6 +197,11 @@ std::vector<Interval> clock_spans(const Trace& trace) {
     spans.push_back({span.begin, span.end + 1});
   }
   return spans;
+}
+
+bool has_broken_collective(Executor& executor, const Trace& trace) {
+  return kAnyBroken.run(executor, trace, false, all_below(trace.collectives().size()), "comparing clocks")
+      .found;
 }
 
 ClockEvidence gather_evidence(Executor& executor, const Trace& trace, const std::vector<Interval>& spans,

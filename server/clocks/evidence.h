@@ -30,6 +30,9 @@ struct ClockEvidence {
 /// For each clock, when its tracks were recorded. Never empty.
 std::vector<Interval> clock_spans(const Trace& trace);
 
+/// Whether a member leaves a synchronising collective before another has entered, as recorded.
+bool has_broken_collective(Executor& executor, const Trace& trace);
+
 /// Scans the whole trace as if `errors`, one for each clock, had been taken away.
 ClockEvidence gather_evidence(Executor& executor, const Trace& trace, const std::vector<Interval>& spans,
                               const std::vector<ClockError>& errors);

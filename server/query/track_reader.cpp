@@ -1,4 +1,4 @@
-#include "server/analysis/track_reader.h"
+#include "server/query/track_reader.h"
 
 #include "server/store/track_totals.h"
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 
 namespace rankscope {
 

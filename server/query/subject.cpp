@@ -1,4 +1,4 @@
-#include "server/analysis/subject.h"
+#include "server/query/subject.h"
 
 #include "proto/scope.pb.h"
 
