@@ -68,7 +68,7 @@ CounterInfo counter_info(const Trace& trace, const Subtrace& subtrace, std::uint
 
 TraceFacts trace_facts(const Trace& trace, const Subtrace& subtrace) {
   const Manifest& manifest = trace.manifest();
-  TraceFacts facts;
+  TraceFacts facts{.collectives_inferred = manifest.collectives_inferred};
   const Interval focus = overlap_of(manifest.focus, subtrace.window);
   if (focus.length() > 0 && focus != manifest.span) facts.focus = focus;
   for (const Warning& warning : manifest.warnings) {

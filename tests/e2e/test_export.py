@@ -156,6 +156,78 @@ def test_messages_that_overtake_each_other_stay_apart_in_otf2(rankscope, synth, 
     assert [(row["bytes"], row["receive_ns"] // 10**9) for row in found] == [(10, 15), (11, 14), (12, 16)]
 
 
+def facts_in(rankscope, trace, *options):
+    """The meanings of functions, the devices of tracks and the arrows, as a Chrome export spells them out."""
+    events = json.loads(rankscope.text("export", trace, *options, "--as", "chrome", "-o", "-"))["traceEvents"]
+    meanings = {event["args"]["name"]: event["args"]["facts"]["meaning"]
+                for event in events if event["name"] == "function_facts"}
+    devices = [event["args"]["facts"].get("device") for event in events if event["name"] == "thread_name"]
+    return meanings, devices, [event["args"] for event in events if event["ph"] == "s"]
+
+
+@pytest.fixture
+def two_gpus(tmp_path):
+    """Two ranks that drive two GPUs each, with a flow between their host threads."""
+    folder = tmp_path / "ranks"
+    folder.mkdir()
+    for rank in (0, 1):
+        events = [{"ph": "X", "name": "forward", "cat": "user_annotation", "pid": 50, "tid": 1, "ts": 0, "dur": 40},
+                  {"ph": "X", "name": "load", "cat": "cpu_op", "pid": 50, "tid": 2, "ts": 2, "dur": 5},
+                  {"ph": "s", "name": "fwdbwd", "id": 1, "pid": 50, "tid": 1, "ts": 1},
+                  {"ph": "f", "name": "fwdbwd", "id": 1, "pid": 50, "tid": 2, "ts": 3, "bp": "e"}]
+        for device, work, category in [(2, "gemm", "kernel"), (3, "own_copy", "gpu_memcpy")]:
+            on_gpu = {"ph": "X", "pid": device, "tid": 7, "args": {"correlation": device, "device": device}}
+            events += [{**on_gpu, "name": "cudaGraphLaunch", "cat": "cuda_runtime", "pid": 50, "tid": 1,
+                        "ts": device * 5, "dur": 2},
+                       {**on_gpu, "name": "forward", "cat": "gpu_user_annotation", "ts": 19, "dur": 12},
+                       {**on_gpu, "name": work, "cat": category, "ts": 20, "dur": 10}]
+        (folder / f"rank{rank}.json").write_text(json.dumps({"traceEvents": events}))
+    return folder
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "aligned"])
+def test_roles_devices_and_launches_are_kept(rankscope, two_gpus, tmp_path, kind):
+    meanings, devices, arrows = before = facts_in(rankscope, two_gpus)
+    assert [meanings[name]["gpu_role"] for name in ("forward", "own_copy")] == ["annotation", "copy"]
+    assert devices == [None, None, 2, 3] * 2
+    assert sorted(arrow["kind"] for arrow in arrows) == ["flow"] * 2 + ["launch"] * 4
+    if kind == "aligned":
+        assert facts_in(rankscope, two_gpus, "--align-clocks") == before
+        return
+    rankscope.text("export", two_gpus, "--as", kind, "-o", tmp_path / "copy")
+    assert facts_in(rankscope, tmp_path / "copy") == before
+
+
+def test_a_launch_in_otf2_keeps_its_tracks_when_others_are_left_out(rankscope, two_gpus, tmp_path):
+    rankscope.text("export", two_gpus, "--tracks", "4,7", "--as", "otf2", "-o", tmp_path / "cut")
+    assert_valid_otf2(tmp_path / "cut")
+    flows = rankscope.json("messages", tmp_path / "cut", "--kind", "flow")
+    assert rows(flows, "from_track", "to_process", "to_track") == [(0, 1, 1), (0, 1, None), (0, 1, None)]
+
+
+def test_sends_without_receives_are_kept(rankscope, tmp_path):
+    events = [{"ph": "X", "name": "ncclDevKernel_SendRecv", "cat": "kernel", "ts": ts, "dur": 4,
+               "args": {"Collective name": "send", "Dst Rank": 1, "In msg nelems": 8, "dtype": "Byte"}}
+              for ts in (0, 10, 20)]
+    (tmp_path / "rank0.json").write_text(json.dumps(events))
+    assert rankscope.json("matrix", tmp_path / "rank0.json")["bytes"] == 24
+    check_exports(tmp_path / "rank0.json", "chrome", tmp_path)
+
+
+def test_a_message_that_ends_with_a_collective_keeps_its_inner_call(rankscope, tmp_path):
+    (tmp_path / "run.trace").write_text(PAJE + """PushState 10 STATE rank-2 PMPI_Barrier
+StartLink 10 ARROW 0 PTP rank-2 d
+PushState 11 STATE rank-5 PMPI_Barrier
+PushState 12 STATE rank-5 progress
+EndLink 13 ARROW 0 PTP rank-5 d
+PopState 13 STATE rank-5
+PopState 13 STATE rank-5
+PopState 14 STATE rank-2
+""")
+    rankscope.text("export", tmp_path / "run.trace", "--as", "otf2", "-o", tmp_path / "cut")
+    assert facts_in(rankscope, tmp_path / "cut")[2][-1]["to"]["function"] == "progress"
+
+
 def test_folded_stacks_are_clipped_to_the_window(rankscope, tmp_path):
     calls = [("main", 0, 10), ("a;b\nc", 2, 3)]
     events = [{"ph": "X", "name": name, "ts": ts, "dur": dur} for name, ts, dur in calls]
@@ -172,8 +244,7 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(rankscope, server, 
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.json", "mine")]
 
 
-@pytest.mark.parametrize("kind, lost", [("otf2", {"attributes_left_out", "flow_left_out"}),
-                                        ("chrome", set()), ("store", set())])
+@pytest.mark.parametrize("kind, lost", [("otf2", {"attributes_left_out"}), ("chrome", set()), ("store", set())])
 def test_what_a_format_cannot_hold_is_counted(rankscope, synth, tmp_path, kind, lost):
     source = synth("--format", "chrome", "--ranks", 4, "--steps", 3) / "ranks"
     answer = rankscope.json("export", source, "--as", kind, "-o", tmp_path / "cut")

@@ -42,7 +42,7 @@ def test_completion(line, expected):
 
 def test_the_notices_name_every_package_that_the_viewer_imports():
     sources = "".join(file.read_text() for file in (ROOT / "client/viewer/src").rglob("*.ts*"))
-    imported = set(re.findall(r"from '((?:@[\w-]+/)?[\w-]+)", sources)) - {"proto"}
+    imported = set(re.findall(r"from '((?:@[\w-]+/)?[\w-]+)", sources)) - {"proto", "generated"}
     named = set(re.findall(r"^\| (\S+) \| the viewer", (ROOT / "NOTICE.md").read_text(), re.M))
     assert imported == named
 

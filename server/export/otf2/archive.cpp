@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "server/derive/descriptions.h"
 #include "server/export/otf2/side_events.h"
 
@@ -92,12 +94,21 @@ class LocationWriter {
   /// stretch.
   void write_events_until(Time time, FunctionId function) {
     out_.count_event();
+    const auto is_due = [&](const SideEvent& event) {
+      return event.at.time < time ||
+             (event.at.call_end <= time && (event.function == function || event.function == kNone));
+    };
+    for (; !held_back_.empty() && is_due(held_back_.front()); held_back_.pop_front())
+      write(held_back_.front());
     for (; next_ != nullptr && next_->at.location == location_ && next_->at.time <= time;
          next_ = events_.next()) {
-      const bool belongs =
-          next_->at.call_end <= time && (next_->function == function || next_->function == kNone);
-      if (next_->at.time == time && !belongs) return;
-      write(*next_);
+      if (next_->is_of_collective() && (!held_back_.empty() || !is_due(*next_))) {
+        held_back_.push_back(*next_);
+      } else if (is_due(*next_)) {
+        write(*next_);
+      } else {
+        return;
+      }
     }
   }
 
@@ -106,20 +117,25 @@ class LocationWriter {
     const auto request_if = [&](bool needed) { return needed ? std::optional(event.serial) : std::nullopt; };
     switch (event.type) {
       case SideEvent::Type::send:
-        return archive_.send(time, event.envelope);
+        return archive_.send(time, std::get<Envelope>(event.content));
       case SideEvent::Type::post:
         return archive_.post_receive(time, event.serial);
       case SideEvent::Type::receive:
-        return archive_.receive(time, event.envelope, request_if(event.is_nonblocking));
+        return archive_.receive(time, std::get<Envelope>(event.content), request_if(event.is_nonblocking));
       case SideEvent::Type::begin_collective:  // Only one at a time can be blocking.
         if (!event.is_nonblocking && blocking_collective_ == 0) blocking_collective_ = event.serial;
         return archive_.begin_collective(time, request_if(blocking_collective_ != event.serial));
       case SideEvent::Type::end_collective:
-        archive_.end_collective(time, event.collective, request_if(blocking_collective_ != event.serial));
+        archive_.end_collective(time, std::get<CollectiveEnd>(event.content),
+                                request_if(blocking_collective_ != event.serial));
         if (blocking_collective_ == event.serial) blocking_collective_ = 0;
         return;
-      case SideEvent::Type::counter:
-        return archive_.counter(time, event.counter, event.value);
+      case SideEvent::Type::counter: {
+        const auto [counter, value] = std::get<SideEvent::CounterValue>(event.content);
+        return archive_.counter(time, counter, value);
+      }
+      case SideEvent::Type::flow:
+        return archive_.flow(time, std::get<FlowEvent>(event.content));
     }
   }
 
@@ -129,6 +145,9 @@ class LocationWriter {
   ArchiveWriter& archive_;
   ExternalSorter<SideEvent>& events_;
   const SideEvent* next_;
+  /// Ends of collectives that wait for a later step of their instant, while messages of inner calls pass
+  /// them.
+  std::deque<SideEvent> held_back_;
   Location location_;
   std::uint64_t blocking_collective_ = 0;  ///< The serial of the one that is open.
 };
@@ -143,10 +162,6 @@ void define_functions(const Trace& trace, Catalogue& catalogue) {
 
 void count_what_is_left_out(Exporting& exporting) {
   const Subtrace& subtrace = exporting.subtrace;
-  for (auto flows = merged(exporting.trace.flows(), subtrace.window); const Message* flow = flows.next();) {
-    if (subtrace.selects(*flow))
-      exporting.warnings.add("flow_left_out", "a flow was left out, since OTF2 has none");
-  }
   for (auto markers = merged(exporting.trace.markers(), subtrace.window);
        const Marker* marker = markers.next();) {
     if (subtrace.places(*marker)) exporting.warnings.add("marker_left_out", "a marker was left out");
@@ -155,7 +170,11 @@ void count_what_is_left_out(Exporting& exporting) {
 
 void write_archive(Exporting& exporting, const std::filesystem::path& folder) {
   const Trace& trace = exporting.trace;
-  Catalogue catalogue{.facts = facts_of(trace_facts(trace, exporting.subtrace))};
+  TraceFacts facts = trace_facts(trace, exporting.subtrace);
+  // The import counts again those that the archive holds. A store of version 1 has none of them.
+  if (merged(trace.unreceived_sends(), Interval::everything()).next() != nullptr)
+    std::erase_if(facts.warnings, [](const CarriedWarning& one) { return one.kind == "unmatched_send"; });
+  Catalogue catalogue{.facts = facts_of(facts)};
   RankTable ranks(exporting);
   ExternalSorter<SideEvent> events(exporting.sort_space().share(2));
   const Time earliest = collect_side_events(exporting, ranks, events, catalogue);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <numeric>
+#include <utility>
 
 #include "server/derive/descriptions.h"
 
@@ -28,6 +29,13 @@ struct ChannelMessage {
   bool operator<(const ChannelMessage& other) const { return order() < other.order(); }
 };
 
+std::optional<std::uint32_t> tag_of(const Message& message) {
+  return std::in_range<std::uint32_t>(message.tag) ? std::optional<std::uint32_t>(message.tag) : std::nullopt;
+}
+
+/// Before all else of its instant, as a metric comes before its enter or leave.
+Position first_of_instant(Time time, Location location) { return {time, location, -kTimeLimit, time}; }
+
 class SideEventCollector {
  public:
   SideEventCollector(Exporting& exporting, RankTable& ranks, ExternalSorter<SideEvent>& events,
@@ -40,8 +48,10 @@ class SideEventCollector {
         catalogue_(catalogue) {}
 
   Time collect() {
-    const std::size_t worlds = add_messages();
-    catalogue_.communicators.resize(worlds);
+    add_messages();
+    add_unreceived_sends();
+    const std::size_t worlds = catalogue_.communicators.size();
+    add_flows();
     for (auto all = merged(trace_.collectives(), subtrace_.window);
          const Collective* collective = all.next();) {
       if (subtrace_.places(trace_, *collective)) add_collective(*collective);
@@ -73,12 +83,11 @@ class SideEventCollector {
           continue;
         }
         if (message->label != kNone) out_.warnings.add("label_left_out", "a message's label was left out");
-        const bool has_tag = message->tag >= 0 && message->tag <= UINT32_MAX;
-        if (!has_tag)
-          out_.warnings.add("tag_made_up", "a message has no tag that OTF2 can hold, and got tag 0");
+        const std::optional<std::uint32_t> tag = tag_of(*message);
+        if (!tag) out_.warnings.add("tag_made_up", "a message has no tag that OTF2 can hold, and got tag 0");
         const Position received = position_of(message->to);
         const Position posted{message->posted, received.location, message->posted, message->posted};
-        sorted.add({has_tag ? static_cast<std::uint32_t>(message->tag) : 0, position_of(message->from),
+        sorted.add({tag.value_or(0), position_of(message->from),
                     message->posted < message->to.call_begin ? posted : received, received, message->bytes,
                     message->from.function, message->to.function});
       }
@@ -86,11 +95,11 @@ class SideEventCollector {
   }
 
   /// A reader pairs the n-th send of a channel with its n-th receive, so a message that overtakes another
-  /// goes to a further communicator of all ranks. Returns how many of those there are.
-  std::size_t add_messages() {
+  /// goes to a further communicator of all ranks.
+  void add_messages() {
     ExternalSorter<ChannelMessage> sorted(out_.sort_space().share(2));
     sort_messages(sorted);
-    std::size_t worlds = 1;
+    catalogue_.communicators.push_back({"MPI_COMM_WORLD"});
     std::vector<Position> last_posted;  // In this channel, by communicator.
     ChannelMessage::ChannelKey channel;
     while (const ChannelMessage* message = sorted.next()) {
@@ -101,28 +110,67 @@ class SideEventCollector {
           last_posted.begin();
       last_posted.resize(std::max(last_posted.size(), world + 1));
       last_posted[world] = message->posted;
-      worlds = std::max(worlds, world + 1);
+      if (world == catalogue_.communicators.size())
+        catalogue_.communicators.push_back({fmt::format("overtaking {}", world)});
       add_message(*message, static_cast<OTF2_CommRef>(world));
     }
-    return worlds;
+  }
+
+  /// On a communicator of their own, where no receive can take them.
+  void add_unreceived_sends() {
+    const auto world = static_cast<OTF2_CommRef>(catalogue_.communicators.size());
+    for (auto sends = merged(trace_.unreceived_sends(), subtrace_.window);
+         const Message* send = sends.next();) {
+      if (!subtrace_.selects(*send)) continue;
+      if (world == catalogue_.communicators.size()) catalogue_.communicators.push_back({"unreceived"});
+      add({.at = position_of(send->from),
+           .serial = ++serial_,
+           .function = send->from.function,
+           .content =
+               Envelope{ranks_.rank_of(send->to.process), world, tag_of(*send).value_or(0), send->bytes}});
+    }
+  }
+
+  void add_flows() {
+    std::map<StringId, OTF2_ParameterRef> parameters;  // By label.
+    for (auto flows = merged(trace_.flows(), subtrace_.window); const Message* flow = flows.next();) {
+      if (!subtrace_.selects(*flow)) continue;
+      const auto [parameter, is_new] = parameters.try_emplace(flow->label, parameters.size());
+      if (is_new) {
+        catalogue_.parameters.push_back(flow->label == kNone
+                                            ? std::string(kFlowParameter)
+                                            : fmt::format("{} {}", kFlowParameter, trace_.text(flow->label)));
+      }
+      const MessageEnd& from = flow->from;
+      const MessageEnd& to = flow->to;
+      add({.at = first_of_instant(from.time, ranks_.location_of(from.process, from.track)),
+           .serial = ++serial_,
+           .type = SideEvent::Type::flow,
+           .content = FlowEvent{flow->kind,
+                                parameter->second,
+                                {from.call_begin, from.call_end},
+                                from.function,
+                                ranks_.rank_of(to.process),
+                                ranks_.place_of(to.track),
+                                to.time,
+                                {to.call_begin, to.call_end},
+                                to.function,
+                                flow->posted,
+                                static_cast<std::int64_t>(flow->bytes),
+                                flow->tag}});
+    }
+    if (parameters.empty()) return;
+    for (const std::string_view name : kFlowAttributes) catalogue_.attributes.push_back({std::string(name)});
   }
 
   void add_message(const ChannelMessage& message, OTF2_CommRef world) {
     const bool is_posted = message.posted != message.received;
     ++serial_;
-    add({message.sent,
-         serial_,
-         SideEvent::Type::send,
-         false,
-         message.send_function,
-         {message.received.location.rank, world, message.tag, message.bytes}});
+    add({message.sent, serial_, SideEvent::Type::send, false, message.send_function,
+         Envelope{message.received.location.rank, world, message.tag, message.bytes}});
     if (is_posted) add({message.posted, serial_, SideEvent::Type::post, true});
-    add({message.received,
-         serial_,
-         SideEvent::Type::receive,
-         is_posted,
-         message.receive_function,
-         {message.sent.location.rank, world, message.tag, message.bytes}});
+    add({message.received, serial_, SideEvent::Type::receive, is_posted, message.receive_function,
+         Envelope{message.sent.location.rank, world, message.tag, message.bytes}});
   }
 
   void define_worlds(std::size_t worlds) {
@@ -134,9 +182,7 @@ class SideEventCollector {
     catalogue_.processes = ranks_.processes();
     std::vector<std::uint64_t> everybody(catalogue_.processes.size());
     std::iota(everybody.begin(), everybody.end(), 0);
-    for (std::size_t world = 0; world < worlds; ++world)
-      catalogue_.communicators[world] = {world == 0 ? "MPI_COMM_WORLD" : fmt::format("overtaking {}", world),
-                                         everybody};
+    for (std::size_t world = 0; world < worlds; ++world) catalogue_.communicators[world].ranks = everybody;
   }
 
   /// Readers match collectives by their number, so one that lacks members needs a communicator of its own.
@@ -177,7 +223,7 @@ class SideEventCollector {
         .type = SideEvent::Type::begin_collective,
         .is_nonblocking = completes_requests(trace_.role(member.function)),
         .function = member.function,
-        .collective = end};
+        .content = end};
     add(event);
     event.at.time = member.end;
     event.type = SideEvent::Type::end_collective;
@@ -202,12 +248,10 @@ class SideEventCollector {
     }
     for_each_counter_value(trace_, number, subtrace_.window,
                            [&, id = known->second](const CounterSample& sample) {
-                             // Before all else of its instant, as a metric comes before its enter or leave.
-                             add({.at = {sample.time, location, -kTimeLimit, sample.time},
+                             add({.at = first_of_instant(sample.time, location),
                                   .serial = ++serial_,
                                   .type = SideEvent::Type::counter,
-                                  .counter = id,
-                                  .value = sample.value()});
+                                  .content = SideEvent::CounterValue{id, sample.value()}});
                            });
   }
 
@@ -246,6 +290,13 @@ std::uint32_t RankTable::rank_of(ProcessId process) {
   }
   count_ = std::max(count_, rank + 1);
   return rank;
+}
+
+std::uint32_t RankTable::place_of(TrackId track) const {
+  if (!subtrace_.has_track(track)) return kNone;
+  const auto process_of = [&](TrackId id) { return trace_.track(id).process; };
+  return std::ranges::lower_bound(subtrace_.tracks, track) -
+         std::ranges::lower_bound(subtrace_.tracks, process_of(track), {}, process_of);
 }
 
 std::vector<Catalogue::Process> RankTable::processes() const {

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <map>
+#include <variant>
 
 #include "server/export/exporting.h"
 #include "server/formats/otf2/writer.h"
@@ -29,18 +30,20 @@ struct Position {
 
 /// An event that is no call.
 struct SideEvent {
-  enum class Type : std::uint8_t { send, post, receive, begin_collective, end_collective, counter };
+  enum class Type : std::uint8_t { send, post, receive, begin_collective, end_collective, counter, flow };
+  struct CounterValue {
+    std::uint32_t counter;
+    double value;
+  };
 
   Position at;
   std::uint64_t serial = 0;  ///< Also the request, which the events of one operation share.
   Type type = Type::send;
   bool is_nonblocking = false;
   FunctionId function = kNone;  ///< Of its call.
-  Envelope envelope;
-  CollectiveEnd collective;
-  std::uint32_t counter = 0;
-  double value = 0;
+  std::variant<Envelope, CollectiveEnd, CounterValue, FlowEvent> content;
 
+  bool is_of_collective() const { return std::holds_alternative<CollectiveEnd>(content); }
   auto order() const { return std::tie(at.location, at.time, at.call_begin, at.call_end, serial, type); }
   bool operator<(const SideEvent& other) const { return order() < other.order(); }
 };
@@ -55,6 +58,8 @@ class RankTable {
   Location location_of(ProcessId process, TrackId track) {
     return {rank_of(process), subtrace_.has_track(track) ? track : kNone};
   }
+  /// Among the locations of its process; kNone for a track that is not exported.
+  std::uint32_t place_of(TrackId track) const;
   /// Up to the highest rank given out.
   std::vector<Catalogue::Process> processes() const;
 
@@ -65,8 +70,8 @@ class RankTable {
   std::uint32_t count_ = 0;
 };
 
-/// Puts the messages, collectives and counters of an export into `events`, and defines their communicators
-/// and counters in `catalogue`. Returns the earliest time, or 0 if that is earlier.
+/// Puts the arrows, collectives and counters of an export into `events`, and defines what they refer to
+/// in `catalogue`. Returns the earliest time, or 0 if that is earlier.
 Time collect_side_events(Exporting& exporting, RankTable& ranks, ExternalSorter<SideEvent>& events,
                          Catalogue& catalogue);
 

@@ -32,6 +32,7 @@ class ExportReader {
     for (auto& [place, open] : tracks_) {
       while (!open.open_ends.empty()) leave(open);
     }
+    whole_.report(sink_);
     sink_.place_part(0, 0);
   }
 
@@ -72,10 +73,7 @@ class ExportReader {
     if (what == "thread_name") return read_facts(facts, sink_.info(track(pid_, tid_).ref));
     if (what == kFunctionFacts) return read_function(facts);
     if (what == kCounterFacts) return read_facts(facts, sink_.info(counter(event_.args["name"])));
-    TraceFacts whole;
-    if (what != kTraceFacts || !read_facts(facts, whole)) return false;
-    whole.report(sink_);
-    return true;
+    return what == kTraceFacts && read_facts(facts, whole_);
   }
 
   bool read_process(std::string_view facts, ProcessInfo& info) const {
@@ -215,6 +213,7 @@ class ExportReader {
   std::map<std::pair<std::uint32_t, std::uint32_t>, ExportedTrack> tracks_;
   std::unordered_map<std::uint32_t, ContextRef> stacks_{{0, ContextRef::idle}};
   std::map<std::pair<std::uint32_t, std::string>, CounterRef> counters_;
+  TraceFacts whole_;
 
   Event event_;
   std::uint32_t pid_ = 0;

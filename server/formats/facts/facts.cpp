@@ -75,6 +75,7 @@ void list_facts(Maybe<CarriedWarning> auto& warning, auto fact) {
 void list_facts(Maybe<TraceFacts> auto& trace, auto fact) {
   fact("focus", trace.focus);
   fact("warnings", trace.warnings);
+  fact("collectives_inferred", trace.collectives_inferred);
 }
 
 void list_facts(Maybe<EndFacts> auto& end, auto fact) {
@@ -224,6 +225,7 @@ bool read_value(const nlohmann::json& json, T& value) {
 
 void TraceFacts::report(TraceSink& sink) const {
   if (focus && focus->length() >= 0) sink.focus(*focus);
+  if (collectives_inferred.value_or(false)) sink.infer_collectives();
   for (const CarriedWarning& warning : warnings)
     sink.warn(WarningKind::stored(warning.kind), warning.message, warning.count);
 }

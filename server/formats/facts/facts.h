@@ -22,7 +22,9 @@ struct CarriedWarning {
 struct TraceFacts {
   std::optional<Interval> focus;
   std::vector<CarriedWarning> warnings;
+  std::optional<bool> collectives_inferred;
 
+  /// Only after the part's last call, or its collectives would be inferred a second time.
   void report(TraceSink& sink) const;
 };
 

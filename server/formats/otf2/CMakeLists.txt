@@ -11,6 +11,6 @@ if(TARGET Otf2::Otf2)
 else()
   message(WARNING "libotf2 3.0 or later is missing, so this build reads no OTF2 and has no rankscope-synth. "
                   "Install libopen-trace-format2-dev, or load a Score-P module that brings otf2-config.")
-  add_library(rankscope_format_otf2 STATIC anchor.cpp collective_bytes.cpp absent/reader.cpp)
+  add_library(rankscope_format_otf2 STATIC anchor.cpp absent/reader.cpp)
   target_link_libraries(rankscope_format_otf2 PUBLIC rankscope_model)
 endif()

@@ -21,6 +21,8 @@ class CatalogueWriter {
       OTF2_GlobalDefWriter_WriteAttribute(out_, id++, shared_text(attribute.name), shared_text(""),
                                           attribute.type);
     }
+    for (OTF2_ParameterRef id = 0; const std::string& name : all_.parameters)
+      OTF2_GlobalDefWriter_WriteParameter(out_, id++, new_text(name), OTF2_PARAMETER_TYPE_UINT64);
   }
 
  private:

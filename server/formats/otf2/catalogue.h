@@ -54,6 +54,7 @@ struct Catalogue {
   std::vector<Counter> counters;
   std::vector<Context> contexts;
   std::vector<Attribute> attributes;
+  std::vector<std::string> parameters;  ///< Their values are unsigned.
   std::string facts;
 };
 

@@ -25,6 +25,9 @@ struct Collector {
   void attribute(OTF2_AttributeRef id, OTF2_StringRef name, OTF2_StringRef /*description*/, OTF2_Type) {
     all.attribute_names[id] = name;
   }
+  void parameter(OTF2_ParameterRef id, OTF2_StringRef name, OTF2_ParameterType) {
+    all.parameter_names[id] = name;
+  }
   void system_node(OTF2_SystemTreeNodeRef id, OTF2_StringRef name, OTF2_StringRef class_name,
                    OTF2_SystemTreeNodeRef parent) {
     all.system_nodes[id] = {name, class_name, parent};
@@ -104,6 +107,7 @@ void register_collector(OTF2_Reader* handle, OTF2_GlobalDefReader* reader, Colle
   OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(table, collect<&Collector::clock>);
   OTF2_GlobalDefReaderCallbacks_SetStringCallback(table, collect<&Collector::string>);
   OTF2_GlobalDefReaderCallbacks_SetAttributeCallback(table, collect<&Collector::attribute>);
+  OTF2_GlobalDefReaderCallbacks_SetParameterCallback(table, collect<&Collector::parameter>);
   OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback(table, collect<&Collector::system_node>);
   OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(table, collect<&Collector::location_group>);
   OTF2_GlobalDefReaderCallbacks_SetLocationCallback(table, collect<&Collector::location>);

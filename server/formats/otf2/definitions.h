@@ -76,6 +76,7 @@ struct Definitions {
   std::uint64_t origin_ticks = 0;
   Table<std::string> strings;
   Table<OTF2_StringRef> attribute_names;
+  Table<OTF2_StringRef> parameter_names;
   Table<SystemNode> system_nodes;
   Table<LocationGroup> location_groups;
   std::unordered_map<OTF2_LocationRef, Location> locations;

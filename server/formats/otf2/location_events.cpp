@@ -1,6 +1,7 @@
 #include "server/formats/otf2/location_events.h"
 
 #include "server/formats/otf2/attributes.h"
+#include "server/formats/otf2/flow_event.h"
 #include "server/formats/otf2/silent_events.h"
 
 namespace rankscope::otf2 {
@@ -63,6 +64,7 @@ void LocationEvents::listen(OTF2_Reader* handle, OTF2_EvtReader* reader) {
     OTF2_EvtReaderCallbacks_SetMpiCollectiveBeginCallback(table, on<&LocationEvents::begin_collective>);
     OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(table, on<&LocationEvents::end_collective>);
     OTF2_EvtReaderCallbacks_SetMetricCallback(table, on<&LocationEvents::metric>);
+    OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(table, on<&LocationEvents::parameter>);
     OTF2_EvtReaderCallbacks_SetBufferFlushCallback(table, on<&LocationEvents::flush_buffer>);
     OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(table, on<&LocationEvents::switch_measurement>);
     OTF2_EvtReaderCallbacks_SetRmaPutCallback(table, on<&LocationEvents::transfer>);
@@ -204,6 +206,23 @@ void LocationEvents::collective_since(Time begin, std::optional<CollectiveCall> 
 void LocationEvents::metric(OTF2_MetricRef id, std::uint8_t count, const OTF2_Type* types,
                             const OTF2_MetricValue* values) {
   metrics_.record(now_, id, {types, count}, values, problems_);
+}
+
+void LocationEvents::parameter(OTF2_ParameterRef id, std::uint64_t value) {
+  const Definitions& definitions = part_.archive.definitions;
+  const std::string_view name = definitions.facts(find_in(definitions.parameter_names, id));
+  if (!name.starts_with(kFlowParameter)) return;
+  const auto flow = read_flow_event(id, value, attributes_);
+  const auto to = flow ? part_.peers.end_on(flow->to_rank, flow->to_location, flow->to_time) : std::nullopt;
+  if (!flow || !to) return problems_.note(Problem::damaged_flow);
+  const auto function = [&](OTF2_RegionRef region) {
+    return region == kNone ? FunctionRef::none : part_.functions.of_region(region, problems_);
+  };
+  const bool has_label = name.size() > kFlowParameter.size();
+  sink_.arrow({here(), flow->from_call, function(flow->from_region)},
+              {*to, flow->to_call, function(flow->to_region)}, flow->posted,
+              {flow->kind, flow->bytes, flow->tag,
+               has_label ? sink_.text(name.substr(kFlowParameter.size() + 1)) : TextRef::none});
 }
 
 void LocationEvents::flush_buffer(OTF2_TimeStamp /*until*/) {

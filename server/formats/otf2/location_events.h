@@ -78,6 +78,7 @@ class LocationEvents {
   void finish_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator, std::uint32_t root,
                          std::uint64_t sent, std::uint64_t received, std::uint64_t request);
   void metric(OTF2_MetricRef id, std::uint8_t count, const OTF2_Type* types, const OTF2_MetricValue* values);
+  void parameter(OTF2_ParameterRef id, std::uint64_t value);
   void flush_buffer(OTF2_TimeStamp until);
   void switch_measurement(OTF2_MeasurementMode mode);
   void transfer(OTF2_RmaWinRef, std::uint32_t /*peer*/, std::uint64_t /*bytes*/, std::uint64_t /*id*/) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "server/formats/otf2/flow_event.h"
+
 namespace rankscope::otf2 {
 
 Peers::Peers(const Archive& archive, ProcessIndex own, TraceSink& sink)
@@ -48,6 +50,14 @@ std::optional<CollectiveCall> Peers::collective(OTF2_CollectiveOp operation, OTF
                         .bytes_received = bytes.received};
 }
 
+std::optional<ArrowEnd> Peers::end_on(ProcessIndex index, std::uint32_t location, Time time) {
+  if (index >= archive_.topology.processes().size()) return std::nullopt;
+  const auto [place, is_new] = tracks_.try_emplace(location_identity(index, location));
+  if (is_new)
+    place->second = sink_.add_track({.process = process(index), .identity = place->first}, Arrival::in_order);
+  return ArrowEnd{time, place->second, process(index)};
+}
+
 const Peers::Communicator* Peers::communicator_of(OTF2_CommRef id, Problems& problems) {
   const auto [place, is_new] = communicators_.try_emplace(id);
   Communicator& found = place->second;
@@ -56,7 +66,11 @@ const Peers::Communicator* Peers::communicator_of(OTF2_CommRef id, Problems& pro
     // One definition serves the COMM_SELF of every process.
     found.number = found.group->is_self ? (std::uint64_t{own_} + 1) << 32 | id : id;
     const std::string_view name = archive_.definitions.name_in(archive_.definitions.communicators, id);
-    found.name = sink_.text(name.empty() ? fmt::format("communicator {}", id) : name);
+    if (!name.empty()) {
+      found.name = sink_.text(name);
+    } else if (!archive_.definitions.is_by_rankscope) {  // An export's numbers are not those of its source.
+      found.name = sink_.text(fmt::format("communicator {}", id));
+    }
   }
   if (found.group != nullptr) return &found;
   problems.note(Problem::undefined_communicator);

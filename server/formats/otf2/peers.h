@@ -21,6 +21,8 @@ class Peers {
   /// A call with its communicator, operation, root and bytes filled in.
   std::optional<CollectiveCall> collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
                                            std::uint32_t root, MemberBytes recorded, Problems& problems);
+  /// Stands for the track of a location, which any part may fill. Nothing if there is no such process.
+  std::optional<ArrowEnd> end_on(ProcessIndex index, std::uint32_t location, Time time);
 
  private:
   struct Communicator {
@@ -39,6 +41,7 @@ class Peers {
   TraceSink& sink_;
   Definitions::Table<ProcessRef> processes_;
   Definitions::Table<Communicator> communicators_;
+  std::unordered_map<std::uint64_t, TrackRef> tracks_;  ///< By identity.
   ProcessRef self_;
 };
 

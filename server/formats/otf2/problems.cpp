@@ -27,6 +27,7 @@ constexpr std::array<Wording, Problems::kKinds> kWordings = {{
     {"unfinished_collective", "a collective begins but never ends, and was dropped"},
     {"calls_and_samples", "a location has both calls and samples; the kind that came second was dropped"},
     {"one_sided_transfer", "a one-sided transfer or GPU copy is no message, so its bytes are in no total"},
+    {"damaged_event", "a flow is not as `rankscope export` writes them, and was dropped"},
     {"unknown_event", "an event is of a kind that this libotf2 does not know, and was skipped"},
 }};
 

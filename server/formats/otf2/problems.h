@@ -23,6 +23,7 @@ enum class Problem : std::uint8_t {
   unfinished_collective,
   calls_and_samples,
   one_sided_transfer,
+  damaged_flow,
   unknown_event,
 };
 

@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "server/formats/facts/facts.h"
+#include "server/formats/otf2/flow_event.h"
 #include "server/formats/otf2/location_events.h"
 
 namespace rankscope::otf2 {
@@ -26,6 +27,7 @@ class ProcessReader {
   ProcessReader(const Archive& archive, ProcessIndex process, TraceSink& sink)
       : anchor_(archive.anchor),
         locations_(archive.topology.processes()[process].locations),
+        process_(process),
         sink_(sink),
         part_(archive, process, sink) {}
 
@@ -41,6 +43,7 @@ class ProcessReader {
                       .order = static_cast<std::int64_t>(i)};
       if (track.kind == TrackKind::thread) track.thread = threads++;
       if (track.kind == TrackKind::gpu) track.device = device_of(locations_[i]);
+      if (definitions.is_by_rankscope) track.identity = location_identity(process_, i);
       read_facts(definitions.facts(find_in(definitions.location_properties, locations_[i].id)), track);
       if (surveys_[i].records > 0) read_location(i, sink_.add_track(std::move(track), Arrival::in_order));
     }
@@ -144,6 +147,7 @@ class ProcessReader {
 
   const Anchor& anchor_;
   const std::vector<Definitions::Location>& locations_;
+  ProcessIndex process_;
   TraceSink& sink_;
   PartState part_;
   std::vector<OTF2_LocationGroupRef> devices_;

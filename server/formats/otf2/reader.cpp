@@ -59,9 +59,9 @@ class ArchiveReader final : public Reader {
       sink.warn("damaged_definitions",
                 damage + "; the names, tracks and messages that it defines later are lost");
     }
+    read_process(*archive_, part, sink);
     const Definitions& all = archive_->definitions;
     if (TraceFacts facts; part == 0 && read_facts(all.facts(&all.system_property), facts)) facts.report(sink);
-    read_process(*archive_, part, sink);
   }
 
  private:

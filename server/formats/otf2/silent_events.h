@@ -12,7 +12,6 @@ void with_silent_event_setters(const auto& visit) {
         OTF2_EvtReaderCallbacks_SetOmpReleaseLockCallback, OTF2_EvtReaderCallbacks_SetOmpTaskCreateCallback,
         OTF2_EvtReaderCallbacks_SetOmpTaskSwitchCallback, OTF2_EvtReaderCallbacks_SetOmpTaskCompleteCallback,
         OTF2_EvtReaderCallbacks_SetParameterStringCallback, OTF2_EvtReaderCallbacks_SetParameterIntCallback,
-        OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback,
         OTF2_EvtReaderCallbacks_SetRmaWinCreateCallback, OTF2_EvtReaderCallbacks_SetRmaWinDestroyCallback,
         OTF2_EvtReaderCallbacks_SetRmaCollectiveBeginCallback,
         OTF2_EvtReaderCallbacks_SetRmaCollectiveEndCallback, OTF2_EvtReaderCallbacks_SetRmaGroupSyncCallback,

@@ -130,6 +130,10 @@ void ArchiveWriter::counter(Time time, std::uint32_t id, double value) {
   check(OTF2_EvtWriter_Metric(events_, nullptr, ticks(time), id, 1, &type, &field));
 }
 
+void ArchiveWriter::flow(Time time, const FlowEvent& flow) {
+  check(write_flow_event(events_, ticks(time), flow));
+}
+
 fs::path ArchiveWriter::finish(const Catalogue& catalogue) {
   std::vector<bool> has_location(catalogue.processes.size());
   for (const LocationInfo& location : locations_) has_location.at(location.process) = true;

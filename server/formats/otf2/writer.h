@@ -9,6 +9,7 @@
 #include "common/system.h"
 #include "common/time.h"
 #include "server/formats/otf2/catalogue.h"
+#include "server/formats/otf2/flow_event.h"
 #include "server/formats/otf2/library.h"
 
 namespace rankscope::otf2 {
@@ -68,6 +69,7 @@ class ArchiveWriter {
   void end_collective(Time time, const CollectiveEnd& end,
                       std::optional<std::uint64_t> request = std::nullopt);
   void counter(Time time, std::uint32_t id, double value);
+  void flow(Time time, const FlowEvent& flow);
 
   /// Writes the definitions and the anchor, and returns the anchor's path. A process without a location
   /// gets an empty one.
