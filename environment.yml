@@ -18,6 +18,7 @@ dependencies:
   - freetype # pkg-config wants its headers for cairo, as it does those of xorg-xorgproto.
   - libboost-headers
   - libprotobuf
+  - libsqlite
   - nlohmann_json
   - openssl
   - rapidjson

@@ -138,6 +138,7 @@ class Bench:
     hpcserver: Path | None
     databases: list[Path] | None
     repeats: int
+    gigabytes: float
     kept: dict[str, list[float]] = field(default_factory=dict)  # For a later group to compare with.
 
     @property

@@ -1,1 +1,2 @@
 rankscope_library(base USES rankscope_common)
+add_subdirectory(sqlite)

@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "server/formats/database/database_reader.h"
 #include "server/formats/input/candidates.h"
 #include "server/formats/input/input_stream.h"
 
@@ -14,7 +15,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view kOurFormats = "an HPCToolkit, OTF2, Chrome JSON, Paje or MPE trace";
+constexpr std::string_view kOurFormats =
+    "an HPCToolkit, OTF2, Chrome JSON, Paje, MPE, Nsight Systems or rocprof trace";
 
 /// The start of a file, decompressed.
 struct FileHead {
@@ -65,14 +67,14 @@ const ForeignFormat kForeignFormats[] = {
      "open the .trace.json.gz that the profiler writes beside it, or save one from XProf's trace viewer"},
     {"", [](const FileHead& head) { return is_packet_list(head.bytes); }, "a Perfetto protobuf trace",
      "convert it with Perfetto's 'traceconv json TRACE trace.json'"},
-    {"NVIDIA Tegra Profiler Report", nullptr, "an Nsight Systems report",
-     "run 'nsys export --type sqlite' and convert the result to Chrome JSON, for example with nsys2json"},
     {"",
      [](const FileHead& head) { return head.path.ends_with(".nsys-rep") || head.path.ends_with(".qdrep"); },
-     "named as an Nsight Systems report", "convert the result of 'nsys export --type sqlite' to Chrome JSON"},
+     "named as an Nsight Systems report but begins as another kind of file",
+     "if it is whole, open the result of 'nsys export --type sqlite'"},
     {"NVR\0"sv, nullptr, "an Nsight Compute report", "it holds the metrics of kernels, not a timeline"},
-    {"SQLite format 3", nullptr, "an SQLite database, such as Nsight Systems, nvprof and rocprof export",
-     "convert it to Chrome JSON, for example with nsys2json"},
+    {"",
+     [](const FileHead& head) { return head.has("Correlation_Id", 512) && head.has("Start_Timestamp", 512); },
+     "a CSV file of rocprofv3", "record the run with '--output-format rocpd'"},
     {"#Paraver", nullptr, "a Paraver trace", "view it in Paraver, or record the run again with Score-P"},
     {"", [](const FileHead& head) { return is_stream_list(head.bytes); }, "an OTF1 (VampirTrace) trace",
      "convert it with Akypuera's otf2paje, or record the run again with Score-P"},
@@ -105,6 +107,7 @@ constexpr std::size_t kHeadBytes = 4096;
 
 void refuse_if_foreign(const std::string& path) {
   InputStream input(path);
+  if (database::starts_as_sqlite(input)) database::refuse_database(input);
   const FileHead head{input.peek(kHeadBytes), path};
   for (const ForeignFormat& format : kForeignFormats) {
     if (format.matches != nullptr ? format.matches(head) : head.bytes.starts_with(format.magic)) {

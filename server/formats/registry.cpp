@@ -13,8 +13,10 @@
 #include "server/formats/hpctoolkit/reader.h"
 #include "server/formats/input/candidates.h"
 #include "server/formats/mpe/reader.h"
+#include "server/formats/nsight/reader.h"
 #include "server/formats/otf2/reader.h"
 #include "server/formats/paje/reader.h"
+#include "server/formats/rocprof/reader.h"
 
 namespace rankscope {
 namespace {
@@ -22,9 +24,11 @@ namespace {
 /// Returns null if the paths are not of its format; throws if they are, but cannot be read.
 using Opener = std::unique_ptr<Reader> (*)(const std::vector<std::string>& paths, const ReadOptions& options);
 
-/// The first wins in a folder of several formats. Chrome JSON is last, since it is what others export to.
+/// The first wins in a folder of several formats. Chrome JSON is late, since it is what others export to.
+/// After it come those that need another program, or that lie further down.
 const std::vector<Opener> kOpeners = {
-    hpctoolkit::open, mpe::open, otf2::open, paje::open, chrome::open,
+    hpctoolkit::open, mpe::open,    otf2::open,           paje::open,          nsight::open,
+    rocprof::open,    chrome::open, nsight::open_reports, rocprof::open_below,
 };
 
 std::unique_ptr<Reader> try_openers(const std::vector<std::string>& paths, const ReadOptions& options) {

@@ -154,9 +154,12 @@ void warn_of_missing_ranks(CatalogDraft& draft) {
   std::set<std::uint32_t> present;
   std::uint32_t expected = 0;
   for (const PartReport* part : draft.parts) {
-    if (!part->recording || !part->recording->rank || draft.is_left_out(part->part)) continue;
-    present.insert(*part->recording->rank);
-    expected = std::max(expected, part->recording->ranks_in_job.value_or(0));
+    if (!part->recording || draft.is_left_out(part->part)) continue;
+    const RecordingInfo& recording = *part->recording;
+    if (!recording.rank && recording.several_ranks.empty()) continue;
+    if (recording.rank) present.insert(*recording.rank);
+    present.insert(recording.several_ranks.begin(), recording.several_ranks.end());
+    expected = std::max(expected, recording.ranks_in_job.value_or(0));
   }
   const bool is_alone = present.size() == 1;
   present.erase(present.lower_bound(expected), present.end());

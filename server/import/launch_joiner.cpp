@@ -10,8 +10,16 @@ void LaunchJoiner::end_part() {
   Incidents without_work;
   Incidents last_without_work;  // The recording may only have ended before their kernels ran.
   bool any_has_work = false;
+  const auto end_process = [&] {
+    const Incidents last = std::exchange(last_without_work, {});
+    if (!std::exchange(any_has_work, false)) without_work.add(last);
+  };
+  std::uint64_t process = 0;
   for (const End* next = ends_.next(); next != nullptr;) {
     End call = *next;
+    if (const std::uint64_t own = call.correlation >> TraceSink::kCorrelationBits;
+        std::exchange(process, own) != own)
+      end_process();
     bool is_shared = false;
     const auto is_current = [&] { return next != nullptr && next->correlation == call.correlation; };
     // Of nested calls with one id, the outermost comes first.
@@ -38,7 +46,7 @@ void LaunchJoiner::end_part() {
     if (!has_work && call.is_bare) half_flows.add({1, call.end.time});
   }
   ends_.clear();
-  if (!any_has_work) without_work = last_without_work;
+  end_process();
   half_flows.report(warnings_, "unmatched_flow", "one end of a flow has no partner and is not drawn");
   ambiguous.report(warnings_, "unmatched_kernel",
                    "GPU work is joined to no launch, since calls of several threads have its correlation id");

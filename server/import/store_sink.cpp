@@ -32,7 +32,8 @@ class ThreadSink final : public StoreSink {
  public:
   ThreadSink(CheckedFileWriter& data, CheckedFileWriter& spill, std::uint32_t shards, const SortSpace& space,
              const Rules& rules)
-      : attributes_(data),
+      : scratch_folder_(space.folder),
+        attributes_(data),
         spill_(spill, shards, space.bytes / 8),
         arrows_(catalog_, spill_, report_.warnings, space.share(8)),
         launches_(arrows_, report_.warnings, space.share(8)),
@@ -248,6 +249,7 @@ class ThreadSink final : public StoreSink {
   void warn(WarningKind kind, std::string_view message, std::uint64_t count) override {
     report_.warnings.add(kind, message, count);
   }
+  std::string scratch_folder() override { return scratch_folder_; }
   void progress(double fraction) override { on_progress_(fraction); }
 
  private:
@@ -351,6 +353,7 @@ class ThreadSink final : public StoreSink {
                CounterChange{number_of(counter), adds, serial_++, CounterSample::of(time, value)});
   }
 
+  std::string scratch_folder_;
   WriterCatalog catalog_;
   Interner function_numbers_;
   Interner text_numbers_;

@@ -30,7 +30,8 @@ inline auto fields_of(CounterInfo& info) {
 }
 
 inline auto fields_of(RecordingInfo& info) {
-  return std::tie(info.file, info.rank, info.ranks_in_job, info.first_step, info.last_step);
+  return std::tie(info.file, info.rank, info.ranks_in_job, info.first_step, info.last_step,
+                  info.several_ranks);
 }
 
 /// Keeps the least of what is known, so that the result does not depend on who read what.

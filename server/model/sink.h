@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "common/time.h"
 #include "server/model/roles.h"
@@ -162,6 +163,7 @@ struct RecordingInfo {
   std::optional<std::uint32_t> ranks_in_job;
   std::string first_step;  ///< The names of its first and last iteration, if it marks them.
   std::string last_step;
+  std::vector<std::uint32_t> several_ranks;  ///< In place of `rank`, for a file that a whole host wrote.
 };
 
 struct CounterInfo {
@@ -185,6 +187,8 @@ class TraceSink {
  public:
   /// The end of a slot that lasts until its track's `close_track`.
   static constexpr Time kOpenEnd = kTimeLimit;
+  /// The bits of a correlation id above these tell apart the processes of one part, whose own ids repeat.
+  static constexpr int kCorrelationBits = 48;
 
   virtual ~TraceSink() = default;
 
@@ -278,6 +282,8 @@ class TraceSink {
   /// Counts something skipped, repaired or moved. The first message of a kind is
   /// kept, so it should name the place: "an event is torn and was dropped (first at byte 812 of a.json)".
   virtual void warn(WarningKind kind, std::string_view message, std::uint64_t count = 1) = 0;
+  /// A folder on the store's disk, for what a reader must unpack or index. The reader removes what it makes.
+  virtual std::string scratch_folder() = 0;
   /// How much of this part has been read, from 0 to 1. Call it every few megabytes: it throws on a cancel.
   virtual void progress(double fraction) = 0;
 };

@@ -99,6 +99,14 @@ inline constexpr auto kWarningKinds = std::to_array<WarningFacts>({
     {"unlisted_thread"},
     {"unmapped_line"},
     {"unnamed_type"},
+    // Nsight Systems and rocprof.
+    {"separate_clocks"},
+    {"skipped_table", Severity::note},
+    {"stale_export"},
+    {"unfinished_database", Severity::loss},
+    {"unfinished_request", Severity::unpaired},
+    {"unknown_name"},
+    {"unknown_peer", Severity::unpaired},
     // OTF2.
     {"calls_and_samples"},
     {"damaged_definitions", Severity::loss},

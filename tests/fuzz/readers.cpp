@@ -7,8 +7,11 @@
 #include "server/synth/synth.h"
 #include "tests/fuzz/checking_sink.h"
 #include "tests/fuzz/questions.h"
+#include "tests/server/formats/database/database_writer.h"
 #include "tests/server/formats/hpctoolkit/database_writer.h"
 #include "tests/server/formats/mpe/log_writers.h"
+#include "tests/server/formats/nsight/exports.h"
+#include "tests/server/formats/rocprof/databases.h"
 #include "tests/support/encodings.h"
 #include "tests/support/scratch.h"
 
@@ -168,12 +171,24 @@ Seeds clog2_seeds() {
   return {mpe::writer::exchange_clog2().bytes(), log.bytes()};
 }
 
+Seeds nsight_seeds() {
+  using namespace nsight::writer;
+  return {database::bytes_of(kTables + kCudaRun), database::bytes_of(kTables + nccl_run()),
+          database::bytes_of(kTables + mpi_rank(0) + mpi_rank(1))};
+}
+
+Seeds rocprof_seeds() {
+  using namespace rocprof::writer;
+  return {database::bytes_of(rocpd_3()), database::bytes_of(rocpd_4()), database::bytes_of(kRpd)};
+}
+
 }  // namespace
 
 std::vector<Target> reader_targets() {
   return {{"hpctoolkit", database_seeds, read_input}, {"json", json_seeds, read_input},
           {"paje", paje_seeds, read_input},           {"clog2", clog2_seeds, read_input},
-          {"slog1", slog1_seeds, read_input},         {"slog2", slog2_seeds, read_input}};
+          {"slog1", slog1_seeds, read_input},         {"slog2", slog2_seeds, read_input},
+          {"nsight", nsight_seeds, read_input},       {"rocprof", rocprof_seeds, read_input}};
 }
 
 }  // namespace rankscope::fuzz

@@ -38,7 +38,8 @@ void GpuRecorder::add_host_call(const GpuTraceCall& call, std::string_view name,
                                 const CommunicationFacts& facts) {
   if (call.correlation) {
     sink_.launch(*call.correlation, begin_of(call), TextRef::none);
-    if (call.meaning.role == Role::launch)
+    if (call.meaning.role == Role::launch &&
+        (!wanted_launches_ || std::ranges::binary_search(*wanted_launches_, *call.correlation)))
       launches_.push_back({static_cast<std::uint32_t>(*call.correlation), call.track, call.time.begin});
   }
   if (!communicates(call.meaning)) return;
@@ -59,6 +60,14 @@ void GpuRecorder::add_gpu_work(const GpuTraceCall& work, std::string_view name,
   if (work.correlation) sink_.launched_work(*work.correlation, begin_of(work));
   if (work.meaning.gpu_role != Role::communication_kernel) return;
   carriers_.push_back({work, facts, contains(lower_case(name), "ccl") ? Library::nccl : Library::custom});
+}
+
+void GpuRecorder::end_gpu_work() {
+  std::vector<std::uint64_t>& wanted = wanted_launches_.emplace();
+  for (const Communication& carrier : carriers_) {
+    if (carrier.call.correlation) wanted.push_back(*carrier.call.correlation);
+  }
+  std::ranges::sort(wanted);
 }
 
 void GpuRecorder::ask_launching_calls(Communication& kernel) const {

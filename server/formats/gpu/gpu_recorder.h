@@ -55,6 +55,9 @@ class GpuRecorder {
   /// `name` is only looked at where the call communicates.
   void add_host_call(const GpuTraceCall& call, std::string_view name, const CommunicationFacts& facts = {});
   void add_gpu_work(const GpuTraceCall& work, std::string_view name, const CommunicationFacts& facts = {});
+  /// Says that no more GPU work follows. From then on, only the launches of kernels that communicate are
+  /// kept.
+  void end_gpu_work();
   /// Hands the sink the collectives, sends and receives.
   void finish(const GpuProcess& process);
 
@@ -80,7 +83,8 @@ class GpuRecorder {
 
   TraceSink& sink_;
   std::vector<Launch> launches_;
-  std::vector<Communication> requests_;  ///< Host calls that only queue a kernel.
+  std::optional<std::vector<std::uint64_t>> wanted_launches_;  ///< Their sorted correlation ids.
+  std::vector<Communication> requests_;                        ///< Host calls that only queue a kernel.
   std::vector<Communication> carriers_;  ///< The kernels and calls that last as long as the communication.
 };
 

@@ -1,0 +1,31 @@
+"""What a large file of each further format costs to import, beside Chrome JSON."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from . import databases
+from .harness import Bench, report, size_of
+
+# Each writes a new file of about so many gigabytes.
+WRITERS: dict[str, Callable[[Path, float], None]] = {
+    "nsight": partial(databases.write, "nsight"),
+    "rocpd": partial(databases.write, "rocpd"),
+    "rpd": partial(databases.write, "rpd"),
+}
+
+
+def measure(bench: Bench) -> None:
+    chrome = bench.synth("chrome-3e6", "--format", "chrome", "--ranks", 1, "--events", "3e6") / "ranks"
+    for name, write in WRITERS.items():
+        file = bench.work / f"{name}-{bench.gigabytes:g}gb"
+        if not file.exists():
+            draft = bench.work / "draft"
+            draft.unlink(missing_ok=True)
+            write(draft, bench.gigabytes)
+            draft.rename(file)
+        imports = [bench.fresh_import(trace) for trace in [file, chrome] * bench.repeats]
+        ours, theirs = ([done.cpu / done.info["slots"] for done in imports[first::2]] for first in (0, 1))
+        work = f"{name}, {size_of(file) / 1e9:.1f} GB, {imports[0].info['slots']:,} slots"
+        report(f"{work}: CPU a slot", ours, "ns", theirs, "Chrome JSON")
+        report(f"{work}: peak private memory", [done.peak_private for done in imports[::2]], "MB")

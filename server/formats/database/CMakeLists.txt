@@ -1,0 +1,1 @@
+rankscope_library(format_database USES rankscope_format_gpu rankscope_format_input rankscope_sqlite)

@@ -1,0 +1,66 @@
+#include "server/formats/database/attribute_list.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace rankscope::database {
+
+void AttributeList::append_text(std::string_view text) {
+  // Nearly all text needs no escapes, and the writer would cost more than reading its row.
+  unsigned is_special = 0;
+  for (const unsigned char c : text)
+    is_special |= static_cast<unsigned>(c < ' ') | static_cast<unsigned>(c > '~') |
+                  static_cast<unsigned>(c == '"') | static_cast<unsigned>(c == '\\');
+  if (is_special != 0) {
+    json_ += escaper_.text(text).take();
+    return;
+  }
+  json_ += '"';
+  json_ += text;
+  json_ += '"';
+}
+
+void AttributeList::begin_member(std::string_view name) {
+  json_ += json_.empty() ? '{' : ',';
+  append_text(name);
+  json_ += ':';
+}
+
+void AttributeList::add(std::string_view name, std::string_view text) {
+  begin_member(name);
+  append_text(text);
+}
+
+void AttributeList::add(std::string_view name, std::int64_t number) {
+  begin_member(name);
+  std::array<char, 20> digits;
+  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+  json_.append(digits.data(), end - digits.data());
+}
+
+void AttributeList::add_real(std::string_view name, double number) {
+  begin_member(name);
+  json_ += escaper_.number(number).take();
+}
+
+void AttributeList::add(std::string_view name, const Row& row, int column) {
+  const sqlite::Type type = row.type(column);
+  if (type == sqlite::Type::integer) return add(name, row.integer(column).value_or(0));
+  if (type == sqlite::Type::text) return add(name, row.text(column));
+  if (type == sqlite::Type::real) add_real(name, row.real(column));
+}
+
+void AttributeList::add_columns(const Columns& columns, const Row& row, int first) {
+  for (int column = first; column < std::ssize(columns); ++column) add(columns[column], row, column);
+}
+
+AttributesRef AttributeList::take(TraceSink& sink) {
+  if (json_.empty()) return AttributesRef::none;
+  json_ += '}';
+  const AttributesRef attributes = sink.attributes(json_);
+  json_.clear();
+  return attributes;
+}
+
+}  // namespace rankscope::database

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "server/formats/nsight/export.h"
+
+namespace rankscope::nsight {
+
+/// The ranges, marks and thread names that the program and its libraries gave through NVTX.
+void read_nvtx(Export& file);
+
+}  // namespace rankscope::nsight

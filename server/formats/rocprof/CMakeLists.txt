@@ -1,0 +1,2 @@
+rankscope_library(format_rocprof USES rankscope_model PRIVATE rankscope_format_database)
+target_include_directories(rankscope_format_rocprof SYSTEM PRIVATE ${RAPIDJSON_HEADERS})

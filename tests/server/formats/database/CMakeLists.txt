@@ -1,0 +1,1 @@
+rankscope_test(database rankscope_format_database)

@@ -1,0 +1,1 @@
+rankscope_test(nsight rankscope_sqlite rankscope_test_serving)

@@ -1,0 +1,1 @@
+rankscope_test(rocprof rankscope_sqlite rankscope_test_serving)
