@@ -33,6 +33,7 @@ void place_parts(CatalogDraft& draft) {
     draft.merged.warnings.add(part->warnings, shift);
     if (!part->focus) continue;
     const Interval focus{shifted(part->focus->begin, shift), shifted(part->focus->end, shift)};
+    draft.merged.plan.parts[part->part].recorded = focus;
     const Interval known = draft.merged.focus.value_or(focus);
     draft.merged.focus = {std::min(known.begin, focus.begin), std::max(known.end, focus.end)};
   }

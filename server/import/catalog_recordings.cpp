@@ -19,6 +19,8 @@ struct FileShape {
   std::vector<TrackShape> tracks;                                 ///< Sorted.
   std::vector<std::tuple<Time, std::int64_t, std::int64_t>> ids;  ///< Begin, pid and tid, sorted.
   std::uint64_t steps = 0;
+  /// Sorted. Those of its threads, if it has any: a merge may pour all GPUs with one number into one track.
+  std::vector<TrackShape> marks;
 
   auto operator<=>(const FileShape&) const = default;
 };
@@ -32,11 +34,14 @@ std::vector<FileShape> shapes_of_files(const CatalogDraft& draft) {
       shapes[part].tracks.emplace_back(layout.steps, layout.end - layout.begin);
       shapes[part].ids.emplace_back(layout.begin, info.pid.value_or(0), info.tid.value_or(0));
       shapes[part].steps += layout.steps;
+      if (info.kind <= TrackKind::thread) shapes[part].marks.push_back(shapes[part].tracks.back());
     }
   }
   for (FileShape& shape : shapes) {
     std::ranges::sort(shape.tracks);
     std::ranges::sort(shape.ids);
+    if (shape.marks.empty()) shape.marks = shape.tracks;
+    std::ranges::sort(shape.marks);
   }
   return shapes;
 }
@@ -54,11 +59,11 @@ class RepeatFinder {
       if (shape.steps == 0 || (rank == kNone && shape.steps < kStepsOfNoCoincidence)) continue;
       const auto [original, is_new] = originals.try_emplace({rank, draft_.parts[part]->base, shape}, part);
       if (!is_new) leave_out(part, "is a copy of", original->second);
-      if (is_new) by_busiest_track_.emplace(shape.tracks.back(), part);
-      fewest_tracks = std::min(fewest_tracks, shape.tracks.size());
+      if (is_new) by_busiest_track_.emplace(shape.marks.back(), part);
+      fewest_tracks = std::min(fewest_tracks, shape.marks.size());
     }
     for (std::uint32_t part = 0; part < shapes_.size(); ++part) {
-      if (shapes_[part].tracks.size() / 2 >= fewest_tracks && !draft_.is_left_out(part))
+      if (shapes_[part].marks.size() / 2 >= fewest_tracks && !draft_.is_left_out(part))
         leave_out_if_merged(part);
     }
   }
@@ -67,22 +72,21 @@ class RepeatFinder {
   /// It is merged if most of it consists of whole other files.
   void leave_out_if_merged(std::uint32_t part) {
     const FileShape& whole = shapes_[part];
-    std::vector<TrackShape> rest = whole.tracks;
+    std::vector<TrackShape> rest = whole.marks;
     std::vector<std::uint32_t> held;
     std::uint64_t steps = 0;
-    for (const TrackShape& track : std::set(whole.tracks.begin(), whole.tracks.end())) {
+    for (const TrackShape& track : std::set(whole.marks.begin(), whole.marks.end())) {
       for (auto [found, end] = by_busiest_track_.equal_range(track); found != end; ++found) {
         const FileShape& other = shapes_[found->second];
-        if (other.tracks.size() >= whole.tracks.size() || !std::ranges::includes(rest, other.tracks))
-          continue;
+        if (other.marks.size() >= whole.marks.size() || !std::ranges::includes(rest, other.marks)) continue;
         std::vector<TrackShape> left;
-        std::ranges::set_difference(rest, other.tracks, std::back_inserter(left));
+        std::ranges::set_difference(rest, other.marks, std::back_inserter(left));
         rest = std::move(left);
         held.push_back(found->second);
         steps += other.steps;
       }
     }
-    if (held.size() > 1 && 2 * steps >= whole.steps)
+    if (held.size() > 1 && 2 * steps >= whole.steps && steps <= 2 * whole.steps)
       leave_out(part, "only merges other files, such as", std::ranges::min(held));
   }
 
@@ -105,6 +109,7 @@ struct RankFile {
   Interval time = kEmptyHull;
   std::pair<std::int64_t, std::int64_t> order_and_pid{INT64_MAX, 0};  ///< Of its first thread.
   std::string host;
+  std::uint32_t part = 0;
 
   bool is_of_same_process(const RankFile& other) const {
     return order_and_pid.second == other.order_and_pid.second && host == other.host;
@@ -125,11 +130,34 @@ std::map<std::uint32_t, std::map<std::uint32_t, RankFile>> files_of_ranks(const 
       const Interval time = draft.parts[part]->focus.value_or(Interval{layout.begin, layout.end});
       file.time = hull_of(file.time, {shifted(time.begin, plan.shift), shifted(time.end, plan.shift)});
       file.host = process.host;
+      file.part = part;
       if (info.kind == TrackKind::thread)
         file.order_and_pid = std::min(file.order_and_pid, {info.order, info.pid.value_or(0)});
     }
   }
   return ranks;
+}
+
+/// When each of the processes ran that had one rank in turn, earliest first.
+std::vector<Interval> runs_among(const std::vector<const RankFile*>& files) {
+  std::map<std::pair<std::int64_t, std::string_view>, Interval> by_process;
+  for (const RankFile* file : files) {
+    Interval& time =
+        by_process.try_emplace({file->order_and_pid.second, file->host}, file->time).first->second;
+    time = hull_of(time, file->time);
+  }
+  std::vector<Interval> runs;
+  for (const auto& [process, time] : by_process) runs.push_back(time);
+  std::ranges::stable_sort(runs, {}, &Interval::begin);
+  return runs;
+}
+
+/// The run that overlaps `time` most, or else lies nearest.
+std::uint32_t nearest_run(const std::vector<Interval>& runs, Interval time) {
+  const auto shared = [&](Interval run) {
+    return std::min(run.end, time.end) - std::max(run.begin, time.begin);
+  };
+  return static_cast<std::uint32_t>(std::ranges::max_element(runs, {}, shared) - runs.begin());
 }
 
 /// "2", "2 and 5 to 7".
@@ -176,9 +204,9 @@ void warn_of_missing_ranks(CatalogDraft& draft) {
 }
 
 Recordings::Recordings(CatalogDraft& draft) {
-  Interval last_run = kEmptyHull;
-  bool has_several_runs = false;
-  for (const auto& [rank, files] : files_of_ranks(draft)) {
+  const auto ranks = files_of_ranks(draft);
+  std::vector<Interval> runs;  // As the rank with most of them saw them.
+  for (const auto& [rank, files] : ranks) {
     std::vector<std::vector<const RankFile*>> replicas;
     for (const auto& [recording, file] : files) {
       const RankFile& own = file;
@@ -192,7 +220,6 @@ Recordings::Recordings(CatalogDraft& draft) {
         replica =
             std::ranges::find_if(replicas, [&](auto& one) { return std::ranges::none_of(one, ran_beside); });
         if (replica != replicas.end()) {
-          has_several_runs = true;
           draft.merged.warnings.add(
               "several_runs", fmt::format("the files of rank {} are of several runs; the view opens on the "
                                           "last, and analyses explain it unless --from and --to name another",
@@ -213,14 +240,18 @@ Recordings::Recordings(CatalogDraft& draft) {
       replica->push_back(&own);
     }
     for (const auto& replica : replicas) {
-      const RankFile* last =
-          std::ranges::max(replica, {}, [](const RankFile* file) { return file->time.end; });
-      for (const RankFile* file : replica) {
-        if (file->is_of_same_process(*last)) last_run = hull_of(last_run, file->time);
-      }
+      if (std::vector<Interval> own = runs_among(replica); own.size() > runs.size()) runs = std::move(own);
     }
   }
-  if (has_several_runs) draft.merged.focus = last_run;
+  if (runs.size() < 2) return;
+  Interval last_run = kEmptyHull;
+  for (const auto& [rank, files] : ranks) {
+    for (const auto& [recording, file] : files) {
+      const std::uint32_t run = draft.merged.plan.parts[file.part].run = nearest_run(runs, file.time);
+      if (run + 1 == runs.size()) last_run = hull_of(last_run, file.time);
+    }
+  }
+  draft.merged.focus = last_run != kEmptyHull ? last_run : runs.back();
 }
 
 Recordings::Place Recordings::of(const ProcessInfo& process) const {

@@ -20,7 +20,7 @@ class Recordings {
     std::uint32_t turn = 0;     ///< How many files of its process precede it.
   };
 
-  /// Warns of replicas and of several runs, and puts the focus on the last of those.
+  /// Warns of replicas and of several runs, gives each part its run, and puts the focus on the last.
   explicit Recordings(CatalogDraft& draft);
   Place of(const ProcessInfo& process) const;
 

@@ -2,7 +2,20 @@
 
 #include <algorithm>
 
+#include "common/intervals.h"
+
 namespace rankscope {
+namespace {
+
+/// Where ranks meet in small groups, each may be a team. Trying all would take quadratic time, and
+/// `merge_teams_by_time` joins what this misses.
+constexpr std::size_t kMostTeamsTried = 32;
+
+Interval span_of(const Series& series) {
+  return {series.calls.front().time.begin, series.calls.back().time.end};
+}
+
+}  // namespace
 
 std::vector<std::uint32_t> CollectiveMatcher::add(const Series& series, std::uint32_t rank,
                                                   std::uint32_t part) {
@@ -11,10 +24,13 @@ std::vector<std::uint32_t> CollectiveMatcher::add(const Series& series, std::uin
   };
   Team* best = nullptr;
   Pairing best_pairing;
-  for (Team& team : teams_) {
+  const bool tries_all = grouping_ == Grouping::declared || has_repeated_rank_;
+  for (Team& team :
+       std::span(teams_).first(tries_all ? teams_.size() : std::min(teams_.size(), kMostTeamsTried))) {
     const auto holder = team.parts_of_ranks.find(rank);
     if (rank != kNone && holder != team.parts_of_ranks.end() && holder->second != part) {
       has_repeated_rank_ = true;
+      has_replicas_ = has_replicas_ || overlap_of(span_of(series), span_of(team.series)).length() > 0;
       continue;
     }
     Pairing pairing = pair_series(series, team.series, grouping_);
@@ -41,6 +57,11 @@ std::vector<std::uint32_t> CollectiveMatcher::join(Team& team, const Series& ser
       meeting = {
           {std::max(meeting.shared.begin, call.time.begin), std::min(meeting.shared.end, call.time.end)},
           meeting.members + 1};
+      if (grouping_ != Grouping::declared && pairing.offset == 0 &&
+          awaiting_in(call.kind) == Awaiting::all_for_all) {
+        SeriesCall& known = team.series.calls[partner];
+        known.shared = overlap_of(known.shared, call.time);
+      }
       continue;
     }
     numbers.push_back(static_cast<std::uint32_t>(meetings_.size()));
@@ -78,25 +99,47 @@ void CollectiveMatcher::merge_teams_by_time(Outcome& outcome) {
   std::ranges::sort(entries, {}, [&](Entry entry) {
     return std::tuple(entry.call->kind, meetings_[entry.number].shared.end, entry.number);
   });
-  std::vector<std::uint32_t> last_joined(teams_.size(), kNone);
-  for (Entry first = entries.front(); const Entry entry : entries) {
-    Meeting& whole = meetings_[first.number];
-    Meeting& own = meetings_[entry.number];
-    std::uint32_t& joined = last_joined[outcome.identities[entry.number].team];
-    if (entry.number != first.number && joined != first.number && agree(*first.call, *entry.call) &&
-        end_together(whole.shared, own.shared)) {
-      whole.shared.begin = std::max(whole.shared.begin, own.shared.begin);
-      whole.members += std::exchange(own.members, 0);
-      outcome.identities[entry.number] = outcome.identities[first.number];
-    } else {
-      first = entry;
-    }
-    joined = first.number;
+  // A cluster is a range of entries. Its first entry has its meeting and all of this; its last knows the
+  // first.
+  struct Cluster {
+    std::size_t first;
+    std::size_t last;
+    std::size_t open_from;  ///< It may grow back to here before it holds two calls of one team.
+  };
+  std::vector<Cluster> clusters;
+  std::vector<std::size_t> after_latest(teams_.size());
+  std::vector<std::pair<Time, std::size_t>> seams;  // The gap before an entry, and that entry.
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    clusters.push_back(
+        {i, i, std::exchange(after_latest[outcome.identities[entries[i].number].team], i + 1)});
+    if (i > 0)
+      seams.emplace_back(
+          meetings_[entries[i].number].shared.end - meetings_[entries[i - 1].number].shared.end, i);
+  }
+  // Nearest ends first, so that a long wait has found the arrival that ended it before it meets a stranger.
+  std::ranges::sort(seams);
+  for (const auto& [gap, place] : seams) {
+    Cluster& left = clusters[clusters[place - 1].first];
+    const Cluster right = clusters[place];
+    Meeting& whole = meetings_[entries[left.first].number];
+    Meeting& own = meetings_[entries[place].number];
+    if (right.open_from > left.first || !agree(*entries[left.first].call, *entries[place].call) ||
+        !end_together(whole.shared, own.shared))
+      continue;
+    whole.shared.begin = std::max(whole.shared.begin, own.shared.begin);
+    whole.members += std::exchange(own.members, 0);
+    left.last = right.last;
+    left.open_from = std::max(left.open_from, right.open_from);
+    clusters[right.last].first = left.first;
+  }
+  for (std::size_t i = 1; i < entries.size(); ++i) {
+    if (meetings_[entries[i].number].members == 0)
+      outcome.identities[entries[i].number] = outcome.identities[entries[i - 1].number];
   }
 }
 
 CollectiveMatcher::Outcome CollectiveMatcher::finish() {
-  Outcome outcome{std::vector<Identity>(meetings_.size())};
+  Outcome outcome{std::vector<Identity>(meetings_.size()), static_cast<std::uint32_t>(teams_.size())};
   for (std::uint32_t number = 0; const Team& team : teams_) {
     const std::vector<SeriesCall>& calls = team.series.calls;
     const bool is_numbered =
@@ -106,8 +149,7 @@ CollectiveMatcher::Outcome CollectiveMatcher::finish() {
       outcome.identities[team.numbers[i]] = {number, is_numbered ? calls[i].sequence : i};
     ++number;
   }
-  if (grouping_ != Grouping::declared && !has_repeated_rank_ && teams_.size() > 1)
-    merge_teams_by_time(outcome);
+  if (grouping_ != Grouping::declared && !has_replicas_ && teams_.size() > 1) merge_teams_by_time(outcome);
 
   // Of a declared group, all are expected unless their ranks show that there are several recordings.
   std::uint32_t expected = teams_.size() > 1 ? 2 : 1;

@@ -20,14 +20,16 @@ class CollectiveMatcher {
   };
   struct Outcome {
     std::vector<Identity> identities;  ///< By the numbers that `add` gave.
-    std::uint64_t incomplete = 0;      ///< Collectives that lack a member.
+    std::uint32_t teams = 0;
+    std::uint64_t incomplete = 0;  ///< Collectives that lack a member.
     Time first_incomplete = kTimeLimit;
   };
 
   explicit CollectiveMatcher(Grouping grouping) : grouping_(grouping) {}
 
   /// Takes one member's calls, and gives each a number. `rank` is the one that its file claims, or kNone.
-  /// Members must come by rank, so that each replica has its team before the next rank chooses.
+  /// Where ranks repeat, members must come by rank, so that each replica has its team before the next rank
+  /// chooses. Otherwise those that wait least should come first, since their short calls tell groups apart.
   std::vector<std::uint32_t> add(const Series& series, std::uint32_t rank, std::uint32_t part);
   Outcome finish();
 
@@ -48,6 +50,7 @@ class CollectiveMatcher {
 
   Grouping grouping_;
   bool has_repeated_rank_ = false;
+  bool has_replicas_ = false;  ///< Files of one rank were recorded at once.
   std::vector<Team> teams_;
   std::vector<Meeting> meetings_;
 };

@@ -1,6 +1,8 @@
 #include "server/import/shard_arrows.h"
 
-#include "server/import/message_pairing.h"
+#include <map>
+
+#include "server/import/kernel_pairing.h"
 
 namespace rankscope {
 namespace {
@@ -12,6 +14,7 @@ struct ChannelEnd {
   MessageEnd end;
   std::uint64_t bytes;
   Half::Side side;
+  std::uint32_t kernel_part;  ///< For a kernel in the file of one rank, that part; else kNone.
 
   /// Channels are in the order of a hash, so that each has a bucket to itself, where its ends are in order
   /// already.
@@ -32,6 +35,22 @@ struct ChannelEnd {
            std::tie(other.posting.serial, other.side, other.end, other.bytes);
   }
 };
+
+using ChannelEnds = std::vector<ChannelEnd>;
+
+std::vector<SizedEnd> sized(const ChannelEnds& ends) {
+  std::vector<SizedEnd> result(ends.size());
+  std::ranges::transform(ends, result.begin(), [](auto& one) { return SizedEnd{one.end, one.bytes}; });
+  return result;
+}
+
+std::vector<ChannelEnds> by_part(const ChannelEnds& kernels) {
+  std::map<std::uint32_t, ChannelEnds> parts;
+  for (const ChannelEnd& end : kernels) parts[end.kernel_part].push_back(end);
+  std::vector<ChannelEnds> files;
+  for (auto& [part, ends] : parts) files.push_back(std::move(ends));
+  return files;
+}
 
 struct KeyedMessage : Message {
   Time sort_key() const { return extent().begin; }
@@ -98,10 +117,13 @@ class ShardArrows::State {
                  static_cast<std::int64_t>(send.key.low)});
   }
   void add_lone_send(const ChannelEnd& send) {
+    add_lone_send(send, static_cast<ProcessId>(send.processes >> 32));
+  }
+  void add_lone_send(const ChannelEnd& send, ProcessId receiver) {
     shard_->outcome.lone_sends.add(send.incident());
     const Time time = send.end.time;
     unreceived_.add({{send.end,
-                      {time, time, time, static_cast<ProcessId>(send.processes >> 32)},
+                      {time, time, time, receiver},
                       time,
                       send.bytes,
                       static_cast<std::int64_t>(send.key.low),
@@ -127,7 +149,11 @@ class ShardArrows::State {
     shard_->for_each_spilled<Half>([&](Half& half, const SpillOrigin& origin) {
       origin.translate(half.end);
       origin.move(half.posting.time);
-      const std::uint64_t own = half.end.process;
+      const std::uint32_t rank = shard_->plan.parts[origin.part].rank;
+      const bool is_kernel =
+          rank != kNone && half.end.track != kNone && shard_->draft.track(half.end.track).side() == Side::gpu;
+      // A kernel names its peer by rank, and only the times tell which replica that is.
+      const std::uint64_t own = is_kernel ? rank : half.end.process;
       const std::uint64_t peer = Translation::look_up(origin.numbers.processes, half.peer);
       const bool receives = half.side == Half::Side::receive;
       const ChannelEnd end{receives ? own << 32 | peer : peer << 32 | own,
@@ -135,7 +161,8 @@ class ShardArrows::State {
                            half.posting,
                            half.end,
                            half.bytes,
-                           half.side};
+                           half.side,
+                           is_kernel ? origin.part : kNone};
       balance.add(end);
       (receives ? receives_ : sends_).add(end);
     });
@@ -145,8 +172,8 @@ class ShardArrows::State {
       const auto order = send_ == nullptr      ? std::strong_ordering::greater
                          : receive_ == nullptr ? std::strong_ordering::less
                                                : send_->channel() <=> receive_->channel();
-      if (std::is_eq(order) && !balance.holds_for(*send_)) {
-        match_incomplete_channel();
+      if (std::is_eq(order) && (send_->kernel_part != kNone || !balance.holds_for(*send_))) {
+        match_whole_channel();
         continue;
       }
       if (std::is_eq(order)) add_pair(*send_, *receive_);
@@ -159,18 +186,55 @@ class ShardArrows::State {
     receives_.clear();
   }
 
-  void match_incomplete_channel() {
+  void match_whole_channel() {
     const auto channel = send_->channel();
-    std::vector<ChannelEnd> sends;
-    std::vector<ChannelEnd> receives;
+    ChannelEnds sends;
+    ChannelEnds receives;
     for (; send_ != nullptr && send_->channel() == channel; send_ = next_send()) sends.push_back(*send_);
     for (; receive_ != nullptr && receive_->channel() == channel; receive_ = receives_.next())
       receives.push_back(*receive_);
-    const auto sized = [](const std::vector<ChannelEnd>& ends) {
-      std::vector<SizedEnd> result(ends.size());
-      std::ranges::transform(ends, result.begin(), [](auto& one) { return SizedEnd{one.end, one.bytes}; });
-      return result;
-    };
+    const auto is_kernel = [](const ChannelEnd& end) { return end.kernel_part != kNone; };
+    if (std::ranges::all_of(sends, is_kernel) && std::ranges::all_of(receives, is_kernel)) {
+      match_kernels(by_part(sends), by_part(receives));
+    } else {
+      match_calls(sends, receives);
+    }
+  }
+
+  std::vector<RecordedKernels> recorded_kernels(const std::vector<ChannelEnds>& files) const {
+    std::vector<RecordedKernels> all;
+    for (const ChannelEnds& ends : files) {
+      const PartPlan& part = shard_->plan.parts[ends.front().kernel_part];
+      all.push_back({sized(ends), part.recorded, part.steps, part.run});
+    }
+    return all;
+  }
+
+  void match_kernels(const std::vector<ChannelEnds>& sends, const std::vector<ChannelEnds>& receives) {
+    const auto partners = pair_kernels(recorded_kernels(sends), recorded_kernels(receives));
+    std::vector<std::vector<bool>> is_paired;
+    for (const ChannelEnds& ends : sends) is_paired.emplace_back(ends.size());
+    std::vector receivers(sends.size(), static_cast<ProcessId>(sends.front().front().processes >> 32));
+    for (std::size_t file = 0; file < receives.size(); ++file) {
+      for (std::size_t i = 0; const ChannelEnd& receive : receives[file]) {
+        const KernelPlace send = partners[file][i++];
+        if (send.file == kNone) {
+          shard_->outcome.lone_receives.add(receive.incident());
+          continue;
+        }
+        is_paired[send.file][send.end] = true;
+        receivers[send.file] = receive.end.process;
+        add_pair(sends[send.file][send.end], receive);
+      }
+    }
+    for (std::size_t file = 0; file < sends.size(); ++file) {
+      for (std::size_t i = 0; i < sends[file].size(); ++i) {
+        if (!is_paired[file][i]) add_lone_send(sends[file][i], receivers[file]);
+      }
+    }
+  }
+
+  void match_calls(const ChannelEnds& sends, const ChannelEnds& receives) {
     const std::vector<std::uint32_t> partners =
         pair_messages(sized(sends), sized(receives),
                       {recorded_until(sends.back().end), recorded_until(receives.back().end)});

@@ -1,5 +1,8 @@
 #include "server/import/shard_collectives.h"
 
+#include <map>
+#include <set>
+
 #include "server/import/collective_matcher.h"
 
 namespace rankscope {
@@ -9,12 +12,13 @@ namespace {
 struct SeriesPiece {
   CollectivePiece piece;
   Grouping grouping;
-  std::uint32_t rank;
+  std::uint32_t run;
+  std::uint64_t turn;  ///< The order in which the matcher takes the members.
   std::uint32_t part;
   std::uint32_t device;
 
-  auto group() const { return std::tie(piece.communicator, grouping); }
-  auto series() const { return std::tuple_cat(group(), std::tie(rank, piece.member.process, part, device)); }
+  auto group() const { return std::tie(piece.communicator, grouping, run); }
+  auto series() const { return std::tuple_cat(group(), std::tie(turn, piece.member.process, part, device)); }
   bool operator<(const SeriesPiece& other) const {
     return series() != other.series()
                ? series() < other.series()
@@ -31,17 +35,42 @@ void translate(CollectivePiece& piece, const SpillOrigin& origin) {
   origin.translate_text(piece.communicator_name);
 }
 
+bool has_repeated_rank(const SpillPlan& plan) {
+  std::set<std::pair<std::uint32_t, std::uint32_t>> seen;
+  return std::ranges::any_of(plan.parts, [&](const PartPlan& part) {
+    return part.rank != kNone && !part.is_left_out && !seen.emplace(part.run, part.rank).second;
+  });
+}
+
+/// By process, its time in collectives whose group is not recorded. Empty where members must come by rank.
+std::map<ProcessId, std::uint64_t> times_in_unnamed_groups(const ShardWork& shard) {
+  std::map<ProcessId, std::uint64_t> times;
+  shard.for_each_spilled<LoosePiece>([&](LoosePiece& spilled, const SpillOrigin& origin) {
+    if (spilled.grouping == Grouping::declared) return;
+    CollectiveMember& member = spilled.piece.member;
+    origin.numbers.place(member.process, member.track);
+    times[member.process] += member.end - member.begin;
+  });
+  if (!times.empty() && has_repeated_rank(shard.plan)) times.clear();
+  return times;
+}
+
 /// Gives each loose piece the communicator and sequence of its collective.
 void match_loose_pieces(ShardWork& shard, ExternalSorter<CollectivePiece>& matched) {
   ExternalSorter<SeriesPiece> loose(shard.space);
+  const std::map<ProcessId, std::uint64_t> times = times_in_unnamed_groups(shard);
   shard.for_each_spilled<LoosePiece>([&](LoosePiece& spilled, const SpillOrigin& origin) {
     translate(spilled.piece, origin);
     const TrackId track = spilled.piece.member.track;
-    loose.add({spilled.piece, spilled.grouping, shard.plan.parts[origin.part].rank, origin.part,
+    const PartPlan& part = shard.plan.parts[origin.part];
+    const bool goes_by_rank = spilled.grouping == Grouping::declared || times.empty();
+    loose.add({spilled.piece, spilled.grouping, part.run,
+               goes_by_rank ? part.rank : times.at(spilled.piece.member.process), origin.part,
                track == kNone ? kNone : shard.draft.track(track).device});
   });
   ExternalSorter<CollectivePiece> numbered(shard.space);
   std::vector<CollectivePiece> pieces;
+  std::map<std::uint64_t, std::uint32_t> earlier_teams;  // By communicator, those of other runs.
   for (const SeriesPiece* next = loose.next(); next != nullptr; numbered.clear()) {
     const SeriesPiece group = *next;
     CollectiveMatcher matcher(group.grouping);
@@ -54,7 +83,8 @@ void match_loose_pieces(ShardWork& shard, ExternalSorter<CollectivePiece>& match
         series.calls.push_back(
             {{piece.member.begin, piece.member.end}, piece.kind, piece.member.bytes_sent, piece.sequence});
       }
-      for (std::size_t i = 0; const std::uint32_t number : matcher.add(series, first.rank, first.part)) {
+      for (std::size_t i = 0;
+           const std::uint32_t number : matcher.add(series, shard.plan.parts[first.part].rank, first.part)) {
         pieces[i].sequence = number;
         numbered.add(pieces[i++]);
       }
@@ -65,10 +95,12 @@ void match_loose_pieces(ShardWork& shard, ExternalSorter<CollectivePiece>& match
         .add({outcome.incomplete, outcome.first_incomplete});
     while (const CollectivePiece* sorted = numbered.next()) {
       CollectivePiece piece = *sorted;
-      piece.communicator += outcome.identities[sorted->sequence].team;
+      piece.communicator +=
+          earlier_teams[group.piece.communicator] + outcome.identities[sorted->sequence].team;
       piece.sequence = outcome.identities[sorted->sequence].sequence;
       matched.add(piece);
     }
+    earlier_teams[group.piece.communicator] += outcome.teams;
   }
 }
 

@@ -113,7 +113,9 @@ struct Translation {
 struct PartPlan {
   Time shift = 0;  ///< From its clock to the trace's.
   StepRange steps;
-  std::uint32_t rank = kNone;  ///< That its file claims.
+  Interval recorded = Interval::everything();  ///< When it is active, if it says so.
+  std::uint32_t rank = kNone;                  ///< That its file claims.
+  std::uint32_t run = 0;                       ///< Nothing is paired across runs.
   bool is_left_out = false;
 };
 

@@ -136,7 +136,8 @@ def test_idle_samples_at_the_ends_of_a_track_are_kept(rankscope, tmp_path, kind,
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_window_keeps_a_counters_last_value_and_counts_what_tracks_lose(rankscope, tmp_path, kind):
-    events = [{"ph": "X", "name": "a", "tid": tid, "ts": ts, "dur": 10} for tid, ts in [(1, 0), (1, 70), (2, 90)]]
+    events = [{"ph": "X", "name": "a", "tid": tid, "ts": ts, "dur": 10}
+              for tid, ts in [(1, 0), (1, 70), (2, 90)]]
     events.append({"ph": "C", "name": "watts", "ts": 0, "args": {"value": 2}})
     (tmp_path / "run.json").write_text(json.dumps(events))
     done = rankscope.json("export", tmp_path / "run.json", "--to=50us", "--as", kind, "-o", tmp_path / "cut")
@@ -171,7 +172,8 @@ def two_gpus(tmp_path):
     folder = tmp_path / "ranks"
     folder.mkdir()
     for rank in (0, 1):
-        events = [{"ph": "X", "name": "forward", "cat": "user_annotation", "pid": 50, "tid": 1, "ts": 0, "dur": 40},
+        events = [{"ph": "X", "name": "forward", "cat": "user_annotation", "pid": 50, "tid": 1,
+                   "ts": 0, "dur": 40},
                   {"ph": "X", "name": "load", "cat": "cpu_op", "pid": 50, "tid": 2, "ts": 2, "dur": 5},
                   {"ph": "s", "name": "fwdbwd", "id": 1, "pid": 50, "tid": 1, "ts": 1},
                   {"ph": "f", "name": "fwdbwd", "id": 1, "pid": 50, "tid": 2, "ts": 3, "bp": "e"}]
@@ -244,7 +246,8 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(rankscope, server, 
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.json", "mine")]
 
 
-@pytest.mark.parametrize("kind, lost", [("otf2", {"attributes_left_out"}), ("chrome", set()), ("store", set())])
+@pytest.mark.parametrize("kind, lost", [("otf2", {"attributes_left_out"}), ("chrome", set()),
+                                        ("store", set())])
 def test_what_a_format_cannot_hold_is_counted(rankscope, synth, tmp_path, kind, lost):
     source = synth("--format", "chrome", "--ranks", 4, "--steps", 3) / "ranks"
     answer = rankscope.json("export", source, "--as", kind, "-o", tmp_path / "cut")

@@ -207,7 +207,7 @@ void Interpreter::finish() {
   if (header.rank) file_.rank = header.rank;
   file_.host = header.host;
   const ProcessRef process = threads_.finish(file_);
-  gpu_.finish({process, file_.recording, header.has_one_group});
+  gpu_.finish({process, header.has_one_group});
   sink_.describe_recording(
       {input_.path(), file_.rank, header.ranks_in_job, first_step_.second, last_step_.second});
 }

@@ -154,7 +154,7 @@ void GpuRecorder::report_collective(const Communication& member, const GpuProces
 
 void GpuRecorder::report_transfer(const Communication& end, const GpuProcess& process, std::uint64_t serial) {
   const auto& [call, facts, library] = end;
-  const ProcessRef peer = sink_.shared_process({.rank = facts.peer, .recording = process.recording});
+  const ProcessRef peer = sink_.shared_process({.rank = facts.peer});
   const Posting posting{call.time.begin, serial};
   const std::uint64_t group = facts.group.value_or(0);
   if (facts.role == Role::start_send) {

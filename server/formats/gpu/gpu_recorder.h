@@ -39,8 +39,7 @@ struct GpuTraceCall {
 /// The process that the calls are of, and its place in the job.
 struct GpuProcess {
   ProcessRef process = ProcessRef::none;
-  std::uint32_t recording = 0;  ///< As in ProcessInfo.
-  bool has_one_group = false;   ///< Every collective of the job has all its ranks.
+  bool has_one_group = false;  ///< Every collective of the job has all its ranks.
 };
 
 /// Takes the calls of one process in any order. Its tracks must take calls in any order too. It keeps 16

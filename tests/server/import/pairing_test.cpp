@@ -5,6 +5,7 @@
 
 #include "server/import/collective_matcher.h"
 #include "server/import/message_pairing.h"
+#include "server/import/rhythm.h"
 
 namespace rankscope {
 namespace {
@@ -143,6 +144,46 @@ TEST_CASE("an end that was not recorded does not shift the later messages") {
     ++pairs;
   }
   CHECK(pairs >= (waits ? 27U : 20U));
+}
+
+TEST_CASE("the rhythm of receives that wait shows their sends under a wrong clock") {
+  const unsigned seed = GENERATE(range(0U, 40U));
+  CAPTURE(seed);
+  std::mt19937 random(seed);
+  const Time skew = (seed % 4 < 2 ? 47 : -47) * kMillisecond;
+  Exchange exchange;
+  for (Time time = 0; exchange.sends.size() < 40; time += 3 * kMillisecond + random() % kMillisecond) {
+    exchange.sends.push_back({{time, time, time + 1000}, 8});
+    const Time received = time + skew + 20'000 + static_cast<Time>(random() % 2000);
+    const Time waited = 30'000 + static_cast<Time>(random() % (2 * kMillisecond));
+    exchange.receives.push_back({{received, received - waited, received}, 8});
+  }
+  auto& thinned = seed % 2 == 0 ? exchange.receives : exchange.sends;
+  for (int i = 0; i < 2; ++i) thinned.erase(thinned.begin() + 2 + static_cast<int>(random() % 30));
+  const auto partners = pair_messages(exchange.sends, exchange.receives, {});
+  CHECK(partners.size() - std::ranges::count(partners, kNone) == 38);
+  for (std::size_t i = 0; i < partners.size(); ++i) {
+    if (partners[i] != kNone)
+      CHECK(gap_between(exchange.sends[partners[i]].end.time + skew, exchange.receives[i].end.time) < 22'000);
+  }
+}
+
+TEST_CASE("a rhythm is found where ends are spaced alike, and not where they are regular or unrelated") {
+  std::mt19937 random(GENERATE(range(0U, 40U)));
+  const auto ends = [&](Time variation) {
+    std::vector<Time> times(30);
+    for (Time time = 0; Time & end : times)
+      end = time += 10 * kMillisecond + static_cast<Time>(random() % variation);
+    return times;
+  };
+  const std::vector<Time> own = ends(kMillisecond);
+  std::vector<Time> later(own.begin() + 7, own.end());
+  for (Time& end : later) end += 500 * kMillisecond;
+  const SharedRhythm found = find_shared_rhythm(own, later).value_or(SharedRhythm());
+  CHECK(found.own == found.other + 7);
+  CHECK(found.offset == 500 * kMillisecond);
+  CHECK(!find_shared_rhythm(own, ends(kMillisecond)));
+  CHECK(!find_shared_rhythm(ends(1), ends(1)));
 }
 
 TEST_CASE("order alone pairs what a cut record or a roomy buffer explains") {
