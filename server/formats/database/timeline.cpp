@@ -168,7 +168,7 @@ void Timeline::finish_process(Process& process, std::int64_t key) {
     sink_.info(track).order = order++;
     sink_.info(track).pid = process.pid;
   }
-  process.recorder.finish({process.ref, recording_of(process), process.ranks_in_job == 2U});
+  process.recorder.finish({process.ref, process.ranks_in_job == 2U});
 }
 
 void Timeline::describe_recording() {
