@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import databases
+from . import databases, protobufs
 from .harness import Bench, report, size_of
 
 # Each writes a new file of about so many gigabytes.
@@ -12,6 +12,8 @@ WRITERS: dict[str, Callable[[Path, float], None]] = {
     "nsight": partial(databases.write, "nsight"),
     "rocpd": partial(databases.write, "rocpd"),
     "rpd": partial(databases.write, "rpd"),
+    "perfetto": partial(protobufs.write, "perfetto"),
+    "xplane": partial(protobufs.write, "xplane"),
 }
 
 

@@ -16,7 +16,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view kOurFormats =
-    "an HPCToolkit, OTF2, Chrome JSON, Paje, MPE, Nsight Systems or rocprof trace";
+    "an HPCToolkit, OTF2, Chrome JSON, Perfetto, XPlane, Paje, MPE, Nsight Systems or rocprof trace";
 
 /// The start of a file, decompressed.
 struct FileHead {
@@ -28,21 +28,6 @@ struct FileHead {
   }
   bool is_tar() const { return bytes.size() > 262 && bytes.substr(257, 5) == "ustar"; }
 };
-
-/// Whether `bytes` could be a protobuf message that repeats its field 1, as Perfetto's and XProf's do.
-bool is_packet_list(std::string_view bytes) {
-  const bool binary = std::ranges::any_of(bytes, [](unsigned char c) { return c < '\t'; });
-  while (bytes.starts_with('\n')) {
-    std::uint64_t length = 0;
-    std::size_t at = 1;
-    for (bool more = true; more && at < std::min<std::size_t>(bytes.size(), 6); ++at) {
-      length |= std::uint64_t{bytes[at] & 0x7fU} << 7 * (at - 1);
-      more = (bytes[at] & 0x80) != 0;
-    }
-    bytes.remove_prefix(std::min<std::uint64_t>(at + length, bytes.size()));
-  }
-  return binary && bytes.empty();
-}
 
 /// OTF's master file lists the processes of each stream, as in "1:1,2".
 bool is_stream_list(std::string_view bytes) {
@@ -58,15 +43,6 @@ struct ForeignFormat {
 };
 
 const ForeignFormat kForeignFormats[] = {
-    {"",
-     [](const FileHead& head) {
-       return is_packet_list(head.bytes) &&
-              (head.has("/host:", 32) || head.has("/device:", 32) || head.path.ends_with(".xplane.pb"));
-     },
-     "a TensorFlow or JAX XPlane profile",
-     "open the .trace.json.gz that the profiler writes beside it, or save one from XProf's trace viewer"},
-    {"", [](const FileHead& head) { return is_packet_list(head.bytes); }, "a Perfetto protobuf trace",
-     "convert it with Perfetto's 'traceconv json TRACE trace.json'"},
     {"",
      [](const FileHead& head) { return head.path.ends_with(".nsys-rep") || head.path.ends_with(".qdrep"); },
      "named as an Nsight Systems report but begins as another kind of file",

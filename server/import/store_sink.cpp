@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "server/base/interner.h"
 #include "server/base/pack.h"
+#include "server/import/flow_joiner.h"
 #include "server/import/halves.h"
 #include "server/import/launch_joiner.h"
 #include "server/import/loose_calls.h"
@@ -37,6 +38,7 @@ class ThreadSink final : public StoreSink {
         spill_(spill, shards, space.bytes / 8),
         arrows_(catalog_, spill_, report_.warnings, space.share(8)),
         launches_(arrows_, report_.warnings, space.share(8)),
+        flows_(arrows_, report_.warnings, space.share(8)),
         context_{data, catalog_, tree_, arrows_, spill_, report_.warnings, rules},
         loose_(context_, space.share(2)),
         unnumbered_(space.share(8)) {}
@@ -60,6 +62,7 @@ class ThreadSink final : public StoreSink {
                   [&] { progress(1); });
     tracks_.clear();
     launches_.end_part();
+    flows_.end_part();
     arrows_.end_part();
     number_collectives();
     catalog_.parts.push_back(std::move(report_));
@@ -190,6 +193,9 @@ class ThreadSink final : public StoreSink {
   }
   void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
     add_half(link_half(Half::Side::link_end, key, end, info, serial_++));
+  }
+  void flow_step(LinkKey key, const ArrowEnd& place, FlowStep step) override {
+    if (valid(place.time)) flows_.add({key, place, serial_++, step});
   }
   void arrow(const KnownEnd& from, const KnownEnd& to, Time receive_posted, const LinkInfo& info) override {
     if (!valid(from.end.time) || !valid(to.end.time)) return;
@@ -374,6 +380,7 @@ class ThreadSink final : public StoreSink {
   SpillWriter spill_;
   ArrowRouter arrows_;
   LaunchJoiner launches_;
+  FlowJoiner flows_;
   RecorderContext context_;
   LooseCalls loose_;
   ExternalSorter<UnnumberedPiece> unnumbered_;

@@ -77,11 +77,15 @@ bool reduces_across_devices(std::string_view kernel) {
 }
 
 Meaning from_source_and_name(std::string_view name, const MeaningHints& hints, const Rule* rule) {
-  if (hints.gpu_role == Role::kernel &&
-      ((rule != nullptr && rule->role == Role::communication_kernel) || reduces_across_devices(name)))
+  if (hints.gpu_role == Role::communication_kernel ||
+      (hints.gpu_role == Role::kernel &&
+       ((rule != nullptr && rule->role == Role::communication_kernel) || reduces_across_devices(name))))
     return {Category::communication, Role::communication, Role::communication_kernel};
-  if (hints.gpu_role && is_gpu_work(*hints.gpu_role))
-    return {category_of(*hints.gpu_role), Role::work, *hints.gpu_role};
+  if (hints.gpu_role && is_gpu_work(*hints.gpu_role)) {
+    // XLA names a launch after what it starts.
+    const bool launches = hints.role == Role::launch || hints.role == Role::launch_copy;
+    return {category_of(*hints.gpu_role), launches ? *hints.role : Role::work, *hints.gpu_role};
+  }
   const Role role = (rule != nullptr ? rule->role : hints.role).value_or(Role::work);
   Meaning meaning{category_of(role), role, hints.gpu_role.value_or(on_gpu(role))};
   if (rule != nullptr && rule->category) meaning.category = *rule->category;

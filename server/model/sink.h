@@ -121,6 +121,14 @@ struct LinkInfo {
   TextRef label = TextRef::none;
 };
 
+/// What an event does in its flow.
+enum class FlowStep : std::uint8_t {
+  starts,    ///< Later steps come from it.
+  passes,    ///< It gets an arrow from the step before, and later steps come from it.
+  ends,      ///< It gets an arrow, and later steps get none until the flow starts or passes again.
+  branches,  ///< It gets an arrow, and later steps still come from where it came from.
+};
+
 /// An end of an arrow whose call is already known.
 struct KnownEnd {
   ArrowEnd end;
@@ -213,7 +221,7 @@ class TraceSink {
   virtual ContextRef context(ContextRef parent, FunctionRef function) = 0;
   /// Interns a short text that recurs.
   virtual TextRef text(std::string_view text) = 0;
-  /// Stores the text of a JSON object unparsed, for one slot or marker.
+  /// Stores the text of a JSON object unparsed, for any number of slots and markers.
   virtual AttributesRef attributes(std::string_view json) = 0;
 
   // Calls. In any order, each `leave` closes the innermost `enter` open at its time; equal times keep the
@@ -251,6 +259,8 @@ class TraceSink {
   /// for bytes that only the end gives.
   virtual void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) = 0;
   virtual void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) = 0;
+  /// Joins the steps that have one key in this part, in the order of their times. They may come in any order.
+  virtual void flow_step(LinkKey key, const ArrowEnd& place, FlowStep step) = 0;
   /// An arrow from a source that has matched it and found its calls, such as a store.
   virtual void arrow(const KnownEnd& from, const KnownEnd& to, Time receive_posted, const LinkInfo& info) = 0;
   /// Joins a host call to all GPU work with its correlation id in this part. An end without a function

@@ -137,6 +137,11 @@ inline constexpr auto kWarningKinds = std::to_array<WarningFacts>({
     {"unknown_type"},
     {"unmatched_pop"},
     {"unsupported_event"},
+    // Perfetto and XPlane.
+    {"profiler_message"},
+    {"skipped_packet"},
+    {"skipped_total", Severity::note},
+    {"stray_byte", Severity::note},
     // Exports.
     {"attributes_left_out"},
     {"collective_left_out"},

@@ -73,6 +73,7 @@ class CheckingSink final : public TraceSink {
   }
   void link_start(LinkKey /*key*/, const ArrowEnd& end, const LinkInfo& /*info*/) override { check(end); }
   void link_end(LinkKey /*key*/, const ArrowEnd& end, const LinkInfo& /*info*/) override { check(end); }
+  void flow_step(LinkKey /*key*/, const ArrowEnd& place, FlowStep /*step*/) override { check(place); }
   void arrow(const KnownEnd& from, const KnownEnd& to, Time /*posted*/, const LinkInfo& /*info*/) override {
     check(from.end);
     check(to.end);

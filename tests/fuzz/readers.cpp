@@ -11,7 +11,9 @@
 #include "tests/server/formats/hpctoolkit/database_writer.h"
 #include "tests/server/formats/mpe/log_writers.h"
 #include "tests/server/formats/nsight/exports.h"
+#include "tests/server/formats/perfetto/packet_writer.h"
 #include "tests/server/formats/rocprof/databases.h"
+#include "tests/server/formats/xplane/plane_writer.h"
 #include "tests/support/encodings.h"
 #include "tests/support/scratch.h"
 
@@ -182,13 +184,26 @@ Seeds rocprof_seeds() {
   return {database::bytes_of(rocpd_3()), database::bytes_of(rocpd_4()), database::bytes_of(kRpd)};
 }
 
+Seeds perfetto_seeds() {
+  namespace writer = perfetto::writer;
+  return {writer::rocm_run(), writer::rocm_run() + writer::rocm_run(8), writer::browser_run(),
+          writer::packet(testing::Proto().text(50, testing::zlib_packed(writer::browser_run())))};
+}
+
+Seeds xplane_seeds() {
+  namespace writer = xplane::writer;
+  return {writer::gpu_run(), writer::tpu_run(), testing::gzipped(writer::gpu_run()),
+          fmt::format("{0}a\n{1}{0}b\n{2}", kFileMark, writer::gpu_run(), writer::tpu_run())};
+}
+
 }  // namespace
 
 std::vector<Target> reader_targets() {
   return {{"hpctoolkit", database_seeds, read_input}, {"json", json_seeds, read_input},
           {"paje", paje_seeds, read_input},           {"clog2", clog2_seeds, read_input},
           {"slog1", slog1_seeds, read_input},         {"slog2", slog2_seeds, read_input},
-          {"nsight", nsight_seeds, read_input},       {"rocprof", rocprof_seeds, read_input}};
+          {"nsight", nsight_seeds, read_input},       {"rocprof", rocprof_seeds, read_input},
+          {"perfetto", perfetto_seeds, read_input},   {"xplane", xplane_seeds, read_input}};
 }
 
 }  // namespace rankscope::fuzz

@@ -13,11 +13,9 @@ std::string as_utf16(std::string_view ascii, bool big_endian) {
   return wide;
 }
 
-}  // namespace
-
-std::string gzipped(std::string_view bytes) {
+std::string deflated(std::string_view bytes, int window_bits) {
   z_stream stream{};
-  deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+  deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_bits, 8, Z_DEFAULT_STRATEGY);
   std::string packed(deflateBound(&stream, bytes.size()), '\0');
   stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
   stream.avail_in = bytes.size();
@@ -28,6 +26,12 @@ std::string gzipped(std::string_view bytes) {
   deflateEnd(&stream);
   return packed;
 }
+
+}  // namespace
+
+std::string gzipped(std::string_view bytes) { return deflated(bytes, MAX_WBITS + 16); }
+
+std::string zlib_packed(std::string_view bytes) { return deflated(bytes, MAX_WBITS); }
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;

@@ -9,6 +9,7 @@ namespace rankscope::testing {
 
 /// One gzip member.
 std::string gzipped(std::string_view bytes);
+std::string zlib_packed(std::string_view bytes);
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 

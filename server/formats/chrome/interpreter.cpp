@@ -156,7 +156,7 @@ void Interpreter::add_async(bool begins) {
   threads_.ref_of(*thread_->process);
   async_.add(
       {group_key(false).low, time_, attributes(), named ? sink_.function(name()) : FunctionRef::none, begins},
-      *thread_->process, event_.cat.scalar());
+      *thread_->process, event_.cat.string());
 }
 
 void Interpreter::add_flow(char phase) {
@@ -193,16 +193,7 @@ void Interpreter::finish() {
     const Activity::Verdict verdict = activity_.verdict();
     async_.finish(verdict.real.end, input_.path());
     sink_.place_part(header.base, header.origin_at_zero ? 0 : activity_.earliest());
-    const Interval focus = overlap_of(verdict.real, recorded_);
-    sink_.focus(focus.length() > 0 ? focus : verdict.real);
-    if (verdict.absurd > 0) {
-      sink_.warn(
-          "absurd_time",
-          fmt::format("timestamps lie up to {} from the rest; they are kept, but the view opens on the real "
-                      "activity (first at {})",
-                      readable_duration(verdict.farthest), input_.place(verdict.offset)),
-          verdict.absurd);
-    }
+    verdict.report(recorded_, input_, sink_);
   }
   if (header.rank) file_.rank = header.rank;
   file_.host = header.host;

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "server/formats/chrome/activity.h"
-#include "server/formats/chrome/async_events.h"
 #include "server/formats/chrome/document.h"
 #include "server/formats/chrome/kineto.h"
 #include "server/formats/chrome/threads.h"
+#include "server/formats/input/activity.h"
+#include "server/formats/input/async_events.h"
 #include "server/formats/input/numbers.h"
 
 namespace rankscope::chrome {

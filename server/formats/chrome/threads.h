@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/formats/chrome/kineto.h"
+#include "server/formats/input/async_events.h"
 #include "server/formats/input/file_places.h"
 #include "server/formats/input/name_table.h"
 #include "server/model/sink.h"
@@ -29,14 +30,12 @@ struct Thread {
 };
 
 /// One pid. Kineto also gives one to each GPU and to its own spans.
-struct Process {
+struct Process : AsyncOwner {
   std::string pid;
   std::string name;
   std::string labels;
   std::optional<std::int64_t> sort_index;
-  ProcessRef ref = ProcessRef::none;
   NameTable<Thread> threads;
-  std::vector<TrackRef> async_tracks;
   bool is_xla_gpu = false;  ///< A GPU as JAX and TensorFlow write it, whose events have no category.
 };
 

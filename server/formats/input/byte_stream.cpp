@@ -5,6 +5,17 @@
 
 namespace rankscope {
 
+std::uint64_t ByteStream::skip(std::uint64_t count) {
+  const std::uint64_t start = offset();
+  if (source_ && count > end_ - begin_) {
+    begin_ = end_;
+    dropped_ += source_->seek_ahead(count - (offset() - start));
+  }
+  while (offset() - start < count && !window(1).empty())
+    begin_ += std::min<std::uint64_t>(count - (offset() - start), end_ - begin_);
+  return offset() - start;
+}
+
 void ByteStream::fetch(std::size_t count) {
   if (!source_) return;
   std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);

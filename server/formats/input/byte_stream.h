@@ -15,6 +15,8 @@ class ByteProducer {
   virtual ~ByteProducer() = default;
   /// Writes up to `room` bytes and returns how many; 0 only at the end. `room` is at least 4.
   virtual std::size_t produce(char* to, std::size_t room) = 0;
+  /// Passes up to `count` bytes without making them, if it can, and returns how many.
+  virtual std::uint64_t seek_ahead(std::uint64_t /*count*/) { return 0; }
 };
 
 /// Lets a parser look ahead in a source.
@@ -33,6 +35,8 @@ class ByteStream {
   }
   /// Requires `count` bytes at hand.
   void consume(std::size_t count) { begin_ += count; }
+  /// Passes `count` bytes in constant memory, and returns how many there were.
+  std::uint64_t skip(std::uint64_t count);
   /// How many bytes have been consumed.
   std::uint64_t offset() const { return dropped_ + begin_; }
 
@@ -48,6 +52,7 @@ class ByteStream {
 
 /// Decoders end at the first damage, and then describe it in `damage`, which must outlive them.
 std::unique_ptr<ByteProducer> gzip_decoder(ByteStream input, std::string& damage);
+std::unique_ptr<ByteProducer> zlib_decoder(ByteStream input, std::string& damage);
 std::unique_ptr<ByteProducer> zstd_decoder(ByteStream input, std::string& damage);
 /// Gives UTF-8. A broken character becomes U+FFFD.
 std::unique_ptr<ByteProducer> utf16_decoder(ByteStream input, bool big_endian);

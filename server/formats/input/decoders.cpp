@@ -70,13 +70,14 @@ class Decompressor : public ByteProducer {
   bool stopped_ = false;
 };
 
-class GzipDecoder final : public Decompressor {
+class DeflateDecoder final : public Decompressor {
  public:
-  GzipDecoder(ByteStream input, std::string& damage) : Decompressor(std::move(input), "gzip", damage) {
+  DeflateDecoder(ByteStream input, bool is_gzip, std::string& damage)
+      : Decompressor(std::move(input), is_gzip ? "gzip" : "zlib", damage) {
     constexpr int kGzipHeader = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipHeader) != Z_OK) throw std::bad_alloc();
+    if (inflateInit2(&stream_, MAX_WBITS + (is_gzip ? kGzipHeader : 0)) != Z_OK) throw std::bad_alloc();
   }
-  ~GzipDecoder() override { inflateEnd(&stream_); }
+  ~DeflateDecoder() override { inflateEnd(&stream_); }
 
  private:
   Step decode(std::string_view from, char* to, std::size_t room) override {
@@ -154,7 +155,11 @@ class Utf16Decoder final : public ByteProducer {
 }  // namespace
 
 std::unique_ptr<ByteProducer> gzip_decoder(ByteStream input, std::string& damage) {
-  return std::make_unique<GzipDecoder>(std::move(input), damage);
+  return std::make_unique<DeflateDecoder>(std::move(input), true, damage);
+}
+
+std::unique_ptr<ByteProducer> zlib_decoder(ByteStream input, std::string& damage) {
+  return std::make_unique<DeflateDecoder>(std::move(input), false, damage);
 }
 
 std::unique_ptr<ByteProducer> zstd_decoder(ByteStream input, std::string& damage) {

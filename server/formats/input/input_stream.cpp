@@ -36,6 +36,13 @@ class InputStream::File final : public ByteProducer {
     return count;
   }
 
+  std::uint64_t seek_ahead(std::uint64_t count) override {
+    count = std::min(count, stream_.file_size_ - std::min(stream_.fetched_, stream_.file_size_));
+    if (lseek(descriptor_, static_cast<off_t>(count), SEEK_CUR) < 0) fail_system("read", stream_.path_);
+    stream_.fetched_ += count;
+    return count;
+  }
+
  private:
   InputStream& stream_;
   int descriptor_ = -1;
@@ -90,16 +97,6 @@ void InputStream::decode_text() {
   }
   constexpr std::string_view kByteOrderMark = "\uFEFF";
   while (peek(kByteOrderMark.size()) == kByteOrderMark) skip(kByteOrderMark.size());
-}
-
-std::uint64_t InputStream::skip(std::uint64_t count) {
-  std::uint64_t left = count;
-  while (left > 0 && !at_end()) {
-    const std::size_t step = std::min<std::uint64_t>(left, window(1).size());
-    content_.consume(step);
-    left -= step;
-  }
-  return count - left;
 }
 
 std::string InputStream::place(std::uint64_t offset) const {

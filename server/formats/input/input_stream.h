@@ -39,8 +39,8 @@ class InputStream {
   }
   /// Passes `count` bytes of the latest view.
   void consume(std::size_t count) { content_.consume(count); }
-  /// Passes `count` bytes in constant memory, and returns how many there were.
-  std::uint64_t skip(std::uint64_t count);
+  /// Passes `count` bytes in constant memory, and returns how many there were. In a plain file it seeks.
+  std::uint64_t skip(std::uint64_t count) { return content_.skip(count); }
   bool at_end() { return window(1).empty(); }
 
   const std::string& path() const { return path_; }

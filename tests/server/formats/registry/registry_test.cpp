@@ -24,8 +24,7 @@ TEST_CASE("formats go by content") {
 
 TEST_CASE("a file that cannot be read is refused with the reason") {
   const auto [content, reason] = GENERATE(table<std::string, std::string>({
-      {"\n\x04\x08\x01\x10\x02\n\x02\x08\x03", "traceconv json"},
-      {"\n\x20\x08\x01\x12\x09/host:CPU", "XPlane"},
+      {"\n\x04\x08\x01\x10\x02\n\x02\x08\x03", "no format that rankscope reads"},
       {"\"Kind\",\"Correlation_Id\",\"Start_Timestamp\"\n", "--output-format rocpd"},
       {"SQLite format 3\0"s, "SQLite"},
       {gzipped("#Paraver (01/01/2024 at 10:00):100_ns"), "Paraver"},

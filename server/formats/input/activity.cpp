@@ -1,8 +1,10 @@
-#include "server/formats/chrome/activity.h"
+#include "server/formats/input/activity.h"
+
+#include <fmt/core.h>
 
 #include <vector>
 
-namespace rankscope::chrome {
+namespace rankscope {
 namespace {
 
 constexpr std::size_t kMostBins = 1 << 14;
@@ -65,4 +67,16 @@ Activity::Verdict Activity::verdict() const {
   return verdict;
 }
 
-}  // namespace rankscope::chrome
+void Activity::Verdict::report(Interval recorded, const InputStream& input, TraceSink& sink) const {
+  const Interval focus = overlap_of(real, recorded);
+  sink.focus(focus.length() > 0 ? focus : real);
+  if (absurd == 0) return;
+  sink.warn(
+      "absurd_time",
+      fmt::format("timestamps lie up to {} from the rest; they are kept, but the view opens on the real "
+                  "activity (first at {})",
+                  readable_duration(farthest), input.place(offset)),
+      absurd);
+}
+
+}  // namespace rankscope

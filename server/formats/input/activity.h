@@ -5,8 +5,9 @@
 #include <map>
 
 #include "common/intervals.h"
+#include "server/formats/input/input_stream.h"
 
-namespace rankscope::chrome {
+namespace rankscope {
 
 /// Finds where a file's real activity lies, when a few timestamps may be absurd, from a small histogram.
 class Activity {
@@ -16,6 +17,9 @@ class Activity {
     std::uint64_t absurd = 0;  ///< Timestamps outside it.
     Time farthest = 0;         ///< The distance of the worst of them.
     std::uint64_t offset = 0;  ///< Of the first of them in the file.
+
+    /// Warns of absurd timestamps, and makes the view open on what is real of `recorded`.
+    void report(Interval recorded, const InputStream& input, TraceSink& sink) const;
   };
 
   /// Counts a timestamp of the event at `offset`. A `doubtful` one, such as an exact 0, has no say in what is
@@ -51,4 +55,4 @@ class Activity {
   Bin* latest_bin_ = nullptr;
 };
 
-}  // namespace rankscope::chrome
+}  // namespace rankscope

@@ -6,9 +6,16 @@
 #include <string_view>
 #include <vector>
 
-#include "server/formats/chrome/threads.h"
+#include "server/formats/input/name_table.h"
+#include "server/model/sink.h"
 
-namespace rankscope::chrome {
+namespace rankscope {
+
+/// A process, and the tracks that were made for its asynchronous events.
+struct AsyncOwner {
+  ProcessRef ref = ProcessRef::none;
+  std::vector<TrackRef> async_tracks;
+};
 
 /// Pairs asynchronous begins and ends, which may come in any order, and lays the groups side by side on
 /// tracks of their own: a few for each process and category. It works in batches, so memory is bounded.
@@ -28,8 +35,8 @@ class AsyncEvents {
 
   explicit AsyncEvents(TraceSink& sink) : sink_(sink) {}
 
-  /// The process must have its `ref`.
-  void add(const Half& half, Process& process, std::string_view category);
+  /// The process must have its `ref`, and must not move.
+  void add(const Half& half, AsyncOwner& process, std::string_view category);
   /// Groups that are still open end at `end`.
   void finish(Time end, std::string_view path);
 
@@ -40,7 +47,7 @@ class AsyncEvents {
   };
   /// The tracks of one process and category.
   struct Family {
-    Process* process = nullptr;
+    AsyncOwner* process = nullptr;
     std::string name;
     std::vector<Lane> lanes;
   };
@@ -60,11 +67,11 @@ class AsyncEvents {
   TrackRef free_track(Family& family, Interval time);
 
   TraceSink& sink_;
-  std::map<Process*, NameTable<Family>> families_;
+  std::map<AsyncOwner*, NameTable<Family>> families_;
   std::vector<Pending> pending_;
   Time latest_ = -kTimeLimit;
   std::uint64_t unclosed_ = 0;
   std::uint64_t unopened_ = 0;
 };
 
-}  // namespace rankscope::chrome
+}  // namespace rankscope

@@ -1,4 +1,4 @@
-#include "server/formats/chrome/async_events.h"
+#include "server/formats/input/async_events.h"
 
 #include <fmt/core.h>
 
@@ -6,16 +6,14 @@
 #include <span>
 #include <tuple>
 
-namespace rankscope::chrome {
+namespace rankscope {
 
-void AsyncEvents::add(const Half& half, Process& process, std::string_view category) {
+void AsyncEvents::add(const Half& half, AsyncOwner& process, std::string_view category) {
   NameTable<Family>& families = families_[&process];
   if (families.find(category) == nullptr && families.entries().size() >= kMostCategories) category = {};
   Family& family = families[category];
-  if (family.process == nullptr) {
-    family = {&process, category.empty() ? "async" : "async "};
-    unescape(category, family.name);
-  }
+  if (family.process == nullptr)
+    family = {&process, category.empty() ? "async" : fmt::format("async {}", category)};
   pending_.push_back({half, &family});
   latest_ = std::max(latest_, half.time);
   if (pending_.size() < 2 * kBatch) return;
@@ -126,4 +124,4 @@ TrackRef AsyncEvents::free_track(Family& family, Interval time) {
   return lane->track;
 }
 
-}  // namespace rankscope::chrome
+}  // namespace rankscope

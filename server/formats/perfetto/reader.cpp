@@ -1,0 +1,78 @@
+#include "server/formats/perfetto/reader.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "server/formats/input/file_set.h"
+#include "server/formats/perfetto/session.h"
+#include "server/formats/wire/fields.h"
+
+namespace rankscope::perfetto {
+namespace {
+
+bool recognise(InputStream& input, bool /*alone*/) {
+  // The service writes compressed packets of up to half of this.
+  constexpr std::size_t kHeadBytes = 1 << 20;
+  return input.peek(1) == "\n" && starts_with_packets(input.peek(kHeadBytes));
+}
+
+void read_sessions(FileState& file) {
+  std::size_t count = 0;
+  std::optional<Session> session(std::in_place, file, count++);
+  while (const auto bytes = file.packets.next()) {
+    try {
+      const Packet packet(*bytes);
+      if (packet.has_config) {
+        session->finish();
+        session.emplace(file, count++);
+      }
+      session->read(packet);
+      if (const Bytes inner = packet.zlib_packets ? packet.zlib_packets : packet.zstd_packets)
+        file.packets.inflate(*inner, !packet.zlib_packets);
+    } catch (const wire::Malformed&) {
+      file.packets.drop("damaged packets were dropped");
+    }
+  }
+  session->finish();
+}
+
+class PerfettoReader final : public FileSetReader {
+ public:
+  explicit PerfettoReader(const FileSet& files) : FileSetReader(files), places_(places_of(files.traces)) {}
+  std::string format() const override { return "perfetto"; }
+
+ private:
+  void read_file(std::size_t index, InputStream& input, TraceSink& sink) const override {
+    PacketStream packets(input, sink);
+    FileState file{sink, packets, places_[index]};
+    sink.infer_collectives();
+    read_sessions(file);
+    sink.describe_recording({input.path(), file.place.rank});
+    if (file.activity.empty())
+      return sink.warn("no_events", fmt::format("{} holds no track event", input.path()));
+    sink.place_part(0, file.activity.earliest());
+    file.activity.verdict().report(file.slot_times, input, sink);
+    if (file.lacks_real_time && (!file.place.alone || file.sessions_with_events > 1)) {
+      sink.warn(
+          "separate_clocks",
+          fmt::format("a recording does not give the time of day, so its times are taken as they are, and "
+                      "need not fit the others' (first in {})",
+                      input.path()));
+    }
+  }
+
+  std::vector<FilePlace> places_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open(const std::vector<std::string>& paths, const ReadOptions& /*options*/) {
+  FileSet files = select_files(paths, recognise);
+  if (files.traces.empty()) return nullptr;
+  // rocprof-sys joins the files of its ranks, and keeps them.
+  set_aside(files, [](const std::filesystem::path& path) { return path.filename() == "merged.proto"; });
+  return std::make_unique<PerfettoReader>(files);
+}
+
+}  // namespace rankscope::perfetto

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "server/formats/perfetto/clocks.h"
+#include "server/formats/perfetto/interned.h"
+#include "server/formats/perfetto/slots.h"
+
+namespace rankscope::perfetto {
+
+/// One writer. The packets of several interleave.
+struct Sequence {
+  /// What a packet can clear.
+  struct State {
+    Interned interned;
+    std::optional<ClockId> clock;
+    Event defaults;  ///< Only its tracks hold.
+    std::optional<DescribedThread> thread;
+    std::unordered_map<const Track*, double> counter_sums;
+  };
+
+  State state;
+  PrivateClocks clocks;
+  bool has_lost_state = false;
+  OpenSlots open_slots;
+};
+
+}  // namespace rankscope::perfetto

@@ -1,0 +1,2 @@
+rankscope_library(format_xplane USES rankscope_model
+  PRIVATE rankscope_format_gpu rankscope_format_input rankscope_format_wire)

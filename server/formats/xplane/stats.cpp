@@ -1,0 +1,107 @@
+#include "server/formats/xplane/stats.h"
+
+#include <algorithm>
+
+#include "server/formats/wire/fields.h"
+
+namespace rankscope::xplane {
+namespace {
+
+using Use = StatKind::Use;
+
+constexpr std::pair<std::string_view, Use> kUses[] = {
+    {"correlation_id", Use::correlation},
+    {"_pt", Use::producer_type},
+    {"_p", Use::producer},
+    {"_ct", Use::consumer_type},
+    {"_c", Use::consumer},
+    {"kernel_details", Use::kernel},
+    {"memcpy_details", Use::copy},
+    {"memset_details", Use::copy},
+    {"step_num", Use::step},
+    {"allocator_name", Use::allocator},
+    {"bytes_allocated", Use::allocated},
+    {"hlo_category", Use::category},
+};
+
+bool is_shown(const Stat& stat) {
+  return stat.kind != nullptr && stat.type != Stat::Type::none && !stat.kind->name.starts_with('_');
+}
+
+}  // namespace
+
+StatKind::StatKind(std::string its_name) : name(std::move(its_name)) {
+  for (const auto& [known, its_use] : kUses) {
+    if (name == known) use = its_use;
+  }
+}
+
+Stat decode_stat(std::string_view bytes, const StatKinds& kinds) {
+  const auto kind_of = [&](std::uint64_t id) {
+    const auto found = kinds.find(id);
+    return found == kinds.end() ? nullptr : &found->second;
+  };
+  Stat stat;
+  std::uint64_t id = 0;
+  for (wire::Fields field(bytes); field.next();) {
+    switch (field.tag()) {
+      case wire::varint(1):
+        id = field.number();
+        break;
+      case wire::fixed64(2):
+        stat = {nullptr, Stat::Type::real, field.number()};
+        break;
+      case wire::varint(3):
+        stat = {nullptr, Stat::Type::natural, field.number()};
+        break;
+      case wire::varint(4):
+        stat = {nullptr, Stat::Type::integer, field.number()};
+        break;
+      case wire::delimited(5):
+        stat = {nullptr, Stat::Type::text, 0, field.bytes()};
+        break;
+      case wire::varint(7):  // A text that recurs is stored as the name of a kind.
+        stat = {nullptr, Stat::Type::text};
+        if (const StatKind* named = kind_of(field.number())) stat.text = named->name;
+        break;
+      default:
+        break;
+    }
+  }
+  stat.kind = kind_of(id);
+  return stat;
+}
+
+void EventFacts::add(const Stat& stat) {
+  if (stat.kind == nullptr || stat.kind->use == Use::none) return;
+  const Use use = stat.kind->use;
+  is_kernel |= use == Use::kernel;
+  is_copy |= use == Use::copy;
+  is_step |= use == Use::step;
+  if (use == Use::allocator) allocator = stat.text;
+  if (use == Use::category) category = stat.text;
+  if (!stat.is_integer()) return;
+  if (use == Use::correlation) correlation = stat.number;
+  if (use == Use::producer_type) producer_type = stat.number;
+  if (use == Use::producer) producer = stat.number;
+  if (use == Use::consumer_type) consumer_type = stat.number;
+  if (use == Use::consumer) consumer = stat.number;
+  if (use == Use::allocated) allocated = stat.number;
+}
+
+std::string_view attributes_of(std::span<const Stat> stats, std::string_view long_name, JsonWriter& json) {
+  if (long_name.empty() && std::ranges::none_of(stats, is_shown)) return {};
+  json.begin_object();
+  if (!long_name.empty()) json.key("long_name").text(long_name);
+  for (const Stat& stat : stats) {
+    if (!is_shown(stat)) continue;
+    json.key(stat.kind->name);
+    if (stat.type == Stat::Type::real) json.number(std::bit_cast<double>(stat.number));
+    if (stat.type == Stat::Type::natural) json.number(stat.number);
+    if (stat.type == Stat::Type::integer) json.number(static_cast<std::int64_t>(stat.number));
+    if (stat.type == Stat::Type::text) json.text(stat.text);
+  }
+  return json.end_object().take();
+}
+
+}  // namespace rankscope::xplane

@@ -1,0 +1,1 @@
+rankscope_test(perfetto rankscope_test_serving)

@@ -1,0 +1,1 @@
+rankscope_test(xplane rankscope_test_serving)
