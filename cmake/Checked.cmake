@@ -9,3 +9,5 @@ endforeach()
 foreach(name IN LISTS parsers ITEMS analysis common engine net query)
   target_compile_options(rankscope_${name} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
+# RapidJSON 1.1 adds to a null pointer whenever it starts a buffer.
+target_compile_options(rankscope_common PRIVATE -fno-sanitize=pointer-overflow)

@@ -125,6 +125,7 @@ std::map<std::uint32_t, std::map<std::uint32_t, RankFile>> files_of_ranks(const 
       if (layout.steps == 0 || plan.rank == kNone || plan.is_left_out || info.process == ProcessRef::none)
         continue;
       const ProcessInfo& process = writer.processes.at(static_cast<std::uint32_t>(info.process));
+      if (!process.rank) continue;  // Such as the script that started the rank.
       RankFile& file = ranks[plan.rank][process.recording];
       // The focus leaves out absurd timestamps, and the profiler's own span.
       const Interval time = draft.parts[part]->focus.value_or(Interval{layout.begin, layout.end});

@@ -30,6 +30,7 @@ void warn_if_unfinished(const std::string& path, TraceSink& sink) {
 
 std::vector<FilePlace> DatabaseFiles::places() const {
   std::vector<std::optional<std::uint32_t>> declared;
+  declared.reserve(traces.size());
   for (const std::string& path : traces)
     declared.push_back(ranks.contains(path) ? ranks.at(path) : std::nullopt);
   return places_of(traces, declared);

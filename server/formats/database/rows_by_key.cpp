@@ -17,7 +17,8 @@ Columns with_key(Columns columns, std::string_view key) {
 
 }  // namespace
 
-RowsByKey::RowsByKey(TraceDatabase& database, std::string_view table, std::string_view key, Columns columns)
+RowsByKey::RowsByKey(TraceDatabase& database, std::string_view table, std::string_view key,
+                     const Columns& columns)
     : key_column_(static_cast<int>(columns.size())),
       key_is_row_id_(database.is_row_id(table, key)),
       rows_(database, table, key_is_row_id_ ? columns : with_key(columns, key)) {

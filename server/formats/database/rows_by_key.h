@@ -15,7 +15,7 @@ namespace rankscope::database {
 /// every 64th is kept in memory. Otherwise all go into an index on disk.
 class RowsByKey {
  public:
-  RowsByKey(TraceDatabase& database, std::string_view table, std::string_view key, Columns columns);
+  RowsByKey(TraceDatabase& database, std::string_view table, std::string_view key, const Columns& columns);
 
   /// Null if there is none, or no key. A row holds until the next call.
   const Row* first(std::optional<std::int64_t> key);

@@ -153,7 +153,7 @@ void Timeline::finish_process(Process& process, std::int64_t key) {
     // Launchers and data loaders follow the processes that use a GPU.
     info.key = fmt::format("{} {} {}", process.streams.empty() ? 1 : 0, place_.index, key);
     info.name = process.program.empty() ? fmt::format("pid {}", process.pid)
-                                        : fmt::format("{} (pid {})", process.program, process.pid);
+                                        : fmt::format("{} pid {}", process.program, process.pid);
     if (!place_.alone) info.name += " in " + place_.name;
   }
   std::int64_t order = 1;

@@ -151,7 +151,7 @@ const Row* Rows::next() {
   if (!statement_) return nullptr;
   if (++steps_ % 65536 == 0) database_.report_progress();
   // A damaged page does not say which rows it held, so the leaps over it double.
-  for (std::int64_t leap = 1; !has_ended_; leap *= 2) {
+  for (std::int64_t leap = 1; !has_ended_;) {
     try {
       has_ended_ = !statement_->step();
       if (has_ended_) break;
@@ -159,7 +159,10 @@ const Row* Rows::next() {
       if (const std::int64_t id = statement_->integer(id_column_).value_or(0);
           id >= least_id_ && id < INT64_MAX) {
         least_id_ = id + 1;
-        return &*statement_;
+        // A page fills from its end, so the first row found in one that was cut may be partly zeros.
+        if (leap == 1 || !database_.ends_within_page()) return &*statement_;
+        leap = 1;
+        continue;
       }
     } catch (const Error& error) {
       if (error.code() == ErrorCode::system) throw;
@@ -168,6 +171,7 @@ const Row* Rows::next() {
     constexpr std::int64_t kFarthest = std::int64_t{1} << 61;
     has_ended_ = leap == kFarthest || least_id_ > kFarthest;
     if (!has_ended_) seek(std::max<std::int64_t>(least_id_, 0) + leap);
+    leap *= 2;
   }
   return nullptr;
 }

@@ -58,6 +58,7 @@ class TraceDatabase {
   };
 
   void open(std::string_view header, const std::function<sqlite::Database()>& opener);
+  bool ends_within_page() const { return page_size_ != 0 && size_ % page_size_ != 0; }
   const Shape& shape_of(std::string_view table);
   /// Runs `action`, and returns false if damage stopped it.
   static bool attempt(const std::function<void()>& action);

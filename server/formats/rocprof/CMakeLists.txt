@@ -1,2 +1,3 @@
-rankscope_library(format_rocprof USES rankscope_model PRIVATE rankscope_format_database)
-target_include_directories(rankscope_format_rocprof SYSTEM PRIVATE ${RAPIDJSON_HEADERS})
+find_package(nlohmann_json REQUIRED)
+rankscope_library(format_rocprof USES rankscope_model
+  PRIVATE nlohmann_json::nlohmann_json rankscope_format_database)

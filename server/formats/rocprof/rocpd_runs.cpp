@@ -1,7 +1,8 @@
 #include "server/formats/rocprof/rocpd_runs.h"
 
-#include <rapidjson/document.h>
+#include <nlohmann/json.hpp>
 
+#include "common/text.h"
 #include "server/formats/input/numbers.h"
 
 namespace rankscope::rocprof {
@@ -9,27 +10,17 @@ namespace {
 
 class JsonObject {
  public:
-  explicit JsonObject(std::string_view json) {
-    // Without recursion, deep nesting cannot exhaust the stack.
-    if (!json.empty())
-      document_.Parse<rapidjson::kParseIterativeFlag | rapidjson::kParseNumbersAsStringsFlag>(json.data(),
-                                                                                              json.size());
-  }
+  explicit JsonObject(std::string_view json) : value_(nlohmann::json::parse(to_utf8(json), nullptr, false)) {}
 
-  std::string_view operator[](std::string_view name) const {
-    if (!document_.IsObject()) return {};
-    for (auto member = document_.MemberBegin(); member != document_.MemberEnd(); ++member) {
-      if (text_of(member->name) == name) return text_of(member->value);
-    }
-    return {};
+  /// Empty unless it is text or a number.
+  std::string operator[](std::string_view name) const {
+    const auto member = value_.find(std::string(name));
+    if (member == value_.end()) return "";
+    return member->is_string() ? member->get<std::string>() : member->is_number() ? member->dump() : "";
   }
 
  private:
-  static std::string_view text_of(const rapidjson::Value& value) {
-    return value.IsString() ? std::string_view(value.GetString(), value.GetStringLength()) : "";
-  }
-
-  rapidjson::Document document_;
+  nlohmann::json value_;
 };
 
 void read_rank(std::string_view json, ProcessFacts& process) {
@@ -84,7 +75,7 @@ std::map<std::int64_t, ProcessFacts> processes_of(TraceDatabase& database, const
 }
 
 std::string member_of(std::string_view json, std::string_view name) {
-  return json.size() <= name.size() ? "" : std::string(JsonObject(json)[name]);
+  return json.size() <= name.size() ? "" : JsonObject(json)[name];
 }
 
 }  // namespace rankscope::rocprof

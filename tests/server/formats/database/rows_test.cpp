@@ -52,6 +52,17 @@ TEST_CASE("a damaged page costs little more than its own rows") {
   CHECK_THAT(file.database.damage(), Catch::Contains("table t of") && Catch::Contains("after row"));
 }
 
+TEST_CASE("a row that a cut has torn is not read") {
+  constexpr std::int64_t kValue = 0x0101010101010101;
+  const std::string bytes = bytes_of("CREATE TABLE t(value);" + with_numbers(400) +
+                                     fmt::format("INSERT INTO t SELECT {} FROM numbers", kValue));
+  for (std::size_t cut = 6 * kTestPageBytes + 200; cut < 6 * kTestPageBytes + 480; cut += 7) {
+    const auto values = Opened(bytes.substr(0, cut)).values_of("t");
+    CHECK(values.size() > 100);
+    CHECK(std::ranges::count(values, kValue) == std::ssize(values));
+  }
+}
+
 TEST_CASE("rows by key agree with a multimap") {
   const auto seed = GENERATE(range(0U, 12U));
   CAPTURE(seed);

@@ -32,9 +32,8 @@ TEST_CASE("the tables of a thread nest into one stack, and GPU work is joined to
   const TraceDump dump = dump_bytes(GENERATE(false, true) ? gzipped(bytes) : bytes);
   CHECK(dump.format == "nsight");
   CHECK(lines_of(dump.tracks, {"name", "host", "kind", "device"}) ==
-        Lines{"app (pid 50) / thread 50 node7 main null",
-              "app (pid 50) / thread 49 (worker) node7 thread null",
-              "app (pid 50) / GPU 2 stream 7 node7 gpu 2"});
+        Lines{"app pid 50 / thread 50 node7 main null", "app pid 50 / thread 49 (worker) node7 thread null",
+              "app pid 50 / GPU 2 stream 7 node7 gpu 2"});
   CHECK(slots_of(dump) == Lines{"0 0 aten::add 0 10", "0 1 cudaLaunchKernel 0 10", "0 0 registered 15 30",
                                 "0 1 cuMemcpyHtoD_v2 20 30", "1 0 poll 0 90", "2 0 saxpy(int) 15 40",
                                 "2 0 Memcpy HtoD 40 50", "2 0 Memcpy 60 70"});
@@ -71,6 +70,14 @@ TEST_CASE("thread names that claim one rank twice do not count") {
   folder.write("a.sqlite", export_of(named));
   folder.write("b.sqlite", export_of(named));
   CHECK(lines_of(dump_trace({folder.path()}).arrows, {"from_process"}) == Lines{"0", "1", "0", "1"});
+}
+
+TEST_CASE("the rank in a file's name is that of the process with the GPU, and its launcher is no replica") {
+  const ScratchFolder folder;
+  const std::string launcher = fmt::format("INSERT INTO OSRT_API VALUES (0, 2000, {}, 4);", global_id(40));
+  const TraceDump dump = dump_trace({folder.write("rank4.sqlite", export_of(kCudaRun + launcher))});
+  CHECK(lines_of(dump.tracks, {"process", "pid"}) == Lines{"4 50", "4 50", "4 50", "5 40"});
+  CHECK(dump.warning_count("replicas") == 0);
 }
 
 TEST_CASE("the last launch of each process may lack its kernel") {

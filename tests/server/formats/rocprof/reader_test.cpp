@@ -23,7 +23,7 @@ TEST_CASE("schemas 3 and 4 of rocpd give calls, GPU work, marks and counters") {
   const TraceDump dump = dump_script(GENERATE(rocpd_3(), rocpd_4()));
   CHECK(dump.format == "rocprof");
   CHECK(lines_of(dump.tracks, {"name", "host", "device"}) ==
-        Lines{"app (pid 500) / thread 500 node null", "app (pid 500) / GPU 3 stream 4 node 3"});
+        Lines{"app pid 500 / thread 500 node null", "app pid 500 / GPU 3 stream 4 node 3"});
   CHECK(slots_of(dump) == Lines{"0 0 solve A 0 80", "0 1 hipLaunchKernel 10 20", "0 1 hipMemcpy 50 70",
                                 "1 0 gemm() 25 40", "1 0 __amd_rocclr_fillBuffer 40 45",
                                 "1 0 MEMORY_COPY_DEVICE_TO_HOST 55 65"});
