@@ -230,6 +230,13 @@ inline constexpr TableSpec kRecord = TableSpec::record().with({
     {"parallel_efficiency", share, kNullable},
     {"backward_messages", integer},
     {"waits_trusted", boolean},
+    {"serialisation_efficiency", share, kNullable},
+    {"transfer_efficiency", share, kNullable},
+    {"process_efficiency", share, kNullable},
+    {"thread_efficiency", share, kNullable},
+    {"thread_load_balance", share, kNullable},
+    {"thread_synchronisation_efficiency", share, kNullable},
+    {"clock_correction_ns", duration},
 });
 
 /// Costliest first. `share` is of all processes' time, `track` is the culprit's, `waits_in` a function and
@@ -249,6 +256,7 @@ inline constexpr TableSpec kFindings = TableSpec::rows("findings").with({
     {"example_from_ns", time, kForPrograms},
     {"example_to_ns", time, kForPrograms},
     {"example_track", integer, kNullable | kForPrograms},
+    {"advice", text, kForPrograms},
 });
 
 /// Sentences on what could not be examined or trusted.
@@ -256,7 +264,92 @@ inline constexpr TableSpec kNotes = TableSpec::rows("notes").with({
     {"text", text},
 });
 
+/// Every part, in a fixed order.
+inline constexpr TableSpec kAccount = TableSpec::rows("account").with({
+    {"part", text},
+    {"ns", duration},
+    {"share", share},
+});
+
+inline constexpr TableSpec kParts = TableSpec::rows("parts").with({
+    {"useful_ns", duration},
+    {"waiting_ns", duration},
+    {"transfer_ns", duration},
+    {"threads_ns", duration},
+    {"gpu_idle_ns", duration},
+    {"copy_ns", duration},
+    {"io_ns", duration},
+    {"startup_ns", duration},
+    {"unknown_ns", duration},
+});
+
+/// One of these three comes last, if the request says `by`.
+inline constexpr TableSpec kByProcess = TableSpec::rows("by_process").with({
+    {"process", integer, kNullable},
+    {"track", integer, kForPrograms},
+}).with(kParts.columns());
+
+/// A row for each thread or GPU that counts. A GPU goes by its first stream.
+inline constexpr TableSpec kByThread = TableSpec::rows("by_thread").with({
+    {"process", integer, kNullable},
+    {"track", integer},
+}).with(kParts.columns());
+
+inline constexpr TableSpec kByIteration = TableSpec::rows("by_iteration").with({
+    {"iteration", integer},
+    {"name", text},
+    {"from_ns", time},
+    {"to_ns", time, kForPrograms},
+}).with(kParts.columns());
+
 }  // namespace diagnose
+
+namespace gpu {
+
+/// The four parts sum to `span_ns`. The launch delay runs from the end of a launch to the begin of its work, and the queue
+/// holds the work that has been launched and has not begun. The rate is that of the 32 longest copies that no kernel hides.
+inline constexpr TableSpec kDevices = TableSpec::rows("devices").with({
+    {"process", integer, kNullable},
+    {"device", integer},
+    {"span_ns", duration},
+    {"compute_ns", duration},
+    {"exposed_communication_ns", duration},
+    {"exposed_copy_ns", duration},
+    {"idle_ns", duration},
+    {"communication_ns", duration},
+    {"launches", integer, kForPrograms},
+    {"mean_launch_delay_ns", duration, kNullable},
+    {"mean_queue_length", real, kNullable},
+    {"copy_bytes_per_s", real, kNullable},
+    {"track", integer, kForPrograms},
+    {"from_ns", time, kForPrograms},
+    {"to_ns", time, kForPrograms},
+});
+
+/// By device, and then most time first. The example is the longest stretch.
+inline constexpr TableSpec kIdle = TableSpec::rows("idle").with({
+    {"process", integer, kNullable},
+    {"device", integer},
+    {"cause", text},
+    {"idle_ns", duration},
+    {"function", text, kNullable},
+    {"track", integer, kForPrograms},
+    {"host_track", integer, kNullable | kForPrograms},
+    {"example_from_ns", time, kForPrograms},
+    {"example_to_ns", time, kForPrograms},
+});
+
+inline constexpr TableSpec kDevicesByIteration = TableSpec::rows("devices").with({
+    {"iteration", integer},
+    {"name", text},
+}).with(kDevices.columns());
+
+inline constexpr TableSpec kIdleByIteration = TableSpec::rows("idle").with({
+    {"iteration", integer},
+    {"name", text, kForPrograms},
+}).with(kIdle.columns());
+
+}  // namespace gpu
 
 namespace critical_path {
 
@@ -269,8 +362,8 @@ inline constexpr TableSpec kRecord = TableSpec::record().with({
     {"line_exact", boolean, kForPrograms},
 });
 
-/// Most time first. `function` is null outside all calls. `mean_ns` is exclusive, on the first track of each
-/// process, and `imbalance_ns` is `path_ns` above that.
+/// Most time first. `function` is null outside all calls. `mean_ns` is exclusive, on the first track and the
+/// streams of each process, and `imbalance_ns` is `path_ns` above that.
 inline constexpr TableSpec kFunctions = TableSpec::rows("functions").with({
     {"function", text, kNullable},
     {"path_ns", duration},
@@ -315,7 +408,8 @@ inline constexpr TableSpec kAxis = TableSpec::rows("axis").with({
     {"last_process", integer},
 });
 
-/// Those with messages, by sender and then receiver. The processes are the first of their bins.
+/// Those with messages or waits, by sender and then receiver. The processes are the first of their bins. The last two
+/// columns are of the messages whose time under way is known.
 inline constexpr TableSpec kCells = TableSpec::rows("cells").with({
     {"from_process", integer},
     {"to_process", integer},
@@ -326,6 +420,8 @@ inline constexpr TableSpec kCells = TableSpec::rows("cells").with({
     {"late_receiver_ns", duration},
     {"from_bin", integer, kForPrograms},
     {"to_bin", integer, kForPrograms},
+    {"transfer_ns", duration, kNullable},
+    {"bytes_per_s", real, kNullable},
 });
 
 /// From the least size to the greatest, in powers of two. Both ends are included.

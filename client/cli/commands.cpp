@@ -12,6 +12,7 @@
   X(profile)                  \
   X(diagnose)                 \
   X(critical_path)            \
+  X(gpu)                      \
   X(matrix)                   \
   X(iterations)               \
   X(histogram)                \

@@ -1,1 +1,1 @@
-rankscope_library(analysis USES rankscope_clocks rankscope_query)
+rankscope_library(analysis USES rankscope_dependencies)

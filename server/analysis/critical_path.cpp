@@ -2,7 +2,6 @@
 
 #include "proto/analysis.pb.h"
 #include "server/analysis/answers.h"
-#include "server/analysis/blame.h"
 #include "server/analysis/path_walk.h"
 #include "server/model/roles.h"
 #include "server/query/columns.h"
@@ -67,44 +66,44 @@ class PathLine {
 struct PathSummary {
   Interval time;
   std::uint64_t pieces = 0;
-  Times contexts;
+  std::vector<ContextTotal> contexts;
   std::map<ProcessId, Time> processes;
 };
 
-/// The one that runs longest; of several, one that is not waiting then.
-TrackId last_to_finish(const Trace& trace, std::span<const TrackId> tracks, Interval window) {
-  TrackReader reader(trace);
-  return std::ranges::max(tracks, {}, [&](TrackId track) {
-    const Interval life = life_in(trace, track, window);
-    const bool at_end = life.length() > 0 && life.end == window.end;
-    return std::pair(at_end, at_end && !trace.tree().waiting(reader.context_at(track, window.end - 1)));
-  });
-}
-
-PathSummary follow_path(Query& query, const PlaceFilter& places, std::span<const TrackId> tracks,
-                        Interval window, PathLine* line) {
+PathSummary follow_path(Query& query, const Question& question, std::span<const TrackId> mains,
+                        PathLine* line) {
   const Trace& trace = query.trace();
-  PathSummary path{{window.end, window.end}};
-  if (window.length() == 0) return path;
-  TrackReader reader(trace);
+  PathSummary path{{question.window().end, question.window().end}};
+  Inquiry inquiry(trace, question, [&] { query.executor().check(); });
   TotalsAccumulator totals(trace.tree().size());
-  walk_critical_path(query, places, window, last_to_finish(trace, tracks, window),
-                     [&](TrackId track, Interval time) {
-                       path.time.begin = time.begin;
-                       ++path.pieces;
-                       path.processes[trace.track(track).process] += time.length();
-                       reader.add_times(track, time, totals);
-                       if (line != nullptr) line->add({track, time});
-                     });
+  PathPiece piece;
+  const auto end_piece = [&] {
+    if (piece.track == kNone) return;
+    path.time = {piece.time.begin, path.pieces++ == 0 ? piece.time.end : path.time.end};
+    path.processes[trace.track(piece.track).process] += piece.time.length();
+    if (line != nullptr) line->add(piece);
+  };
+  walk_critical_path(inquiry, mains, [&](TrackId track, Stretch stretch) {
+    if (track != piece.track) {
+      end_piece();
+      piece = {track, stretch.time};
+    }
+    piece.time.begin = stretch.time.begin;
+    totals.add({stretch.context, stretch.time.length(), 0});
+  });
+  end_piece();
   path.contexts = totals.take();
   return path;
 }
 
 /// Exclusive times, with what is missing to `length` under kNone.
-std::map<FunctionId, Time> times_by_function(const CallTree& tree, Times times, Time length) {
-  fill_gaps(times, length);
-  std::map<FunctionId, Time> functions;
-  for (const ContextTotal& total : times) functions[tree.function(total.context)] += total.time;
+std::map<FunctionId, Time> times_by_function(const CallTree& tree, std::span<const ContextTotal> times,
+                                             Time length) {
+  std::map<FunctionId, Time> functions{{kNone, length}};
+  for (const ContextTotal& total : times) {
+    functions[tree.function(total.context)] += total.time;
+    functions[kNone] -= total.time;
+  }
   std::erase_if(functions, [](const auto& entry) { return entry.second == 0; });
   return functions;
 }
@@ -116,12 +115,19 @@ std::vector<std::pair<std::uint32_t, Time>> longest_first(const std::map<std::ui
 }
 
 void write_path_functions(Query& query, const PathSummary& path, const std::vector<TrackId>& tracks,
-                          std::uint64_t limit) {
+                          std::vector<TrackId> streams, std::uint64_t limit) {
   const Trace& trace = query.trace();
   Time lived = 0;
   for (const TrackId track : tracks) lived = checked_sum(lived, life_in(trace, track, path.time).length());
   auto of_all =
       times_by_function(trace.tree(), totals_of(query.executor(), trace, tracks, {path.time}), lived);
+  std::erase_if(streams, [&](TrackId track) {
+    return trace.track(track).side() != Side::gpu || std::ranges::binary_search(tracks, track);
+  });
+  for (const ContextTotal& total : totals_of(query.executor(), trace, std::move(streams), {path.time})) {
+    if (is_gpu_work(trace.tree().role(total.context, Side::gpu)))
+      of_all[trace.tree().function(total.context)] += total.time;
+  }
   TableWriter table(query, tables::critical_path::kFunctions, limit);
   for (const auto& [function, time] :
        longest_first(times_by_function(trace.tree(), path.contexts, path.time.length()))) {
@@ -152,19 +158,17 @@ void write_path_line(Query& query, std::span<const PathPiece> pieces) {
 
 void answer(Query& query, const pb::CriticalPathRequest& request) {
   const Trace& trace = query.trace();
-  const std::vector<TrackId> tracks =
-      first_of_each_process(trace, executing_tracks(query, request.selection()));
-  const Interval window = lived_window(trace, tracks, window_of(request.window()));
+  const std::vector<TrackId> tracks = executing_tracks(query, request.selection());
+  const std::vector<TrackId> mains = first_of_each_process(trace, tracks);
+  const Question question = pose_question(query, request.window(), request.selection(), tracks);
   std::optional<PathLine> line;
-  if (request.columns() > 0) line.emplace(window, request.columns());
-  const PathSummary path =
-      follow_path(query, {query.served(), request.selection()}, tracks, window, line ? &*line : nullptr);
-
+  if (request.columns() > 0) line.emplace(question.window(), request.columns());
+  const PathSummary path = follow_path(query, question, mains, line ? &*line : nullptr);
   TableWriter record(query, tables::critical_path::kRecord);
   record.row(path.time.begin, path.time.end, path.time.length(), std::max<std::uint64_t>(path.pieces, 1) - 1,
              !line || line->is_exact());
   record.finish();
-  write_path_functions(query, path, tracks, limit_of(request));
+  write_path_functions(query, path, mains, tracks, limit_of(request));
   write_path_processes(query, path, limit_of(request));
   if (line) write_path_line(query, line->finish());
 }

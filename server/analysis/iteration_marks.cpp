@@ -5,7 +5,6 @@
 #include <map>
 
 #include "proto/scope.pb.h"
-#include "server/analysis/meetings.h"
 #include "server/store/track_slots.h"
 
 namespace rankscope {

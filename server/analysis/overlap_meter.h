@@ -3,7 +3,6 @@
 #include <deque>
 #include <vector>
 
-#include "server/analysis/meetings.h"
 #include "server/query/subject.h"
 
 namespace rankscope {

@@ -2,14 +2,15 @@
 
 #include <functional>
 
-#include "server/query/subject.h"
+#include "server/dependencies/inquiry.h"
 
 namespace rankscope {
 
-/// Walks the critical path backwards from the end of `window` on track `last`, and hands over its pieces,
-/// latest first. It stays on a track until it meets the end of a wait, and then goes on with the culprit.
-/// Main threads stand in for their servants. Only a bounded number of waits is held at a time.
-void walk_critical_path(Query& query, const PlaceFilter& places, Interval window, TrackId last,
-                        const std::function<void(TrackId, Interval)>& on_piece);
+/// Walks the critical path backwards, from the lead that works last among the processes of `mains`, and hands
+/// over its stretches, latest first and in corrected time. It stays on a track until that has waited, and
+/// goes on with what it waited for: another process, another thread, a GPU's work, or the host that launched
+/// it.
+void walk_critical_path(Inquiry& inquiry, std::span<const TrackId> mains,
+                        const std::function<void(TrackId, Stretch)>& visit);
 
 }  // namespace rankscope

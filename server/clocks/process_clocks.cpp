@@ -1,17 +1,11 @@
 #include "server/clocks/process_clocks.h"
 
-#include <fmt/core.h>
-
 #include "server/clocks/estimate.h"
 #include "server/clocks/evidence.h"
+#include "server/query/remembered.h"
 
 namespace rankscope {
 namespace {
-
-struct KnownClocks {
-  std::mutex mutex;
-  std::optional<ProcessClocks> clocks;
-};
 
 ProcessClocks work_out_clocks(Executor& executor, const Trace& trace) {
   if (trace.manifest().counts.backward_messages == 0 && !has_broken_collective(executor, trace)) return {};
@@ -34,13 +28,8 @@ ProcessClocks work_out_clocks(Executor& executor, const Trace& trace) {
 }  // namespace
 
 ProcessClocks process_clocks(Query& query) {
-  const auto known = query.executor().front().cache.get<KnownClocks>(
-      fmt::format("clocks {}", query.trace().serial()), [] { return std::make_shared<KnownClocks>(); });
-  if (const std::lock_guard lock(known->mutex); known->clocks) return *known->clocks;
-  ProcessClocks clocks = work_out_clocks(query.executor(), query.trace());
-  const std::lock_guard lock(known->mutex);
-  known->clocks = clocks;
-  return clocks;
+  return remembered<ProcessClocks>(query, "clocks",
+                                   [&] { return work_out_clocks(query.executor(), query.trace()); });
 }
 
 }  // namespace rankscope

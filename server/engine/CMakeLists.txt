@@ -1,2 +1,3 @@
 rankscope_library(engine USES rankscope_cluster rankscope_import
-  PRIVATE rankscope_analysis rankscope_clocks rankscope_compare rankscope_export rankscope_fit rankscope_query)
+  PRIVATE rankscope_analysis rankscope_clocks rankscope_compare rankscope_diagnose rankscope_gpu
+    rankscope_export rankscope_fit rankscope_query)

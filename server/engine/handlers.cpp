@@ -5,8 +5,10 @@
 #include "server/analysis/answers.h"
 #include "server/clocks/answer.h"
 #include "server/compare/answer.h"
+#include "server/diagnose/answer.h"
 #include "server/export/answer.h"
 #include "server/fit/answer.h"
+#include "server/gpu/answer.h"
 #include "server/query/answers.h"
 
 namespace rankscope {
@@ -38,6 +40,7 @@ constexpr Handler kHandlers[] = {
     {"export_trace", Request::kExportTrace, answer_body<&Request::export_trace>},
     {"fit", Request::kFit, answer_body<&Request::fit>},
     {"frame", Request::kFrame, answer_body<&Request::frame>},
+    {"gpu", Request::kGpu, answer_body<&Request::gpu>},
     {"histogram", Request::kHistogram, answer_body<&Request::histogram>},
     {"info", Request::kInfo, answer_body<&Request::info>},
     {"iterations", Request::kIterations, answer_body<&Request::iterations>},

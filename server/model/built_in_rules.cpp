@@ -24,6 +24,7 @@ std::vector<Rule> built_in_rules() {
   return {
       {step, R"(ProfilerStep#.*)"},
       {annotation, R"(<(program root|thread root|partial call paths)>)"},
+      {annotation, "Working"},  // EZTrace spans each thread's life with it.
 
       // MPI and SHMEM.
       {io, R"((?i)p?mpi_file_.*)"},
@@ -59,6 +60,8 @@ std::vector<Rule> built_in_rules() {
       {communication, R"([nr]ccl[A-Z:].*|c10d::.*|record_param_comms)"},
 
       // Threads.
+      {task, R"(!\$omp task( ?@.*)?)"},
+      {task, symbol("kmp_invoke_task|gomp_barrier_handle_tasks")},
       {thread_barrier, R"(!\$omp ((implicit |explicit )?barrier|ibarrier|taskwait)\b.*)"},
       {thread_barrier, R"(<omp (barrier|task) wait>|OpenMP (implicit )?barrier)"},
       {thread_barrier, R"((?i)(gomp_|_*kmpc?_)\w*(barrier|taskwait)\w*\b.*)"},

@@ -40,13 +40,14 @@ void CallTree::give_meaning(ContextId context, std::span<const Meaning> meanings
   // A range on a stream only happens to span the kernels that run meanwhile.
   const bool is_spanned = own.category == Category::gpu && !is_gpu_work(outer.gpu_role) &&
                           (outer.gpu_role == Role::annotation || outer.role == Role::gpu_synchronisation);
-  const bool inherits = (waiting(caller) && !is_spanned) || own.category == Category::compute;
+  const bool is_task = own.role == Role::task;
+  const bool inherits = !is_task && ((waiting(caller) && !is_spanned) || own.category == Category::compute);
   categories_[context] = inherits ? category(caller) : own.category;
 
   Call& call = calls_[context];
   // What MPI_Send locks or writes is part of sending, but a write that communicates does wait.
   const bool carries_out = !has_own_callees(outer.role) && (waiting(caller) || !is_waiting(own.category));
-  call = carries_out ? outer : Call{function(context), own.role};
+  call = carries_out && !is_task ? outer : Call{function(context), own.role};
   call.gpu_role = is_gpu_work(outer.gpu_role) && !is_gpu_work(own.gpu_role) ? outer.gpu_role : own.gpu_role;
   call.communicates = involves_other_processes(call.role);
 }

@@ -45,6 +45,7 @@ constexpr auto kRoleFacts = std::to_array<RoleFacts>({
     {"kernel", Category::gpu},
     {"communication_kernel"},
     {"copy", Category::gpu},
+    {"task", Category::compute},
 });
 static_assert(kRoleFacts.size() == kRoleCount);
 

@@ -41,8 +41,9 @@ enum class Role : std::uint8_t {
   kernel,
   communication_kernel,
   copy,  ///< Or a memset, on the GPU.
+  task,  ///< Work that a thread takes up while it is in a barrier.
 };
-inline constexpr int kRoleCount = static_cast<int>(Role::copy) + 1;
+inline constexpr int kRoleCount = static_cast<int>(Role::task) + 1;
 
 /// Where a call runs.
 enum class Side : std::uint8_t { host, gpu };
@@ -99,7 +100,13 @@ constexpr bool involves_other_processes(Role role) {
 }
 /// Whether its callees are calls of the program, and not the way in which a library carries it out.
 constexpr bool has_own_callees(Role role) {
-  return role == Role::work || role == Role::annotation || role == Role::step;
+  return role == Role::work || role == Role::annotation || role == Role::step || role == Role::task;
+}
+/// The role of a function in a message or a collective, which may be a host call or a kernel.
+constexpr Role communicating_role(Meaning meaning) {
+  const bool is_kernel =
+      !involves_other_processes(meaning.role) && meaning.gpu_role == Role::communication_kernel;
+  return is_kernel ? meaning.gpu_role : meaning.role;
 }
 
 }  // namespace rankscope

@@ -22,7 +22,7 @@ std::vector<ContextTotal> totals_under(const Trace& trace, std::span<const Item>
     const auto siblings = sibling_tracks(trace, track.id);
     if (siblings.size() == 1) continue;
     if (std::exchange(known_for, siblings.front()) != siblings.front())
-      intervals = intervals_under(trace, track.id, under, scope.window, worker);
+      intervals = intervals_under(trace, track.id, under, scope.window, check);
     for (const Interval interval : intervals) add_track_totals(trace, track.id, interval, accumulator, check);
   }
   std::vector<ContextTotal> alongside = accumulator.take();
@@ -63,7 +63,7 @@ std::ranges::iota_view<TrackId, TrackId> sibling_tracks(const Trace& trace, Trac
 
 std::vector<Interval> intervals_under(const Trace& trace, TrackId any_of_its_tracks,
                                       std::span<const std::uint8_t> under, Interval window,
-                                      const Worker& worker) {
+                                      const std::function<void()>& check) {
   std::vector<Interval> intervals;
   for (const TrackId track : sibling_tracks(trace, any_of_its_tracks)) {
     const StepSource steps = trace.steps(track);
@@ -73,12 +73,16 @@ std::vector<Interval> intervals_under(const Trace& trace, TrackId any_of_its_tra
     if (inside) intervals.push_back(window);
     cursor.advance_to(window.end, [&](Time time, ContextId context) {
       if ((under[context] != 0) == inside) return;
-      worker.check();
+      check();
       inside = !inside;
       if (inside) return intervals.push_back({time, window.end});
       intervals.back().end = time;
     });
   }
+  return union_of(std::move(intervals));
+}
+
+std::vector<Interval> union_of(std::vector<Interval> intervals) {
   std::ranges::sort(intervals, {}, &Interval::begin);
   std::vector<Interval> joined;
   for (const Interval interval : intervals) {

@@ -22,11 +22,14 @@ struct TimeScope {
   auto fields() { return std::tie(window, under); }
 };
 
+/// The same times, as sorted and disjoint intervals that are not empty.
+std::vector<Interval> union_of(std::vector<Interval> intervals);
+
 /// When, within `window`, a process (or a track that has none) is under the contexts marked in `under`.
 /// The intervals are sorted and disjoint. It scans the process's steps in the window.
 std::vector<Interval> intervals_under(const Trace& trace, TrackId any_of_its_tracks,
                                       std::span<const std::uint8_t> under, Interval window,
-                                      const Worker& worker);
+                                      const std::function<void()>& check);
 
 /// What some tracks spent in each context within a scope, sorted by context.
 std::vector<ContextTotal> totals_of(const Trace& trace, std::span<const Item> tracks, const TimeScope& scope,

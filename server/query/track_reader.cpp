@@ -32,6 +32,25 @@ ContextId TrackReader::context_at(TrackId track, Time time) {
   return block.contexts[step_holding(block, time)];
 }
 
+Stretch TrackReader::stretch_at(TrackId track, Time time) {
+  const std::unique_ptr<Kept>& kept = kept_[track % (kKeptTracks - 1)];
+  if (!kept || kept->track != track || time < kept->block.times[0] ||
+      time >= kept->block.times[kept->block.size]) {
+    const TrackLayout& layout = trace_.layout(track);
+    if (time < layout.begin) return {{-kTimeLimit, layout.begin}};
+    if (time >= layout.end) return {{layout.end, kTimeLimit}};
+    block_at(track, time);
+    if (time < kept->block.times[0] || time >= kept->block.times[kept->block.size]) inconsistent_store();
+  }
+  const StepBlock& block = kept->block;
+  const auto holds = [&](std::uint32_t step) {
+    return step < block.size && block.times[step] <= time && time < block.times[step + 1];
+  };
+  std::uint32_t& step = kept->step;
+  if (!holds(step) && !holds(++step)) step = step_holding(block, time);
+  return {{block.times[step], block.times[step + 1]}, block.contexts[step]};
+}
+
 Time TrackReader::in_function_since(TrackId track, FunctionId function, Time time) {
   if (trace_.tree().function(context_at(track, time - 1)) != function) return time;
   const StepBlock& block = block_at(track, time - 1);

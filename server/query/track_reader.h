@@ -7,6 +7,12 @@
 
 namespace rankscope {
 
+/// A time in which a track's stack does not change.
+struct Stretch {
+  Interval time;
+  ContextId context = kIdle;
+};
+
 /// Answers many small questions about tracks at nearby times, by keeping some decoded blocks. Not
 /// thread-safe.
 class TrackReader {
@@ -17,6 +23,8 @@ class TrackReader {
 
   /// Of steps at one time, the last holds.
   ContextId context_at(TrackId track, Time time);
+  /// The one that holds `time`. Before and after the track's life it is idle, and open on one side.
+  Stretch stretch_at(TrackId track, Time time);
   /// When the step began that holds just before `time`, if it is in `function`; else `time`.
   Time in_function_since(TrackId track, FunctionId function, Time time);
   /// Adds what a track spent in a window. Calls are not counted reliably.
@@ -26,6 +34,7 @@ class TrackReader {
   static constexpr std::size_t kKeptTracks = 2048;
   struct Kept {
     TrackId track = kNone;
+    std::uint32_t step = 0;  ///< The one last asked for.
     StepBlock block;
   };
   /// Requires a time in the track's life.

@@ -7,9 +7,12 @@ namespace {
 
 constexpr int kLayers = 4;
 constexpr std::uint64_t kIdsPerStep = 1000;
+/// Workers have prepared the batch meanwhile. Where they fall behind, the wait is a share of their time for
+/// one.
+constexpr Time kFetchLength = 100'000;
 constexpr Time kLoadLength = 12'000'000;
 /// From the end of the all-reduce to the next step. The optimizer fits in it.
-constexpr Time kNextStepAfter = 2'500'000;
+constexpr Time kNextStepAfter = 450'000;
 
 constexpr std::string_view kLoadBatch = "load_batch";
 constexpr std::string_view kAugmentBatch = "augment_batch";
@@ -50,19 +53,18 @@ class TrainingRank {
   /// Returns when the rank's all-reduce starts on its GPU.
   Time run() {
     open_at(Kind::step, "ProfilerStep#", now_);
-    prepare(kLoadBatch, kLoadLength);
-    prepare(kAugmentBatch, 2'000'000);
+    prepare(kLoadBatch, kFetchLength);
+    prepare(kAugmentBatch, kFetchLength);
     call("aten::to",
-         [&] { launch_within("aten::copy_", Kind::copy, "Memcpy HtoD (Pinned -> Device)", 400'000); });
+         [&] { launch_within("aten::copy_", Kind::copy, "Memcpy HtoD (Pinned -> Device)", 200'000); });
     forward();
     backward();
     const Time arrival = all_reduce();
-    call("autograd::engine::evaluate_function: EmbeddingBackward0", [&] {
-      launch_within("aten::embedding_dense_backward", Kind::kernel, kEmbeddingGradient, 1'500'000);
-    });
+    call("autograd::engine::evaluate_function: EmbeddingBackward0",
+         [&] { launch_within("aten::embedding_dense_backward", Kind::kernel, kEmbeddingGradient, 100'000); });
     gpu_free_ = std::max(gpu_free_, segment_.release + kReleaseSpread);
     open(Kind::annotation, "Optimizer.step#Adam.step");
-    launch_within("aten::_fused_adam_", Kind::kernel, kAdam, 1'200'000);
+    launch_within("aten::_fused_adam_", Kind::kernel, kAdam, 200'000);
     close();
     open(Kind::runtime, "cudaStreamSynchronize");
     now_ = std::max(now_, gpu_free_);

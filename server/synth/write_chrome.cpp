@@ -41,7 +41,7 @@ constexpr std::array<KindInFile, 8> kKindsInFile = {{
      R"("blocks per SM": 9.481482, "warps per SM": 37.925926, "grid": [32, 32, 1], "block": [128, 1, 1], )"
      R"("est. achieved occupancy %": 25)"},
     {"gpu_memcpy", Section::cuda,
-     R"json("context": 1, "stream": 7, "bytes": 8388608, "memory bandwidth (GB/s)": 20.97152)json"},
+     R"json("context": 1, "stream": 7, "bytes": 4194304, "memory bandwidth (GB/s)": 20.97152)json"},
     {"kernel", Section::cuda,
      R"("queued": 0, "context": 1, "stream": 20, "registers per thread": 96, "shared memory": 87568, )"
      R"("grid": [8, 1, 1], "block": [544, 1, 1], "est. achieved occupancy %": 0)"},

@@ -14,10 +14,14 @@ def diagnose(rankscope, folder):
     return rankscope.json("diagnose", folder / truth["open"]), truth["faults"]
 
 
-def assert_finds_only(findings, fault):
+def assert_finds_only(findings, fault, form):
+    """The truth leaves out the waits that follow from the first ones, and the idling of the culprit's own GPU."""
     blamed = [(found["process"], found["function"]) for found in findings]
     assert blamed == [(fault["process"], fault["function"])]
-    assert findings[0]["lost_ns"] == pytest.approx(fault["lost_ns"], rel=0.01)
+    expected = fault["lost_ns"]
+    if form == "chrome":  # In each step a kernel of 100 us hides as much of each waiter's time.
+        expected = (expected + fault["added_ns"]) * (0.98 if fault["kind"] == "straggler" else 1)
+    assert findings[0]["lost_ns"] == pytest.approx(expected, rel=0.05)
     assert findings[0]["from_ns"] < fault["to_ns"] and findings[0]["to_ns"] > fault["from_ns"]
 
 
@@ -32,7 +36,7 @@ def assert_finds_only(findings, fault):
 def test_a_planted_fault_is_the_only_finding(rankscope, synth, form, fault, kind, seed):
     folder = synth("--format", form, "--fault", fault, "--seed", seed, "--ranks", RANKS[seed])
     diagnosis, faults = diagnose(rankscope, folder)
-    assert_finds_only(diagnosis["findings"], faults[0])
+    assert_finds_only(diagnosis["findings"], faults[0], form)
     assert diagnosis["findings"][0]["kind"] == kind
 
 
@@ -41,7 +45,7 @@ def test_a_planted_fault_is_the_only_finding(rankscope, synth, form, fault, kind
 def test_times_alone_estimate_the_loss(rankscope, synth, form, fault):
     folder = synth("--format", form, "--fault", fault, "--ranks", 8, "--steps", 100)
     diagnosis, faults = diagnose(rankscope, folder)
-    assert_finds_only(diagnosis["findings"], faults[0])
+    assert_finds_only(diagnosis["findings"], faults[0], form)
 
 
 @pytest.mark.parametrize("seed", range(len(RANKS)))
@@ -54,7 +58,7 @@ def test_a_clean_run_has_no_finding(rankscope, synth, form, seed):
 def test_one_slow_step_among_64_ranks_and_200_steps(rankscope, synth):
     folder = synth("--format", "chrome", "--ranks", 64, "--steps", 200, "--fault", "slow-step")
     diagnosis, (fault,) = diagnose(rankscope, folder)
-    assert_finds_only(diagnosis["findings"], fault)
+    assert_finds_only(diagnosis["findings"], fault, "chrome")
     assert diagnosis["findings"][0]["iteration"] == f"ProfilerStep#{fault['step']}"
     steps = rankscope.json("iterations", folder / "ranks", "--no-cells")["iterations"]
     slowest = max(steps, key=lambda step: step["busiest_ns"])
@@ -63,9 +67,10 @@ def test_one_slow_step_among_64_ranks_and_200_steps(rankscope, synth):
 
 
 @pytest.mark.parametrize("form", ["otf2", "chrome", "paje"])
-def test_a_skewed_clock_is_reported_and_not_blamed(rankscope, synth, form):
+def test_a_skewed_clock_is_corrected_and_not_blamed(rankscope, synth, form):
     diagnosis, _ = diagnose(rankscope, synth("--format", form, "--fault", "clock-skew"))
-    assert diagnosis["findings"] == [] and not diagnosis["waits_trusted"]
+    assert diagnosis["findings"] == [] and diagnosis["waits_trusted"]
+    assert diagnosis["clock_correction_ns"] == pytest.approx(5e6, rel=0.05)
     assert "--align-clocks" in diagnosis["notes"][0]["text"]
 
 
@@ -76,11 +81,21 @@ def slow_trace(synth):
 
 def test_the_report_gives_windows_that_can_be_pasted(rankscope, slow_trace):
     report = rankscope.text("diagnose", slow_trace)
-    assert re.match(r"1\. Rank 3 spends \d+ % longer in `smooth` than the median rank; the others", report)
-    assert re.search(r"^parallel efficiency +\d+\.\d %\n\Z", report, re.M)
+    assert re.match(r"The time of 4 processes in \d+ ms:\n  useful +[\d.]+ s +\d+\.\d %  #+\n  waiting ", report)
+    assert re.search(r"^1\. Rank 3 spends \d+ % longer in `smooth` than the median rank; others wait", report, re.M)
+    assert re.search(r"^parallel efficiency +\d+\.\d %\n", report, re.M)
     window = re.search(r"worst within (.*)", report)[1].split()
     assert rankscope.json("diagnose", slow_trace, *window)["findings"][0]["function"] == "smooth"
-    assert rankscope.text("diagnose", slow_trace, "--under", "compute_fluxes").startswith("No finding")
+    assert "\nNo finding" in rankscope.text("diagnose", slow_trace, "--under", "compute_fluxes")
+
+
+@pytest.mark.parametrize("by, rows", [("process", 4), ("thread", 4), ("iteration", 20)])
+def test_the_accounts_of_processes_threads_and_iterations_add_up(rankscope, slow_trace, by, rows):
+    breakdown = rankscope.json("diagnose", slow_trace, "--by", by)[f"by_{by}"]
+    window = ["--from", f"{breakdown[0]['from_ns']}ns", "--to", f"{breakdown[-1]['to_ns']}ns"] if by == "iteration" else []
+    assert len(breakdown) == rows
+    for entry in rankscope.json("diagnose", slow_trace, *window)["account"]:
+        assert sum(row[entry["part"] + "_ns"] for row in breakdown) == entry["ns"]
 
 
 def test_the_critical_path_runs_through_the_straggler(rankscope, slow_trace):

@@ -1,4 +1,4 @@
-// Each definition of docs/analyses.md that `diagnose` uses, on a run worked out on paper.
+// Each definition of docs/diagnose.md that `diagnose` uses, on a run worked out on paper.
 #include <catch2/catch.hpp>
 
 #include "tests/server/analysis/paper_run.h"
@@ -13,8 +13,11 @@ Tables diagnosis_of(
   return run.ask(request);
 }
 
+/// On paper a transfer takes long, so only the findings with a culprit are looked at.
 Lines findings_in(const Tables& diagnosis) {
-  return lines_of(diagnosis.at("findings"), {"kind", "process", "function", "lost_ns"});
+  Records blamed = diagnosis.at("findings");
+  std::erase_if(blamed, [](const Record& finding) { return finding.at("kind").text == "communication"; });
+  return lines_of(blamed, {"kind", "process", "function", "lost_ns"});
 }
 
 /// Ranks 0 to 3 enter at 100, 102, 160 and 98.
@@ -24,7 +27,7 @@ PaperRun one_slow_rank() {
   for (const Time arrival : {100, 102, 160, 98})
     run.track(rank++)
         .enter("main")
-        .call("read", 20)
+        .call("mesh", 20)
         .call("smooth", arrival)
         .collective("allreduce", 200)
         .leave();
@@ -35,10 +38,15 @@ TEST_CASE("a straggler is charged with all waits at the collective") {
   const Tables diagnosis = diagnosis_of(one_slow_rank());
   CHECK(findings_in(diagnosis) == Lines{"straggler 2 smooth 180"});
   CHECK(diagnosis.at("findings")[0].at("text").text ==
-        "Rank 2 spends 75 % longer in `smooth` than the median rank; the others wait 180 ns for it in "
+        "Rank 2 spends 75 % longer in `smooth` than the median rank; others wait 180 ns in "
         "`MPI_allreduce`.");
-  CHECK(lines_of(diagnosis.at("findings"), {"from_ns", "to_ns", "track", "example_track"}) ==
-        Lines{"0 160 2 0"});
+  CHECK(lines_of(diagnosis.at("findings"), {"from_ns", "to_ns", "track", "example_track"}).at(0) ==
+        "0 160 2 3");
+  CHECK(lines_of(diagnosis.at("findings"), {"kind", "process", "function", "lost_ns"}).at(1) ==
+        "communication null MPI_allreduce 160");
+  CHECK(lines_of(diagnosis.at("account"), {"part", "ns"}) ==
+        Lines{"useful 460", "waiting 180", "transfer 160", "threads 0", "gpu_idle 0", "copy 0", "io 0",
+              "startup 0", "unknown 0"});
 }
 
 TEST_CASE("the POP figures are mean over most, most over runtime, and their product") {
@@ -54,7 +62,7 @@ TEST_CASE("a window clips waits, and a selection chooses who waits") {
         })) == Lines{"wait_at_collective 2 smooth 60"});
   CHECK(findings_in(diagnosis_of(one_slow_rank(), [](auto& query) {
           query.mutable_selection()->add_processes()->set_last(0);
-        })) == Lines{"wait_at_collective 2 smooth 60"});
+        })) == Lines{"straggler 2 smooth 60"});
 }
 
 TEST_CASE("a balanced run has no finding") {
@@ -132,7 +140,7 @@ TEST_CASE("the gaps of a trace that records only MPI are work") {
   PaperRun run;
   run.track(0).call("MPI_Init", 1).rest(80).send(1, 81);
   run.track(1).call("MPI_Init", 1).rest(10).receive({0}, 82);
-  CHECK(findings_in(diagnosis_of(run)) == Lines{"late_sender 0 null 70"});
+  CHECK(findings_in(diagnosis_of(run)) == Lines{"straggler 0 null 70"});
 }
 
 TEST_CASE("from times alone, the function is named that is slow as a whole") {
@@ -162,7 +170,8 @@ TEST_CASE("a helper of several slow functions is not blamed for them") {
     PaperTrack& track = run.track(rank);
     const Time unit = rank == 1 ? 15 : 10;
     track.enter("flux").call("copy", 6 * unit).rest(10 * unit).leave();
-    track.enter("smooth").call("copy", 15 * unit).rest(19 * unit).leave().call("MPI_Barrier", 300);
+    track.enter("smooth").call("copy", 15 * unit).rest(19 * unit).leave();
+    track.call("even", track.now() + 200).call("MPI_Barrier", 490);
   }
   CHECK(findings_in(diagnosis_of(run)) == Lines{"straggler 1 flux 150", "straggler 1 smooth 135"});
 }
@@ -192,34 +201,46 @@ TEST_CASE("ranks with different jobs of one length lose nothing") {
   CHECK(findings_in(diagnosis_of(run)).empty());
 }
 
-TEST_CASE("a stream is compared with streams only") {
+TEST_CASE("a rank that is slower in all that it does has one finding") {
   PaperRun run;
-  for (std::uint32_t rank = 0; rank < 3; ++rank) {
-    run.track(rank).call("launch", 10).call("cudaDeviceSynchronize", 200);
-    run.track(rank, TrackKind::gpu).call("gemm", rank == 2 ? 190 : 100);
+  for (std::uint32_t rank = 0; rank < 4; ++rank) {
+    const Time unit = rank == 1 ? 15 : 10;
+    run.track(rank).call("flux", 10 * unit).call("smooth", 19 * unit).collective("barrier", 290);
   }
-  const Tables diagnosis = diagnosis_of(run);
-  CHECK(findings_in(diagnosis) == Lines{"straggler 2 gemm 180"});
-  CHECK(diagnosis.at("findings")[0].at("track").integer == 5);
+  CHECK(findings_in(diagnosis_of(run)) == Lines{"straggler 1 flux 285"});
+}
+
+TEST_CASE("a task that a thread runs inside a barrier is work") {
+  PaperRun run;
+  for (int thread = 0; thread < 2; ++thread)
+    run.track(0)
+        .enter("!$omp parallel")
+        .enter("!$omp implicit barrier")
+        .call("!$omp task", 99)
+        .rest(100)
+        .leave()
+        .leave();
+  CHECK(lines_of(diagnosis_of(run).at("account"), {"part", "ns"}).at(0) == "useful 99");
 }
 
 TEST_CASE("a rank that is slow in one iteration is found with that iteration") {
+  constexpr Time kMs = 1'000'000;
   PaperRun run;
   for (std::uint32_t rank = 0; rank < 3; ++rank) {
     PaperTrack& track = run.track(rank);
     for (int step = 0; step < 500; ++step) {
       const Time begin = track.now();
-      const Time stall = step == 123 ? 300 : 0;
+      const Time stall = step == 123 ? 300 * kMs : 0;
       track.enter("step")
-          .call("flux", begin + 100 + (rank == 1 ? stall : 0))
-          .collective("allreduce", begin + 110 + stall)
+          .call("flux", begin + 100 * kMs + (rank == 1 ? stall : 0))
+          .collective("allreduce", begin + 104 * kMs + stall)
           .leave();
     }
   }
   const Tables diagnosis = diagnosis_of(run);
-  CHECK(findings_in(diagnosis) == Lines{"slow_iteration 1 flux 600"});
+  CHECK(findings_in(diagnosis) == Lines{"slow_iteration 1 flux 600000000"});
   CHECK(lines_of(diagnosis.at("findings"), {"iteration", "from_ns", "to_ns"}) ==
-        Lines{"iteration 123 of `step` 13530 13930"});
+        Lines{"iteration 123 of `step` 12792000000 13192000000"});
 }
 
 TEST_CASE("only what happens under a function is diagnosed") {
@@ -227,7 +248,7 @@ TEST_CASE("only what happens under a function is diagnosed") {
   for (std::uint32_t rank = 0; rank < 3; ++rank) {
     run.track(rank)
         .enter("setup")
-        .call("read", rank == 0 ? 90 : 10)
+        .call("mesh", rank == 0 ? 90 : 10)
         .collective("barrier", 100)
         .leave()
         .enter("solve")
@@ -235,20 +256,20 @@ TEST_CASE("only what happens under a function is diagnosed") {
         .collective("allreduce", 200)
         .leave();
   }
-  CHECK(findings_in(diagnosis_of(run)) == Lines{"straggler 0 read 160", "straggler 2 smooth 80"});
+  CHECK(findings_in(diagnosis_of(run)) == Lines{"straggler 0 mesh 160", "straggler 2 smooth 80"});
   CHECK(findings_in(diagnosis_of(run, [](auto& query) { query.mutable_under()->set_text("solve"); })) ==
         Lines{"straggler 2 smooth 80"});
   CHECK_THROWS_WITH(diagnosis_of(run, [](auto& query) { query.mutable_under()->set_text("absent"); }),
                     Catch::Contains("no function matches"));
 }
 
-TEST_CASE("waits are set aside when a message runs backwards") {
+TEST_CASE("a message that runs backwards corrects a clock, and is no wait") {
   PaperRun run;
   run.track(0).rest(500).call("solve", 520).send(1, 521);
   run.track(1).call("solve", 20).receive({0}, 22);
   const Tables diagnosis = diagnosis_of(run);
   CHECK(findings_in(diagnosis).empty());
-  CHECK(lines_of(diagnosis.at(""), {"backward_messages", "waits_trusted"}) == Lines{"1 0"});
+  CHECK(lines_of(diagnosis.at(""), {"backward_messages", "waits_trusted"}) == Lines{"1 1"});
   CHECK_THAT(diagnosis.at("notes").at(0).at("text").text, Catch::Contains("--align-clocks"));
 }
 

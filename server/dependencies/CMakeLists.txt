@@ -1,0 +1,1 @@
+rankscope_library(dependencies USES rankscope_clocks)

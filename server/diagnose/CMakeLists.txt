@@ -1,0 +1,1 @@
+rankscope_library(diagnose USES rankscope_analysis rankscope_dependencies)

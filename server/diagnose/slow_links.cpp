@@ -1,0 +1,98 @@
+#include "server/diagnose/slow_links.h"
+
+#include <bit>
+
+#include "server/diagnose/thresholds.h"
+
+namespace rankscope {
+namespace {
+
+struct LinkTimes {
+  std::uint64_t count = 0;
+  std::uint64_t slow_count = 0;
+  bool is_alone = false;  ///< Some slow transfer had a call to itself.
+  Time time = 0;          ///< Of the slow ones.
+  Time usual = 0;
+  Interval range = kEmptyHull;  ///< From their shortest time to their longest.
+
+  /// A slow link is so every time, and by about as much. A process that is not given the core is neither.
+  bool is_slow() const {
+    return slow_count >= threshold::kRepeats && share_of(slow_count, count) >= threshold::kMost &&
+           range.end / threshold::kSlowTransfer <= range.begin;
+  }
+};
+
+/// A sender, a receiver, and the bits of a size.
+using Link = std::tuple<ProcessId, ProcessId, int>;
+
+int size_class(const TimedTransfer& transfer) { return static_cast<int>(std::bit_width(transfer.bytes)); }
+
+/// By size. One slow process slows all calls of its neighbours, so most may be slow, and the quickest fifth
+/// is the measure.
+std::map<int, Time> quick_times(std::span<const TimedTransfer> transfers) {
+  std::map<int, std::vector<Time>> sizes;
+  for (const TimedTransfer& transfer : transfers) sizes[size_class(transfer)].push_back(transfer.time);
+  std::map<int, Time> quick;
+  for (auto& [bits, times] : sizes) {
+    const auto fifth = times.begin() + std::ssize(times) / 5;
+    std::ranges::nth_element(times, fifth);
+    quick[bits] = *fifth;
+  }
+  return quick;
+}
+
+}  // namespace
+
+std::vector<SlowLinks> find_slow_links(std::span<const TimedTransfer> transfers, std::size_t processes) {
+  const std::map<int, Time> quick = quick_times(transfers);
+  std::map<Link, LinkTimes> links;
+  for (const TimedTransfer& transfer : transfers) {
+    LinkTimes& link = links[{transfer.sender, transfer.receiver, size_class(transfer)}];
+    const Time usual = quick.at(size_class(transfer));
+    ++link.count;
+    if (transfer.time / threshold::kSlowTransfer < usual) continue;
+    link = {link.count,
+            link.slow_count + 1,
+            link.is_alone || !transfer.shares_call,
+            link.time + transfer.time,
+            link.usual + usual,
+            hull_of(link.range, {transfer.time, transfer.time})};
+  }
+  std::vector<std::pair<Link, LinkTimes>> slow;
+  for (const auto& [link, times] : links) {
+    // A message that shares its call with a slow one only looks slow, and then the way back is quick.
+    const auto back = links.find({std::get<1>(link), std::get<0>(link), std::get<2>(link)});
+    if (times.is_slow() && (times.is_alone || back == links.end() || back->second.is_slow()))
+      slow.emplace_back(link, times);
+  }
+
+  Time all = 0;
+  for (const auto& [link, times] : slow) all += times.time - times.usual;
+  std::vector<SlowLinks> found;
+  Time explained = 0;
+  // A few slow processes must account for most slow transfers, and be a minority.
+  while (share_of(explained, all) < threshold::kMost) {
+    if (slow.empty() || found.size() == std::clamp<std::size_t>(processes / 8, 1, threshold::kFewCulprits))
+      return {};
+    std::map<ProcessId, SlowLinks> candidates;
+    for (const auto& [link, times] : slow) {
+      const auto [sender, receiver, bits] = link;
+      for (const auto& [own, other] : {std::pair(sender, receiver), std::pair(receiver, sender)}) {
+        SlowLinks& candidate = candidates[own];
+        candidate.process = own;
+        candidate.partners.insert(other);
+        candidate.time += times.time;
+        candidate.usual += times.usual;
+      }
+    }
+    const auto excess = [](const auto& entry) { return entry.second.time - entry.second.usual; };
+    const SlowLinks& worst = found.emplace_back(std::ranges::max_element(candidates, {}, excess)->second);
+    explained += worst.time - worst.usual;
+    std::erase_if(slow, [&](const auto& entry) {
+      return std::get<0>(entry.first) == worst.process || std::get<1>(entry.first) == worst.process;
+    });
+  }
+  return found;
+}
+
+}  // namespace rankscope
