@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import databases, protobufs
+from . import databases, paraver, protobufs
 from .harness import Bench, report, size_of
 
 # Each writes a new file of about so many gigabytes.
@@ -14,6 +14,7 @@ WRITERS: dict[str, Callable[[Path, float], None]] = {
     "rpd": partial(databases.write, "rpd"),
     "perfetto": partial(protobufs.write, "perfetto"),
     "xplane": partial(protobufs.write, "xplane"),
+    "paraver": paraver.write,
 }
 
 
@@ -22,7 +23,7 @@ def measure(bench: Bench) -> None:
     for name, write in WRITERS.items():
         file = bench.work / f"{name}-{bench.gigabytes:g}gb"
         if not file.exists():
-            draft = bench.work / "draft"
+            draft = file.with_suffix(".draft")  # Files that are written beside it keep their names.
             draft.unlink(missing_ok=True)
             write(draft, bench.gigabytes)
             draft.rename(file)

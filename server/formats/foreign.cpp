@@ -16,7 +16,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view kOurFormats =
-    "an HPCToolkit, OTF2, Chrome JSON, Perfetto, XPlane, Paje, MPE, Nsight Systems or rocprof trace";
+    "an HPCToolkit, OTF2, Chrome JSON, Perfetto, XPlane, Paje, Paraver, MPE, Nsight Systems or rocprof trace";
 
 /// The start of a file, decompressed.
 struct FileHead {
@@ -51,7 +51,7 @@ const ForeignFormat kForeignFormats[] = {
     {"",
      [](const FileHead& head) { return head.has("Correlation_Id", 512) && head.has("Start_Timestamp", 512); },
      "a CSV file of rocprofv3", "record the run with '--output-format rocpd'"},
-    {"#Paraver", nullptr, "a Paraver trace", "view it in Paraver, or record the run again with Score-P"},
+    {"DEFAULT_OPTIONS", nullptr, "a list of Paraver's labels", "open the .prv file beside it"},
     {"", [](const FileHead& head) { return is_stream_list(head.bytes); }, "an OTF1 (VampirTrace) trace",
      "convert it with Akypuera's otf2paje, or record the run again with Score-P"},
     {"",

@@ -16,6 +16,7 @@
 #include "server/formats/nsight/reader.h"
 #include "server/formats/otf2/reader.h"
 #include "server/formats/paje/reader.h"
+#include "server/formats/paraver/reader.h"
 #include "server/formats/perfetto/reader.h"
 #include "server/formats/rocprof/reader.h"
 #include "server/formats/xplane/reader.h"
@@ -29,8 +30,8 @@ using Opener = std::unique_ptr<Reader> (*)(const std::vector<std::string>& paths
 /// The first wins in a folder of several formats. Chrome JSON is late, since it is what others export to.
 /// After it come those that need another program, or that lie further down.
 const std::vector<Opener> kOpeners = {
-    hpctoolkit::open, mpe::open,      otf2::open,   paje::open,           nsight::open,        rocprof::open,
-    xplane::open,     perfetto::open, chrome::open, nsight::open_reports, rocprof::open_below,
+    hpctoolkit::open, mpe::open,      otf2::open,    paje::open,   nsight::open,         rocprof::open,
+    xplane::open,     perfetto::open, paraver::open, chrome::open, nsight::open_reports, rocprof::open_below,
 };
 
 std::unique_ptr<Reader> try_openers(const std::vector<std::string>& paths, const ReadOptions& options) {

@@ -79,7 +79,7 @@ void TrackRecorder::infer_collective(Time end) {
 }
 
 void TrackRecorder::sample(Time time, ContextId context) {
-  sampled_ = true;
+  sampled_ = sampled_ || context != kIdle;
   step(time, context);
 }
 

@@ -52,8 +52,9 @@ class CheckingSink final : public TraceSink {
     check(track, Arrival::any_order);
     check(function);
   }
-  void sample(TrackRef track, Time /*time*/, ContextRef /*context*/) override {
-    check(track, Arrival::in_order);
+  void sample(TrackRef track, Time /*time*/, ContextRef context) override {
+    info(track);
+    if (context != ContextRef::idle) check(track, Arrival::in_order);
   }
   void close_track(TrackRef track, Time /*time*/) override { info(track); }
   void map_track(TrackRef track, const MappedRecords& /*records*/) override {

@@ -11,6 +11,7 @@
 #include "tests/server/formats/hpctoolkit/database_writer.h"
 #include "tests/server/formats/mpe/log_writers.h"
 #include "tests/server/formats/nsight/exports.h"
+#include "tests/server/formats/paraver/runs.h"
 #include "tests/server/formats/perfetto/packet_writer.h"
 #include "tests/server/formats/rocprof/databases.h"
 #include "tests/server/formats/xplane/plane_writer.h"
@@ -196,6 +197,16 @@ Seeds xplane_seeds() {
           fmt::format("{0}a\n{1}{0}b\n{2}", kFileMark, writer::gpu_run(), writer::tpu_run())};
 }
 
+Seeds paraver_seeds() {
+  namespace writer = paraver::writer;
+  Seeds seeds{writer::kMpiRun, testing::gzipped(writer::kOpenMpRun)};
+  for (const std::string& run : {writer::kMpiRun, writer::kOpenMpRun, writer::kGpuRun}) {
+    seeds.push_back(fmt::format("{0}a.prv\n{1}{0}a.pcf\n{2}{0}a.row\n{3}", kFileMark, run, writer::kLabels,
+                                run == writer::kGpuRun ? writer::kGpuRows : writer::kRows));
+  }
+  return seeds;
+}
+
 }  // namespace
 
 std::vector<Target> reader_targets() {
@@ -203,7 +214,8 @@ std::vector<Target> reader_targets() {
           {"paje", paje_seeds, read_input},           {"clog2", clog2_seeds, read_input},
           {"slog1", slog1_seeds, read_input},         {"slog2", slog2_seeds, read_input},
           {"nsight", nsight_seeds, read_input},       {"rocprof", rocprof_seeds, read_input},
-          {"perfetto", perfetto_seeds, read_input},   {"xplane", xplane_seeds, read_input}};
+          {"perfetto", perfetto_seeds, read_input},   {"xplane", xplane_seeds, read_input},
+          {"paraver", paraver_seeds, read_input}};
 }
 
 }  // namespace rankscope::fuzz

@@ -27,7 +27,7 @@ TEST_CASE("a file that cannot be read is refused with the reason") {
       {"\n\x04\x08\x01\x10\x02\n\x02\x08\x03", "no format that rankscope reads"},
       {"\"Kind\",\"Correlation_Id\",\"Start_Timestamp\"\n", "--output-format rocpd"},
       {"SQLite format 3\0"s, "SQLite"},
-      {gzipped("#Paraver (01/01/2024 at 10:00):100_ns"), "Paraver"},
+      {gzipped("DEFAULT_OPTIONS\n"), "the .prv file beside it"},
       {"1:1\n2:2,a\n", "OTF1"},
       {"12 dynamic_trace_events\n", "tau_trace2json"},
       {gzipped(std::string(257, 'x') + "ustar  "), "tar xf"},
@@ -51,8 +51,8 @@ TEST_CASE("a folder without a trace is refused with the reason") {
   CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("is empty"));
   folder.write("notes", "words");
   CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("holds nothing"));
-  folder.write("run.prv", "#Paraver");
-  CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("run.prv is a Paraver trace"));
+  folder.write("run.data", "PERFILE2");
+  CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("run.data is a Linux perf recording"));
 }
 
 TEST_CASE("a folder stands for the only trace in a folder below it") {

@@ -1,0 +1,1 @@
+rankscope_library(format_paraver USES rankscope_model PRIVATE rankscope_format_input)

@@ -1,0 +1,95 @@
+#include "server/formats/paraver/reader.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/error.h"
+#include "server/formats/input/file_set.h"
+#include "server/formats/paraver/header.h"
+#include "server/formats/paraver/records.h"
+
+namespace rankscope::paraver {
+namespace {
+
+/// The lines of all tasks are mixed, so every part passes over the whole file. More parts would spend more
+/// time on the lines of others than on their own.
+constexpr std::uint64_t kMostParts = 8;
+constexpr std::uint64_t kLeastPartBytes = 64 << 10;
+
+/// "run.pcf" for "run.prv.gz".
+std::string path_beside(std::filesystem::path trace, std::string_view suffix) {
+  if (trace.extension() == ".gz" || trace.extension() == ".zst") trace.replace_extension();
+  return trace.replace_extension(suffix);
+}
+
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+class ParaverReader final : public Reader {
+ public:
+  ParaverReader(std::string path, const ReadOptions& options)
+      : path_(std::move(path)),
+        pcf_(path_beside(path_, ".pcf")),
+        row_(path_beside(path_, ".row")),
+        options_(options) {}
+
+  std::string format() const override { return "paraver"; }
+  std::vector<std::string> source_files() const override {
+    std::vector<std::string> files{path_, pcf_, row_};
+    std::erase_if(files, std::not_fn(is_file));
+    return files;
+  }
+
+  std::vector<std::uint64_t> part_sizes() override {
+    InputStream input(path_, InputStream::Content::text);
+    LineReader lines(input);
+    const std::uint64_t most = std::min<std::uint64_t>(read_header(lines, options_).tasks.size(), kMostParts);
+    parts_ = input.compressed() ? 1 : std::clamp<std::uint64_t>(input.file_size() / kLeastPartBytes, 1, most);
+    if (is_file(pcf_)) {
+      InputStream pcf(pcf_, InputStream::Content::text);
+      labels_.read_pcf(pcf);
+    }
+    if (is_file(row_)) {
+      InputStream row(row_, InputStream::Content::text);
+      labels_.read_row(row);
+    }
+    std::vector<std::uint64_t> sizes(parts_, input.estimated_size() / parts_);
+    return sizes;
+  }
+
+  void read(std::size_t part, TraceSink& sink) const override {
+    if (part == 0 && labels_.empty()) {
+      sink.warn("unknown_name",
+                fmt::format("{} is missing or has no labels, so calls and states are numbered, "
+                            "and collectives are not paired",
+                            pcf_));
+    }
+    InputStream input(path_, InputStream::Content::text);
+    read_records(input, labels_, options_, {part, parts_}, sink);
+  }
+
+ private:
+  std::string path_;
+  std::string pcf_;
+  std::string row_;
+  ReadOptions options_;
+  Labels labels_;
+  std::size_t parts_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> open(const std::vector<std::string>& paths, const ReadOptions& options) {
+  const FileSet files = select_files(
+      paths, [](InputStream& input, bool /*alone*/) { return trimmed(input.peek(256)).starts_with(kMagic); });
+  if (files.traces.empty()) return nullptr;
+  if (files.traces.size() > 1) {
+    fail(ErrorCode::bad_request, "{} and {} each hold a whole run; open one of them", files.traces[0],
+         files.traces[1]);
+  }
+  return std::make_unique<ParaverReader>(files.traces.front(), options);
+}
+
+}  // namespace rankscope::paraver

@@ -1,0 +1,1 @@
+rankscope_test(paraver rankscope_test_serving)
