@@ -47,7 +47,7 @@ inline constexpr TableSpec kStacks = TableSpec::rows().with({
     {"stack", text, kListed},
 });
 
-inline constexpr TableSpec kProfile = TableSpec::rows().with({
+inline constexpr TableSpec kFunctionTimes = TableSpec::rows().with({
     {"function", text},
     {"calls", integer, kNullable},
     {"inclusive_ns", duration},
@@ -55,6 +55,20 @@ inline constexpr TableSpec kProfile = TableSpec::rows().with({
     {"category", text},
     {"function_id", integer, kForPrograms},
 });
+
+/// The parts of a row of a profile that lie on the host's tracks and on the GPU's. `annotation_ns` is the part of
+/// `exclusive_ns` that is no work.
+inline constexpr TableSpec kProfileParts = TableSpec::rows().with({
+    {"host_calls", integer, kNullable | kForPrograms},
+    {"host_inclusive_ns", duration, kForPrograms},
+    {"host_exclusive_ns", duration, kForPrograms},
+    {"gpu_calls", integer, kNullable | kForPrograms},
+    {"gpu_inclusive_ns", duration, kForPrograms},
+    {"gpu_exclusive_ns", duration, kForPrograms},
+    {"annotation_ns", duration, kForPrograms},
+});
+
+inline constexpr TableSpec kProfile = kFunctionTimes.with(kProfileParts.columns());
 
 inline constexpr TableSpec kProfileByTrack = TableSpec::rows().with({
     {"track", integer},
@@ -66,16 +80,37 @@ inline constexpr TableSpec kProfileByProcess = TableSpec::rows().with({
 
 inline constexpr TableSpec kProfileTree = TableSpec::rows().with({
     {"depth", integer},
-}).with(kProfile.columns()).with({
+}).with(kFunctionTimes.columns()).with({
     {"context", integer, kForPrograms},
     {"parent", integer, kNullable | kForPrograms},
-});
+}).with(kProfileParts.columns());
 
 inline constexpr TableSpec kProfileByCategory = TableSpec::rows().with({
     {"category", text},
     {"calls", integer, kNullable},
     {"inclusive_ns", duration},
     {"exclusive_ns", duration},
+}).with(kProfileParts.columns());
+
+/// `launches` counts pieces of work, inclusively. Exclusive time goes to the innermost function that is no launch
+/// call. `function` is null for work that was launched outside all calls. `value` is that of the attribute
+/// `split_by`. `flops` and `flops_per_s` are of the calls whose shapes and types are recorded.
+inline constexpr TableSpec kLaunched = TableSpec::rows().with({
+    {"function", text, kNullable},
+    {"launches", integer},
+    {"gpu_inclusive_ns", duration},
+    {"gpu_exclusive_ns", duration},
+    {"flops_per_s", real, kNullable},
+    {"value", text, kNullable},
+    {"flops", real, kNullable | kForPrograms},
+    {"function_id", integer, kNullable | kForPrograms},
+});
+
+/// The leaves are the kernels and copies, and have `on_gpu`. Their time is exclusive in a row above them.
+inline constexpr TableSpec kLaunchedTree = TableSpec::rows().with({
+    {"depth", integer},
+}).with(kLaunched.columns()).with({
+    {"on_gpu", boolean, kForPrograms},
 });
 
 inline constexpr TableSpec kSlots = TableSpec::rows().with({
@@ -127,6 +162,24 @@ inline constexpr TableSpec kCollectiveMembers = kCollectives.with({
     {"member_end_ns", time},
     {"bytes_sent", bytes},
     {"bytes_received", bytes},
+});
+
+/// Both sizes are included. `wait_ns` and `transfer_ns` are sums over the members, and add up to `total_ns`.
+/// `last_share` is that of the operations which `last_process` entered last.
+inline constexpr TableSpec kCollectiveSummary = TableSpec::rows().with({
+    {"operation", text},
+    {"communicator", text},
+    {"members", integer},
+    {"min_bytes", bytes, kNullable},
+    {"max_bytes", bytes, kNullable | kForPrograms},
+    {"count", integer},
+    {"total_ns", duration},
+    {"wait_ns", duration, kNullable},
+    {"transfer_ns", duration, kNullable},
+    {"algorithm_bytes_per_s", real, kNullable},
+    {"bus_bytes_per_s", real, kNullable},
+    {"last_process", integer, kNullable},
+    {"last_share", share, kNullable},
 });
 
 /// With a `rate_unit`, `min`, `max` and `mean` are in that unit. `total` is the growth of an accumulated
@@ -436,13 +489,17 @@ inline constexpr TableSpec kSizes = TableSpec::rows("sizes").with({
 
 namespace iterations {
 
-/// `function` is null if none repeats.
+/// `function` is null if none repeats. With `between`, its calls end the iterations. Where those follow from the
+/// period of the calls, `period_calls` says how many a usual one has on `period_process`, whose steps time all.
 inline constexpr TableSpec kRecord = TableSpec::record().with({
     {"function", text, kNullable},
     {"count", integer},
     {"processes", integer},
     {"iterations_per_bin", integer, kForPrograms},
     {"processes_per_bin", integer, kForPrograms},
+    {"between", boolean, kForPrograms},
+    {"period_calls", integer, kNullable},
+    {"period_process", integer, kNullable},
 });
 
 /// By iteration, then process. `busy_ns` is the time that is not waiting, and `exposed_ns` the communication

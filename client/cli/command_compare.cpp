@@ -48,6 +48,7 @@ class CompareCommand : public Command {
                   [this](const std::string& word) { allowed_growth_ = parse_growth(word); });
     options.choice("--scale", "sums, or means (default: means if the runs differ in size)", scale_,
                    {{"total", pb::CompareRequest::TOTAL}, {"per-process", pb::CompareRequest::PER_PROCESS}});
+    options.flag("--launched", "by operator: the GPU time that each function launches", launched_);
     add_pattern(options, "--function", "only these functions", function_);
     add_pattern(options, "--under", "only the time while such a function runs", under_);
     scope_.declare(options);
@@ -75,6 +76,7 @@ class CompareCommand : public Command {
     pb::Request request;
     pb::CompareRequest& query = *request.mutable_compare();
     query.set_scale(scale_);
+    query.set_launched(launched_);
     *query.mutable_function() = function_;
     *query.mutable_under() = under_;
     choose_base(query, invocation);
@@ -156,6 +158,7 @@ class CompareCommand : public Command {
   }
 
   bool is_in_batch_ = false;
+  bool launched_ = false;
   pb::Info base_info_;
   Words base_source_;
   Scope scope_;
@@ -175,6 +178,7 @@ CommandSpec compare_command() {
           "functions ranked by how their time changed, between two runs or two windows",
           "rankscope compare before/traces.otf2 after/traces.otf2\n"
           "rankscope compare release nightly --fail-above 5%\n"
+          "rankscope compare logs-a100 logs-h100 --launched\n"
           "rankscope compare run --base-from 10s --base-to 20s --from 510s --to 520s",
           make_command<CompareCommand>,
           CommandSpec::Kind::query,

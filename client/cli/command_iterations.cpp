@@ -36,6 +36,8 @@ class IterationsCommand : public Command {
  public:
   void declare(Options& options) override {
     add_pattern(options, "--function", "the same as the operand", function_);
+    add_pattern(options, "--between", "an iteration ends with each call of such a function", between_);
+    options.number("--every", "with --between, only with every N-th call", every_, 1, UINT32_MAX);
     options.flag("--cells", "in a table too, list each process in each iteration", with_cells_);
     options.flag("--no-cells", "in JSON and CSV too, only sum up each iteration", without_cells_);
     picture_.declare(options, false);
@@ -56,7 +58,13 @@ class IterationsCommand : public Command {
   void run(Invocation& invocation) override {
     pb::Request request;
     pb::IterationsRequest& query = *request.mutable_iterations();
-    *query.mutable_function() = function_;
+    const bool is_between = !between_.text().empty();
+    if (is_between && !function_.text().empty())
+      fail(ErrorCode::bad_request,
+           "iterations are either calls or lie between calls; name only one function");
+    if (!is_between && every_ > 0) fail(ErrorCode::bad_request, "--every needs --between");
+    *query.mutable_function() = is_between ? between_ : function_;
+    if (is_between) query.set_between_calls(std::max(every_, 1U));
     query.set_measure(measure_);
     scope_.apply(query, invocation.info());
     if (picture_.is_wanted()) {
@@ -81,7 +89,8 @@ class IterationsCommand : public Command {
 
  private:
   static constexpr const char* kNoIterations =
-      "no iteration begins in this window and selection; name the function that repeats, or look elsewhere";
+      "no iteration begins in this window and selection; name the function that repeats, or with "
+      "--between one that ends each step";
 
   Canvas draw(const WholeAnswer& answer, const pb::Info& info) const {
     const auto record = answer.record<tables::iterations::kRecord>();
@@ -98,7 +107,8 @@ class IterationsCommand : public Command {
     const double height = std::clamp(24 * static_cast<double>(rows.labels.size()), 200.0, 800.0);
     Canvas canvas(picture_.page(), height + 150);
     draw_title(canvas, picture_.title_or(info.name()),
-               fmt::format("{} iterations of {}", readable_count(record["count"].integer(0)),
+               fmt::format("{} iterations {} {}", readable_count(record["count"].integer(0)),
+                           record["between"].integer(0) != 0 ? "between calls of" : "of",
                            record["function"].text(0)));
     map.paint(canvas, {0, kTitleHeight, canvas.bounds().right, canvas.bounds().bottom - kMargin / 2});
     return canvas;
@@ -107,6 +117,8 @@ class IterationsCommand : public Command {
   Scope scope_;
   PictureOptions picture_;
   pb::Pattern function_;
+  pb::Pattern between_;
+  std::uint32_t every_ = 0;
   Measure measure_ = pb::IterationsRequest::BUSY;
   bool with_cells_ = false;
   bool without_cells_ = false;
@@ -118,6 +130,7 @@ CommandSpec iterations_command() {
   return {"iterations",
           "each process in each step, with the communication that compute does not hide",
           "rankscope iterations pytorch-logs\n"
+          "rankscope iterations run/traces.otf2 --between MPI_Allreduce --every 4\n"
           "rankscope iterations run/traces.otf2 =timestep -o steps.png",
           make_command<IterationsCommand>,
           CommandSpec::Kind::query,

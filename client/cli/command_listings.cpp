@@ -60,11 +60,30 @@ class MessagesCommand : public ListingCommand<pb::MessagesRequest, &pb::Request:
   std::optional<pb::ArrowKind> kind_;
 };
 
-class CollectivesCommand : public ListingCommand<pb::CollectivesRequest, &pb::Request::mutable_collectives> {
-  void declare_filters(Options& options, pb::CollectivesRequest& query) override {
-    options.flag("--members", "a row for each member, with its own times",
-                 [&] { query.set_each_member(true); });
+class CollectivesCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.flag("--members", "a row for each member, with its own times", each_member_);
+    options.flag("--summary", "waits and bandwidth for each operation, communicator and size", summary_);
+    scope_.declare(options);
   }
+
+  void run(Invocation& invocation) override {
+    if (each_member_ && summary_) fail(ErrorCode::bad_request, "give only one of --members and --summary");
+    const auto complete = [&](auto& query) {
+      scope_.apply(query, invocation.info());
+      invocation.limit_rows(query);
+    };
+    pb::Request request;
+    if (each_member_) request.mutable_collectives()->set_each_member(true);
+    summary_ ? complete(*request.mutable_collective_summary()) : complete(*request.mutable_collectives());
+    invocation.print(request);
+  }
+
+ private:
+  Scope scope_;
+  bool each_member_ = false;
+  bool summary_ = false;
 };
 
 class CountersCommand : public ListingCommand<pb::CountersRequest, &pb::Request::mutable_counters> {
@@ -98,8 +117,9 @@ CommandSpec messages_command() {
 }
 
 CommandSpec collectives_command() {
-  return {"collectives", "each collective operation, or each member's part in it",
+  return {"collectives", "each collective operation, each member's part in it, or a summary",
           "rankscope collectives run/traces.otf2\n"
+          "rankscope collectives pytorch-logs --summary\n"
           "rankscope collectives run/traces.otf2 --members --from 2s --to 2.1s",
           make_command<CollectivesCommand>};
 }

@@ -27,6 +27,7 @@ std::map<std::uint32_t, TrackLabel> fetch_labels(RemoteTrace& trace, const Frame
     for (std::size_t row = 0; row < batch.rows() && labels.size() <= kMostLabels; ++row) {
       TrackLabel& label = labels[batch["track"].integer(row)];
       label.name = batch["name"].text(row).substr(0, 1024);
+      label.has_work = batch["active_ns"].integer(row) > 0;
       if (!batch["process"].is_null(row)) label.process = batch["process"].integer(row);
     }
   });

@@ -55,7 +55,7 @@ void RegressionFinder::add(const pb::Table& table) {
     const std::string& name = batch["function"].text(row);
     if (by_function_) {
       note(name, batch["inclusive_change_ns"].integer(row), batch["base_inclusive_ns"].integer(row), "");
-    } else if (!is_shorter_) {
+    } else if (!is_shorter_ && batch["category"].text(row) != "annotation") {
       note(name, batch["change_ns"].integer(row), base_active_, " of the base's whole time");
     }
   }

@@ -41,12 +41,15 @@ Telling telling_of(const ContextTree& tree, const Areas& shown) {
 
 }  // namespace
 
-Areas context_areas(const Frame& frame) {
+Areas context_areas(const Frame& frame, const std::function<bool(std::uint32_t)>& has_work) {
+  constexpr double kAnnotationWeight = 1e-9;
   constexpr double kLeastActivity = 0.02;  // Of a cell whose idle share rounds to all of it.
   std::unordered_map<std::uint32_t, double> areas;
   for (const Row& row : frame.rows()) {
+    const double weight = has_work(row.track) ? 1 : kAnnotationWeight;
     row.for_each_run([&](std::uint32_t, std::uint32_t columns, Cell cell) {
-      if (cell.context != 0) areas[cell.context] += columns * std::max(1 - cell.idle(), kLeastActivity);
+      if (cell.context != 0)
+        areas[cell.context] += weight * columns * std::max(1 - cell.idle(), kLeastActivity);
     });
   }
   return {areas.begin(), areas.end()};

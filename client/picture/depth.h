@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 
 #include "client/lib/context_tree.h"
@@ -11,7 +12,8 @@ namespace rankscope::client {
 /// How much of a frame each context fills, in cells, without their idle parts.
 using Areas = std::map<std::uint32_t, double>;
 
-Areas context_areas(const Frame& frame);
+/// A track that has only annotations counts for next to nothing, so that they head no legend.
+Areas context_areas(const Frame& frame, const std::function<bool(std::uint32_t track)>& has_work);
 
 /// Which function of each call path a picture shows.
 struct Cut {

@@ -46,7 +46,10 @@ class TimelinePainter {
       : timeline_(timeline),
         page_(page),
         tree_(timeline.contexts),
-        areas_(context_areas(timeline.frame)),
+        areas_(context_areas(timeline.frame,
+                             [&](std::uint32_t track) {
+                               return !timeline.labels.contains(track) || timeline.labels.at(track).has_work;
+                             })),
         deepest_(deepest_of(tree_, areas_)),
         cut_(choose_cut()),
         lane_count_(timeline.as_flame_chart ? cut_.depth + 1 : std::max<std::size_t>(rows().size(), 1)),

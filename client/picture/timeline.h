@@ -15,6 +15,7 @@ namespace rankscope::client {
 struct TrackLabel {
   std::string name;
   std::optional<std::int64_t> process;
+  bool has_work = true;  // And not only annotations.
 };
 
 struct Arrow {

@@ -6,12 +6,14 @@
 namespace rankscope {
 
 namespace pb {
+class CollectiveSummaryRequest;
 class CriticalPathRequest;
 class HistogramRequest;
 class IterationsRequest;
 class MatrixRequest;
 }  // namespace pb
 
+void answer(Query& query, const pb::CollectiveSummaryRequest& request);
 void answer(Query& query, const pb::CriticalPathRequest& request);
 void answer(Query& query, const pb::HistogramRequest& request);
 void answer(Query& query, const pb::IterationsRequest& request);

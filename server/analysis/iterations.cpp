@@ -5,6 +5,7 @@
 #include "server/analysis/answers.h"
 #include "server/analysis/iteration_marks.h"
 #include "server/analysis/overlap_meter.h"
+#include "server/clocks/process_clocks.h"
 #include "server/query/table_writer.h"
 
 namespace rankscope {
@@ -21,14 +22,33 @@ struct Bookmark {
   std::uint64_t end = 0;     ///< The number after its last in the window.
 };
 
+/// Some steps of a CallPeriod.
+struct PeriodPage {
+  ProcessId process = kNone;
+  FunctionId last_call = kNone;
+  ProcessClocks clocks;
+  std::uint64_t first = 0;  ///< The number of the first bound.
+  std::vector<Time> bounds;
+
+  Iteration step(const Trace& trace, TrackId track, std::uint64_t number) const {
+    const auto bound = [&](std::uint64_t place) {
+      return clocks.convert(process, trace.track(track).process, bounds.at(place - first));
+    };
+    return {life_in(trace, track, {bound(number), bound(number + 1)}), kIdle, last_call};
+  }
+  auto fields() { return std::tie(process, last_call, clocks, first, bounds); }
+};
+
 struct IterationPlan {
   Interval window;
   PlaceFilter places;
   FunctionSet functions;
+  std::uint32_t between_calls = 0;
+  std::optional<PeriodPage> period;  ///< In place of the functions.
   std::vector<Bookmark> bookmarks;
   std::uint64_t page_end = 0;
 
-  auto fields() { return std::tie(window, places, functions, bookmarks, page_end); }
+  auto fields() { return std::tie(window, places, functions, between_calls, period, bookmarks, page_end); }
 };
 
 Bookmark first_bookmark(const Trace& trace, const IterationPlan& plan, TrackId any_track,
@@ -36,7 +56,7 @@ Bookmark first_bookmark(const Trace& trace, const IterationPlan& plan, TrackId a
   for (const TrackId track : sibling_tracks(trace, any_track)) {
     if (!plan.places(kNone, track) || trace.track(track).kind() == TrackKind::other) continue;
     Bookmark bookmark{track};
-    IterationCursor cursor(trace, track, marks);
+    IterationCursor cursor(trace, track, marks, plan.between_calls);
     for (auto next = cursor.next(); next && next->time.begin < plan.window.end; next = cursor.next()) {
       worker.check();
       ++bookmark.end;
@@ -78,11 +98,13 @@ const Fold<IterationPlan, ByPlace<MeasurePage>> kMeasures(
       const std::vector<std::uint8_t> marks = plan.functions.contexts_under(trace.tree());
       for (const Item track : tracks) {
         MeasurePage page{.next = plan.bookmarks[track.place]};
-        IterationCursor cursor(trace, track.id, marks, page.next.step);
+        IterationCursor cursor(trace, track.id, marks, plan.between_calls, page.next.step);
         OverlapMeter meter(trace, track.id, plan.places);
         for (; page.next.number < std::min(page.next.end, plan.page_end); ++page.next.number) {
           worker.check();
-          const Iteration iteration = cursor.next().value_or(Iteration());
+          const Iteration iteration = plan.period ? plan.period->step(trace, track.id, page.next.number)
+                                                  : cursor.next().value_or(Iteration());
+          if (plan.period && iteration.time.length() == 0) continue;
           page.measures.push_back({page.next.number, track.id, iteration, meter.measure(iteration.time)});
         }
         page.next.step = cursor.step();
@@ -128,20 +150,26 @@ class IterationsAnswer {
         plan_{window_of(request.window()), {query.served(), request.selection()}} {
     const std::vector<TrackId> firsts =
         first_of_each_process(trace_, executing_tracks(query, request.selection()));
-    std::optional<FunctionSet> functions;
+    IterationMarks marks;
     if (!request.function().text().empty()) {
-      functions = matching_functions(query, request.function());
+      marks.functions = matching_functions(query, request.function());
+      plan_.between_calls = request.between_calls();
+    } else if (request.between_calls() > 0) {
+      fail(ErrorCode::bad_request, "iterations between calls need the function of those calls");
     } else if (!firsts.empty()) {
-      functions = recognise_iterations(query, firsts[firsts.size() / 2]);
+      marks = recognise_iterations(query, firsts[firsts.size() / 2]);
     }
-    if (functions) find_iterations(*functions, firsts);
+    if (marks.functions) find_iterations(*marks.functions, firsts);
+    if (marks.period) take_period(marks.period, firsts);
     per_column_ = per_bin(end_ - first_, request.columns());
     per_row_ = per_bin(tracks_.size(), request.rows());
   }
 
   void write_record() const {
     TableWriter record(query_, tables::iterations::kRecord);
-    record.row(text_or_null(function_name()), end_ - first_, tracks_.size(), per_column_, per_row_);
+    record.cells(text_or_null(function_name()), end_ - first_, tracks_.size(), per_column_, per_row_);
+    record.row(period_ || plan_.between_calls > 0, period_ ? std::optional(period_->calls) : std::nullopt,
+               id_or_null(period_ ? period_->process : kNone));
     record.finish();
   }
 
@@ -185,10 +213,27 @@ class IterationsAnswer {
     end_ = std::ranges::max(plan_.bookmarks, {}, &Bookmark::end).end;
   }
 
+  void take_period(const std::shared_ptr<const CallPeriod>& period, const std::vector<TrackId>& firsts) {
+    const auto steps_before = [&](Time time) {
+      return std::min<std::uint64_t>(std::ranges::lower_bound(period->bounds, time) - period->bounds.begin(),
+                                     period->steps());
+    };
+    first_ = steps_before(plan_.window.begin);
+    end_ = steps_before(plan_.window.end);
+    if (first_ == end_) return;
+    period_ = period;
+    plan_.period = {period->process, period->last_call, process_clocks(query_)};
+    tracks_ = firsts;
+    for (const TrackId track : firsts) plan_.bookmarks.push_back({track, first_, 0, end_});
+  }
+
   std::string function_name() const {
     if (tracks_.empty()) return {};
+    if (period_) return std::string(trace_.function_name(period_->last_call));
     const std::vector<std::uint8_t> marks = plan_.functions.contexts_under(trace_.tree());
-    const auto first = IterationCursor(trace_, tracks_.front(), marks, plan_.bookmarks.front().step).next();
+    const auto first =
+        IterationCursor(trace_, tracks_.front(), marks, plan_.between_calls, plan_.bookmarks.front().step)
+            .next();
     const FunctionId function = first.value_or(Iteration()).function;
     const std::string name(trace_.function_name(function));
     const std::size_t number = name.find_last_not_of("0123456789") + 1;
@@ -198,6 +243,11 @@ class IterationsAnswer {
   /// For each iteration from `first` to before `end`, the processes that have it.
   std::vector<std::vector<Measure>> measure_page(std::uint64_t first, std::uint64_t end) {
     plan_.page_end = end;
+    if (plan_.period) {
+      const auto bounds = std::span(period_->bounds).subspan(first, end - first + 1);
+      plan_.period->first = first;
+      plan_.period->bounds.assign(bounds.begin(), bounds.end());
+    }
     const std::vector<MeasurePage> pages = kMeasures.run(query_, plan_, tracks_).in_order(tracks_.size());
     std::vector<std::vector<Measure>> iterations(end - first);
     for (std::size_t place = 0; place < pages.size(); ++place) {
@@ -241,6 +291,7 @@ class IterationsAnswer {
   const Trace& trace_;
   const pb::IterationsRequest& request_;
   IterationPlan plan_;
+  std::shared_ptr<const CallPeriod> period_;
   std::vector<TrackId> tracks_;
   std::uint64_t first_ = 0;
   std::uint64_t end_ = 0;

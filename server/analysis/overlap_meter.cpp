@@ -29,6 +29,7 @@ OverlapMeter::OverlapMeter(const Trace& trace, TrackId leader, const PlaceFilter
     if (!places(kNone, track) || (trace.track(track).kind() == TrackKind::other && !is_stream(track)))
       continue;
     Lane& lane = lanes_.emplace_back(trace, track);
+    lane.is_leader = track == leader;
     lane.when_working = (track == leader || is_stream(track) ? kBusy : 0) |
                         (has_streams == is_stream(track) ? kComputing : 0);
   }
@@ -38,9 +39,12 @@ void OverlapMeter::add_changes(Lane& lane, Interval window) {
   unsigned states = 0;
   const auto enter = [&](Time time, ContextId context) {
     const Role role = tree_.role(context, lane.side);
-    const bool works = lane.side == Side::gpu
-                           ? is_gpu_work(role)
-                           : !tree_.waiting(context) && role != Role::step && role != Role::annotation;
+    // Where only the communication is recorded, the work lies between the calls.
+    const bool is_between_calls = lane.is_leader && context == kIdle;
+    const bool works =
+        lane.side == Side::gpu
+            ? is_gpu_work(role)
+            : is_between_calls || (!tree_.waiting(context) && role != Role::step && role != Role::annotation);
     const unsigned next = involves_other_processes(role) ? kCommunicating : works ? lane.when_working : 0;
     if (next != states) changes_.push_back({time, std::exchange(states, next), next});
   };
@@ -48,7 +52,7 @@ void OverlapMeter::add_changes(Lane& lane, Interval window) {
   lane.cursor.seek(window.begin);
   enter(window.begin, lane.cursor.context());
   lane.cursor.advance_to(window.end, enter);
-  enter(window.end, kIdle);
+  if (states != 0) changes_.push_back({window.end, states, 0});
   std::ranges::inplace_merge(changes_, changes_.begin() + earlier, {}, &Change::time);
 }
 

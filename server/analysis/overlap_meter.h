@@ -29,6 +29,7 @@ class OverlapMeter {
     StepCursor cursor;
     Side side;
     unsigned when_working = 0;  ///< States.
+    bool is_leader = false;
   };
   /// A lane goes from some states to others.
   struct Change {

@@ -1,1 +1,1 @@
-rankscope_library(compare USES rankscope_query)
+rankscope_library(compare USES rankscope_query PRIVATE rankscope_launched)

@@ -8,9 +8,8 @@
 #include "common/error.h"
 #include "common/intervals.h"
 #include "proto/experiments.pb.h"
-#include "server/model/roles.h"
-#include "server/query/scoped_totals.h"
-#include "server/query/selection.h"
+#include "server/launched/launch_tree.h"
+#include "server/query/profile_rows.h"
 #include "server/query/table_writer.h"
 
 namespace rankscope {
@@ -22,6 +21,8 @@ struct FunctionCost {
   Time exclusive = 0;
   std::string_view category;
   FunctionId id = kNone;
+
+  bool is_annotation() const { return category == kAnnotationCategory; }
 };
 
 /// One side of a comparison. Its names belong to a trace or to the request.
@@ -47,6 +48,29 @@ Time elapsed_time(const Trace& trace, const std::vector<TrackId>& tracks, Interv
   return overlap_of(overlap_of(span, window), trace.manifest().focus).length();
 }
 
+/// A name that is work on the host and a range on a GPU counts only as that work.
+void add_own_times(RunProfile& run, const Trace& trace, std::span<const ProfileRow> rows) {
+  for (const ProfileRow& row : rows) {
+    const ProfileEntry whole = row.whole();
+    if (!row.is_annotation) run.active = checked_sum(run.active, whole.exclusive);
+    run.functions.try_emplace(
+        trace.function_name(row.id),
+        FunctionCost{only_if(run.has_calls, whole.calls), whole.inclusive, whole.exclusive,
+                     row.is_annotation ? kAnnotationCategory : category_name(trace.category(row.id)),
+                     row.id});
+  }
+}
+
+void add_launched_times(RunProfile& run, const Trace& trace, const LaunchTree& launched) {
+  run.has_calls = true;
+  for (const auto& [function, value, cost] : launched.by_function()) {
+    run.active = checked_sum(run.active, cost.exclusive);
+    if (function == kNone) continue;
+    run.functions[trace.function_name(function)] = {cost.launches, cost.inclusive, cost.exclusive,
+                                                    category_name(trace.category(function)), function};
+  }
+}
+
 RunProfile measure_run(Executor& executor, const ServedTrace& served, const pb::CompareRequest& request,
                        const pb::Window& window, const pb::Selection& selection) {
   const Trace& trace = *served.trace;
@@ -61,13 +85,12 @@ RunProfile measure_run(Executor& executor, const ServedTrace& served, const pb::
 
   RunProfile run{static_cast<std::uint32_t>(processes.size()), elapsed_time(trace, tracks, scope.window), 0,
                  counts_calls(trace, tracks)};
-  for (const ProfileEntry& entry :
-       function_profile(trace.tree(), totals_of(executor, trace, tracks, scope))) {
-    if (!run.has_calls && entry.inclusive == 0) continue;
-    run.active = checked_sum(run.active, entry.exclusive);
-    run.functions[trace.function_name(entry.id)] = {run.has_calls ? std::optional(entry.calls) : std::nullopt,
-                                                    entry.inclusive, entry.exclusive,
-                                                    category_name(trace.category(entry.id)), entry.id};
+  if (request.launched()) {
+    add_launched_times(run, trace, launch_tree(executor, trace, {{scope, {served, selection}}}));
+  } else {
+    add_own_times(run, trace,
+                  profile_rows(executor, trace, tracks, {.scope = scope, .annotations_apart = true},
+                               RowsOf::functions));
   }
   return run;
 }
@@ -131,7 +154,8 @@ std::vector<FunctionChange> ranked_changes(const RunProfile& base, const RunProf
   }
   std::erase_if(changes, [&](const FunctionChange& change) { return !shown(change.name); });
   std::ranges::sort(changes, {}, [](const FunctionChange& change) {
-    return std::tuple(-std::abs(change.now.exclusive - change.base.exclusive), -change.now.exclusive,
+    return std::tuple(change.base.is_annotation() || change.now.is_annotation(),
+                      -std::abs(change.now.exclusive - change.base.exclusive), -change.now.exclusive,
                       change.name);
   });
   return changes;

@@ -9,6 +9,7 @@
 #include "server/export/answer.h"
 #include "server/fit/answer.h"
 #include "server/gpu/answer.h"
+#include "server/launched/answer.h"
 #include "server/query/answers.h"
 
 namespace rankscope {
@@ -30,6 +31,7 @@ using pb::Request;
 constexpr Handler kHandlers[] = {
     {"activity", Request::kActivity, answer_body<&Request::activity>},
     {"clocks", Request::kClocks, answer_body<&Request::clocks>},
+    {"collective_summary", Request::kCollectiveSummary, answer_body<&Request::collective_summary>},
     {"collectives", Request::kCollectives, answer_body<&Request::collectives>},
     {"compare", Request::kCompare, answer_body<&Request::compare>},
     {"contexts", Request::kContexts, answer_body<&Request::contexts>},
@@ -44,6 +46,7 @@ constexpr Handler kHandlers[] = {
     {"histogram", Request::kHistogram, answer_body<&Request::histogram>},
     {"info", Request::kInfo, answer_body<&Request::info>},
     {"iterations", Request::kIterations, answer_body<&Request::iterations>},
+    {"launched_profile", Request::kLaunchedProfile, answer_body<&Request::launched_profile>},
     {"markers", Request::kMarkers, answer_body<&Request::markers>},
     {"matrix", Request::kMatrix, answer_body<&Request::matrix>},
     {"messages", Request::kMessages, answer_body<&Request::messages>},

@@ -85,6 +85,10 @@ constexpr bool is_waiting(Category category) {
 constexpr bool is_gpu_work(Role role) {
   return role == Role::kernel || role == Role::communication_kernel || role == Role::copy;
 }
+/// Whether time in such a call is no work, but only has a name. On a GPU that is all but its work.
+constexpr bool is_label(Role role, Side side) {
+  return side == Side::gpu ? !is_gpu_work(role) : role == Role::annotation;
+}
 /// Whether a call is a whole collective of a known kind, from the member's arrival to its release.
 constexpr bool is_collective_call(Meaning meaning) {
   return (meaning.role == Role::collective || meaning.role == Role::barrier) &&

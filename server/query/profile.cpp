@@ -1,12 +1,10 @@
-#include <array>
 #include <numeric>
 
 #include "common/error.h"
 #include "proto/queries.pb.h"
-#include "server/model/roles.h"
 #include "server/query/answers.h"
-#include "server/query/scoped_totals.h"
-#include "server/query/selection.h"
+#include "server/query/profile_rows.h"
+#include "server/query/subject.h"
 #include "server/query/table_writer.h"
 
 namespace rankscope {
@@ -14,43 +12,14 @@ namespace {
 
 constexpr std::size_t kProfilePageTracks = 4096;
 
-struct ProfileArgument {
-  TimeScope scope;
-  FunctionSet shown;
-
-  auto fields() { return std::tie(scope, shown); }
-};
-
 template <class Request>
-ProfileArgument profile_argument(Query& query, const Request& request) {
-  const Trace& trace = query.trace();
-  ProfileArgument argument{
-      {window_of(request.window()), FunctionSet(trace, request.under(), query.executor())},
-      FunctionSet(trace, request.function(), query.executor())};
-  if (argument.scope.under.is_empty()) {
-    fail(ErrorCode::bad_request, "no function matches \"{}\"; `rankscope search` finds names",
-         request.under().text());
-  }
-  return argument;
+ProfilePlan profile_plan(Query& query, const Request& request, bool annotations_apart) {
+  const FunctionSet under =
+      request.under().text().empty() ? FunctionSet() : matching_functions(query, request.under());
+  return {{window_of(request.window()), under},
+          FunctionSet(query.trace(), request.function(), query.executor()),
+          annotations_apart};
 }
-
-std::vector<ProfileEntry> shown_functions(const CallTree& tree, std::span<const ContextTotal> totals,
-                                          const FunctionSet& shown) {
-  std::vector<ProfileEntry> entries = function_profile(tree, totals);
-  std::erase_if(entries, [&](const ProfileEntry& entry) { return !shown.contains(entry.id); });
-  return entries;
-}
-
-using TrackProfiles = ByPlace<std::vector<ProfileEntry>>;
-
-const Fold<ProfileArgument, TrackProfiles> kTrackProfiles(
-    "track profiles", [](const Trace& trace, const ProfileArgument& argument, std::span<const Item> tracks,
-                         TrackProfiles& sum, Worker& worker) {
-      for (const Item& track : tracks) {
-        sum.add(track, shown_functions(trace.tree(), totals_of(trace, {&track, 1}, argument.scope, worker),
-                                       argument.shown));
-      }
-    });
 
 class ProfileAnswer {
  public:
@@ -58,13 +27,13 @@ class ProfileAnswer {
       : query_(query),
         trace_(query.trace()),
         limit_(limit_of(request)),
-        argument_(profile_argument(query, request)),
+        plan_(profile_plan(query, request, request.annotations_apart())),
         tracks_(selected_tracks(query, request.selection())),
         has_calls_(counts_calls(trace_, tracks_)) {}
 
   void by_function() {
     TableWriter table(query_, tables::kProfile, limit_);
-    write_functions(table, shown_functions(trace_.tree(), totals(), argument_.shown), [] {});
+    write_functions(table, rows_of(RowsOf::functions), [] {});
     table.finish();
   }
 
@@ -72,18 +41,18 @@ class ProfileAnswer {
     if (by_process) std::ranges::sort(tracks_);
     TableWriter table(query_, by_process ? tables::kProfileByProcess : tables::kProfileByTrack, limit_);
     std::uint32_t group = kNone;
-    std::vector<ProfileEntry> entries;
+    std::vector<ProfileRow> rows;
     const auto write_group = [&] {
-      add_up(entries);
-      write_functions(table, std::exchange(entries, {}), [&] { table.cells(id_or_null(group)); });
+      add_up(rows);
+      write_functions(table, std::exchange(rows, {}), [&] { table.cells(id_or_null(group)); });
     };
     for_each_page(query_, tracks_, kProfilePageTracks, "profiling", [&](const std::vector<TrackId>& page) {
-      const auto profiles = kTrackProfiles.run(query_, argument_, page).in_order(page.size());
+      const auto profiles = profile_rows_by_track(query_, page, plan_);
       for (std::size_t i = 0; i < page.size(); ++i) {
         const std::uint32_t own_group = by_process ? trace_.track(page[i]).process : page[i];
         if (own_group != group) write_group();
         group = own_group;
-        entries.insert(entries.end(), profiles[i].begin(), profiles[i].end());
+        rows.insert(rows.end(), profiles[i].begin(), profiles[i].end());
       }
       return !table.full();
     });
@@ -93,13 +62,13 @@ class ProfileAnswer {
 
   void as_tree() {
     const CallTree& tree = trace_.tree();
-    std::vector<ProfileEntry> entries = context_profile(tree, totals());
-    const auto parent_of = [&](const ProfileEntry& entry) { return tree.parent(entry.id); };
-    std::ranges::sort(entries, {}, [&](const ProfileEntry& entry) {
-      return std::tuple(parent_of(entry), -entry.inclusive, entry.id);
+    std::vector<ProfileRow> rows = rows_of(RowsOf::contexts);
+    const auto parent_of = [&](const ProfileRow& row) { return tree.parent(row.id); };
+    std::ranges::sort(rows, {}, [&](const ProfileRow& row) {
+      return std::tuple(parent_of(row), -row.whole().inclusive, row.id);
     });
     const auto children_of = [&](ContextId context) {
-      return std::span<const ProfileEntry>(std::ranges::equal_range(entries, context, {}, parent_of));
+      return std::span<const ProfileRow>(std::ranges::equal_range(rows, context, {}, parent_of));
     };
 
     TableWriter table(query_, tables::kProfileTree, limit_);
@@ -108,73 +77,72 @@ class ProfileAnswer {
         pending.pop_back();
         continue;
       }
-      const ProfileEntry& entry = pending.back().front();
+      const ProfileRow& row = pending.back().front();
       pending.back() = pending.back().subspan(1);
-      pending.push_back(children_of(entry.id));
-      if (!argument_.shown.contains(tree.function(entry.id))) continue;
-      table.cells(tree.height(entry.id) - 1);
-      write_function(table, tree.function(entry.id), entry);
-      table.row(entry.id, id_or_null(parent_of(entry) == kIdle ? kNone : parent_of(entry)));
+      pending.push_back(children_of(row.id));
+      if (!plan_.shown.contains(tree.function(row.id))) continue;
+      table.cells(tree.height(row.id) - 1);
+      write_function(table, tree.function(row.id), row);
+      table.cells(row.id, id_or_null(parent_of(row) == kIdle ? kNone : parent_of(row)));
+      end_with_parts(table, row);
     }
     table.finish();
   }
 
-  /// Exclusive times divide the active time between the categories. Inclusive time counts for a category
-  /// while a function of it is anywhere on the stack.
   void by_category() {
-    const CallTree& tree = trace_.tree();
-    std::vector<ProfileEntry> sums;
-    std::vector<unsigned> on_stack{0};  // For each height, a bit for each category above it.
-    for (const ProfileEntry& entry : context_profile(tree, totals())) {
-      const auto own = static_cast<std::uint32_t>(trace_.category(tree.function(entry.id)));
-      on_stack.resize(tree.height(entry.id));
-      const bool outermost = (on_stack.back() >> own & 1) == 0;
-      on_stack.push_back(on_stack.back() | 1U << own);
-      sums.push_back({own, entry.calls, outermost ? entry.inclusive : 0, 0});
-      sums.push_back({static_cast<std::uint32_t>(tree.category(entry.id)), 0, 0, entry.exclusive});
-    }
-    add_up(sums);
-    sort_by_cost(sums);
+    std::vector<ProfileRow> rows = rows_of(RowsOf::categories);
+    sort_by_cost(rows);
     TableWriter table(query_, tables::kProfileByCategory, limit_);
-    for (const ProfileEntry& sum : sums)
-      table.row(category_name(static_cast<Category>(sum.id)), calls_of(sum), sum.inclusive, sum.exclusive);
+    for (const ProfileRow& row : rows) {
+      table.cells(category_of(row, static_cast<Category>(row.id)));
+      write_times(table, row.whole());
+      end_with_parts(table, row);
+    }
     table.finish();
   }
 
  private:
-  std::vector<ContextTotal> totals() const {
-    std::vector<ContextTotal> totals = totals_of(query_.executor(), trace_, tracks_, argument_.scope);
-    if (!has_calls_) std::erase_if(totals, [](const ContextTotal& total) { return total.time == 0; });
-    return totals;
-  }
-  std::optional<std::uint64_t> calls_of(const ProfileEntry& entry) const {
-    return has_calls_ ? std::optional(entry.calls) : std::nullopt;
+  std::vector<ProfileRow> rows_of(RowsOf kind) const {
+    return profile_rows(query_.executor(), trace_, tracks_, plan_, kind);
   }
 
-  static void sort_by_cost(std::vector<ProfileEntry>& entries) {
-    std::ranges::sort(entries, {}, [](const ProfileEntry& entry) {
-      return std::tuple(-entry.exclusive, -entry.inclusive, entry.id);
+  static void sort_by_cost(std::vector<ProfileRow>& rows) {
+    std::ranges::sort(rows, {}, [](const ProfileRow& row) {
+      const ProfileEntry whole = row.whole();
+      return std::tuple(row.is_annotation, -whole.exclusive, -whole.inclusive, row.id);
     });
   }
-  void write_function(TableWriter& table, FunctionId function, const ProfileEntry& entry) const {
-    table.cells(trace_.function_name(function), calls_of(entry), entry.inclusive, entry.exclusive,
-                category_name(trace_.category(function)), function);
+  static std::string_view category_of(const ProfileRow& row, Category own) {
+    return row.is_annotation ? kAnnotationCategory : category_name(own);
   }
-  void write_functions(TableWriter& table, std::vector<ProfileEntry> entries,
+
+  void write_times(TableWriter& table, const ProfileEntry& entry) const {
+    table.cells(only_if(has_calls_, entry.calls), entry.inclusive, entry.exclusive);
+  }
+  void write_function(TableWriter& table, FunctionId function, const ProfileRow& row) const {
+    table.cells(trace_.function_name(function));
+    write_times(table, row.whole());
+    table.cells(category_of(row, trace_.category(function)), function);
+  }
+  bool end_with_parts(TableWriter& table, const ProfileRow& row) const {
+    for (const ProfileEntry& side : row.sides) write_times(table, side);
+    return table.row(row.annotation);
+  }
+  void write_functions(TableWriter& table, std::vector<ProfileRow> rows,
                        const std::function<void()>& begin_row) const {
-    sort_by_cost(entries);
-    for (const ProfileEntry& entry : entries) {
-      if (!has_calls_ && entry.inclusive == 0) continue;
+    sort_by_cost(rows);
+    for (const ProfileRow& row : rows) {
+      if (!has_calls_ && row.whole().inclusive == 0) continue;
       begin_row();
-      write_function(table, entry.id, entry);
-      if (!table.end_row()) return;
+      write_function(table, row.id, row);
+      if (!end_with_parts(table, row)) return;
     }
   }
 
   Query& query_;
   const Trace& trace_;
   std::uint64_t limit_;
-  ProfileArgument argument_;
+  ProfilePlan plan_;
   std::vector<TrackId> tracks_;
   bool has_calls_;
 };
@@ -188,17 +156,17 @@ struct SpreadEntry {
 
 std::vector<SpreadEntry> spread_entries(Query& query, const pb::SpreadRequest& request) {
   const Trace& trace = query.trace();
-  const ProfileArgument argument = profile_argument(query, request);
+  const ProfilePlan plan = profile_plan(query, request, false);
   const bool by_process = trace.manifest().processes > 1;
   std::vector<TrackId> tracks = selected_tracks(query, request.selection());
   std::ranges::sort(tracks);
   std::vector<SpreadEntry> entries;
   for_each_page(query, tracks, kProfilePageTracks, "profiling", [&](const std::vector<TrackId>& page) {
-    const auto profiles = kTrackProfiles.run(query, argument, page).in_order(page.size());
+    const auto profiles = profile_rows_by_track(query, page, plan);
     for (std::size_t i = 0; i < page.size(); ++i) {
       Time time = 0;
-      for (const ProfileEntry& function : profiles[i])
-        time = checked_sum(time, request.inclusive() ? function.inclusive : function.exclusive);
+      for (const ProfileRow& row : profiles[i])
+        time = checked_sum(time, request.inclusive() ? row.whole().inclusive : row.whole().exclusive);
       const ProcessId process = by_process ? trace.track(page[i]).process : kNone;
       if (process == kNone) {
         if (!by_process || time > 0) entries.push_back({kNone, page[i], time});

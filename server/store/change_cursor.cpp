@@ -46,6 +46,12 @@ void ChangeCursor::accept(std::uint64_t first_step) {
   offset_ = 0;
   drop_repeats(block_);
   if (visit_block_) visit_block_(block_);
+  if (gpu_tree_ == nullptr) return;
+  const auto hide_label = [&](ContextId& context) {
+    if (!is_gpu_work(gpu_tree_->role(context, Side::gpu))) context = kIdle;
+  };
+  hide_label(block_.previous);
+  std::for_each_n(block_.contexts.begin(), block_.size, hide_label);
 }
 
 }  // namespace rankscope

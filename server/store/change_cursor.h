@@ -17,6 +17,9 @@ class ChangeCursor {
   ChangeCursor(const StepSource& source, BlockVisitor visit_block)
       : source_(source), visit_block_(std::move(visit_block)) {}
 
+  /// From now on it takes for idle what is no work on a GPU. `visit_block` still sees all. Call it first.
+  void show_only_gpu_work(const CallTree& tree) { gpu_tree_ = &tree; }
+
   /// Goes to just before the first step at `time` or later.
   void seek(Time time);
   /// What holds here.
@@ -41,6 +44,7 @@ class ChangeCursor {
 
   const StepSource& source_;
   BlockVisitor visit_block_;
+  const CallTree* gpu_tree_ = nullptr;
   StepBlock block_;
   std::uint64_t next_step_ = 0;  ///< The number of the step after `block_`.
   std::uint32_t offset_ = 0;

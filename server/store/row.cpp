@@ -1,5 +1,6 @@
 #include "server/store/row.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "server/store/checked_file.h"
@@ -50,6 +51,16 @@ void Row::translate(std::span<const ContextId> table) {
   const std::vector<Run> before = runs_;
   clear();
   for (const Run& run : before) add(translated(run.cell), run.end - size_);
+}
+
+void Row::mark_idle() {
+  if (!as_runs_) {
+    std::fill_n(planes_.planes[0], size_, static_cast<std::uint8_t>(Cell().shares));
+    return;
+  }
+  const std::vector<Run> before = runs_;
+  clear();
+  for (const Run& run : before) add({run.cell.context}, run.end - size_);
 }
 
 std::span<const Row::Run> Row::runs() {

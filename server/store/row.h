@@ -48,6 +48,8 @@ class Row {
 
   /// Replaces each context by its entry in `table`.
   void translate(std::span<const ContextId> table);
+  /// Gives each cell the shares of an empty one.
+  void mark_idle();
   /// The runs, unless there are so many that plain cells are smaller; then none.
   std::span<const Run> runs();
   const CellPlanes& planes();

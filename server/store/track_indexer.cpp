@@ -60,6 +60,19 @@ std::uint16_t least_height(const StepBlock& block, CallTree::Overlap overlap) {
   return static_cast<std::uint16_t>(overlap(lowest, highest));
 }
 
+/// Whether any time is spent in it. The first block nearly always tells.
+bool has_gpu_work(const CallTree& tree, const StepSource& steps) {
+  StepBlock block;
+  for (std::uint64_t number = 0; number < steps.block_count(); ++number) {
+    steps.decode(number, block);
+    for (std::uint32_t i = 0; i < block.size; ++i) {
+      if (block.times[i] < block.times[i + 1] && is_gpu_work(tree.role(block.contexts[i], Side::gpu)))
+        return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 TrackIndexer::TrackIndexer(const CallTree& tree, CheckedFileWriter& file, Interval span)
@@ -83,6 +96,7 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, const TrackRecord& tr
     if (done % (1U << kSmallestTotalsGroup) == 0) totals.add(accumulator_.take(), done);
     if (done % 256 == 0) progress(static_cast<double>(done) / static_cast<double>(blocks));
   });
+  if (track.side() == Side::gpu && has_gpu_work(tree_, steps)) cursor.show_only_gpu_work(tree_);
   std::vector<Time> block_times(blocks);
   for (std::uint64_t block = 0; block < blocks; ++block) block_times[block] = steps.block_time(block);
   tiles_.build(cursor, block_times, layout);
@@ -93,7 +107,7 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, const TrackRecord& tr
   for (const auto& list : totals.take_whole(accumulator_.take())) {
     for (const ContextTotal& total : list) {
       slots += total.calls;
-      if (track.side() == Side::gpu && !is_gpu_work(tree_.role(total.context, Side::gpu))) continue;
+      if (is_label(tree_.role(total.context, track.side()), track.side())) continue;
       layout.active += total.time;
       layout.waiting += tree_.waiting(total.context) ? total.time : 0;
     }

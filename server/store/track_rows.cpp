@@ -56,6 +56,8 @@ void RowPainter::paint(TrackId track, const CellRange& range, Row& row) {
   if (kept.empty()) steps.expect({range.first << range.level, range.end() << range.level}, records);
   ChangeCursor cursor(steps);
   const CallTree& tree = trace_.tree();
+  const bool has_work = steps.layout().active > 0;
+  if (has_work && trace_.track(track).side() == Side::gpu) cursor.show_only_gpu_work(tree);
   std::int64_t painted = range.first;
   const auto scan_until = [&](std::int64_t end) {
     if (end <= painted) return;
@@ -78,6 +80,7 @@ void RowPainter::paint(TrackId track, const CellRange& range, Row& row) {
     painted = (tile.number + 1) << kTileShift;
   }
   scan_until(range.end());
+  if (!has_work) row.mark_idle();
 }
 
 void RowPainter::copy_tile(const TrackLayout& layout, const TileRecord& tile, const CellRange& range,

@@ -17,7 +17,9 @@ class RowPainter {
 
   /// Asks the disk for what these rows need, all at once rather than page after page.
   void prefetch(std::span<const Item> tracks, const CellRange& range) const;
-  /// `row` is empty, with `CellPlanes::needed_for` planes and `range.count` columns.
+  /// `row` is empty, with `CellPlanes::needed_for` planes and `range.count` columns. The time between the
+  /// kernels of a stream is idle, whatever range spans it. A track of nothing but annotations shows them, in
+  /// cells whose shares are all idle.
   void paint(TrackId track, const CellRange& range, Row& row);
 
  private:

@@ -1,5 +1,6 @@
 #include "server/store/track_slots.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "server/store/track_totals.h"
@@ -170,10 +171,10 @@ void SlotCursor::complete(std::vector<std::size_t> open, std::uint64_t step, int
 
 std::string SlotCursor::attributes(const Slot& slot, AttributeReader& reader) const {
   std::string object;
-  for (const StepAttributes entry : steps_.attributes(slot.first_step / kBlockSteps)) {
-    if (entry.step == slot.first_step % kBlockSteps)
-      merge_objects(object, reader.get(steps_.layout().writer, entry.reference));
-  }
+  const auto step_of = [](const StepAttributes& entry) -> std::uint64_t { return entry.step; };
+  const std::span<const StepAttributes> all = steps_.attributes(slot.first_step / kBlockSteps);
+  for (const StepAttributes entry : std::ranges::equal_range(all, slot.first_step % kBlockSteps, {}, step_of))
+    merge_objects(object, reader.get(steps_.layout().writer, entry.reference));
   return object;
 }
 

@@ -44,6 +44,8 @@ Seeds make_questions() {
   list.add(&Request::mutable_critical_path).set_columns(16);
   list.add(&Request::mutable_matrix);
   list.add(&Request::mutable_iterations);
+  list.add(&Request::mutable_collective_summary);
+  list.add(&Request::mutable_launched_profile).set_tree(true);
   list.add(&Request::mutable_histogram).mutable_function()->set_text("e");
   list.add(&Request::mutable_clocks);
   list.add(&Request::mutable_compare).set_base(pb::CompareRequest::SAME_TRACE);

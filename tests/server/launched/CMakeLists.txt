@@ -1,0 +1,1 @@
+rankscope_test(launched rankscope_test_serving rankscope_launched)
