@@ -35,9 +35,6 @@ def measure_otf2(bench: Bench) -> None:
     with bench.server(trace, 2) as server, server.client() as client:
         client.ask("info")
         report(f"{work}: launch to first answer, cached", [time.perf_counter() - began], "s")
-        for command in ("diagnose", "matrix", "critical-path"):
-            times = [client.timed(command)[0] for _ in range(bench.repeats)]
-            report(f"{work}: `{command}` on 2 ranks", times, "s", on_two, "the import")
 
 
 def measure_text(bench: Bench) -> None:

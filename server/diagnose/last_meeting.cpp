@@ -6,6 +6,7 @@ namespace {
 /// These bound the work for one wait. A step of a large model has a few hundred collectives.
 constexpr std::size_t kMostSearchedDependencies = 4096;
 constexpr std::size_t kMostSearchedCollectives = 256;
+constexpr std::size_t kRecentDependencies = 256;
 
 /// One of the two who may have met.
 struct Party {
@@ -81,6 +82,9 @@ Time last_meeting(Investigation& at, const Dependency& dependency, std::uint32_t
     reached = std::min(reached, is_mine ? found.call.end : by_waiter(found.call.end));
     const std::optional<Time> other = is_mine ? other_end(inquiry, found, waiter, culprit, takes_messages)
                                               : other_end(inquiry, found, culprit, waiter, takes_messages);
+    // Partners that seldom meet are compared over a stretch that is long beside the wait.
+    if (takes_messages && seen >= kRecentDependencies && dependency.wait.begin - reached > 16 * dependency.wait.length())
+      return reached;
     if (!other) continue;
     const auto [own_end, their_end] =
         is_mine ? std::pair(found.call.end, *other) : std::pair(*other, found.call.end);

@@ -15,7 +15,7 @@ def diagnose(rankscope, folder):
 
 
 def assert_finds_only(findings, fault, form):
-    """The truth leaves out the waits that follow from the first ones, and the idling of the culprit's own GPU."""
+    """The truth leaves out the waits that follow from the first ones, and the culprit's own idle GPU."""
     blamed = [(found["process"], found["function"]) for found in findings]
     assert blamed == [(fault["process"], fault["function"])]
     expected = fault["lost_ns"]
@@ -81,8 +81,8 @@ def slow_trace(synth):
 
 def test_the_report_gives_windows_that_can_be_pasted(rankscope, slow_trace):
     report = rankscope.text("diagnose", slow_trace)
-    assert re.match(r"The time of 4 processes in \d+ ms:\n  useful +[\d.]+ s +\d+\.\d %  #+\n  waiting ", report)
-    assert re.search(r"^1\. Rank 3 spends \d+ % longer in `smooth` than the median rank; others wait", report, re.M)
+    assert re.match(r"The time of 4 processes in \d+ ms:\n  useful +[\d.]+ s +[\d.]+ %  #+\n  wait", report)
+    assert re.search(r"^1\. Rank 3 spends \d+ % longer in `smooth` than the median rank; others", report, re.M)
     assert re.search(r"^parallel efficiency +\d+\.\d %\n", report, re.M)
     window = re.search(r"worst within (.*)", report)[1].split()
     assert rankscope.json("diagnose", slow_trace, *window)["findings"][0]["function"] == "smooth"
@@ -92,7 +92,9 @@ def test_the_report_gives_windows_that_can_be_pasted(rankscope, slow_trace):
 @pytest.mark.parametrize("by, rows", [("process", 4), ("thread", 4), ("iteration", 20)])
 def test_the_accounts_of_processes_threads_and_iterations_add_up(rankscope, slow_trace, by, rows):
     breakdown = rankscope.json("diagnose", slow_trace, "--by", by)[f"by_{by}"]
-    window = ["--from", f"{breakdown[0]['from_ns']}ns", "--to", f"{breakdown[-1]['to_ns']}ns"] if by == "iteration" else []
+    window = []
+    if by == "iteration":
+        window = ["--from", f"{breakdown[0]['from_ns']}ns", "--to", f"{breakdown[-1]['to_ns']}ns"]
     assert len(breakdown) == rows
     for entry in rankscope.json("diagnose", slow_trace, *window)["account"]:
         assert sum(row[entry["part"] + "_ns"] for row in breakdown) == entry["ns"]

@@ -79,7 +79,7 @@ class Trace:
         return cast(Record, self.query("info"))
 
     def diagnose(self, **options: Any) -> Records:
-        """The findings: who is slow, who waits for whom, and what it costs."""
+        """The findings: what caused each loss of time, and what it costs."""
         return cast(Records, self.query("diagnose", **options)["findings"])
 
     def frame(self, **options: Any) -> Record:
