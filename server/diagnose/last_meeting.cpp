@@ -83,7 +83,8 @@ Time last_meeting(Investigation& at, const Dependency& dependency, std::uint32_t
     const std::optional<Time> other = is_mine ? other_end(inquiry, found, waiter, culprit, takes_messages)
                                               : other_end(inquiry, found, culprit, waiter, takes_messages);
     // Partners that seldom meet are compared over a stretch that is long beside the wait.
-    if (takes_messages && seen >= kRecentDependencies && dependency.wait.begin - reached > 16 * dependency.wait.length())
+    if (takes_messages && seen >= kRecentDependencies &&
+        dependency.wait.begin - reached > 16 * dependency.wait.length())
       return reached;
     if (!other) continue;
     const auto [own_end, their_end] =
