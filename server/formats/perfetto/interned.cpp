@@ -6,6 +6,16 @@
 
 namespace rankscope::perfetto {
 
+struct Interned::Text {
+  std::string_view text;
+  std::string_view quoted;  ///< The same, if it is interned.
+
+  void append_to(std::string& json) const {
+    if (quoted.empty()) return wire::append_quoted(json, text);
+    json += quoted;
+  }
+};
+
 struct Interned::Annotation {
   /// The tags of the value.
   enum Kind : std::uint32_t {
@@ -23,10 +33,10 @@ struct Interned::Annotation {
   };
 
   std::string_view bytes;
-  std::string_view name;
+  Text name;
   Kind kind = none;
   std::uint64_t number = 0;
-  std::string_view text;
+  Text value;
 };
 
 void Interned::add(std::string_view interned_data) {
@@ -42,7 +52,7 @@ void Interned::add(std::string_view interned_data) {
       if (field.tag() == wire::varint(1)) id = field.number();
       if (field.tag() == wire::delimited(2)) text = field.bytes();
     }
-    if (texts != nullptr) (*texts)[id] = text;
+    if (texts != nullptr) texts->insert_or_assign(id, wire::RecurringText(text));
     if (texts == nullptr) event_names_[id] = {std::string(text)};
   }
 }
@@ -52,9 +62,13 @@ Interned::Name* Interned::event_name(std::uint64_t id) {
   return found == event_names_.end() ? nullptr : &found->second;
 }
 
-std::string_view Interned::resolve(const Table& table, const InternedText& text) {
-  const auto found = text.id ? table.find(*text.id) : table.end();
-  return found == table.end() ? text.text.value_or("") : found->second;
+Interned::Text Interned::look_up(const Table& table, std::uint64_t id) {
+  const auto found = table.find(id);
+  return found == table.end() ? Text() : Text{found->second.text, found->second.quoted};
+}
+
+std::string_view Interned::category(const InternedText& text) const {
+  return text.id ? look_up(categories_, *text.id).text : text.text.value_or("");
 }
 
 Interned::Annotation Interned::decode(std::string_view bytes) const {
@@ -62,19 +76,19 @@ Interned::Annotation Interned::decode(std::string_view bytes) const {
   for (wire::Fields field(bytes); field.next();) {
     switch (field.tag()) {
       case wire::varint(1):
-        annotation.name = resolve(annotation_names_, {.id = field.number()});
+        annotation.name = look_up(annotation_names_, field.number());
         break;
       case wire::delimited(10):
-        annotation.name = field.bytes();
+        annotation.name = {field.bytes()};
         break;
       case Annotation::interned_string:
         annotation.kind = Annotation::string;
-        annotation.text = resolve(strings_, {.id = field.number()});
+        annotation.value = look_up(strings_, field.number());
         break;
       case Annotation::string:
       case Annotation::json_text:  // It need not be sound, so it stays text.
         annotation.kind = Annotation::string;
-        annotation.text = field.bytes();
+        annotation.value = {field.bytes()};
         break;
       case Annotation::boolean:
       case Annotation::natural:
@@ -93,48 +107,54 @@ Interned::Annotation Interned::decode(std::string_view bytes) const {
   return annotation;
 }
 
-void Interned::write_value(const Annotation& annotation, int depth, JsonWriter& json) const {
+void Interned::write_value(const Annotation& annotation, int depth, std::string& json) const {
   constexpr int kMostDepth = 32;
   const bool is_object = annotation.kind == Annotation::members;
   if ((is_object || annotation.kind == Annotation::elements) && depth < kMostDepth) {
-    is_object ? json.begin_object() : json.begin_array();
+    char before = is_object ? '{' : '[';
     for (wire::Fields field(annotation.bytes); field.next();) {
       if (field.tag() != annotation.kind) continue;
       const Annotation inner = decode(field.bytes());
-      if (is_object) json.key(inner.name);
+      json += std::exchange(before, ',');
+      if (is_object) inner.name.append_to(json);
+      if (is_object) json += ':';
       write_value(inner, depth + 1, json);
+      if (json.size() > wire::kMostAttributeBytes) return;
     }
-    is_object ? json.end_object() : json.end_array();
+    json += is_object ? '}' : ']';
     return;
   }
   switch (annotation.kind) {
-    // clang-format off
-    case Annotation::boolean: json.boolean(annotation.number != 0); break;
-    case Annotation::natural: json.number(annotation.number); break;
-    case Annotation::integer: json.number(static_cast<std::int64_t>(annotation.number)); break;
-    case Annotation::real: json.number(std::bit_cast<double>(annotation.number)); break;
-    case Annotation::string: json.text(annotation.text); break;
-    case Annotation::pointer: json.text(fmt::format("{:#x}", annotation.number)); break;
-    default: json.null();
+      // clang-format off
+    case Annotation::boolean: json += annotation.number != 0 ? "true" : "false"; break;
+    case Annotation::natural: wire::append_integer(json, annotation.number); break;
+    case Annotation::integer: wire::append_integer(json, static_cast<std::int64_t>(annotation.number)); break;
+    case Annotation::real: wire::append_real(json, std::bit_cast<double>(annotation.number)); break;
+    case Annotation::string: annotation.value.append_to(json); break;
+    case Annotation::pointer: json += fmt::format("\"{:#x}\"", annotation.number); break;
+    default: json += "null";
       // clang-format on
   }
 }
 
-std::string_view Interned::attributes(std::span<const std::string_view> annotations, JsonWriter& json) const {
-  json.begin_object();
+void Interned::write_attributes(std::span<const std::string_view> annotations, std::string& json) const {
+  json.clear();
   for (const std::string_view bytes : annotations) {
     const Annotation annotation = decode(bytes);
-    write_value(annotation, 0, json.key(annotation.name));
+    json += json.empty() ? '{' : ',';
+    annotation.name.append_to(json);
+    write_value(annotation, 0, json += ':');
+    if (json.size() > wire::kMostAttributeBytes) return;
   }
-  return json.end_object().take();
+  json += '}';
 }
 
 std::string Interned::value_of(std::span<const std::string_view> annotations, std::string_view name) const {
   for (const std::string_view bytes : annotations) {
     const Annotation annotation = decode(bytes);
-    if (annotation.name != name) continue;
+    if (annotation.name.text != name) continue;
     const bool is_number = annotation.kind == Annotation::natural || annotation.kind == Annotation::integer;
-    return is_number ? std::to_string(annotation.number) : std::string(annotation.text);
+    return is_number ? std::to_string(annotation.number) : std::string(annotation.value.text);
   }
   return {};
 }

@@ -4,8 +4,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "common/json_writer.h"
 #include "server/formats/perfetto/messages.h"
+#include "server/formats/wire/attribute_text.h"
 #include "server/model/sink.h"
 
 namespace rankscope::perfetto {
@@ -23,20 +23,21 @@ class Interned {
 
   /// Null if it was never given.
   Name* event_name(std::uint64_t id);
-  std::string_view category(const InternedText& text) const { return resolve(categories_, text); }
+  std::string_view category(const InternedText& text) const;
 
-  /// A JSON object, which holds until `json` is used again. After a throw, `json` is unusable.
-  std::string_view attributes(std::span<const std::string_view> annotations, JsonWriter& json) const;
+  /// Makes `json` an object of the annotations, of which there must be one.
+  void write_attributes(std::span<const std::string_view> annotations, std::string& json) const;
   /// The annotation of that name as text, if it is a text or an integer; else empty.
   std::string value_of(std::span<const std::string_view> annotations, std::string_view name) const;
 
  private:
-  using Table = std::unordered_map<std::uint64_t, std::string>;
+  using Table = std::unordered_map<std::uint64_t, wire::RecurringText>;
+  struct Text;
   struct Annotation;
 
-  static std::string_view resolve(const Table& table, const InternedText& text);
+  static Text look_up(const Table& table, std::uint64_t id);
   Annotation decode(std::string_view bytes) const;
-  void write_value(const Annotation& annotation, int depth, JsonWriter& json) const;
+  void write_value(const Annotation& annotation, int depth, std::string& json) const;
 
   std::unordered_map<std::uint64_t, Name> event_names_;
   Table categories_;

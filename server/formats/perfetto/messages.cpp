@@ -119,7 +119,10 @@ void Event::decode(std::string_view bytes) {
   value = 0;
   legacy = {};
   annotations.clear();
-  for (auto* ids : {&flows, &ended_flows, &extra_tracks.of_integers, &extra_tracks.of_reals}) ids->clear();
+  flows.clear();
+  ended_flows.clear();
+  extra_tracks.of_integers.clear();
+  extra_tracks.of_reals.clear();
   extra_integers.clear();
   extra_reals.clear();
   for (wire::Fields field(bytes); field.next();) {

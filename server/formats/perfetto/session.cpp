@@ -277,9 +277,9 @@ FunctionRef Session::function(Interned::Name& name) {
 AttributesRef Session::attributes() {
   if (event_.annotations.empty()) return AttributesRef::none;
   try {
-    return sink_.attributes(sequence_->state.interned.attributes(event_.annotations, json_));
+    sequence_->state.interned.write_attributes(event_.annotations, json_);
+    return sink_.attributes(json_);
   } catch (const wire::Malformed&) {
-    json_ = {};
     event_.annotations.clear();
     file_.packets.warn("repaired_event", "the annotations of an event are damaged, and were left out");
     return AttributesRef::none;

@@ -75,7 +75,7 @@ class Session {
   Event event_;
   Time time_ = 0;
   Interned::Name own_name_;
-  JsonWriter json_;
+  std::string json_;
 };
 
 }  // namespace rankscope::perfetto

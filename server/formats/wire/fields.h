@@ -49,7 +49,7 @@ class Fields {
         input_(reinterpret_cast<const std::uint8_t*>(message.data()), static_cast<int>(message.size())) {}
 
   /// False at the end. Throws Malformed.
-  bool next() {
+  [[gnu::always_inline]] bool next() {
     if (position() == message_.size()) return false;
     if (!read_head()) throw Malformed();
     if (!is_delimited(tag_)) return true;
@@ -77,14 +77,15 @@ class Fields {
   friend std::optional<FieldHead> head_of(std::string_view bytes);
 
   std::size_t position() const { return input_.CurrentPosition(); }
-  bool read_head() {
+  [[gnu::always_inline]] bool read_head() {
     tag_ = input_.ReadTagNoLastTag();
-    return field_of(tag_) != 0 && read_number(tag_);
+    if (field_of(tag_) == 0) return false;
+    return tag_ == varint(field_of(tag_)) || is_delimited(tag_) ? input_.ReadVarint64(&number_)
+                                                                : read_number(tag_);
   }
   bool read_number(std::uint32_t tag) {
     switch (tag & 7) {
       case varint(0):
-      case delimited(0):
         return input_.ReadVarint64(&number_);
       case fixed64(0):
         return input_.ReadLittleEndian64(&number_);

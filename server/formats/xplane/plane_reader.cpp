@@ -194,9 +194,8 @@ PlaneReader::Track& PlaneReader::track_of(const Line& line) {
 }
 
 PlaneReader::Kind& PlaneReader::kind_of(std::uint64_t id, std::uint64_t offset) {
-  const auto [entry, is_new] = kinds_.try_emplace(id);
-  Kind& kind = entry->second;
-  if (!is_new) return kind;
+  if (const auto known = kinds_.find(id); known != kinds_.end()) return known->second;
+  Kind& kind = kinds_[id];
   const auto found = plane_.event_kinds.find(id);
   if (found == plane_.event_kinds.end()) {
     warn("unknown_name",
@@ -217,8 +216,8 @@ PlaneReader::Kind& PlaneReader::kind_of(std::uint64_t id, std::uint64_t offset) 
 }
 
 AttributesRef PlaneReader::attributes(std::span<const Stat> stats, std::string_view long_name) {
-  const std::string_view json = attributes_of(stats, long_name, json_);
-  return json.empty() ? AttributesRef::none : sink_.attributes(json);
+  write_attributes(stats, long_name, json_);
+  return json_.empty() ? AttributesRef::none : sink_.attributes(json_);
 }
 
 void PlaneReader::warn(WarningKind kind, std::string_view what, std::uint64_t offset, std::uint64_t count) {

@@ -85,7 +85,7 @@ class PlaneReader {
   std::set<FunctionRef> work_;
   std::set<std::pair<FunctionRef, const Track*>> ranges_;
   std::vector<Stat> stats_;  ///< Of the current event.
-  JsonWriter json_;
+  std::string json_;
 };
 
 }  // namespace rankscope::xplane

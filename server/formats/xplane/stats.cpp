@@ -1,7 +1,5 @@
 #include "server/formats/xplane/stats.h"
 
-#include <algorithm>
-
 #include "server/formats/wire/fields.h"
 
 namespace rankscope::xplane {
@@ -25,14 +23,14 @@ constexpr std::pair<std::string_view, Use> kUses[] = {
 };
 
 bool is_shown(const Stat& stat) {
-  return stat.kind != nullptr && stat.type != Stat::Type::none && !stat.kind->name.starts_with('_');
+  return stat.kind != nullptr && stat.type != Stat::Type::none && !stat.kind->name.text.starts_with('_');
 }
 
 }  // namespace
 
-StatKind::StatKind(std::string its_name) : name(std::move(its_name)) {
+StatKind::StatKind(std::string_view its_name) : name(its_name) {
   for (const auto& [known, its_use] : kUses) {
-    if (name == known) use = its_use;
+    if (its_name == known) use = its_use;
   }
 }
 
@@ -61,8 +59,8 @@ Stat decode_stat(std::string_view bytes, const StatKinds& kinds) {
         stat = {nullptr, Stat::Type::text, 0, field.bytes()};
         break;
       case wire::varint(7):  // A text that recurs is stored as the name of a kind.
-        stat = {nullptr, Stat::Type::text};
-        if (const StatKind* named = kind_of(field.number())) stat.text = named->name;
+        if (const StatKind* named = kind_of(field.number()))
+          stat = {nullptr, Stat::Type::text, 0, named->name.text, named->name.quoted};
         break;
       default:
         break;
@@ -89,19 +87,24 @@ void EventFacts::add(const Stat& stat) {
   if (use == Use::allocated) allocated = stat.number;
 }
 
-std::string_view attributes_of(std::span<const Stat> stats, std::string_view long_name, JsonWriter& json) {
-  if (long_name.empty() && std::ranges::none_of(stats, is_shown)) return {};
-  json.begin_object();
-  if (!long_name.empty()) json.key("long_name").text(long_name);
+void write_attributes(std::span<const Stat> stats, std::string_view long_name, std::string& json) {
+  json.clear();
+  if (!long_name.empty()) wire::append_quoted(json = R"({"long_name":)", long_name);
   for (const Stat& stat : stats) {
-    if (!is_shown(stat)) continue;
-    json.key(stat.kind->name);
-    if (stat.type == Stat::Type::real) json.number(std::bit_cast<double>(stat.number));
-    if (stat.type == Stat::Type::natural) json.number(stat.number);
-    if (stat.type == Stat::Type::integer) json.number(static_cast<std::int64_t>(stat.number));
-    if (stat.type == Stat::Type::text) json.text(stat.text);
+    if (!is_shown(stat) || json.size() > wire::kMostAttributeBytes) continue;
+    json += json.empty() ? '{' : ',';
+    (json += stat.kind->name.quoted) += ':';
+    if (stat.type == Stat::Type::real) wire::append_real(json, std::bit_cast<double>(stat.number));
+    if (stat.type == Stat::Type::natural) wire::append_integer(json, stat.number);
+    if (stat.type == Stat::Type::integer) wire::append_integer(json, static_cast<std::int64_t>(stat.number));
+    if (stat.type != Stat::Type::text) continue;
+    if (stat.quoted.empty()) {
+      wire::append_quoted(json, stat.text);
+    } else {
+      json += stat.quoted;
+    }
   }
-  return json.end_object().take();
+  if (!json.empty()) json += '}';
 }
 
 }  // namespace rankscope::xplane

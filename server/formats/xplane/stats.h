@@ -7,7 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "common/json_writer.h"
+#include "server/formats/wire/attribute_text.h"
 
 /// Stats are the named values of planes, events and kinds of events.
 namespace rankscope::xplane {
@@ -29,9 +29,9 @@ struct StatKind {
     category,
   };
 
-  explicit StatKind(std::string its_name);
+  explicit StatKind(std::string_view its_name);
 
-  std::string name;
+  wire::RecurringText name;
   Use use = Use::none;
 };
 
@@ -44,6 +44,7 @@ struct Stat {
   Type type = Type::none;          ///< None for bytes.
   std::uint64_t number = 0;
   std::string_view text;
+  std::string_view quoted;  ///< The same, if it recurs.
 
   bool is_integer() const { return type == Type::natural || type == Type::integer; }
 };
@@ -68,8 +69,7 @@ struct EventFacts {
   void add(const Stat& stat);
 };
 
-/// A JSON object of the stats that users see, after `long_name` if there is one. Empty if there is nothing.
-/// It holds until `json` is used again.
-std::string_view attributes_of(std::span<const Stat> stats, std::string_view long_name, JsonWriter& json);
+/// Makes `json` an object of the stats that users see, after `long_name` if there is one; or empty.
+void write_attributes(std::span<const Stat> stats, std::string_view long_name, std::string& json);
 
 }  // namespace rankscope::xplane

@@ -58,8 +58,8 @@ void survey_field(Walker& walker, const FieldHead& field, Extent content, Plane&
   if (field.tag == delimited(4)) plane.event_kinds.insert(survey_kind(walker, content));
   if (field.tag == delimited(6)) keep_stat(walker, content, plane.stats);
   if (field.tag != delimited(5)) return;
-  auto [id, kind] = survey_kind(walker, content);
-  plane.stat_kinds.emplace(id, std::move(kind.name));
+  const auto [id, kind] = survey_kind(walker, content);
+  plane.stat_kinds.emplace(id, kind.name);
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ Outline outline_of(Walker& walker) {
 std::optional<std::int64_t> Plane::integer_stat(std::string_view stat_name) const {
   for (const std::string& bytes : stats) {
     const Stat stat = decode_stat(bytes, stat_kinds);
-    if (stat.kind != nullptr && stat.kind->name == stat_name && stat.is_integer())
+    if (stat.kind != nullptr && stat.kind->name.text == stat_name && stat.is_integer())
       return static_cast<std::int64_t>(stat.number);
   }
   return std::nullopt;

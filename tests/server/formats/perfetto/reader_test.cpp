@@ -199,6 +199,16 @@ TEST_CASE("a packet that expands without end is refused") {
              Contains("byte 0 of") && Contains("64 MiB"));
 }
 
+TEST_CASE("annotations that repeat a long text without end are dropped") {
+  const Proto text = Proto().number(1, 1).text(2, std::string(1 << 16, 'x'));
+  Proto annotations;
+  for (int i = 0; i < 20'000; ++i) annotations.message(4, Proto().number(17, 1));
+  const TraceDump dump =
+      dump_file(packet(Proto().message(12, Proto().message(29, text))) + slot(1, "a", 0, 1, annotations));
+  CHECK(dump.slot_count == 1);
+  CHECK(dump.warning_count("attributes_too_long") == 1);
+}
+
 TEST_CASE("other lists of messages are not taken for traces") {
   const ScratchFolder folder;
   const Proto kernel_report = Proto().text(1, "gemm").number(2, 32).text(6, "\x01\x01").number(10, 1);
