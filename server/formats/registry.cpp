@@ -9,6 +9,7 @@
 
 #include "common/error.h"
 #include "server/formats/chrome/reader.h"
+#include "server/formats/combined.h"
 #include "server/formats/foreign.h"
 #include "server/formats/hpctoolkit/reader.h"
 #include "server/formats/input/candidates.h"
@@ -58,19 +59,58 @@ std::unique_ptr<Reader> try_below(const std::string& folder, const ReadOptions& 
   return traces.empty() ? nullptr : try_openers(traces, options);
 }
 
-/// Stray files among `paths` are passed over, but a trace of another format was surely meant to be read.
-void require_one_format(const Reader& reader, const std::vector<std::string>& paths,
-                        const ReadOptions& options) {
-  const std::vector<std::string> files = reader.source_files();
-  const std::set<std::string_view> sources(files.begin(), files.end());
+std::unique_ptr<Reader> try_one_format(const std::vector<std::string>& paths, const ReadOptions& options) {
+  auto reader = try_openers(paths, options);
+  return !reader && paths.size() == 1 ? try_below(paths.front(), options) : std::move(reader);
+}
+
+/// Paths by the format that each has on its own.
+struct SortedPaths {
+  std::map<std::string, std::vector<std::string>> formats;
+  std::vector<std::string> strays;
+};
+
+/// The files of `joint`, if there is one, need not be opened again.
+SortedPaths sort_by_format(const std::vector<std::string>& paths, const Reader* joint,
+                           const ReadOptions& options) {
+  const std::vector<std::string> files =
+      joint != nullptr ? joint->source_files() : std::vector<std::string>();
+  const std::set<std::string_view> known(files.begin(), files.end());
+  SortedPaths sorted;
   for (const std::string& path : paths) {
-    const auto other = sources.contains(path) ? nullptr : try_openers({path}, options);
-    if (other && other->format() != reader.format()) {
-      fail(ErrorCode::bad_request,
-           "{} is in the format {} and {} in {}, so they are not one trace; open them one at a time",
-           files.front(), reader.format(), path, other->format());
-    }
+    const auto alone = known.contains(path) ? nullptr : try_one_format({path}, options);
+    const Reader* reader = known.contains(path) ? joint : alone.get();
+    (reader != nullptr ? sorted.formats[reader->format()] : sorted.strays).push_back(path);
   }
+  return sorted;
+}
+
+/// Every path that the user names was meant to be read, in whatever format. A folder stands for one trace, as
+/// it does when it is named alone.
+std::unique_ptr<Reader> try_list(const std::vector<std::string>& paths, const ReadOptions& options) {
+  std::unique_ptr<Reader> joint;
+  std::exception_ptr refusal;  // A format may refuse company that is a source of its own.
+  try {
+    joint = try_openers(paths, options);
+  } catch (const Error&) {
+    refusal = std::current_exception();
+  }
+  SortedPaths sorted = sort_by_format(paths, joint.get(), options);
+  if (sorted.formats.size() <= 1 && refusal) std::rethrow_exception(refusal);
+  if (sorted.formats.empty() ||
+      (sorted.formats.size() == 1 && joint && sorted.formats.contains(joint->format())))
+    return joint;
+  std::vector<NamedSource> sources;
+  for (auto& [format, own] : sorted.formats) {
+    auto reader = try_one_format(own, options);
+    if (!reader || reader->format() != format) {
+      fail(ErrorCode::bad_request,
+           "{} and {} each hold a trace in the format {}; name one, or the files of one run", own.front(),
+           own.back(), format);
+    }
+    sources.push_back({std::move(own), std::move(reader)});
+  }
+  return std::make_unique<CombinedReader>(std::move(sources), std::move(sorted.strays));
 }
 
 /// How many levels below one of `paths` the deepest of `folders` lies.
@@ -95,10 +135,11 @@ std::string format_of_file(const std::string& path) {
   }
 }
 
-}  // namespace
-
-std::vector<Omission> find_omissions(const std::vector<std::string>& paths, const Reader& reader) {
+/// The files of `whole`, which `reader` is or is a source of, are not omitted.
+std::vector<Omission> omissions_of(const std::vector<std::string>& paths, const Reader& reader,
+                                   const Reader& whole) {
   std::set<std::string> known;
+  if (&whole != &reader) std::ranges::copy(whole.source_files(), std::inserter(known, known.end()));
   std::set<std::string> folders;
   for (std::string& file : reader.source_files()) {
     folders.insert(std::filesystem::path(file).parent_path());
@@ -131,13 +172,23 @@ std::vector<Omission> find_omissions(const std::vector<std::string>& paths, cons
   return omissions;
 }
 
+}  // namespace
+
+std::vector<Omission> find_omissions(const std::vector<std::string>& paths, const Reader& reader) {
+  const auto* combined = dynamic_cast<const CombinedReader*>(&reader);
+  if (combined == nullptr) return omissions_of(paths, reader, reader);
+  std::vector<Omission> omissions;
+  for (const NamedSource& source : combined->sources())
+    std::ranges::move(omissions_of(source.paths, *source.reader, reader), std::back_inserter(omissions));
+  return omissions;
+}
+
 std::unique_ptr<Reader> open_reader(const std::vector<std::string>& paths, const ReadOptions& options) {
   if (paths.empty()) fail(ErrorCode::bad_request, "no trace was given; name a file or a folder");
   for (const std::string& path : paths) {
     if (access(path.c_str(), R_OK) != 0) fail_system("read", path);
   }
-  auto reader = try_openers(paths, options);
-  if (!reader && paths.size() == 1) reader = try_below(paths.front(), options);
+  auto reader = paths.size() == 1 ? try_one_format(paths, options) : try_list(paths, options);
   if (!reader) {
     if (const auto unreadable = rest_of_folders(paths, 0, {}).unreadable; !unreadable.empty()) {
       fail(ErrorCode::system, "there is no trace in what can be read, and {} cannot be: {}",
@@ -145,7 +196,6 @@ std::unique_ptr<Reader> open_reader(const std::vector<std::string>& paths, const
     }
     explain_refusal(paths);
   }
-  if (paths.size() > 1) require_one_format(*reader, paths, options);
   return reader;
 }
 

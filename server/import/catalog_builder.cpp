@@ -1,5 +1,10 @@
 #include "server/import/catalog_builder.h"
 
+#include <fmt/core.h>
+
+#include <set>
+
+#include "common/intervals.h"
 #include "server/import/catalog_recordings.h"
 
 namespace rankscope {
@@ -18,17 +23,62 @@ void order_parts(CatalogDraft& draft) {
   }
 }
 
+/// By source, the time that becomes 0. Sources that tell the time of day share theirs, and others keep their
+/// own.
+std::vector<std::optional<__int128>> origins_of(CatalogDraft& draft,
+                                                const std::vector<const PartReport*>& parts) {
+  // Since 1970, this is in 2001. No clock that counts from a boot or from the start of a run gets so far.
+  constexpr Time kLeastTimeOfDay = 1'000'000'000'000'000'000;
+  std::vector<std::optional<__int128>> origins(parts.empty() ? 0 : parts.back()->source + 1);
+  for (const PartReport* part : parts) {
+    const __int128 earliest = __int128{part->base.value_or(0)} + part->earliest;
+    if (part->base) origins[part->source] = std::min(origins[part->source].value_or(earliest), earliest);
+  }
+  std::optional<__int128> shared;
+  std::size_t own_clocks = 0;
+  for (const std::optional<__int128>& origin : origins) {
+    if (origin && *origin >= kLeastTimeOfDay) {
+      shared = std::min(shared.value_or(*origin), *origin);
+    } else {
+      ++own_clocks;
+    }
+  }
+  for (std::optional<__int128>& origin : origins) {
+    if (origin && *origin >= kLeastTimeOfDay) origin = shared;
+  }
+  if (own_clocks + (shared ? 1 : 0) > 1) {
+    draft.merged.warnings.add(
+        "separate_clocks",
+        fmt::format("the sources ({}) share no clock, so they are shown as starting together; "
+                    "what seems simultaneous across them may not have been",
+                    draft.manifest.format));
+  }
+  return origins;
+}
+
+/// Where one source says where its activity lies, that of the others is all their tracks.
+void widen_focus_to_other_sources(CatalogDraft& draft) {
+  std::set<std::uint32_t> focused;
+  for (const PartReport* part : draft.parts) {
+    if (part->focus) focused.insert(part->source);
+  }
+  for (const WriterCatalog& writer : draft.writers) {
+    for (const auto& [info, part, first_lane, lane, sampled, layout] : writer.tracks) {
+      if (!draft.merged.focus || layout.steps == 0 || focused.contains(draft.parts[part]->source)) continue;
+      const Time shift = draft.merged.plan.parts[part].shift;
+      draft.merged.focus =
+          hull_of(*draft.merged.focus, {shifted(layout.begin, shift), shifted(layout.end, shift)});
+    }
+  }
+}
+
 void place_parts(CatalogDraft& draft) {
   std::vector<const PartReport*> parts = draft.parts;
   std::erase_if(parts, [&](const PartReport* part) { return draft.is_left_out(part->part); });
-  std::optional<__int128> origin;
+  const std::vector<std::optional<__int128>> origins = origins_of(draft, parts);
   for (const PartReport* part : parts) {
-    const __int128 earliest = __int128{part->base.value_or(0)} + part->earliest;
-    if (part->base) origin = std::min(origin.value_or(earliest), earliest);
-  }
-  for (const PartReport* part : parts) {
-    const auto shift = static_cast<Time>(
-        part->base ? std::clamp<__int128>(*part->base - *origin, -2 * kTimeLimit, 2 * kTimeLimit) : 0);
+    const __int128 distance = part->base ? *part->base - origins[part->source].value_or(0) : 0;
+    const auto shift = static_cast<Time>(std::clamp<__int128>(distance, -2 * kTimeLimit, 2 * kTimeLimit));
     draft.merged.plan.parts[part->part].shift = shift;
     draft.merged.warnings.add(part->warnings, shift);
     if (!part->focus) continue;
@@ -89,6 +139,7 @@ MergedCatalog build_catalog(std::vector<WriterCatalog> writers, const Rules& rul
   order_parts(draft);
   leave_out_repeated_files(draft);
   place_parts(draft);
+  widen_focus_to_other_sources(draft);
   add_texts(draft);
   add_calls(draft, rules);
   add_tracks(draft, is_copy);

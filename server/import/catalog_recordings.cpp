@@ -190,6 +190,16 @@ void warn_of_missing_ranks(CatalogDraft& draft) {
     present.insert(recording.several_ranks.begin(), recording.several_ranks.end());
     expected = std::max(expected, recording.ranks_in_job.value_or(0));
   }
+  // Another source may hold the ranks that have no file.
+  for (const WriterCatalog& writer : draft.writers) {
+    for (const DefinedTrack& track : writer.tracks) {
+      if (draft.parts.back()->source == 0 || track.layout.steps == 0 ||
+          track.info.process == ProcessRef::none)
+        continue;
+      if (const auto rank = writer.processes.at(static_cast<std::uint32_t>(track.info.process)).rank)
+        present.insert(*rank);
+    }
+  }
   const bool is_alone = present.size() == 1;
   present.erase(present.lower_bound(expected), present.end());
   const std::uint64_t count = expected - present.size();

@@ -8,6 +8,8 @@
 namespace rankscope {
 namespace {
 
+constexpr std::uint32_t kRecordingsOfSource = 1 << 20;
+
 void keep_least(std::string& kept, const std::string& other) {
   if (!other.empty() && (kept.empty() || other < kept)) kept = other;
 }
@@ -87,8 +89,8 @@ void add_tracks(CatalogDraft& draft, bool is_copy) {
     const TrackInfo& info = track.info;
     return std::tuple(process_of(info.process, own.writer),
                       is_copy ? TrackKind::thread : std::max(info.kind, TrackKind::thread),
-                      is_copy ? 0 : recording_of(info, own.writer), info.order, Natural{info.name},
-                      track.part, track.first_lane, track.lane);
+                      draft.parts[track.part]->source, is_copy ? 0 : recording_of(info, own.writer),
+                      info.order, Natural{info.name}, track.part, track.first_lane, track.lane);
   });
   std::vector<TrackRecord> records;
   std::unordered_map<std::uint64_t, TrackId> by_identity;
@@ -112,10 +114,12 @@ void add_tracks(CatalogDraft& draft, bool is_copy) {
       if (process->host != kNone) hosts.insert(process->host);
     }
     TrackKind kind = track.lane > 0 ? TrackKind::other : std::max(track.info.kind, TrackKind::thread);
-    const std::uint32_t recording = recording_of(track.info, own.writer);
+    const std::uint32_t turn = recording_of(track.info, own.writer);
+    // Each source recorded the process by itself, for as long as it chose.
+    const std::uint32_t recording = turn + draft.parts[track.part]->source * kRecordingsOfSource;
     if (process != nullptr && kind == TrackKind::thread && (leads || recording != records.back().recording))
       kind = TrackKind::main;
-    if (recording != track.info.recording) track.info.name += fmt::format(" (file {})", recording + 1);
+    if (turn != track.info.recording) track.info.name += fmt::format(" (file {})", turn + 1);
     const std::uint32_t device = track.info.device.value_or(track.info.kind == TrackKind::gpu ? 0 : kNone);
     records.push_back({track.info.thread.value_or(kAbsent), track.info.pid.value_or(kAbsent),
                        track.info.tid.value_or(kAbsent),

@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "server/base/pack.h"
+#include "server/formats/combined.h"
 #include "server/import/store_sink.h"
 
 namespace rankscope {
@@ -42,7 +43,7 @@ class ReadWork final : public RankWork {
   void work(std::span<const Item> parts, Worker& worker) override {
     StoreSink& sink = sink_of(worker);
     for (std::size_t done = 0; done < parts.size(); ++done) {
-      sink.begin_part(parts[done].id, [&](double fraction) {
+      sink.begin_part(parts[done].id, source_of_part(*reader_, parts[done].id), [&](double fraction) {
         worker.progress((static_cast<double>(done) + fraction) / static_cast<double>(parts.size()));
       });
       reader_->read(parts[done].id, sink);

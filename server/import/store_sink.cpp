@@ -23,6 +23,9 @@ constexpr std::uint32_t kMaxRank = INT32_MAX;
 /// Neighbours in time share a shard, where they compress well.
 constexpr std::uint64_t kEventsPerRun = 256;
 
+/// Sources number their communicators and tracks from 0 or by a hash, so this far apart they do not meet.
+constexpr int kSourceShift = 56;
+
 /// A collective call that is waiting for its sequence number.
 struct UnnumberedPiece : CollectivePiece {
   auto place() const { return std::tie(communicator, member.process, member.begin, sequence); }
@@ -43,8 +46,10 @@ class ThreadSink final : public StoreSink {
         loose_(context_, space.share(2)),
         unnumbered_(space.share(8)) {}
 
-  void begin_part(std::uint32_t part, std::function<void(double)> on_progress) override {
-    report_ = {part};
+  void begin_part(std::uint32_t part, std::uint32_t source,
+                  std::function<void(double)> on_progress) override {
+    report_ = {.part = part, .source = source};
+    context_.first_id = std::uint64_t{source} << kSourceShift;
     on_progress_ = std::move(on_progress);
     first_track_ = static_cast<std::uint32_t>(catalog_.tracks.size());
     serial_ = 0;
@@ -56,8 +61,10 @@ class ThreadSink final : public StoreSink {
     for (OpenTrack& track : tracks_) {
       if (track.recorder) track.recorder->close(track.latest);
     }
-    for (DefinedTrack& track : std::span(catalog_.tracks).subspan(first_track_))
+    for (DefinedTrack& track : std::span(catalog_.tracks).subspan(first_track_)) {
       track.lane += track.info.lane;
+      if (track.info.identity) *track.info.identity += context_.first_id;
+    }
     loose_.replay([&](std::uint32_t track) { return tracks_[track - first_track_].latest; },
                   [&] { progress(1); });
     tracks_.clear();
@@ -72,7 +79,10 @@ class ThreadSink final : public StoreSink {
     catalog_.contexts = tree_.records();
     catalog_.attribute_chunks = attributes_.finish();
     catalog_.spill = spill_.finish();
-    for (ProcessInfo& process : catalog_.processes) {
+    for (std::size_t number = 0; ProcessInfo & process : catalog_.processes) {
+      // The mark sorts after any letter.
+      if (const std::uint32_t source = process_sources_[number++]; source > 0)
+        process.key = fmt::format("\x7f{} {}", source, process.key);
       if (process.rank > kMaxRank) process.key += std::to_string(*std::exchange(process.rank, std::nullopt));
     }
     return std::move(catalog_);
@@ -80,10 +90,12 @@ class ThreadSink final : public StoreSink {
 
   ProcessRef add_process(ProcessInfo info) override {
     catalog_.process_parts.push_back(report_.part);
+    process_sources_.push_back(report_.source);
     return add_to<ProcessRef>(catalog_.processes, std::move(info));
   }
   ProcessRef shared_process(const ProcessInfo& info) override {
-    const auto [found, is_new] = shared_processes_.try_emplace({info.rank, info.recording, info.key});
+    const auto [found, is_new] =
+        shared_processes_.try_emplace({report_.source, info.rank, info.recording, info.key});
     if (!is_new) return found->second;
     found->second = add_process(info);
     catalog_.process_parts.back() = kNone;
@@ -180,14 +192,15 @@ class ThreadSink final : public StoreSink {
   }
 
   void send(const Channel& channel, Posting posting, const ArrowEnd& end, std::uint64_t bytes) override {
-    add_half(channel_half(Half::Side::send, channel, posting, end, bytes));
+    add_half(channel_half(Half::Side::send, of_source(channel), posting, end, bytes));
   }
   void cancel_send(const Channel& channel, Posting posting) override {
-    add_half(channel_half(Half::Side::cancel, channel, posting, {posting.time}, 0));
+    add_half(channel_half(Half::Side::cancel, of_source(channel), posting, {posting.time}, 0));
   }
   void receive(const Channel& channel, Posting posting, const ArrowEnd& end,
                std::optional<std::uint64_t> bytes) override {
-    add_half(channel_half(Half::Side::receive, channel, posting, end, bytes.value_or(kUnknownBytes)));
+    add_half(
+        channel_half(Half::Side::receive, of_source(channel), posting, end, bytes.value_or(kUnknownBytes)));
   }
   void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
     add_half(link_half(Half::Side::link_start, key, end, info, serial_++));
@@ -217,7 +230,7 @@ class ThreadSink final : public StoreSink {
   void collective(const CollectiveCall& call) override {
     if (!valid(call.time.begin) || !valid(call.time.end)) return;
     CollectivePiece piece{
-        call.communicator,
+        call.communicator + context_.first_id,
         call.sequence.value_or(call.grouping == Grouping::numbered ? serial_++ : kNoSequence),
         call.kind,
         {call.time.begin, std::max(call.time.begin, call.time.end), kNone, number_of(call.track),
@@ -320,6 +333,11 @@ class ThreadSink final : public StoreSink {
     return number;
   }
 
+  Channel of_source(Channel channel) const {
+    channel.communicator += context_.first_id;
+    return channel;
+  }
+
   void add_half(const Half& half) {
     if (!valid(half.end.time)) return;
     if (half.end.track != kNone && half.kind == ArrowKind::message) {
@@ -365,7 +383,8 @@ class ThreadSink final : public StoreSink {
   Interner function_numbers_;
   Interner text_numbers_;
   Interner source_numbers_;
-  std::map<std::tuple<std::optional<std::uint32_t>, std::uint32_t, std::string>, ProcessRef>
+  std::vector<std::uint32_t> process_sources_;
+  std::map<std::tuple<std::uint32_t, std::optional<std::uint32_t>, std::uint32_t, std::string>, ProcessRef>
       shared_processes_;
   GrowingTree tree_;
   AttributeWriter attributes_;

@@ -15,8 +15,10 @@ class StoreSink : public TraceSink {
   static std::unique_ptr<StoreSink> make(CheckedFileWriter& data, CheckedFileWriter& spill,
                                          std::uint32_t shards, const SortSpace& space, const Rules& rules);
 
-  /// `on_progress` is given the share of the part that is done, and may throw.
-  virtual void begin_part(std::uint32_t part, std::function<void(double)> on_progress) = 0;
+  /// `on_progress` is given the share of the part that is done, and may throw. Parts of different sources
+  /// share no communicator, track identity or key of a process.
+  virtual void begin_part(std::uint32_t part, std::uint32_t source,
+                          std::function<void(double)> on_progress) = 0;
   virtual void end_part() = 0;
   /// After the last part.
   virtual WriterCatalog finish() = 0;

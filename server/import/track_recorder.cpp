@@ -71,7 +71,7 @@ void TrackRecorder::leave(Time time) {
 
 void TrackRecorder::infer_collective(Time end) {
   const FunctionId function = context_.tree.function(std::exchange(collective_, kIdle));
-  context_.spill.add({{0,
+  context_.spill.add({{context_.first_id,
                        kNoSequence,
                        context_.meaning(function).collective,
                        {collective_begin_, end, kNone, track_, function}},

@@ -19,6 +19,7 @@ struct RecorderContext {
   WarningLog& warnings;
   const Rules& rules;
   bool infers_collectives = false;
+  std::uint64_t first_id = 0;  ///< Of the communicators and track identities of the source being read.
   mutable std::vector<std::optional<Meaning>> meanings;  ///< Those that were asked for.
 
   /// By what the reader has said of the function so far.

@@ -64,8 +64,11 @@ struct PartReport {
   WarningLog warnings;
   std::optional<RecordingInfo> recording;
   bool infers_collectives = false;
+  std::uint32_t source = 0;  ///< Where several formats are combined.
 
-  auto fields() { return std::tie(part, base, earliest, focus, warnings, recording, infers_collectives); }
+  auto fields() {
+    return std::tie(part, base, earliest, focus, warnings, recording, infers_collectives, source);
+  }
 };
 
 /// All that one reading thread has defined. Places in these lists are its own numbers.

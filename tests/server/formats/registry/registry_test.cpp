@@ -67,14 +67,18 @@ TEST_CASE("a folder stands for the only trace in a folder below it") {
   CHECK_THROWS_WITH(open_reader({folder.path()}, {}), Contains("second/traces.otf2 is missing"));
 }
 
-TEST_CASE("a list may hold stray files, but not two formats") {
+TEST_CASE("a list may hold stray files, and several formats") {
   const ScratchFolder folder;
   const std::string chrome = folder.write("a", kChrome);
   const std::string notes = folder.write("notes", "words");
   const auto reader = open_reader({chrome, notes}, {});
   CHECK(reader->source_files() == std::vector{chrome});
   CHECK(reader->skipped_files() == std::vector{notes});
-  CHECK_THROWS_WITH(open_reader({chrome, folder.write("b", kPaje)}, {}), Contains("one at a time"));
+  const std::string paje = folder.write("b", kPaje);
+  const auto combined = open_reader({chrome, notes, paje}, {});
+  CHECK(combined->format() == "chrome+paje");
+  CHECK(combined->source_files() == std::vector{chrome, paje});
+  CHECK(combined->skipped_files() == std::vector{notes});
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+rankscope_test(combined rankscope_test_serving)
