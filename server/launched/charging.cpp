@@ -5,16 +5,30 @@
 namespace rankscope {
 namespace {
 
+/// What one thread of the server has charged, with shortcuts into it that do not travel.
+struct Charges {
+  struct Shortcut {
+    LaunchTree::NodeId call = LaunchTree::kRoot;  ///< Always the same, unless the tree is split.
+    FunctionId latest_kernel = kNone;
+    LaunchTree::NodeId latest_work = LaunchTree::kRoot;
+  };
+
+  LaunchTree tree;
+  std::vector<Shortcut> by_context;
+  std::vector<std::optional<const KnownOperator*>> operators;  ///< By function, once it is looked up.
+
+  void merge(Charges&& more) { tree.merge(std::move(more.tree)); }
+  auto fields() { return std::tie(tree); }
+};
+
 /// Keeps what it knows of the calls on the latest stack, since the next launch shares most of them.
 class Charger {
  public:
-  Charger(const Trace& trace, const LaunchTreePlan& plan, LaunchTree& tree)
-      : trace_(trace),
-        plan_(plan),
-        tree_(tree),
-        attributes_(trace),
-        operators_(trace.functions().size()),
-        nodes_(trace.tree().size()) {}
+  Charger(const Trace& trace, const LaunchTreePlan& plan, Charges& charges)
+      : trace_(trace), plan_(plan), charges_(charges), tree_(charges.tree), attributes_(trace) {
+    charges.by_context.resize(trace.tree().size());
+    charges.operators.resize(trace.functions().size());
+  }
 
   void charge(const Launch& launch) {
     follow_stack(launch);
@@ -22,7 +36,10 @@ class Charger {
     const FunctionId kernel = trace_.tree().function(launch.work.context);
     const LaunchTree::NodeId innermost =
         open_.empty() ? tree_.call(LaunchTree::kRoot, kNone, std::nullopt) : open_.back().node;
-    tree_.add(tree_.work(innermost, kernel), {.launches = 1, .inclusive = length});
+    Charges::Shortcut& known = charges_.by_context[open_.empty() ? kIdle : open_.back().context];
+    if (std::exchange(known.latest_kernel, kernel) != kernel || !plan_.split_by.empty())
+      known.latest_work = tree_.work(innermost, kernel);
+    tree_.add(known.latest_work, {.launches = 1, .inclusive = length});
     // A launch call that nothing called keeps the time itself.
     tree_.add(open_.empty() ? innermost : open_[std::max<std::size_t>(launch.callers, 1) - 1].node,
               {.exclusive = length});
@@ -69,7 +86,7 @@ class Charger {
         known != nullptr || is_split ? calls.attributes(slot, attributes_) : std::string();
 
     const LaunchTree::NodeId caller = open_.empty() ? LaunchTree::kRoot : open_.back().node;
-    LaunchTree::NodeId& node = nodes_[slot.context];
+    LaunchTree::NodeId& node = charges_.by_context[slot.context].call;
     if (is_split || node == LaunchTree::kRoot)
       node = tree_.call(caller, function, is_split ? attribute_value(json, plan_.split_by) : std::nullopt);
     OpenCall call{slot.first_step, slot.context, node};
@@ -82,7 +99,7 @@ class Charger {
   }
 
   const KnownOperator* known_operator(FunctionId function) {
-    std::optional<const KnownOperator*>& known = operators_[function];
+    std::optional<const KnownOperator*>& known = charges_.operators[function];
     if (!known) known = operator_named(trace_.function_name(function));
     return *known;
   }
@@ -106,21 +123,20 @@ class Charger {
 
   const Trace& trace_;
   const LaunchTreePlan& plan_;
+  Charges& charges_;
   LaunchTree& tree_;
   AttributeReader attributes_;
-  std::vector<std::optional<const KnownOperator*>> operators_;  ///< By function, once it is looked up.
-  std::vector<LaunchTree::NodeId> nodes_;  ///< By context. It is always the same unless the tree is split.
   TrackId thread_ = kNone;
   std::optional<StepSource> steps_;
   std::optional<StepCursor> cursor_;
   std::vector<OpenCall> open_;
 };
 
-const Fold<LaunchTreePlan, LaunchTree> kLaunchTree("launch tree", [](const Trace& trace,
-                                                                     const LaunchTreePlan& plan,
-                                                                     std::span<const Item> tables,
-                                                                     LaunchTree& tree, Worker& worker) {
-  Charger charger(trace, plan, tree);
+const Fold<LaunchTreePlan, Charges> kLaunchTree("launch tree", [](const Trace& trace,
+                                                                  const LaunchTreePlan& plan,
+                                                                  std::span<const Item> tables,
+                                                                  Charges& charges, Worker& worker) {
+  Charger charger(trace, plan, charges);
   for_each_launch(trace, tables, plan.scope, worker, [&](const Launch& launch) { charger.charge(launch); });
 });
 
@@ -133,7 +149,7 @@ LaunchTree launch_tree(Executor& executor, const Trace& trace, const LaunchTreeP
          trace.manifest().name);
   }
   LaunchTree tree =
-      kLaunchTree.run(executor, trace, plan, all_below(trace.flows().size()), "following launches");
+      kLaunchTree.run(executor, trace, plan, all_below(trace.flows().size()), "following launches").tree;
   if (!plan.split_by.empty() && !tree.is_empty() && !tree.has_values()) {
     fail(ErrorCode::not_found,
          "no call that launches GPU work has the attribute \"{}\"; `rankscope slots --attributes` shows "

@@ -22,7 +22,7 @@ struct LaunchedCost {
 };
 
 /// The host's call stacks at launches, with the work as their leaves. Calls of one function are different
-/// nodes if they differ in the value of the attribute that the tree is split by. It is the Sum of a Fold.
+/// nodes if they differ in the value of the attribute that the tree is split by. Packable.
 class LaunchTree {
  public:
   using NodeId = std::uint32_t;

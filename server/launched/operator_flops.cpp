@@ -1,17 +1,19 @@
 #include "server/launched/operator_flops.h"
 
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
 #include <charconv>
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <vector>
 
 namespace rankscope {
 namespace {
 
 /// Doubles hold every size exactly, and their products cannot overflow.
-using Sizes = boost::container::small_vector<double, 6>;
+using Sizes = std::vector<double>;
+
+constexpr std::size_t kUsualAxes = 4;
 
 double product_of(const Sizes& sizes, std::ptrdiff_t first = 0) {
   return std::accumulate(sizes.begin() + first, sizes.end(), 1.0, std::multiplies());
@@ -64,6 +66,7 @@ class Arguments {
 
   static Sizes numbers_in(std::string_view text) {
     Sizes numbers;
+    numbers.reserve(kUsualAxes);
     const char* const last = text.data() + text.size();
     for (const char* at = text.data(); at != last;) {
       std::uint64_t number = 0;
