@@ -1,4 +1,4 @@
-"""The analyses, beside the import of the same trace. Each is asked once of a fresh server, as a user would."""
+"""The analyses, beside the import of the same trace. Each is asked of a fresh server."""
 
 from pathlib import Path
 
@@ -28,7 +28,8 @@ def write_all_to_all(file: Path, ranks: int) -> None:
         "PajeDefineContainerType": "Alias Type Name", "PajeDefineStateType": "Alias Type Name",
         "PajeDefineLinkType": "Alias Type StartContainerType EndContainerType Name",
         "PajeCreateContainer": "Time Alias Type Container Name", "PajePushState": "Time Type Container Value",
-        "PajePopState": "Time Type Container", "PajeStartLink": "Time Type Container Value StartContainer Key",
+        "PajePopState": "Time Type Container",
+        "PajeStartLink": "Time Type Container Value StartContainer Key",
         "PajeEndLink": "Time Type Container Value EndContainer Key",
     }
     with file.open("w") as out:
@@ -55,4 +56,5 @@ def measure(bench: Bench) -> None:
         write_all_to_all(all_to_all, 1000)
     beside_import(bench, "1,000 ranks that each send to all others", all_to_all, ["diagnose"])
     torch = bench.synth("chrome-1e7", "--format", "chrome", "--ranks", 64, "--events", "1e7") / "ranks"
-    beside_import(bench, "PyTorch, 64 ranks and 10^7 events", torch, ["gpu", "profile --launched", "diagnose"])
+    commands = ["gpu", "profile --launched", "diagnose"]
+    beside_import(bench, "PyTorch, 64 ranks and 10^7 events", torch, commands)

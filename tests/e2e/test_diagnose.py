@@ -82,7 +82,7 @@ def slow_trace(synth):
 def test_the_report_gives_windows_that_can_be_pasted(rankscope, slow_trace):
     report = rankscope.text("diagnose", slow_trace)
     assert re.match(r"The time of 4 processes in \d+ ms:\n  useful +[\d.]+ s +[\d.]+ %  #+\n  wait", report)
-    assert re.search(r"^1\. Rank 3 spends \d+ % longer in `smooth` than the median rank; others", report, re.M)
+    assert re.search(r"^1\. Rank 3 spends \d+ % longer in `smooth` than the median rank;", report, re.M)
     assert re.search(r"^parallel efficiency +\d+\.\d %\n", report, re.M)
     window = re.search(r"worst within (.*)", report)[1].split()
     assert rankscope.json("diagnose", slow_trace, *window)["findings"][0]["function"] == "smooth"

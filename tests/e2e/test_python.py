@@ -46,9 +46,29 @@ def trace(server):
     ("counters", {}, ""),
     ("markers", {}, ""),
     ("frame", {"columns": 20}, "--columns 20"),
+    ("critical_path", {"limit": 3}, "--limit 3"),
+    ("gpu", {}, ""),
+    ("matrix", {"bins": 2}, "--bins 2"),
+    ("iterations", {"no_cells": True}, "--no-cells"),
+    ("clocks", {}, ""),
 ])
 def test_answers_are_those_of_the_command_line(trace, server, rankscope, method, options, words):
-    assert getattr(trace, method)(**options) == rankscope.json(method, server.source, *words.split())
+    command = method.replace("_", "-")
+    assert getattr(trace, method)(**options) == rankscope.json(command, server.source, *words.split())
+
+
+def test_a_histogram_takes_its_pattern(trace, server, rankscope):
+    assert trace.histogram("=smooth") == rankscope.json("histogram", server.source, "=smooth")
+
+
+def test_a_diagnosis_is_its_findings_and_keeps_the_rest(trace, server, rankscope, capsys):
+    whole = rankscope.json("diagnose", server.source, "--by", "process")
+    diagnosis = trace.diagnose(by="process")
+    assert (diagnosis, diagnosis.account) == (whole["findings"], whole["account"])
+    assert diagnosis.breakdown == whole["by_process"]
+    assert diagnosis.figures["parallel_efficiency"] == whole["parallel_efficiency"]
+    assert trace.diagnose(from_="1000s").notes == ["Nothing runs in this window and selection."]
+    assert "Nothing runs" in capsys.readouterr().err
 
 
 def test_awkward_names_arrive_whole(tmp_path):

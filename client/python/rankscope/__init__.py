@@ -4,8 +4,8 @@
         table = trace.profile(by="process", from_="10s").to_pandas()
 """
 
-from .answers import Picture, Record, Records
+from .answers import Diagnosis, Picture, Record, Records
 from .batch import Error
 from .trace import Trace
 
-__all__ = ["Error", "Picture", "Record", "Records", "Trace"]
+__all__ = ["Diagnosis", "Error", "Picture", "Record", "Records", "Trace"]

@@ -33,6 +33,17 @@ class Records(list[Record]):
         return self.to_pandas()._repr_html_() if importlib.util.find_spec("pandas") else None
 
 
+class Diagnosis(Records):
+    """The findings, costliest first, with the rest of the answer beside them."""
+
+    def __init__(self, answer: Record) -> None:
+        super().__init__(answer["findings"])
+        self.account: Records = answer["account"]
+        self.notes: list[str] = [note["text"] for note in answer["notes"]]
+        self.breakdown = next((rows for key, rows in answer.items() if key.startswith("by_")), Records())
+        self.figures: Record = {key: value for key, value in answer.items() if not isinstance(value, list)}
+
+
 @dataclass(frozen=True)
 class Picture:
     """A PNG image, which a notebook shows."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 import threading
 import weakref
 from pathlib import Path
 from typing import Any, cast
 
-from .answers import Picture, Record, Records, with_records
+from .answers import Diagnosis, Picture, Record, Records, with_records
 from .arguments import to_words
 from .batch import Batch, Error
 
@@ -78,9 +79,35 @@ class Trace:
         """The format, size and span, and what was repaired or skipped."""
         return cast(Record, self.query("info"))
 
-    def diagnose(self, **options: Any) -> Records:
-        """The findings: what caused each loss of time, and what it costs."""
-        return cast(Records, self.query("diagnose", **options)["findings"])
+    def diagnose(self, **options: Any) -> Diagnosis:
+        """What caused each loss of time, and what it costs. Its notes also go to sys.stderr."""
+        diagnosis = Diagnosis(self.query("diagnose", **options))
+        sys.stderr.writelines(f"rankscope: {note}\n" for note in diagnosis.notes)
+        return diagnosis
+
+    def critical_path(self, **options: Any) -> Record:
+        """The `functions` and `processes` that decide how long the run takes."""
+        return cast(Record, self.query("critical-path", **options))
+
+    def gpu(self, **options: Any) -> Record:
+        """Where the time of the `devices` goes, and why they are `idle`."""
+        return cast(Record, self.query("gpu", **options))
+
+    def matrix(self, **options: Any) -> Record:
+        """The `cells` of who sends how much to whom, and the `sizes` of the messages."""
+        return cast(Record, self.query("matrix", **options))
+
+    def iterations(self, *pattern: str, **options: Any) -> Record:
+        """The `iterations`, and the `cells` of each process in each."""
+        return cast(Record, self.query("iterations", *pattern, **options))
+
+    def histogram(self, pattern: str, **options: Any) -> Record:
+        """The `bins` of the lengths of the matching calls."""
+        return cast(Record, self.query("histogram", pattern, **options))
+
+    def clocks(self, **options: Any) -> Record:
+        """The offset and drift of the clocks of the `processes`."""
+        return cast(Record, self.query("clocks", **options))
 
     def frame(self, **options: Any) -> Record:
         """The cells of a timeline picture."""
