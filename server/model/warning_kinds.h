@@ -145,7 +145,6 @@ inline constexpr auto kWarningKinds = std::to_array<WarningFacts>({
     // Exports.
     {"attributes_left_out"},
     {"collective_left_out"},
-    {"flow_left_out"},
     {"label_left_out"},
     {"marker_left_out"},
     {"message_left_out"},

@@ -61,11 +61,7 @@ void read_distributed_info(Json info, FileHeader& header) {
 
 bool Document::find_events(std::uint64_t most_bytes) {
   const char first = peek_after_space(false);
-  if (Event event; first == '{') {
-    constexpr std::size_t kLongestFirstLine = 64 << 10;
-    is_bare_ = scan_event(scanner_, input_.window(kLongestFirstLine).data(), event) != nullptr &&
-               event.phase() != '\0';
-  }
+  is_bare_ = first == '{' && starts_with_event();
   array_form_ = first == '[' || is_bare_;
   if (array_form_) {
     if (!is_bare_) input_.consume(1);
@@ -74,6 +70,17 @@ bool Document::find_events(std::uint64_t most_bytes) {
     read_outside(most_bytes);
   }
   return where_ == Where::in_events;
+}
+
+/// It may need repair, as when Python has written NaN.
+bool Document::starts_with_event() {
+  constexpr std::size_t kLongestFirstLine = 64 << 10;
+  const std::string_view text = input_.window(kLongestFirstLine).substr(0, kLongestFirstLine);
+  Event event;
+  if (scan_event(scanner_, text.data(), event) != nullptr) return event.phase() != '\0';
+  const std::size_t line_end = text.find('\n');
+  return line_end != std::string_view::npos && repair_json(text.substr(0, line_end), repaired_) > 0 &&
+         scan_event(scanner_, repaired_.data(), event) != nullptr && event.phase() != '\0';
 }
 
 bool Document::next(Event& event) {

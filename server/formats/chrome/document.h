@@ -50,6 +50,7 @@ class Document {
  private:
   enum class Where { outside, in_events, at_end };
 
+  bool starts_with_event();
   char peek_after_space(bool pass_commas);
   bool read_event(Event& event);
   bool recover_event(Event& event);

@@ -124,6 +124,7 @@ TEST_CASE("events may stand one a line, and text after the end is reported") {
   const TraceDump lines = dump_json(event + GENERATE(as<std::string>(), "\n", "\r\n", ",\n") + event + "\n");
   CHECK(lines.slot_count == 2);
   CHECK(lines.warnings.empty());
+  CHECK(dump_json(host_slot("cpu_op", "a", 2, 1, "'loss': NaN") + "\n" + event + "\n").slot_count == 2);
   const std::string whole = "{'traceEvents':[" + event + "]}";
   const TraceDump overwritten = dump_json(whole + event + "],'distributedInfo':{'rank':3}}");
   CHECK(lines_of(overwritten.tracks, {"process"}) == Lines{"0"});
