@@ -8,21 +8,27 @@
 namespace rankscope {
 namespace {
 
-/// A call that has yet to find its partners, with what tells whose series it belongs to.
-struct SeriesPiece {
-  CollectivePiece piece;
+/// Whose calls form one series.
+struct SeriesKey {
+  std::uint64_t communicator;
   Grouping grouping;
   std::uint32_t run;
-  std::uint64_t turn;  ///< The order in which the matcher takes the members.
+  ProcessId process;
   std::uint32_t part;
   std::uint32_t device;
 
-  auto group() const { return std::tie(piece.communicator, grouping, run); }
-  auto series() const { return std::tuple_cat(group(), std::tie(turn, piece.member.process, part, device)); }
-  bool operator<(const SeriesPiece& other) const {
-    return series() != other.series()
-               ? series() < other.series()
-               : std::tie(piece.member, piece) < std::tie(other.piece.member, other.piece);
+  auto group() const { return std::tie(communicator, grouping, run); }
+  auto operator<=>(const SeriesKey&) const = default;
+};
+
+/// A call with the number of its series, or of its collective within its group.
+struct NumberedPiece {
+  std::uint32_t number;
+  CollectivePiece piece;
+
+  std::int64_t sort_key() const { return number; }
+  bool operator<(const NumberedPiece& other) const {
+    return std::tie(number, piece.member, piece) < std::tie(other.number, other.piece.member, other.piece);
   }
 };
 
@@ -42,65 +48,78 @@ bool has_repeated_rank(const SpillPlan& plan) {
   });
 }
 
-/// By process, its time in collectives whose group is not recorded. Empty where members must come by rank.
-std::map<ProcessId, std::uint64_t> times_in_unnamed_groups(const ShardWork& shard) {
-  std::map<ProcessId, std::uint64_t> times;
-  shard.for_each_spilled<LoosePiece>([&](LoosePiece& spilled, const SpillOrigin& origin) {
-    if (spilled.grouping == Grouping::declared) return;
-    CollectiveMember& member = spilled.piece.member;
-    origin.numbers.place(member.process, member.track);
-    times[member.process] += member.end - member.begin;
+/// Calls `visit(key, piece)`.
+template <class Visit>
+void for_each_loose_piece(const ShardWork& shard, Visit visit) {
+  shard.for_each_spilled<LoosePiece>([&](LoosePiece& loose, const SpillOrigin& origin) {
+    translate(loose.piece, origin);
+    const CollectiveMember& member = loose.piece.member;
+    visit(
+        SeriesKey{loose.piece.communicator, loose.grouping, shard.plan.parts[origin.part].run, member.process,
+                  origin.part, member.track == kNone ? kNone : shard.draft.track(member.track).device},
+        loose.piece);
   });
-  if (!times.empty() && has_repeated_rank(shard.plan)) times.clear();
-  return times;
+}
+
+/// By group, and within each in the order that the matcher asks for.
+std::vector<SeriesKey> list_series(const ShardWork& shard) {
+  std::map<SeriesKey, std::uint64_t> times;
+  for_each_loose_piece(shard, [&](const SeriesKey& key, const CollectivePiece& piece) {
+    times[key] += piece.member.end - piece.member.begin;
+  });
+  if (times.empty()) return {};
+  const bool ranks_repeat = has_repeated_rank(shard.plan);
+  std::vector<SeriesKey> keys;
+  for (const auto& [key, time] : times) keys.push_back(key);
+  std::ranges::stable_sort(keys, {}, [&](const SeriesKey& key) {
+    const bool goes_by_rank = ranks_repeat || key.grouping == Grouping::declared;
+    return std::pair(key.group(), goes_by_rank ? shard.plan.parts[key.part].rank : times.at(key));
+  });
+  return keys;
 }
 
 /// Gives each loose piece the communicator and sequence of its collective.
 void match_loose_pieces(ShardWork& shard, ExternalSorter<CollectivePiece>& matched) {
-  ExternalSorter<SeriesPiece> loose(shard.space);
-  const std::map<ProcessId, std::uint64_t> times = times_in_unnamed_groups(shard);
-  shard.for_each_spilled<LoosePiece>([&](LoosePiece& spilled, const SpillOrigin& origin) {
-    translate(spilled.piece, origin);
-    const TrackId track = spilled.piece.member.track;
-    const PartPlan& part = shard.plan.parts[origin.part];
-    const bool goes_by_rank = spilled.grouping == Grouping::declared || times.empty();
-    loose.add({spilled.piece, spilled.grouping, part.run,
-               goes_by_rank ? part.rank : times.at(spilled.piece.member.process), origin.part,
-               track == kNone ? kNone : shard.draft.track(track).device});
+  const std::vector<SeriesKey> keys = list_series(shard);
+  std::map<SeriesKey, std::uint32_t> places;
+  for (const SeriesKey& key : keys) places.emplace(key, places.size());
+  ExternalSorter<NumberedPiece> loose(shard.space);
+  for_each_loose_piece(shard, [&](const SeriesKey& key, const CollectivePiece& piece) {
+    loose.add({places.at(key), piece});
   });
-  ExternalSorter<CollectivePiece> numbered(shard.space);
+
+  ExternalSorter<NumberedPiece> numbered(shard.space);
   std::vector<CollectivePiece> pieces;
   std::map<std::uint64_t, std::uint32_t> earlier_teams;  // By communicator, those of other runs.
-  for (const SeriesPiece* next = loose.next(); next != nullptr; numbered.clear()) {
-    const SeriesPiece group = *next;
+  for (const NumberedPiece* next = loose.next(); next != nullptr; numbered.clear()) {
+    const SeriesKey& group = keys[next->number];
     CollectiveMatcher matcher(group.grouping);
-    for (; next != nullptr && next->group() == group.group(); pieces.clear()) {
+    for (; next != nullptr && keys[next->number].group() == group.group(); pieces.clear()) {
       shard.worker.check();
-      const SeriesPiece first = *next;
-      Series series{.steps = shard.plan.parts[first.part].steps};
-      for (; next != nullptr && next->series() == first.series(); next = loose.next()) {
+      const std::uint32_t place = next->number;
+      const std::uint32_t part = keys[place].part;
+      Series series{.steps = shard.plan.parts[part].steps};
+      for (; next != nullptr && next->number == place; next = loose.next()) {
         const CollectivePiece& piece = pieces.emplace_back(next->piece);
         series.calls.push_back(
             {{piece.member.begin, piece.member.end}, piece.kind, piece.member.bytes_sent, piece.sequence});
       }
       for (std::size_t i = 0;
-           const std::uint32_t number : matcher.add(series, shard.plan.parts[first.part].rank, first.part)) {
-        pieces[i].sequence = number;
-        numbered.add(pieces[i++]);
-      }
+           const std::uint32_t number : matcher.add(series, shard.plan.parts[part].rank, part))
+        numbered.add({number, pieces[i++]});
     }
     const CollectiveMatcher::Outcome outcome = matcher.finish();
     (group.grouping == Grouping::declared ? shard.outcome.incomplete_collectives
                                           : shard.outcome.ungrouped_collectives)
         .add({outcome.incomplete, outcome.first_incomplete});
-    while (const CollectivePiece* sorted = numbered.next()) {
-      CollectivePiece piece = *sorted;
-      piece.communicator +=
-          earlier_teams[group.piece.communicator] + outcome.identities[sorted->sequence].team;
-      piece.sequence = outcome.identities[sorted->sequence].sequence;
+    const std::uint32_t first_team = earlier_teams[group.communicator];
+    earlier_teams[group.communicator] += outcome.teams;
+    while (const NumberedPiece* sorted = numbered.next()) {
+      CollectivePiece piece = sorted->piece;
+      piece.communicator += first_team + outcome.identities[sorted->number].team;
+      piece.sequence = outcome.identities[sorted->number].sequence;
       matched.add(piece);
     }
-    earlier_teams[group.piece.communicator] += outcome.teams;
   }
 }
 

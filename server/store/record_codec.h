@@ -51,7 +51,7 @@ template <class Record>
 inline constexpr std::size_t kFieldCount = std::tuple_size_v<decltype(std::declval<Record&>().fields())>;
 
 /// Calls `visit(field, base)` for each field, with the value that it is stored relative to, which `visit`
-/// updates.
+/// updates. g++ inlines a `visit` for each field only if that is forced.
 template <class Record, class Visit>
 [[gnu::always_inline]] inline void visit_fields(Record& record,
                                                 std::array<std::uint64_t, kFieldCount<Record>>& bases,
@@ -74,11 +74,12 @@ class RecordEncoder {
     const std::size_t room = used_ + kFieldCount<Record> * kLongestVarint;
     if (bytes_.size() < room) bytes_.resize(room * 3 / 2);
     char* out = bytes_.data() + used_;
-    visit_fields(record, bases_, [&](auto field, std::uint64_t& base) {
-      const auto value = static_cast<std::uint64_t>(field);
-      const std::uint64_t difference = value - std::exchange(base, value);
-      out = put_varint(out, difference << 1 ^ -(difference >> 63));
-    });
+    visit_fields(
+        record, bases_, [&](auto field, std::uint64_t& base) __attribute__((always_inline)) {
+          const auto value = static_cast<std::uint64_t>(field);
+          const std::uint64_t difference = value - std::exchange(base, value);
+          out = put_varint(out, difference << 1 ^ -(difference >> 63));
+        });
     used_ = out - bytes_.data();
     ++count_;
   }
@@ -113,14 +114,17 @@ class RecordDecoder {
     if (fields_ != kFieldCount<Record>) [[unlikely]]
       return next_of_other_length(record);
     const char* in = in_;
-    visit_fields(record, bases_, [&](auto& field, std::uint64_t& base) { read(in, field, base); });
+    visit_fields(
+        record, bases_, [&](auto& field, std::uint64_t& base) __attribute__((always_inline)) {
+          read(in, field, base);
+        });
     in_ = in;
     return true;
   }
 
  private:
   template <class Field>
-  void read(const char*& in, Field& field, std::uint64_t& base) const {
+  [[gnu::always_inline]] void read(const char*& in, Field& field, std::uint64_t& base) const {
     if (in >= end_) inconsistent_store();
     const std::uint64_t zigzag = get_varint(in);
     base += zigzag >> 1 ^ -(zigzag & 1);
