@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 
 #include "client/cli/picture_options.h"
 #include "client/cli/scope.h"
@@ -14,7 +15,23 @@
 namespace rankscope::client {
 namespace {
 
-using Quantity = ColumnName<tables::matrix::kCells>;
+/// What the colours of the picture show.
+struct Quantity {
+  ColumnName<tables::matrix::kCells> column;
+  std::string_view name;
+  std::string (*spell)(std::int64_t);
+  bool may_be_unknown = false;
+  bool is_least_hot = false;
+};
+
+constexpr std::array<Quantity, 5> kQuantities = {{
+    {"bytes", "bytes", [](std::int64_t bytes) { return readable_bytes(bytes); }},
+    {"messages", "messages", [](std::int64_t count) { return readable_count(count); }},
+    {"wait_ns", "waiting", [](std::int64_t time) { return readable_duration(time); }},
+    {"transfer_ns", "transfer", [](std::int64_t time) { return readable_duration(time); }, true},
+    {"bytes_per_s", "rate", [](std::int64_t rate) { return readable_rate(static_cast<double>(rate), "B"); },
+     true, true},
+}};
 
 /// Of a power of two, or 0.
 std::string size_label(std::uint64_t least) {
@@ -39,10 +56,10 @@ class MatrixCommand : public Command {
                    bins_, 1, 2048);
     add_pattern(options, "--under", "only what is sent while such a function runs", under_);
     picture_.declare(options, false);
-    options.choice("--color", "what the picture shows (default: bytes)", quantity_,
-                   std::vector<std::pair<std::string, Quantity>>{{"bytes", Quantity("bytes")},
-                                                                 {"messages", Quantity("messages")},
-                                                                 {"waiting", Quantity("wait_ns")}});
+    std::vector<std::pair<std::string, const Quantity*>> quantities;
+    quantities.reserve(kQuantities.size());
+    for (const Quantity& quantity : kQuantities) quantities.emplace_back(quantity.name, &quantity);
+    options.choice("--color", "what the picture shows (default: bytes)", quantity_, quantities);
     scope_.declare(options);
   }
 
@@ -79,16 +96,18 @@ class MatrixCommand : public Command {
     answer.for_each_row<tables::matrix::kAxis>([&](const auto& axis, std::size_t row) {
       labels.push_back(std::to_string(axis["first_process"].integer(row)));
     });
-    const bool is_time = quantity_.text() == Quantity("wait_ns").text();
-    HeatMap map({"receiver", labels}, {"sender", labels}, is_time ? "waiting" : std::string(quantity_.text()),
-                [&](std::int64_t value) {
-                  if (is_time) return readable_duration(value);
-                  return quantity_.text() == Quantity("bytes").text() ? readable_bytes(value)
-                                                                      : readable_count(value);
-                });
+    HeatMap map({"receiver", labels}, {"sender", labels}, std::string(quantity_->name), quantity_->spell);
+    if (quantity_->is_least_hot) map.make_least_hot();
+    bool is_blank = true;
     answer.for_each_row<tables::matrix::kCells>([&](const auto& cells, std::size_t row) {
-      map.set(cells["to_bin"].integer(row), cells["from_bin"].integer(row), cells[quantity_].integer(row));
+      const ColumnView& values = cells[quantity_->column];
+      if (values.is_null(row)) return;
+      is_blank = false;
+      map.set(cells["to_bin"].integer(row), cells["from_bin"].integer(row),
+              values.is_real() ? std::llround(values.real(row)) : values.integer(row));
     });
+    if (is_blank && quantity_->may_be_unknown)
+      fail(ErrorCode::not_found, "there is nothing to draw: no message here has a known {}", quantity_->name);
 
     const auto record = answer.record<tables::matrix::kRecord>();
     const std::int64_t per_bin = record["processes_per_bin"].integer(0);
@@ -109,15 +128,16 @@ class MatrixCommand : public Command {
   PictureOptions picture_;
   pb::Pattern under_;
   std::uint32_t bins_ = 0;
-  Quantity quantity_ = "bytes";
+  const Quantity* quantity_ = kQuantities.data();
 };
 
 }  // namespace
 
 CommandSpec matrix_command() {
-  return {"matrix", "messages, bytes and waiting between processes, and the sizes of messages",
+  return {"matrix", "messages, waiting and rates between processes, and the sizes of messages",
           "rankscope matrix run/traces.otf2 --under solve\n"
-          "rankscope matrix run/traces.otf2 --color waiting -o waiting.png",
+          "rankscope matrix run/traces.otf2 --color waiting -o waiting.png\n"
+          "rankscope matrix run/traces.otf2 --color rate -o links.png",
           make_command<MatrixCommand>};
 }
 

@@ -18,14 +18,6 @@ bool holds_identifiers(const ColumnView& column) {
   return std::ranges::any_of(kEndings, [&](const char* ending) { return column.name().ends_with(ending); });
 }
 
-/// "80.1 GB/s": powers of 1,000, as data sheets and benchmarks have them.
-std::string readable_rate(double rate, std::string_view unit) {
-  constexpr std::array kPrefixes{"", "k", "M", "G", "T", "P", "E"};
-  std::size_t power = 0;
-  for (; rate >= 999.5 && power + 1 < kPrefixes.size(); ++power) rate /= 1000;
-  return fmt::format("{:.{}f} {}{}/s", rate, rate < 9.995 ? 2 : rate < 99.95 ? 1 : 0, kPrefixes[power], unit);
-}
-
 std::string readable_value(const ColumnView& column, std::size_t place, const TimeStyle& times) {
   if (column.is_real() && std::isnan(column.real(place))) return "-";
   switch (column.kind()) {
@@ -34,7 +26,7 @@ std::string readable_value(const ColumnView& column, std::size_t place, const Ti
     case pb::Column::REAL:
       if (column.name().ends_with("bytes_per_s")) return readable_rate(column.real(place), "B");
       if (column.name() == "flops_per_s") return readable_rate(column.real(place), "FLOP");
-      return fmt::format("{:.6g}", column.real(place));
+      return fmt::format("{:.{}g}", column.real(place), std::abs(column.real(place)) < 100 ? 3 : 6);
     case pb::Column::SHARE:
       return fmt::format("{:.1f} %", 100 * column.real(place));
     case pb::Column::TIME:
@@ -80,6 +72,13 @@ std::string readable_count(std::int64_t count) {
   return count < 0 ? "-" + digits : digits;
 }
 
+std::string readable_rate(double rate, std::string_view unit) {
+  constexpr std::array kPrefixes{"", "k", "M", "G", "T", "P", "E"};
+  std::size_t power = 0;
+  for (; rate >= 999.5 && power + 1 < kPrefixes.size(); ++power) rate /= 1000;
+  return fmt::format("{:.{}f} {}{}/s", rate, rate < 9.995 ? 2 : rate < 99.95 ? 1 : 0, kPrefixes[power], unit);
+}
+
 std::string readable_cell(const ColumnView& column, std::size_t row, const TimeStyle& times) {
   if (column.is_null(row) || column.begin(row) == column.end(row)) return "-";
   const std::string_view separator = column.name() == "stack" ? " > " : ", ";
@@ -94,7 +93,7 @@ std::string readable_cell(const ColumnView& column, std::size_t row, const TimeS
 std::string readable_heading(const ColumnView& column) {
   std::string heading = printable(column.name());
   if (heading.ends_with("_ns")) heading.resize(heading.size() - 3);
-  if (heading.ends_with("_bytes_per_s")) heading.replace(heading.rfind("bytes"), heading.size(), "rate");
+  if (heading.ends_with("bytes_per_s")) heading.replace(heading.rfind("bytes"), heading.size(), "rate");
   std::ranges::replace(heading, '_', ' ');
   return heading;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "client/output/table_view.h"
 #include "common/time.h"
@@ -23,6 +24,9 @@ class TimeStyle {
 
 /// "1,234,567"
 std::string readable_count(std::int64_t count);
+
+/// "80.1 GB/s": powers of 1,000, as data sheets and benchmarks have them.
+std::string readable_rate(double rate, std::string_view unit);
 
 /// A cell for people, safe for a terminal. Null is "-".
 std::string readable_cell(const ColumnView& column, std::size_t row, const TimeStyle& times);

@@ -22,31 +22,31 @@ constexpr TextStyle kCaption{.color = kFaintInk, .align = TextStyle::Align::cent
 /// Maps values to the shares of a colour ramp, and back.
 class HeatScale {
  public:
-  explicit HeatScale(const std::vector<std::optional<std::int64_t>>& values) {
+  HeatScale(const std::vector<std::optional<std::int64_t>>& values, bool is_least_hot) {
     for (const auto& value : values) {
       if (!value) continue;
-      least_ = std::min(least_, static_cast<double>(*value));
-      most_ = std::max(most_, static_cast<double>(*value));
+      cold_ = std::min(cold_, static_cast<double>(*value));
+      hot_ = std::max(hot_, static_cast<double>(*value));
     }
-    logarithmic_ = least_ > 0 && most_ > 100 * least_;
+    logarithmic_ = cold_ > 0 && hot_ > 100 * cold_;
     // Noise would look like contrast if the colours were stretched over it.
-    if (!logarithmic_) least_ = std::min(least_, most_ / 2);
+    if (!logarithmic_) cold_ = std::min(cold_, hot_ / 2);
+    if (cold_ > hot_) cold_ = hot_;  // There are no values.
+    if (is_least_hot) std::swap(cold_, hot_);
   }
 
   double share_of(std::int64_t value) const {
     const auto real = static_cast<double>(value);
-    if (most_ <= least_) return 0;
-    return logarithmic_ ? std::log(real / least_) / std::log(most_ / least_)
-                        : (real - least_) / (most_ - least_);
+    if (hot_ == cold_) return 0;
+    return logarithmic_ ? std::log(real / cold_) / std::log(hot_ / cold_) : (real - cold_) / (hot_ - cold_);
   }
   std::int64_t value_at(double share) const {
-    return std::llround(logarithmic_ ? least_ * std::pow(most_ / least_, share)
-                                     : std::lerp(least_, most_, share));
+    return std::llround(logarithmic_ ? cold_ * std::pow(hot_ / cold_, share) : std::lerp(cold_, hot_, share));
   }
 
  private:
-  double least_ = HUGE_VAL;
-  double most_ = 0;
+  double cold_ = HUGE_VAL;
+  double hot_ = 0;
   bool logarithmic_ = false;
 };
 
@@ -98,7 +98,7 @@ void HeatMap::paint(Canvas& canvas, const Box& area) const {
   Box plot{0, area.top + kCaptionHeight, area.right - kScaleRoom, area.bottom - kAxisHeight - kCaptionHeight};
   const std::vector<Tick> row_ticks = spaced_ticks(rows_.labels, plot.height(), 20);
   plot.left = area.left + kCaptionHeight + left_axis_width(row_ticks);
-  const HeatScale scale(values_);
+  const HeatScale scale(values_, is_least_hot_);
   std::vector<Color> colors(values_.size());
   std::ranges::transform(values_, colors.begin(),
                          [&](const auto& value) { return value ? heat(scale.share_of(*value)) : kBlank; });

@@ -22,6 +22,8 @@ class HeatMap {
   HeatMap(HeatAxis columns, HeatAxis rows, std::string quantity,
           std::function<std::string(std::int64_t)> spell);
 
+  /// For a quantity such as a rate, of which the least is the worst.
+  void make_least_hot() { is_least_hot_ = true; }
   /// Cells without a value stay blank. Throws if there is no such cell.
   void set(std::int64_t column, std::int64_t row, std::int64_t value);
   /// With its axes and scale, all inside `area`. The scale is logarithmic if the values differ widely.
@@ -33,6 +35,7 @@ class HeatMap {
   std::string quantity_;
   std::function<std::string(std::int64_t)> spell_;
   std::vector<std::optional<std::int64_t>> values_;
+  bool is_least_hot_ = false;
 };
 
 struct Bar {

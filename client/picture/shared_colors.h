@@ -10,6 +10,10 @@ namespace rankscope::client {
 inline constexpr std::array kCategoryColors = {0x4c8fd0U, 0xdc4c46U, 0xee9040U, 0xe6cf4aU, 0x45b08fU};
 inline constexpr std::array kCategoryTitles = {"Compute", "Communication", "Synchronisation", "I/O", "GPU"};
 
+/// The parts of a GPU's time.
+inline constexpr std::array kGpuPartColors = {0x45b08fU, 0xdc4c46U, 0x8877ccU, 0xb4bbc6U};
+inline constexpr std::array kGpuPartTitles = {"Compute", "Exposed communication", "Exposed copies", "Idle"};
+
 /// Evenly spaced, from no waiting to nothing but waiting, and in heat maps from least to most.
 inline constexpr std::array kHeatStops = {0x3b78bbU, 0x9cc3dfU, 0xf3e3b5U, 0xee9256U, 0xb7282eU};
 

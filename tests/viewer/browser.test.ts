@@ -1,6 +1,7 @@
 // One program for all tests in the browser, so that they share it and their servers.
 import './browser/analyses';
 import './browser/details';
+import './browser/gpu';
 import './browser/navigation';
 import './browser/overlays';
 import './browser/picture';

@@ -2,102 +2,42 @@
 // straggler, a clock that is a little ahead, and a clean baseline.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { formatCount, formatDuration, formatShare } from 'viewer/src/base/format';
+import { formatCount, formatDuration, formatRate, formatShare } from 'viewer/src/base/format';
 import { upTo } from 'viewer/src/base/lists';
 import { contains, keyOf } from 'viewer/src/base/time';
-import { geometryOf, type Page, settled } from 'viewer/tools/browser';
-import { run, type Server, synthesise } from 'viewer/tools/programs';
+import { geometryOf, type Page } from 'viewer/tools/browser';
+import { type Server, synthesise } from 'viewer/tools/programs';
 import {
-  addressField,
-  colorsAt,
-  copiedBy,
-  eventually,
-  pageTest,
-  RANKS,
-  serve,
-  show,
-  STRAGGLER,
-  tableValues,
-} from './fixtures';
-
-type Fields = Record<string, string | number | null>;
-type Tables<Name extends string> = Record<Name, [Fields, ...Fields[]]>;
+  assertAddress,
+  assertBar,
+  assertParts,
+  assertTable,
+  button,
+  copiedAnswer,
+  type Fields,
+  hoverOver,
+  open,
+  spanOf,
+  type Tables,
+  timeOf,
+} from './answers';
+import { colorsAt, pageTest, RANKS, serve, show, STRAGGLER } from './fixtures';
 
 const INK = '#1b2028';
 const SKEWED = 2;
 const RUN = `--ranks ${RANKS} --steps 8`;
 const FAULTS = `--fault straggler:${STRAGGLER} --fault clock-skew:${SKEWED} --clock-offset 100us --clock-drift 0`;
 
-const timeOf = (row: Fields, column: string): bigint => BigInt(row[column] ?? 0);
-const spanOf = (row: Fields, from: string, to: string) => ({ from: timeOf(row, from), to: timeOf(row, to) });
-const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
-
-/** Replaces the view, as a link would. */
-async function open(page: Page, address: string): Promise<void> {
-  await page.evaluate((fragment) => (location.hash = fragment), address);
-  await settled(page);
-}
-
-function assertAddress(page: Page, fields: Record<string, string | number | null>): Promise<void> {
-  return eventually(() => {
-    for (const [name, value] of Object.entries(fields))
-      assert.equal(addressField(page, name), value === null ? null : `${value}`, name);
-  });
-}
-
-/** Only the rows on screen are in the page, so three are compared. */
-function assertTable(page: Page, rows: readonly Fields[], ...columns: string[]): Promise<void> {
-  const expected = rows
-    .slice(0, 3)
-    .map((row) => columns.map((name) => `${row[name] ?? ''}${name.endsWith('_ns') ? ' ns' : ''}`));
-  assert.ok(expected.length > 1);
-  return eventually(async () =>
-    assert.deepEqual((await tableValues(page, ...columns)).slice(0, expected.length), expected),
-  );
-}
-
-/** Runs what "Copy as command" gives. */
-async function copiedAnswer(page: Page): Promise<unknown> {
-  const [program = '', ...words] = (await copiedBy(page, 'Copy as command')).split(' ');
-  return JSON.parse(await run(program, ...words, '--format=json'));
-}
-
-/** Sweeps the pointer over a plot, across or down at `offset`, until its tooltip matches. Returns the tooltip. */
-async function hoverOver(page: Page, plot: string, wanted: RegExp, way: { x: number } | { y: number }) {
-  const canvas = page.getByRole('img', { name: plot });
-  const position = await canvas.evaluate(
-    async (element, { source, line }) => {
-      const { left, top, width, height } = element.getBoundingClientRect();
-      for (let step = 0; step < ('x' in line ? height : width); step += 3) {
-        const point = { x: step, y: step, ...line };
-        element.dispatchEvent(
-          new PointerEvent('pointermove', { clientX: left + point.x, clientY: top + point.y }),
-        );
-        await Promise.resolve();
-        if (new RegExp(source).test(document.querySelector('[role=tooltip]')?.textContent ?? ''))
-          return point;
-      }
-      throw new Error(`No tooltip matches ${source}.`);
-    },
-    { source: wanted.source, line: way },
-  );
-  await canvas.hover({ position });
-  return { text: await page.getByRole('tooltip').innerText(), click: () => canvas.click({ position }) };
-}
-
 const CHECKS: Record<string, (page: Page, server: Server) => Promise<void>> = {
   async 'a finding leads to its evidence, and the list stays'(page, server) {
-    const answer = await server.ask<Tables<'findings' | 'notes'> & { load_balance: number }>('diagnose');
+    const answer = await server.ask<Tables<'findings' | 'notes'>>('diagnose');
     const sentences = () => page.locator('.sentence').allTextContents();
     const expected = answer.findings.map(({ text }) => `${text}`.replaceAll('`', ''));
     const [first] = answer.findings;
     await open(page, 'panel=diagnose');
     assert.deepEqual([first.process, first.function], [STRAGGLER, 'smooth']);
     assert.deepEqual(await sentences(), expected);
-    assert.equal(
-      await page.locator('[data-column=load_balance]').innerText(),
-      formatShare(answer.load_balance),
-    );
+    assert.equal(await page.locator('.advice').first().textContent(), `${first.advice}`.replaceAll('`', ''));
     await page.getByText(`${answer.notes[0].text}`).waitFor();
 
     await page.locator('.sentence').first().click();
@@ -108,6 +48,49 @@ const CHECKS: Record<string, (page: Page, server: Server) => Promise<void>> = {
     assert.deepEqual(await sentences(), expected);
     await button(page, 'Zoom back').click();
     await assertAddress(page, { range: null, time: null, pins: null });
+  },
+
+  async 'the account is a bar, also by process, thread and iteration, beside the POP figures'(page, server) {
+    const answer = await server.ask<Tables<'account'> & Record<string, unknown>>('diagnose');
+    await open(page, 'panel=diagnose');
+    await assertParts(
+      page,
+      Object.fromEntries(answer.account.map(({ part, ns }) => [`${part}_ns`, Number(ns)])),
+    );
+    await assertBar(
+      page,
+      0,
+      answer.account.map(({ ns }) => Number(ns)),
+    );
+    for (const figure of ['load_balance', 'serialisation_efficiency', 'transfer_efficiency'])
+      assert.equal(
+        await page.locator(`[data-column=${figure}]`).innerText(),
+        formatShare(Number(answer[figure])),
+      );
+    for (const [by, key] of [
+      ['process', 'process'],
+      ['thread', 'track'],
+      ['iteration', 'iteration'],
+    ] as const) {
+      await button(page, `By ${by}`).click();
+      const rows = ((await copiedAnswer(page)) as Tables<`by_${typeof by}`>)[`by_${by}`];
+      await assertTable(page, rows, key, 'useful_ns', 'waiting_ns');
+      await page.locator('tbody tr:has(td)').first().click();
+      await assertAddress(
+        page,
+        by === 'iteration' ? { range: keyOf(spanOf(rows[0], 'from_ns', 'to_ns')) } : { flames: 0 },
+      );
+    }
+  },
+
+  async 'collectives are summed up, and a row leads to who comes last'(page, server) {
+    const rows = await server.ask<[Fields, ...Fields[]]>('collectives', '--summary');
+    await open(page, 'panel=collectives');
+    await assertTable(page, rows, 'operation', 'count', 'wait_ns', 'transfer_ns', 'bus_bytes_per_s');
+    await assertBar(page, 0, [Number(rows[0].wait_ns), Number(rows[0].transfer_ns)]);
+    await page.locator('tbody tr:has(td)').first().click();
+    await assertAddress(page, { flames: STRAGGLER });
+    assert.equal(await page.getByRole('tab', { name: 'GPU' }).count(), 0);
   },
 
   async 'the critical path is listed, and drawn along the straggler'(page, server) {
@@ -257,20 +240,33 @@ pageTest('the analyses are those of the command line', async (page, context) => 
   for (const [name, check] of Object.entries(CHECKS)) await context.test(name, () => check(page, server));
 });
 
-pageTest('a cell of a binned matrix opens up, and aligned clocks say so', async (page) => {
-  const server = await serve(await synthesise('many', `--ranks 100 --steps 2 --fault clock-skew:${SKEWED}`), {
-    words: ['--align-clocks'],
-  });
-  await show(page, server, 'panel=matrix');
-  await page.getByText('2 processes a cell').waitFor();
-  const tip = await hoverOver(page, 'Senders by receivers', /From process 2-3 to 0-1/, { x: 64 });
-  await tip.click();
-  await assertAddress(page, { filter: '2-3,0-1' });
-  const { cells } = await server.ask<Tables<'cells'>>('matrix', '--processes=0-3');
-  cells.sort((a, b) => Number(b.bytes) - Number(a.bytes));
-  await assertTable(page, cells, 'from_process', 'to_process', 'bytes');
+pageTest(
+  'a binned matrix opens up and lists the slowest link first, and aligned clocks say so',
+  async (page) => {
+    const server = await serve(
+      await synthesise('many', `--ranks 100 --steps 2 --fault late-sender:1 --fault clock-skew:${SKEWED}`),
+      {
+        words: ['--align-clocks'],
+      },
+    );
+    await show(page, server, 'panel=matrix');
+    await page.getByText('2 processes a cell').waitFor();
+    const tip = await hoverOver(page, 'Senders by receivers', /From process 2-3 to 0-1/, { x: 64 });
+    await tip.click();
+    await assertAddress(page, { filter: '2-3,0-1' });
+    const { cells } = await server.ask<Tables<'cells'>>('matrix', '--processes=0-3');
+    cells.sort((a, b) => Number(b.bytes) - Number(a.bytes));
+    await assertTable(page, cells, 'from_process', 'to_process', 'bytes');
 
-  await open(page, 'panel=clocks');
-  await page.getByText('On: all times are corrected').waitFor();
-  assert.deepEqual(await copiedAnswer(page), await server.ask('clocks'));
-});
+    const timed = cells.filter((cell) => cell.bytes_per_s !== null);
+    timed.sort((a, b) => Number(a.bytes_per_s) - Number(b.bytes_per_s));
+    await button(page, 'Rate').first().click();
+    await assertTable(page, timed, 'transfer_ns', 'bytes_per_s');
+    const slowest = await page.locator('td[data-column=bytes_per_s]').first().innerText();
+    assert.equal(slowest, formatRate(Number(timed[0]?.bytes_per_s)));
+
+    await open(page, 'panel=clocks');
+    await page.getByText('On: all times are corrected').waitFor();
+    assert.deepEqual(await copiedAnswer(page), await server.ask('clocks'));
+  },
+);

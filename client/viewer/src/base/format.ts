@@ -69,6 +69,12 @@ export function formatReal(value: number): string {
   return Number.isFinite(value) ? scaled(value, 1000, ['', ' k', ' M', ' G', ' T', ' P']) : '–';
 }
 
+/** "47.4 GB/s": powers of 1,000, as data sheets and benchmarks have them. */
+export function formatRate(perSecond: number | bigint, unit = 'B'): string {
+  const rounded = Number(Number(perSecond).toPrecision(3));
+  return `${scaled(rounded, 1000, [' ', ' k', ' M', ' G', ' T', ' P', ' E'])}${unit}/s`;
+}
+
 /** "1.5 k flop/s". */
 export const formatAmount = (value: number, unit: string): string =>
   Number.isFinite(value) ? `${formatReal(value)} ${unit}`.trim() : formatReal(value);

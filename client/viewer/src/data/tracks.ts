@@ -14,6 +14,7 @@ export interface Track {
   readonly process: number | undefined;
   readonly processName: string;
   readonly isMain: boolean;
+  readonly isGpu: boolean;
   /** Of its active time over the whole trace. */
   readonly waitingShare: number;
   /** Everything that the server says of it. */
@@ -36,6 +37,7 @@ function trackOf(row: TracksRow): Track {
     process: row.process,
     processName: row.process_name ?? '',
     isMain: row.kind === 'main',
+    isGpu: row.kind === 'gpu',
     waitingShare: Number(row.waiting_ns) / Number(row.active_ns || 1n),
     row,
   };
@@ -43,6 +45,8 @@ function trackOf(row: TracksRow): Track {
 
 /** Descriptions of tracks by number, fetched as they are needed. */
 export class TrackCache {
+  /** Whether any track that was fetched so far is a GPU's. */
+  hasSeenGpu = false;
   readonly #known = new Map<number, Track>();
   readonly #asked = new Set<number>();
   #batch: number[] = [];
@@ -51,6 +55,11 @@ export class TrackCache {
     private readonly connection: Connection,
     private readonly watcher: Watcher,
   ) {}
+
+  /** How many are at hand. */
+  get known(): number {
+    return this.#known.size;
+  }
 
   /** Never waits. Tracks that are missed in one go are fetched together. */
   get(id: number): Track | undefined {
@@ -83,6 +92,7 @@ export class TrackCache {
     }
     const tracks = rows.map(trackOf);
     for (const track of tracks) this.#known.set(track.id, track);
+    this.hasSeenGpu ||= tracks.some(({ isGpu }) => isGpu);
     return tracks;
   }
 

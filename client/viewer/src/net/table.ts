@@ -34,6 +34,18 @@ export interface Table<Row = object> {
   readonly isCut?: boolean;
 }
 
+/** For an answer that has only some of the tables that are declared for it. */
+export function only<Report, Key extends keyof Report & string>(
+  { tables }: ReportSpec<Report>,
+  ...keys: Key[]
+): ReportSpec<Pick<Report, Key>> {
+  const wanted = new Set<string>(keys);
+  return { tables: Object.fromEntries(Object.entries(tables).filter(([key]) => wanted.has(key))) };
+}
+
+/** For a table of an answer whose limit is that of another. */
+export const uncut = <Row>({ columns, rows }: Table<Row>): Table<Row> => ({ columns, rows });
+
 /** For code that serves any table. */
 export const valueIn = (row: object, column: string): Value => (row as Record<string, Value>)[column];
 

@@ -1,74 +1,30 @@
-import * as tables from 'generated/tables';
 import type { SlotsRow } from 'generated/tables';
-import type { ComponentChildren, JSX } from 'preact';
-import { ArrowKind } from 'proto/queries_pb';
-import { formatDuration } from '../base/format';
-import { instant, keyOf, notEmpty, type Span, spanOf } from '../base/time';
-import { type Arrow, arrowFacts, arrowOf, arrowTitle, type End, endName } from '../data/arrows';
+import type { JSX } from 'preact';
+import { briefName, counted, formatDuration } from '../base/format';
+import { instant, keyOf, notEmpty, spanOf } from '../base/time';
+import { type Arrow, arrowFacts, arrowTitle, type End, endName } from '../data/arrows';
+import { arrowsOf, callersOf, stackAt, touching } from '../data/call_arrows';
 import { attributeFacts, slotFacts, trackFacts } from '../data/facts';
-import { windowOf } from '../data/scope';
+import { type Launch, type Launched, launchedBy, launchOf } from '../data/launches';
 import { type Slot, slotOf, slotsIn } from '../data/slots';
 import type { Trace } from '../data/trace';
-import { fitSpan, pick, revealSlot, revealSpan, revealTrack, toggleHighlight } from '../state/navigation';
+import { pick, revealSlot, revealSpan, revealTrack, toggleHighlight } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import { useAnswer } from '../ui/answer';
 import { AnswerView, Facts } from '../ui/controls';
 import { useSelected, useView, useWorkspace } from '../ui/hooks';
+import { Section, ZoomButton } from '../ui/section';
+import { GapDetails } from './gap';
 import { hasTracks, type Panel } from './panel';
 
 const MOST_ARROWS = 50n;
 
-function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
-  return (
-    <section class="column scrolls">
-      <h2>{title}</h2>
-      {children}
-    </section>
-  );
-}
-
-function ZoomButton({ span }: { span: Span }): JSX.Element {
-  const workspace = useWorkspace();
-  return <button onClick={() => fitSpan(workspace, span)}>Zoom to it</button>;
-}
-
-/** Also holds what ends as `span` begins, or begins as it ends. */
-const touching = ({ from, to }: Span): Span => ({ from: from - 1n, to: to + 1n });
-
-/** The arrows that start, or end, in a call. */
-async function arrowsOf(
-  { connection }: Trace,
-  call: SlotsRow,
-  side: 'sentIn' | 'receivedIn',
-  { span, limit, signal }: { span: Span; limit?: bigint; signal?: AbortSignal },
-) {
-  const [track, { from, to }] = [call.track, spanOf(call)];
-  const value = {
-    window: windowOf(touching(span)),
-    kinds: [ArrowKind.MESSAGE, ArrowKind.FLOW],
-    [side]: { track, context: call.context, beginNs: from, endNs: to },
-    limit,
-  };
-  const { rows, isCut } = await connection.table(tables.messages, { case: 'messages', value }, { signal });
-  return { arrows: rows.map(arrowOf), isCut };
-}
-
-const identityOf = ({ send, receive }: Arrow): string =>
-  [send.track, send.time, receive.track, receive.time].join();
-
 /** Picks the innermost call that has one end of an arrow. */
 async function goToEnd(workspace: Workspace, arrow: Arrow, end: End): Promise<void> {
-  const { trace } = workspace;
   if (end.track === undefined) return;
-  const span = { from: end.time, to: end.time };
-  const calls = await slotsIn(trace.connection, end.track, touching(span));
+  const [call] = await stackAt(workspace.trace, arrow, end);
   revealSpan(workspace, instant(end.time));
-  for (const call of [...calls].reverse()) {
-    const { arrows } = await arrowsOf(trace, call, end === arrow.send ? 'sentIn' : 'receivedIn', { span });
-    if (!arrows.map(identityOf).includes(identityOf(arrow))) continue;
-    pick(workspace, { kind: 'slot', ...slotOf(call) });
-    break;
-  }
+  if (call) pick(workspace, { kind: 'slot', ...slotOf(call) });
   revealTrack(workspace, end.track);
 }
 
@@ -122,21 +78,75 @@ async function loadSlot(trace: Trace, slot: Slot, signal?: AbortSignal) {
     arrowsOf(trace, row, 'receivedIn', { span, limit: MOST_ARROWS, signal }),
     trace.tracks.load(slot.track),
   ]);
-  const callers = new Map(rows.slice(0, index).map((call) => [call.depth, call]));
+  const [launch, launched] = await Promise.all([
+    launchOf(trace, row, received.arrows, signal),
+    launchedBy(trace, row, sent.arrows, signal),
+  ]);
+  const launches = new Set([launch?.arrow, ...(launched?.pieces.map(({ arrow }) => arrow) ?? [])]);
   return {
     row,
-    callers: [...callers.values()].filter((call) => call.depth < depth),
+    callers: callersOf(rows, index),
     track,
-    sent: sent.arrows,
-    received: received.arrows,
+    launch,
+    launched,
+    sent: sent.arrows.filter((arrow) => !launches.has(arrow)),
+    received: received.arrows.filter((arrow) => !launches.has(arrow)),
     isCut: [sent, received].some(({ isCut }) => isCut),
   };
+}
+
+/** Each leads to its call, but for `current`. */
+function Calls({ calls, current }: { calls: readonly SlotsRow[]; current?: SlotsRow }): JSX.Element {
+  const workspace = useWorkspace();
+  return (
+    <ol class="path">
+      {calls.map((call) => (
+        <li>
+          <button
+            class="link"
+            title={call.function}
+            disabled={call === current}
+            onClick={() => revealSlot(workspace, slotOf(call))}
+          >
+            {briefName(call.function)}
+          </button>
+          <span class="note">{formatDuration(call.end_ns - call.begin_ns)}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+function LaunchSection({ work, launch: { stack } }: { work: SlotsRow; launch: Launch }): JSX.Element {
+  const delay = work.begin_ns - (stack[0]?.end_ns ?? 0n);
+  return (
+    <Section title="Launched by">
+      <Calls calls={stack} />
+      <p class="note">
+        {delay > 0n
+          ? `It began ${formatDuration(delay)} after its launch returned.`
+          : 'It began before its launch returned.'}
+      </p>
+    </Section>
+  );
+}
+
+function LaunchedSection({ pieces, count, time }: Launched): JSX.Element {
+  return (
+    <Section title="Launched on the GPU">
+      <p class="note">
+        {counted(count, 'kernel or copy', 'kernels and copies')}, {formatDuration(time)}
+        {pieces.length < count && `. The first ${pieces.length}:`}
+      </p>
+      <Calls calls={pieces.map(({ work }) => work)} />
+    </Section>
+  );
 }
 
 function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot>> }): JSX.Element {
   const workspace = useWorkspace();
   if (!details) return <p class="empty">This trace has no such call.</p>;
-  const { row, callers, track, sent, received, isCut } = details;
+  const { row, callers, track, launch, launched, sent, received, isCut } = details;
   const { from, to } = spanOf(row);
   const attributes = attributeFacts(row.attributes);
   const link = (arrow: Arrow, end: End, way: string): JSX.Element => (
@@ -156,22 +166,13 @@ function SlotSections({ details }: { details: Awaited<ReturnType<typeof loadSlot
           <button onClick={() => toggleHighlight(workspace, row.function)}>Highlight all</button>
         </div>
       </Section>
-      <Section title="Call path">
-        <ol class="path">
-          {[...callers, row].map((call) => (
-            <li>
-              <button
-                class="link"
-                disabled={call === row}
-                onClick={() => revealSlot(workspace, slotOf(call))}
-              >
-                {call.function}
-              </button>
-              <span class="note">{formatDuration(call.end_ns - call.begin_ns)}</span>
-            </li>
-          ))}
-        </ol>
-      </Section>
+      {launch && <LaunchSection work={row} launch={launch} />}
+      {launched && <LaunchedSection {...launched} />}
+      {(!launch || callers.length > 0) && (
+        <Section title="Call path">
+          <Calls calls={[...callers, row]} current={row} />
+        </Section>
+      )}
       {attributes.length > 0 && (
         <Section title="Attributes">
           <Facts facts={attributes} />
@@ -197,8 +198,10 @@ function SlotDetails({ slot }: { slot: Slot }): JSX.Element {
 
 function Details(): JSX.Element {
   const picked = useView('picked');
-  if (!picked) return <p class="empty">Click a call, a message or a marker on the timeline.</p>;
+  if (!picked)
+    return <p class="empty">Click a call, a message, a marker or a gap of a GPU on the timeline.</p>;
   if (picked.kind === 'slot') return <SlotDetails slot={picked} />;
+  if (picked.kind === 'gap') return <GapDetails gap={picked} />;
   if (picked.kind === 'arrow') return <ArrowDetails arrow={picked} />;
   return (
     <Section title={picked.title}>

@@ -2,26 +2,59 @@ import * as tables from 'generated/tables';
 import type { DiagnoseFindingsRow, DiagnoseRecord, DiagnoseReport } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { DiagnoseRequest_Breakdown } from 'proto/analysis_pb';
 import { formatDuration, formatShare } from '../base/format';
 import { patternOf } from '../data/scope';
+import { type AskOptions, type Connection, type Query, unlimited } from '../net/connection';
+import { only, type Table, uncut } from '../net/table';
 import type { Evidence } from '../state/navigation';
-import { useReport } from '../ui/answer';
-import { AnswerView, Meter } from '../ui/controls';
+import { useAnswer, wholeTable } from '../ui/answer';
+import { AnswerView, Choice, Meter } from '../ui/controls';
 import { type Excursion, useExcursion } from '../ui/excursion';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
+import { Account, Breakdown, type BreakdownRow } from './account';
 import { hasTracks, type Panel } from './panel';
 
 const MOST_FINDINGS = 100n;
 
+const FORMS = { findings: 'Findings', process: 'By process', thread: 'By thread', iteration: 'By iteration' };
+const { NONE, PROCESS, THREAD, ITERATION } = DiagnoseRequest_Breakdown;
+const ASKED = { findings: NONE, process: PROCESS, thread: THREAD, iteration: ITERATION };
+const BREAKDOWNS = { process: 'byProcess', thread: 'byThread', iteration: 'byIteration' } as const;
+const ALWAYS = ['record', 'findings', 'notes', 'account'] as const;
+
+type Form = keyof typeof FORMS;
+type Report = Pick<DiagnoseReport, (typeof ALWAYS)[number]> & {
+  readonly breakdown?: { by: keyof typeof BREAKDOWNS; table: Table<BreakdownRow> };
+};
+
+/** Each is the product of those that are indented below it. The last four are only of runs with threads. */
 const FIGURES = [
+  ['parallel_efficiency', 0, 'Parallel efficiency', 'The share of the time that is useful'],
+  ['load_balance', 1, 'Load balance', 'The mean useful time of the processes, over the greatest'],
+  ['communication_efficiency', 1, 'Communication', 'The greatest useful time, over the elapsed time'],
+  ['serialisation_efficiency', 2, 'Serialisation', 'The same, if the network took no time'],
+  ['transfer_efficiency', 2, 'Transfer', 'The time if the network took none, over the elapsed time'],
   [
-    'parallel_efficiency',
-    'Parallel efficiency',
-    'The share of the time that is useful: the other two, multiplied',
+    'process_efficiency',
+    0,
+    'Process efficiency',
+    'The share of the time that processes work or wait for their own threads',
   ],
-  ['load_balance', 'Load balance', 'The mean useful time of the processes, over the greatest'],
-  ['communication_efficiency', 'Communication efficiency', 'The greatest useful time, over the elapsed time'],
+  [
+    'thread_efficiency',
+    0,
+    'Thread efficiency',
+    'The useful share of that. The two multiply to the parallel efficiency',
+  ],
+  [
+    'thread_load_balance',
+    1,
+    'Load balance',
+    "The mean useful time of the threads, over that of each process's busiest",
+  ],
+  ['thread_synchronisation_efficiency', 1, 'Synchronisation', 'The useful share of the busiest threads'],
 ] as const;
 
 function evidenceOf(finding: DiagnoseFindingsRow): Evidence {
@@ -33,14 +66,22 @@ function evidenceOf(finding: DiagnoseFindingsRow): Evidence {
   };
 }
 
+const kindName = (kind: string): string =>
+  kind
+    .replaceAll('_', ' ')
+    .replace(/\bgpu\b/, 'GPU')
+    .replace(/^io$/, 'I/O')
+    .replace('startup', 'start-up');
+
 /** The server puts the names of functions between backticks. */
 const withNames = (sentence: string) =>
   sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part));
 
-function Findings({ report, jump }: { report: DiagnoseReport; jump: Excursion['jump'] }): JSX.Element {
+function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] }): JSX.Element {
   const [current, setCurrent] = useState<DiagnoseFindingsRow>();
   const { rows } = report.findings;
-  if (rows.length === 0) return <p class="empty">Nothing stands out: no process holds the others up.</p>;
+  if (rows.length === 0)
+    return <p class="empty">No finding: no cause costs more than a few per cent of the time.</p>;
   const show = (finding: DiagnoseFindingsRow): void => {
     setCurrent(finding);
     jump(evidenceOf(finding));
@@ -50,10 +91,15 @@ function Findings({ report, jump }: { report: DiagnoseReport; jump: Excursion['j
       {rows.map((finding) => (
         <li aria-current={finding === current}>
           <button title="Show the stretch where this is clearest" onClick={() => show(finding)}>
-            <strong>{formatDuration(finding.lost_ns)} lost</strong>
-            <span class="kind">{finding.kind.replaceAll('_', ' ')}</span>
-            <span class="note">{formatShare(finding.share)} of all time</span>
-            <span class="sentence">{withNames(finding.text)}</span>
+            <span class="cost">
+              <span class="kind">{kindName(finding.kind)}</span>
+              <span>{formatDuration(finding.lost_ns)} lost</span>
+              <span class="note">{formatShare(finding.share)} of all time</span>
+            </span>
+            <span>
+              <span class="sentence">{withNames(finding.text)}</span>
+              <span class="advice note">{withNames(finding.advice)}</span>
+            </span>
           </button>
         </li>
       ))}
@@ -61,14 +107,14 @@ function Findings({ report, jump }: { report: DiagnoseReport; jump: Excursion['j
   );
 }
 
-function Notes({ report }: { report: DiagnoseReport }): JSX.Element {
+function Notes({ report }: { report: Report }): JSX.Element {
   const { view } = useWorkspace();
   return (
     <ul class="warnings">
       {report.notes.rows.map((note) => (
-        <li>{note.text}</li>
+        <li>{withNames(note.text)}</li>
       ))}
-      {!report.record.waits_trusted && (
+      {(!report.record.waits_trusted || report.record.clock_correction_ns > 0n) && (
         <li>
           <button class="link" onClick={() => view.update({ panel: 'clocks' })}>
             See what is wrong with the clocks
@@ -81,43 +127,67 @@ function Notes({ report }: { report: DiagnoseReport }): JSX.Element {
 
 function Efficiency({ record }: { record: DiagnoseRecord }): JSX.Element {
   return (
-    <section class="column scrolls narrow">
+    <section class="column scrolls narrow figures">
       <h2>Efficiency (POP)</h2>
-      {FIGURES.map(([column, name, meaning]) => {
+      {FIGURES.map(([column, depth, name, meaning]) => {
         const share = record[column];
         return (
-          <p class="group" title={meaning}>
-            {name}
-            <strong class="end" data-column={column}>
-              {share === undefined ? '–' : formatShare(share)}
-            </strong>
-            <Meter share={share ?? 0} />
-          </p>
+          share !== undefined && (
+            <p class="group" title={meaning} style={{ '--depth': depth }}>
+              {name}
+              <strong class="end" data-column={column}>
+                {formatShare(share)}
+              </strong>
+              <Meter share={share} />
+            </p>
+          )
         );
       })}
     </section>
   );
 }
 
+async function load(connection: Connection, query: Query, by: Form, options?: AskOptions): Promise<Report> {
+  if (by === 'findings') return connection.report(only(tables.diagnose, ...ALWAYS), query, options);
+  const report = await connection.report(only(tables.diagnose, ...ALWAYS, BREAKDOWNS[by]), query, options);
+  return { ...report, breakdown: { by, table: uncut<BreakdownRow>(report[BREAKDOWNS[by]]) } };
+}
+
+const tableOf = (report: Report): Table => report.breakdown?.table ?? report.findings;
+
 function Diagnosis(): JSX.Element {
+  const { connection } = useWorkspace().trace;
   const { scope, held, jump } = useExcursion();
   const under = useView('under');
+  const [form, setForm] = useState<Form>('findings');
   const { window, selection } = scope;
-  const value = { window, selection, under: patternOf(under), limit: MOST_FINDINGS };
-  const answer = useReport(tables.diagnose, { case: 'diagnose', value });
-  const table = answer.whole((report) => report.findings);
+  const value = { window, selection, under: patternOf(under), by: ASKED[form], limit: MOST_FINDINGS };
+  const query = { case: 'diagnose', value } as const;
+  const answer = useAnswer(query, (options) => load(connection, query, form, options));
+  const table = wholeTable(answer, answer.value && tableOf(answer.value), async () =>
+    tableOf(await load(connection, unlimited(query), form)),
+  );
+  const options = [...optionIf('under', under), ...optionIf('by', form === 'findings' ? '' : form)];
   return (
     <div class="column">
-      <PanelBar scope={scope} held={held} table={table} command="diagnose" options={optionIf('under', under)}>
+      <PanelBar scope={scope} held={held} table={table} command="diagnose" options={options}>
+        <Choice label="Form" options={FORMS} value={form} onChange={setForm} />
         <UnderField />
       </PanelBar>
       <AnswerView answer={answer}>
         {(report) => (
           <div class="columns ruled">
-            <section class="column scrolls">
-              <Notes report={report} />
-              <Findings report={report} jump={jump} />
-            </section>
+            <div class="column">
+              <Account account={report.account} />
+              {report.breakdown ? (
+                <Breakdown key={report.breakdown.by} {...report.breakdown} jump={jump} />
+              ) : (
+                <section class="column scrolls verdict">
+                  <Findings report={report} jump={jump} />
+                  <Notes report={report} />
+                </section>
+              )}
+            </div>
             <Efficiency record={report.record} />
           </div>
         )}

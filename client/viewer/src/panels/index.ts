@@ -1,4 +1,5 @@
 import { clocksPanel } from './clocks';
+import { collectivesPanel } from './collectives';
 import { comparePanel } from './compare';
 import { countersPanel } from './counters';
 import { criticalPathPanel } from './critical_path';
@@ -6,6 +7,7 @@ import { detailsPanel } from './details';
 import { diagnosisPanel } from './diagnosis';
 import { exportPanel } from './export';
 import { fitPanel } from './fit';
+import { gpuPanel } from './gpu';
 import { iterationsPanel } from './iterations';
 import { matrixPanel } from './matrix';
 import type { Panel } from './panel';
@@ -17,8 +19,10 @@ import { tracksPanel } from './tracks';
 export const PANELS: readonly Panel[] = [
   profilePanel,
   diagnosisPanel,
+  gpuPanel,
   iterationsPanel,
   matrixPanel,
+  collectivesPanel,
   criticalPathPanel,
   comparePanel,
   detailsPanel,

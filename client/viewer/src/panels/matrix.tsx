@@ -3,7 +3,7 @@ import type { MatrixCellsRow, MatrixRecord, MatrixReport, MatrixSizesRow } from 
 import type { JSX } from 'preact';
 import { useCallback, useMemo, useState } from 'preact/hooks';
 import { Column_Kind } from 'proto/table_pb';
-import { counted, formatBytes, formatCount, formatDuration } from '../base/format';
+import { counted, formatBytes, formatCount, formatDuration, formatRate } from '../base/format';
 import { patternOf } from '../data/scope';
 import { extended, type Table } from '../net/table';
 import { rearrange } from '../state/navigation';
@@ -20,8 +20,20 @@ import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import { Plot } from '../ui/plot';
 import type { Panel } from './panel';
 
-const MEASURES = { bytes: 'Bytes', messages: 'Messages', wait_ns: 'Waiting' };
-const FORMATS = { bytes: formatBytes, messages: formatCount, wait_ns: formatDuration };
+const MEASURES = {
+  bytes: 'Bytes',
+  messages: 'Messages',
+  wait_ns: 'Waiting',
+  transfer_ns: 'Transfer',
+  bytes_per_s: 'Rate',
+};
+const FORMATS = {
+  bytes: formatBytes,
+  messages: formatCount,
+  wait_ns: formatDuration,
+  transfer_ns: formatDuration,
+  bytes_per_s: formatRate,
+};
 const ENDS = ['from_bin', 'to_bin'] as const;
 
 type Measure = keyof typeof MEASURES;
@@ -52,6 +64,8 @@ function tipOf(report: MatrixReport, cell: MatrixCellsRow): Tip {
       ['Waiting', formatDuration(cell.wait_ns)],
       ['for the sender', formatDuration(cell.late_sender_ns)],
       ['for the receiver', formatDuration(cell.late_receiver_ns)],
+      ['Transfer', cell.transfer_ns === undefined ? '' : formatDuration(cell.transfer_ns)],
+      ['Rate', cell.bytes_per_s === undefined ? '' : formatRate(cell.bytes_per_s)],
     ],
   };
 }
@@ -88,18 +102,20 @@ function Traffic(props: { report: MatrixReport; measure: Measure; jump: Excursio
   const { report, measure } = props;
   const workspace = useWorkspace();
   const cells = report.cells;
+  const leastIsHot = measure === 'bytes_per_s';
   const show = (cell: MatrixCellsRow): void => showCell(workspace, report, cell, props.jump);
   const paintMap = useMemo(() => {
     const labels = report.axis.rows.map((bin) => `${bin.first_process}`);
     return heatMapPainter({
       across: { title: 'Receiver', labels },
       down: { title: 'Sender', labels },
-      cells: cells.rows,
+      cells: cells.rows.filter((cell) => cell[measure] !== undefined),
       placeOf: (cell) => [cell.to_bin, cell.from_bin],
       valueOf: (cell) => Number(cell[measure]),
       hitOf: (cell) => ({ tip: tipOf(report, cell), click: () => show(cell) }),
       format: FORMATS[measure],
       startsAtZero: true,
+      leastIsHot,
     });
   }, [report, measure]);
   const paintSizes = useMemo(
@@ -107,7 +123,7 @@ function Traffic(props: { report: MatrixReport; measure: Measure; jump: Excursio
     [report],
   );
   const arrange = useCallback(
-    (rows: readonly MatrixCellsRow[], sorting: Sorting = { column: measure, descending: true }) =>
+    (rows: readonly MatrixCellsRow[], sorting: Sorting = { column: measure, descending: !leastIsHot }) =>
       sorted(rows, sorting),
     [measure],
   );
@@ -117,15 +133,21 @@ function Traffic(props: { report: MatrixReport; measure: Measure; jump: Excursio
     messages: {},
     bytes: {},
     wait_ns: { title: 'Waiting' },
+    transfer_ns: {},
+    bytes_per_s: { title: 'Rate' },
   };
   if (cells.rows.length === 0)
     return <p class="empty">No message between these processes is sent in this time.</p>;
   return (
     <div class="columns">
       <div class="column ruled">
-        <Plot label="Senders by receivers" paint={paintMap} />
+        {cells.rows.some((cell) => cell[measure] !== undefined) ? (
+          <Plot label="Senders by receivers" paint={paintMap} />
+        ) : (
+          <p class="empty">The trace does not tell this of any of these messages.</p>
+        )}
       </div>
-      <div class="column">
+      <div class="column wide">
         <DataTable table={cells} columns={columns} arrange={arrange} onClick={show} />
       </div>
       <div class="column ruled">

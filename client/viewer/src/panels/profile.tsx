@@ -1,23 +1,23 @@
 import * as tables from 'generated/tables';
 import type { ProfileByCategoryRow, ProfileRow, ProfileTreeRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useCallback, useMemo, useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { CompareRequest_Base } from 'proto/experiments_pb';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
 import { Failure_Code } from 'proto/rankscope_pb';
-import { sum, toggled } from '../base/lists';
+import { sum } from '../base/lists';
 import { exactly, patternOf } from '../data/scope';
 import { type AskOptions, type Connection, RequestError } from '../net/connection';
 import type { Table, TableSpec } from '../net/table';
 import { CATEGORIES } from '../timeline/palette';
 import { useAnswer, wholeTable } from '../ui/answer';
 import { AnswerView, Choice, Swatch } from '../ui/controls';
-import { type Columns, DataTable, sorted, type Sorting } from '../ui/data_table';
+import { type Columns, DataTable, sorted } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import type { Scope } from '../ui/scope';
-import { CallTree } from './call_tree';
+import { useCallTree } from './call_tree';
 import { Change, type Changes, useComparison, withChanges } from './change';
 import { Durations } from './durations';
 import { functionColorOf, FunctionName, useHighlighting } from './function_name';
@@ -25,8 +25,6 @@ import { hasTracks, type Panel } from './panel';
 import { Spread } from './spread';
 
 const MOST_ROWS = 20_000n;
-const INDENT = 12;
-const MOST_INDENTS = 30;
 const FORMS = { flat: 'Flat', tree: 'Tree', category: 'Categories' };
 const { FUNCTION, TREE, CATEGORY } = ProfileRequest_Grouping;
 const GROUPINGS = { flat: FUNCTION, tree: TREE, category: CATEGORY };
@@ -61,30 +59,9 @@ function CategoryName({ row }: { row: Row }): JSX.Element {
 function ProfileTable({ table, whole }: { table: Table<Row>; whole: number }): JSX.Element {
   const workspace = useWorkspace();
   const highlighting = useHighlighting();
-  const [flipped, setFlipped] = useState<number[]>([]);
   const has = (column: keyof Row): boolean => table.columns.some(({ name }) => name === column);
-  const tree = useMemo(
-    () => (has('context') ? new CallTree(table.rows.filter(isOfTree), whole, flipped) : undefined),
-    [table, flipped],
-  );
-  const arrange = useCallback(
-    (rows: readonly Row[], sorting?: Sorting) =>
-      tree ? tree.visibleRows((siblings) => sorted(siblings, sorting)) : sorted(rows, sorting),
-    [tree],
-  );
-  const twisty = (row: ProfileTreeRow): JSX.Element => (
-    <button
-      class="twisty"
-      aria-label="Callees"
-      aria-expanded={tree?.isOpen(row)}
-      disabled={tree?.isOpen(row) === undefined}
-      style={{ marginLeft: Math.min(row.depth, MOST_INDENTS) * INDENT }}
-      onClick={(event) => {
-        event.stopPropagation();
-        setFlipped(toggled(flipped, row.context));
-      }}
-    />
-  );
+  const nodes = useMemo(() => (has('context') ? table.rows.filter(isOfTree) : undefined), [table]);
+  const { arrange, twisty } = useCallTree(nodes, whole);
   const columns: Columns<Row> = {
     ...(has('function')
       ? {

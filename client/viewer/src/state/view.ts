@@ -3,6 +3,7 @@ import { Selection_Order } from 'proto/scope_pb';
 import type { Fact } from '../base/format';
 import type { Span } from '../base/time';
 import type { Arrow } from '../data/arrows';
+import type { Gap } from '../data/gaps';
 import type { Slot } from '../data/slots';
 import type { Places } from '../data/tracks';
 
@@ -18,6 +19,7 @@ export const linksIn = (info: Info): Link[] => LINKS.filter((link) => info.track
 /** What was clicked. */
 export type Picked =
   | ({ readonly kind: 'slot' } & Slot)
+  | ({ readonly kind: 'gap' } & Gap)
   | ({ readonly kind: 'arrow' } & Arrow)
   | { readonly kind: 'other'; readonly title: string; readonly span: Span; readonly facts: readonly Fact[] };
 

@@ -1,6 +1,6 @@
 import { remembered } from '../base/lists';
 import type { Context, Func } from '../data/context';
-import { SHARE_BITS } from '../data/frame';
+import { idleShare, SHARE_BITS } from '../data/frame';
 import type { Tile } from '../data/tile';
 import { contextsAlong, forEachSlice } from './cells';
 import type { Palette } from './palette';
@@ -8,13 +8,16 @@ import type { Area } from './picture';
 
 const MOST_FUNCTIONS = 200;
 
-/** The functions in the picture, those with most pixels first. */
+/** What is all but idle, such as a profiler's own span, counts this much of a busy cell. */
+const LEAST_WEIGHT = 0.02;
+
+/** The functions in the picture, those with most busy pixels first. */
 export function functionsShown(areas: readonly Area[], palette: Palette): Func[] {
   const pixels = new Map<number, { func: Func; count: number }>();
   const add = ({ func }: Context, count: number): void => {
     remembered(pixels, func.id, () => ({ func, count: 0 })).count += count;
   };
-  const inRows = new Map<Tile, Uint32Array>();
+  const inRows = new Map<Tile, Float32Array>();
   const inFlames = new Map<Context, number>();
   for (const { lanes, pixels: width } of areas) {
     for (const lane of lanes) {
@@ -25,10 +28,11 @@ export function functionsShown(areas: readonly Area[], palette: Palette): Func[]
         continue;
       }
       forEachSlice(lane, ({ tile, columns }, cells) => {
-        const counts = remembered(inRows, tile, () => new Uint32Array(tile.contexts.length));
+        const counts = remembered(inRows, tile, () => new Float32Array(tile.contexts.length));
         for (let column = columns[0] ?? 0, last = columns.at(-1) ?? -1; column <= last; column++) {
-          const context = (cells[column] ?? 0) >>> SHARE_BITS;
-          counts[context] = (counts[context] ?? 0) + 1;
+          const cell = cells[column] ?? 0;
+          const context = cell >>> SHARE_BITS;
+          counts[context] = (counts[context] ?? 0) + Math.max(1 - idleShare(cell), LEAST_WEIGHT);
         }
       });
     }

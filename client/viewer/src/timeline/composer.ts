@@ -136,6 +136,7 @@ export class Composer {
     for (const overlay of overlaysOf(this.workspace).value) overlay(scene);
     const { picked } = view.value;
     if (picked?.kind === 'slot') outlineSlot(scene, [pinned, scrolling], picked, 2);
+    if (picked?.kind === 'gap') outlineSlot(scene, [pinned, scrolling], { ...picked, depth: 0 }, 2);
     if (picked?.kind === 'arrow') emphasiseArrow(scene, picked);
   }
 }

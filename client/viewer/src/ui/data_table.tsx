@@ -6,6 +6,7 @@ import {
   formatCount,
   formatDuration,
   formatExact,
+  formatRate,
   formatReal,
   formatShare,
 } from '../base/format';
@@ -27,6 +28,8 @@ export interface ColumnStyle<Row> {
   readonly render?: (row: Row) => ComponentChildren;
   /** Adds each value's share of this, as a number and a bar. */
   readonly whole?: number;
+  /** Takes all the room that the others leave. */
+  readonly fills?: boolean;
 }
 
 /** Which columns to show, in order. */
@@ -47,6 +50,7 @@ export interface DataTableProps<Row> {
 function formatScalar({ kind, name }: Column, value: Scalar): string {
   if (typeof value === 'string') return value;
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  if (name.endsWith('_per_s')) return formatRate(value, name === 'flops_per_s' ? 'FLOP' : 'B');
   if (kind === Column_Kind.INTEGER) return IDENTIFIERS.test(name) ? String(value) : formatCount(value);
   if (typeof value === 'number') return kind === Column_Kind.SHARE ? formatShare(value) : formatReal(value);
   if (kind === Column_Kind.BYTES) return formatBytes(value);
@@ -75,10 +79,12 @@ export function sorted<Row extends object>(
 }
 
 const isText = ({ kind }: Column): boolean => kind === Column_Kind.TEXT;
+const classOf = (column: Column & { fills?: boolean }): string =>
+  column.fills ? 'fills' : isText(column) ? 'text' : '';
 const titleOf = (name: string): string => name.replace(/_ns$/, '').replaceAll('_', ' ');
 
 function Heading(props: {
-  column: Column & { title?: string };
+  column: Column & { title?: string; fills?: boolean };
   sorting?: Sorting;
   onSort: (sorting: Sorting) => void;
 }) {
@@ -86,10 +92,7 @@ function Heading(props: {
   const isSorted = sorting?.column === column.name;
   const descending = isSorted ? !sorting.descending : !isText(column);
   return (
-    <th
-      class={isText(column) ? 'text' : ''}
-      aria-sort={isSorted ? (descending ? 'ascending' : 'descending') : undefined}
-    >
+    <th class={classOf(column)} aria-sort={isSorted ? (descending ? 'ascending' : 'descending') : undefined}>
       <button onClick={() => props.onSort({ column: column.name, descending })}>
         {column.title ?? titleOf(column.name)}
       </button>
@@ -109,7 +112,7 @@ function Cell<Row extends object>({
   const exact =
     column.kind === Column_Kind.DURATION && value !== undefined ? `${String(value)} ns` : String(value ?? '');
   return (
-    <td class={isText(column) ? 'text' : ''} title={exact} data-column={column.name}>
+    <td class={classOf(column)} title={exact} data-column={column.name}>
       {column.render?.(row) ?? formatValue(column, value)}
       {share !== undefined && <span class="share">{formatShare(share)}</span>}
       {share !== undefined && <Meter share={share} />}

@@ -32,7 +32,12 @@ export function Dock(): JSX.Element {
   const { app, trace, view } = useWorkspace();
   const share = useSelected(app.preferences, ({ panelShare }) => panelShare);
   const id = useView('panel');
-  const panels = PANELS.filter((panel) => panel.isAvailable?.(trace) ?? true);
+  const isAvailable = (panel: Panel): boolean => panel.isAvailable?.(trace) ?? true;
+  // What a trace has may become known only as answers arrive.
+  useSelected(trace.arrivals, () =>
+    PANELS.map((panel) => [isAvailable(panel), panel.isInMenu?.(trace)]).join(),
+  );
+  const panels = PANELS.filter(isAvailable);
   const open = panels.find((panel) => panel.id === id) ?? (id === FIRST_VIEW.panel ? panels[0] : undefined);
   const inMenu = panels.filter((panel) => panel.isInMenu?.(trace));
   const tabs = [

@@ -1,9 +1,11 @@
 // Single calls: finding the one under the pointer, and marking it.
 import { type Fact, counted, formatDuration, formatShare } from '../../base/format';
 import { type Box, inside } from '../../base/geometry';
-import { attributeFacts, slotFacts, trackFacts } from '../../data/facts';
+import { attributeFacts, slotFacts, spanFacts, trackFacts } from '../../data/facts';
 import { waitingShare } from '../../data/frame';
+import { gapAround } from '../../data/gaps';
 import { type Slot, slotBehind, slotOf, type Spot } from '../../data/slots';
+import type { Track } from '../../data/tracks';
 import { fitSpan, pick } from '../../state/navigation';
 import { cellAt } from '../cells';
 import { LEVEL_HEIGHT } from '../layout';
@@ -64,17 +66,33 @@ function spotHit({ workspace }: Scene, area: Area, spot: Spot, cellFacts: readon
   return { tip, refine };
 }
 
+function gapHit({ workspace }: Scene, area: Area, stream: Track, time: bigint): Hit {
+  const tip = { title: 'A gap: click to see why', facts: trackFacts(stream) };
+  const refine = async (signal?: AbortSignal): Promise<Hit> => {
+    const gap = await gapAround(workspace.trace, stream.id, time, signal);
+    return {
+      tip: { ...tip, facts: [...spanFacts(gap.span), ...tip.facts] },
+      paint: (scene) => outlineSlot(scene, [area], { ...gap, depth: 0 }, 1),
+      click: () => pick(workspace, { kind: 'gap', ...gap }),
+      doubleClick: () => fitSpan(workspace, gap.span),
+    };
+  };
+  return { tip, refine };
+}
+
 export function probeCells(scene: Scene, area: Area): Probe {
   const { scale, workspace } = scene;
   return (point) => {
     const lane = inside(point, area.box) ? laneAt(area, point.y) : undefined;
     const cell = lane && cellAt(lane, Math.floor(((point.x - scale.left) * area.pixels) / scale.width));
-    if (!cell?.context || !lane) return undefined;
+    if (!lane || !cell) return undefined;
+    const track = workspace.trace.tracks.get(cell.track);
+    if (!cell.context)
+      return track?.isGpu && lane.count === 1 ? gapHit(scene, area, track, scale.timeAt(point.x)) : undefined;
     const depth = Math.floor((point.y - area.box.top - lane.top) / LEVEL_HEIGHT);
     if (lane.kind === 'flame' && depth > cell.context.depth) return undefined;
     const context =
       lane.kind === 'flame' ? cell.context.ancestorAt(depth) : workspace.palette.shown(cell.context);
-    const track = workspace.trace.tracks.get(cell.track);
     const waiting = `about ${formatShare(waitingShare(cell.shares))} of ${formatDuration(cell.span.to - cell.span.from)}`;
     const facts: Fact[] = [
       ['Waiting here', workspace.palette.showsWaiting ? waiting : ''],

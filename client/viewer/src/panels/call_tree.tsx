@@ -1,5 +1,13 @@
 import type { ProfileTreeRow } from 'generated/tables';
-import { groupBy } from '../base/lists';
+import type { JSX } from 'preact';
+import { useCallback, useMemo, useState } from 'preact/hooks';
+import { groupBy, toggled } from '../base/lists';
+import { sorted, type Sorting } from '../ui/data_table';
+
+type Node = Pick<ProfileTreeRow, 'context' | 'parent' | 'depth' | 'inclusive_ns'>;
+
+const INDENT = 12;
+const MOST_INDENTS = 30;
 
 /** Levels that are open until the user says otherwise. */
 const OPEN_LEVELS = 3;
@@ -7,7 +15,7 @@ const OPEN_LEVELS = 3;
 const HOT_SHARE = 0.25;
 
 /** The rows of a profile by context, as a tree whose nodes open and close. */
-export class CallTree<Row extends Pick<ProfileTreeRow, 'context' | 'parent' | 'depth' | 'inclusive_ns'>> {
+export class CallTree<Row extends Node> {
   readonly #children: Map<number, Row[]>;
 
   /** `flipped` are the contexts that the user has opened or closed. */
@@ -20,7 +28,7 @@ export class CallTree<Row extends Pick<ProfileTreeRow, 'context' | 'parent' | 'd
   }
 
   /** Undefined for a leaf. */
-  isOpen(row: Row): boolean | undefined {
+  isOpen(row: Node): boolean | undefined {
     const context = row.context;
     if (!this.#children.has(context)) return undefined;
     const atFirst = row.depth < OPEN_LEVELS - 1 || Number(row.inclusive_ns) >= HOT_SHARE * this.totalTime;
@@ -44,4 +52,30 @@ export class CallTree<Row extends Pick<ProfileTreeRow, 'context' | 'parent' | 'd
     }
     return visible;
   }
+}
+
+/** For a table that is a tree if it has `nodes`: how to arrange its rows, and the button that opens one. */
+export function useCallTree<Row extends Node>(nodes: readonly Row[] | undefined, totalTime: number) {
+  const [flipped, setFlipped] = useState<number[]>([]);
+  const tree = useMemo(() => nodes && new CallTree(nodes, totalTime, flipped), [nodes, flipped]);
+  const arrange = useCallback(
+    <Flat extends object>(rows: readonly Flat[], sorting?: Sorting): readonly (Flat | Row)[] =>
+      tree ? tree.visibleRows((siblings) => sorted(siblings, sorting)) : sorted(rows, sorting),
+    [tree],
+  );
+  const twisty = (row: Node): JSX.Element | undefined =>
+    tree && (
+      <button
+        class="twisty"
+        aria-label="Callees"
+        aria-expanded={tree.isOpen(row)}
+        disabled={tree.isOpen(row) === undefined}
+        style={{ marginLeft: Math.min(row.depth, MOST_INDENTS) * INDENT }}
+        onClick={(event) => {
+          event.stopPropagation();
+          setFlipped(toggled(flipped, row.context));
+        }}
+      />
+    );
+  return { arrange, twisty };
 }
