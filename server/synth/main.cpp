@@ -62,10 +62,12 @@ void add_fault_options(CLI::App& app, Options& options) {
   };
   app.option_defaults()->group("Faults");
   app.add_option_function<std::vector<std::string>>(
-         "--fault", set_faults, "straggler, slow-step, late-sender or clock-skew; may repeat")
+         "--fault", set_faults,
+         "straggler, slow-step, late-sender or clock-skew; for chrome also slow-gpu, slow-loader, "
+         "short-kernels, host-sync, exposed-copy or exposed-all-reduce; may repeat")
       ->type_name("KIND[:RANK]")
       ->allow_extra_args(false);
-  app.add_option("--slowdown", options.slowdown, "What a straggler adds to its function, as a share")
+  app.add_option("--slowdown", options.slowdown, "What a fault adds to its function, as a share")
       ->check(CLI::Range(0.01, 100.0));
   app.add_option("--slow-step", options.slow_step, "The step of slow-step, from 0; else the seed picks it");
   add_duration(app, "--clock-offset", options.clock_offset, 0,
@@ -78,10 +80,13 @@ void report(const Truth& truth, const std::filesystem::path& folder) {
   fmt::print(stderr, "Wrote a synthetic run of {} ranks: {} steps, {} events, {}.\n", truth.options.ranks,
              truth.options.steps, truth.events, readable_duration(truth.end));
   for (const FaultTruth& fault : truth.faults) {
-    fmt::print(stderr, "Planted {} on rank {}", kFaultNames[static_cast<std::size_t>(fault.kind)],
-               fault.process);
-    if (!fault.function.empty()) {
-      fmt::print(stderr, ", in {}; the others wait {} for it", fault.function, readable_duration(fault.lost));
+    fmt::print(stderr, "Planted {} on {}", kFaultNames[static_cast<std::size_t>(fault.kind)],
+               fault.process ? fmt::format("rank {}", *fault.process) : "all ranks");
+    if (!fault.function.empty()) fmt::print(stderr, ", in {}", fault.function);
+    if (!fault.process) {
+      fmt::print(stderr, "; they lose {}", readable_duration(fault.lost));
+    } else if (!fault.function.empty()) {
+      fmt::print(stderr, "; the others wait {} for it", readable_duration(fault.lost));
     }
     fmt::print(stderr, ".\n");
   }

@@ -1,5 +1,7 @@
 #include "server/synth/options.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -10,7 +12,12 @@ namespace rankscope::synth {
 namespace {
 
 void check_fault(const Fault& fault, const Options& options) {
-  if (options.ranks < 2)
+  const std::string_view name = kFaultNames[static_cast<std::size_t>(fault.kind)];
+  if (needs_gpu(fault.kind) && options.format != Format::chrome)
+    fail(ErrorCode::bad_request, "the fault {} needs a GPU; give --format chrome", name);
+  if (is_on_all_ranks(fault.kind) && fault.rank)
+    fail(ErrorCode::bad_request, "the fault {} is on all ranks; give it without :RANK", name);
+  if (options.ranks < 2 && !is_on_all_ranks(fault.kind))
     fail(ErrorCode::bad_request, "a fault needs other ranks to suffer it; give 2 ranks or more");
   if (fault.rank >= options.ranks) {
     fail(ErrorCode::bad_request, "there is no rank {} for a fault; the last is {}", *fault.rank,
@@ -23,6 +30,11 @@ void check_fault(const Fault& fault, const Options& options) {
 }
 
 }  // namespace
+
+bool Options::has_fault(FaultKind kind, std::uint32_t rank) const {
+  return std::ranges::any_of(
+      faults, [&](const Fault& fault) { return fault.kind == kind && fault.rank.value_or(rank) == rank; });
+}
 
 std::string Options::host_of(std::uint32_t rank) const {
   return fmt::format("node{:03}", rank / ranks_per_host);
@@ -48,8 +60,9 @@ Fault parse_fault(std::string_view text) {
     valid &= error == std::errc() && end == text.end();
   }
   if (valid) return fault;
-  fail(ErrorCode::bad_request,
-       "'{}' is no fault; give straggler, slow-step, late-sender or clock-skew, with or without :RANK", text);
+  std::string names = fmt::to_string(fmt::join(kFaultNames, ", "));
+  std::ranges::replace(names, '_', '-');
+  fail(ErrorCode::bad_request, "'{}' is no fault; give KIND or KIND:RANK, with one of {}", text, names);
 }
 
 void settle(Options& options) {
@@ -67,7 +80,7 @@ void settle(Options& options) {
       return other.kind == fault->kind && (fault->kind != FaultKind::clock_skew || other.rank == fault->rank);
     };
     // Spread out, so that one fault does not hide another.
-    if (!fault->rank) fault->rank = rank % options.ranks;
+    if (!fault->rank && !is_on_all_ranks(fault->kind)) fault->rank = rank % options.ranks;
     rank += std::max<std::uint64_t>(1, options.ranks / options.faults.size());
     if (std::any_of(options.faults.begin(), fault, is_same)) {
       fail(ErrorCode::bad_request, "a fault is given twice; only clock-skew may repeat, on different ranks");

@@ -14,13 +14,28 @@ namespace rankscope::synth {
 enum class Format : std::uint8_t { otf2, chrome, paje, hpctoolkit };
 inline constexpr std::array<std::string_view, 4> kFormatNames = {"otf2", "chrome", "paje", "hpctoolkit"};
 
-enum class FaultKind : std::uint8_t { straggler, slow_step, late_sender, clock_skew };
-inline constexpr std::array<std::string_view, 4> kFaultNames = {"straggler", "slow_step", "late_sender",
-                                                                "clock_skew"};
+enum class FaultKind : std::uint8_t {
+  straggler,
+  slow_step,
+  late_sender,
+  clock_skew,
+  slow_gpu,
+  slow_loader,
+  short_kernels,
+  host_sync,
+  exposed_copy,
+  exposed_all_reduce
+};
+inline constexpr std::array<std::string_view, 10> kFaultNames = {
+    "straggler",   "slow_step",     "late_sender", "clock_skew",   "slow_gpu",
+    "slow_loader", "short_kernels", "host_sync",   "exposed_copy", "exposed_all_reduce"};
+
+constexpr bool needs_gpu(FaultKind kind) { return kind >= FaultKind::slow_gpu; }
+constexpr bool is_on_all_ranks(FaultKind kind) { return kind >= FaultKind::slow_loader; }
 
 struct Fault {
   FaultKind kind = FaultKind::straggler;
-  std::optional<std::uint32_t> rank;  ///< Absent: the seed picks one.
+  std::optional<std::uint32_t> rank;  ///< Absent: the seed picks one, unless the fault is on all ranks.
 };
 
 /// The same options always give the same events.
@@ -41,6 +56,7 @@ struct Options {
   Time clock_offset = 5'000'000;
   double clock_drift_ppm = 200;
 
+  bool has_fault(FaultKind kind, std::uint32_t rank) const;
   std::string host_of(std::uint32_t rank) const;
   /// What the clock of `rank` shows at a true time. Requires the faults' ranks.
   Time clock_of(std::uint32_t rank, Time time) const;

@@ -17,6 +17,7 @@ struct Segment {
 struct Arrival {
   Time time = 0;
   Time waited_for_late_sender = 0;
+  Time between_kernels = 0;  ///< For which its GPU has idled between the kernels of the layers.
 };
 
 /// A simulated parallel program. What a rank does in a segment follows from the segment's three numbers, so

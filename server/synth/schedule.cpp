@@ -11,7 +11,7 @@ Schedule::Schedule(Program& program, const Options& options, const std::filesyst
   if (!releases_) fail_system("write in", folder_);
   std::filesystem::remove(file);
 
-  for (const Fault& fault : options.faults) faults_.push_back({.kind = fault.kind, .process = *fault.rank});
+  for (const Fault& fault : options.faults) faults_.push_back({.kind = fault.kind, .process = fault.rank});
   Segment segment;
   for (; segment.index < segment_count_; ++segment.index) {
     segment.start = segment.release;
@@ -32,6 +32,7 @@ void Schedule::run_segment(Program& program, std::uint32_t ranks, Segment& segme
   Time latest = 0;  // These count from the segment's start, so that their sum stays small.
   Time sum = 0;
   Time waited_for_late_sender = 0;
+  Time between_kernels = 0;
   std::uint32_t last_rank = 0;
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {
     const Arrival arrival = program.arrival(rank, segment);
@@ -40,6 +41,7 @@ void Schedule::run_segment(Program& program, std::uint32_t ranks, Segment& segme
     latest = std::max(latest, elapsed);
     sum += elapsed;
     waited_for_late_sender += arrival.waited_for_late_sender;
+    between_kernels += arrival.between_kernels;
   }
   segment.release = segment.start + latest + program.meeting_length(segment.index);
 
@@ -51,6 +53,10 @@ void Schedule::run_segment(Program& program, std::uint32_t ranks, Segment& segme
     fault.added += delay;
     if (fault.kind == FaultKind::late_sender) {
       fault.lost += waited_for_late_sender;
+    } else if (fault.kind == FaultKind::short_kernels || fault.kind == FaultKind::host_sync) {
+      fault.lost += between_kernels;
+    } else if (is_on_all_ranks(fault.kind)) {
+      fault.lost += delay * ranks;
     } else if (fault.process == last_rank) {
       fault.lost += latest * ranks - sum;
     }

@@ -74,7 +74,7 @@ Time SolverPlan::delay(FaultKind fault, const Stage& stage) const {
       return advances && stage.step == options_.slow_step ? 150'000'000 : 0;
     case FaultKind::late_sender:
       return advances ? 6'000'000 : 0;
-    case FaultKind::clock_skew:
+    default:
       break;
   }
   return 0;

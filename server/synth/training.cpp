@@ -11,11 +11,23 @@ constexpr std::uint64_t kIdsPerStep = 1000;
 /// one.
 constexpr Time kFetchLength = 100'000;
 constexpr Time kLoadLength = 12'000'000;
+constexpr Time kCopyLength = 200'000;
+constexpr Time kAllReduceLength = 500'000;
+constexpr Time kForwardLength = 1'600'000;
+constexpr Time kGeluLength = 250'000;
+constexpr Time kBackwardLength = 1'700'000;
+constexpr Time kLayersLength = kLayers * (kForwardLength + kGeluLength + 2 * kBackwardLength);
+/// Short kernels take this share of the usual length: under 10 us, where the host needs 50 us to launch one.
+constexpr double kShortKernels = 0.005;
+/// What Python does with a value that it has read back, before it launches the next layer.
+constexpr Time kAfterReadBack = 600'000;
 /// From the end of the all-reduce to the next step. The optimizer fits in it.
 constexpr Time kNextStepAfter = 450'000;
 
 constexpr std::string_view kLoadBatch = "load_batch";
 constexpr std::string_view kAugmentBatch = "augment_batch";
+constexpr std::string_view kReadBack = "aten::item";
+constexpr std::string_view kCopy = "Memcpy HtoD (Pinned -> Device)";
 constexpr std::string_view kForwardGemm = "ampere_sgemm_128x64_tn";
 constexpr std::string_view kBackwardGemm = "ampere_sgemm_128x128_nn";
 constexpr std::string_view kGelu =
@@ -50,25 +62,22 @@ class TrainingRank {
     operations_.clear();
   }
 
-  /// Returns when the rank's all-reduce starts on its GPU.
-  Time run() {
+  /// It arrives when its all-reduce starts on its GPU.
+  Arrival run() {
     open_at(Kind::step, "ProfilerStep#", now_);
     prepare(kLoadBatch, kFetchLength);
     prepare(kAugmentBatch, kFetchLength);
-    call("aten::to",
-         [&] { launch_within("aten::copy_", Kind::copy, "Memcpy HtoD (Pinned -> Device)", 200'000); });
+    call("aten::to", [&] { launch_within("aten::copy_", Kind::copy, kCopy, kCopyLength, added_to(kCopy)); });
     forward();
     backward();
-    const Time arrival = all_reduce();
+    const Arrival arrival{.time = all_reduce(), .between_kernels = between_kernels_};
     call("autograd::engine::evaluate_function: EmbeddingBackward0",
          [&] { launch_within("aten::embedding_dense_backward", Kind::kernel, kEmbeddingGradient, 100'000); });
     gpu_free_ = std::max(gpu_free_, segment_.release + kReleaseSpread);
     open(Kind::annotation, "Optimizer.step#Adam.step");
     launch_within("aten::_fused_adam_", Kind::kernel, kAdam, 200'000);
     close();
-    open(Kind::runtime, "cudaStreamSynchronize");
-    now_ = std::max(now_, gpu_free_);
-    close();
+    synchronise();
     close();
     return arrival;
   }
@@ -76,31 +85,60 @@ class TrainingRank {
  private:
   static constexpr Time kReleaseSpread = 3'000;
 
+  bool has(FaultKind fault) const { return options_.has_fault(fault, rank_); }
+
+  Time added_to(std::string_view name) const {
+    Time added = 0;
+    for (const Fault& fault : options_.faults) {
+      if (has(fault.kind) && program_.faulty_function(fault.kind) == name)
+        added += program_.delay(fault.kind, segment_.index);
+    }
+    return added;
+  }
+
+  void synchronise() {
+    open(Kind::runtime, "cudaStreamSynchronize");
+    now_ = std::max(now_, gpu_free_);
+    close();
+  }
+
+  void launch_layer(std::string_view caller, std::string_view name, Time usual) {
+    const double factor = (has(FaultKind::slow_gpu) ? 1 + options_.slowdown : 1) *
+                          (has(FaultKind::short_kernels) ? kShortKernels : 1);
+    const Time idle_since = gpu_free_;
+    between_kernels_ +=
+        launch_within(caller, Kind::kernel, name, static_cast<Time>(static_cast<double>(usual) * factor)) -
+        idle_since;
+  }
+
+  void read_back() {
+    if (!has(FaultKind::host_sync)) return;
+    call(kReadBack, [&] { synchronise(); });
+    now_ += noise_.around(kAfterReadBack, options_.noise);
+  }
+
   void prepare(std::string_view name, Time usual) {
     open(Kind::annotation, name);
-    now_ += noise_.around(usual, options_.noise);
-    for (const Fault& fault : options_.faults) {
-      if (fault.rank == rank_ && program_.faulty_function(fault.kind) == name) {
-        now_ += program_.delay(fault.kind, segment_.index);
-      }
-    }
+    now_ += noise_.around(usual, options_.noise) + added_to(name);
     close();
   }
 
   void forward() {
     open(Kind::annotation, "DistributedDataParallel.forward");
     for (int layer = 0; layer < kLayers; ++layer) {
-      call("aten::linear", [&] { launch_within("aten::addmm", Kind::kernel, kForwardGemm, 1'600'000); });
-      launch_within("aten::gelu", Kind::kernel, kGelu, 250'000);
+      call("aten::linear", [&] { launch_layer("aten::addmm", kForwardGemm, kForwardLength); });
+      launch_layer("aten::gelu", kGelu, kGeluLength);
+      read_back();
     }
     close();
   }
 
   void backward() {
     for (int layer = 0; layer < kLayers; ++layer) {
+      if (layer > 0) read_back();
       call("autograd::engine::evaluate_function: AddmmBackward0", [&] {
-        launch_within("aten::mm", Kind::kernel, kBackwardGemm, 1'700'000);
-        launch_within("aten::mm", Kind::kernel, kBackwardGemm, 1'700'000);
+        launch_layer("aten::mm", kBackwardGemm, kBackwardLength);
+        launch_layer("aten::mm", kBackwardGemm, kBackwardLength);
       });
     }
   }
@@ -124,12 +162,14 @@ class TrainingRank {
     close();
   }
 
-  void launch_within(std::string_view caller, Kind kind, std::string_view name, Time usual) {
+  /// Returns when the work starts.
+  Time launch_within(std::string_view caller, Kind kind, std::string_view name, Time usual, Time added = 0) {
     open(Kind::torch_operator, caller);
     const Time begin = launch(kind == Kind::copy ? "cudaMemcpyAsync" : "cudaLaunchKernel");
-    gpu_free_ = begin + noise_.around(usual, options_.noise);
+    gpu_free_ = begin + noise_.around(usual, options_.noise) + added;
     add_gpu_work(kind, name, {begin, gpu_free_});
     close();
+    return begin;
   }
 
   /// Returns when the work can start.
@@ -166,6 +206,7 @@ class TrainingRank {
   Noise noise_;
   Time now_;
   Time gpu_free_ = 0;
+  Time between_kernels_ = 0;
   std::uint64_t last_id_;
   std::vector<std::size_t> open_;
   std::vector<Operation>& operations_;
@@ -194,16 +235,52 @@ std::span<const Operation> Training::operations(std::uint32_t rank, const Segmen
 }
 
 Arrival Training::arrival(std::uint32_t rank, const Segment& step) {
-  return {TrainingRank(*this, options_, rank, step, operations_).run()};
+  return TrainingRank(*this, options_, rank, step, operations_).run();
+}
+
+Time Training::meeting_length(std::uint64_t step) const {
+  constexpr FaultKind kFault = FaultKind::exposed_all_reduce;
+  return kAllReduceLength + (options_.has_fault(kFault, 0) ? delay(kFault, step) : 0);
 }
 
 Time Training::delay(FaultKind fault, std::uint64_t step) const {
-  if (fault == FaultKind::straggler) return static_cast<Time>(kLoadLength * options_.slowdown);
-  return fault == FaultKind::slow_step && step == options_.slow_step ? 200'000'000 : 0;
+  switch (fault) {
+    case FaultKind::straggler:
+    case FaultKind::slow_loader:
+    case FaultKind::exposed_copy:
+    case FaultKind::exposed_all_reduce:
+      return static_cast<Time>(kLoadLength * options_.slowdown);
+    case FaultKind::slow_step:
+      return step == options_.slow_step ? 200'000'000 : 0;
+    case FaultKind::slow_gpu:
+      return static_cast<Time>(kLayersLength * options_.slowdown);
+    case FaultKind::short_kernels:
+      return static_cast<Time>(kLayersLength * (kShortKernels - 1));
+    case FaultKind::host_sync:
+      return (2 * kLayers - 1) * kAfterReadBack;
+    default:
+      return 0;
+  }
 }
 
 std::string_view Training::faulty_function(FaultKind fault) const {
-  return fault == FaultKind::straggler ? kLoadBatch : kAugmentBatch;
+  switch (fault) {
+    case FaultKind::straggler:
+    case FaultKind::slow_loader:
+      return kLoadBatch;
+    case FaultKind::slow_step:
+      return kAugmentBatch;
+    case FaultKind::slow_gpu:
+      return kBackwardGemm;
+    case FaultKind::host_sync:
+      return kReadBack;
+    case FaultKind::exposed_copy:
+      return kCopy;
+    case FaultKind::exposed_all_reduce:
+      return kAllReduce;
+    default:
+      return {};
+  }
 }
 
 }  // namespace rankscope::synth

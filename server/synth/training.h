@@ -43,7 +43,7 @@ class Training final : public Program {
 
   std::uint64_t segment_count() const override { return options_.steps; }
   Arrival arrival(std::uint32_t rank, const Segment& step) override;
-  Time meeting_length(std::uint64_t /*step*/) const override { return 500'000; }
+  Time meeting_length(std::uint64_t step) const override;
   Time delay(FaultKind fault, std::uint64_t step) const override;
   std::string_view faulty_function(FaultKind fault) const override;
 

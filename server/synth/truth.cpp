@@ -12,7 +12,7 @@ using Json = nlohmann::ordered_json;
 Json fault_json(const FaultTruth& fault, const Options& options) {
   Json json;
   json["kind"] = kFaultNames[static_cast<std::size_t>(fault.kind)];
-  json["process"] = fault.process;
+  json["process"] = fault.process ? Json(*fault.process) : Json();
   json["function"] = fault.function.empty() ? Json() : Json(fault.function);
   json["from_ns"] = fault.window.begin;
   json["to_ns"] = fault.window.end;

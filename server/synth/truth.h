@@ -26,11 +26,11 @@ struct FunctionTruth {
 /// Its times are true ones, whatever a skewed clock shows.
 struct FaultTruth {
   FaultKind kind = FaultKind::straggler;
-  std::uint32_t process = 0;
-  std::string function;  ///< Empty for clock skew.
+  std::optional<std::uint32_t> process;  ///< Absent for a fault on all ranks.
+  std::string function;                  ///< Empty for clock skew and short kernels.
   Interval window;
   Time added = 0;  ///< To the function, on that process.
-  /// The waiting of all other ranks for that process: see docs/synth.md.
+  /// The waiting of all other ranks for that process, or what all ranks lose: see docs/synth.md.
   Time lost = 0;
 };
 

@@ -119,6 +119,9 @@ TEST_CASE("impossible wishes are refused before anything is written") {
   CHECK_THROWS_WITH(synthesise(folder, {.slow_step = 20}), Contains("no step 20"));
   CHECK_THROWS_WITH(synthesise(folder, {.format = Format::chrome, .faults = {parse_fault("late-sender")}}),
                     Contains("no late sender"));
+  CHECK_THROWS_WITH(synthesise(folder, {.faults = {parse_fault("slow-gpu")}}), Contains("needs a GPU"));
+  CHECK_THROWS_WITH(synthesise(folder, {.format = Format::chrome, .faults = {parse_fault("host-sync:1")}}),
+                    Contains("on all ranks"));
   CHECK(std::filesystem::is_empty(scratch.path()));
 
   const auto kept = scratch.write("new/notes", "mine");

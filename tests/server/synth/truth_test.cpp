@@ -32,7 +32,7 @@ struct Imported {
     const auto entries = begins(all_reduce);
     Time waiting = 0;
     for (std::size_t n = 0; n < entries[0].size(); ++n) {
-      const Time own = entries[fault.process][n];
+      const Time own = entries[fault.process.value()][n];
       if (!fault.window.contains(own) || (skipped_every != 0 && n % skipped_every == 0)) continue;
       if (std::ranges::any_of(entries, [&](const auto& other) { return other[n] > own; })) continue;
       for (const auto& other : entries) waiting += own - other[n];
