@@ -12,8 +12,6 @@ namespace {
 /// whole.
 constexpr Time kSamples = 1 << 13;
 constexpr std::uint64_t kSampledTransfers = 1 << 16;
-/// How far back a wait is followed from the slice that it ends in.
-constexpr std::uint32_t kSlicesBack = 2;
 
 struct CausePlan {
   Question question;

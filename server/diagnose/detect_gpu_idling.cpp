@@ -50,14 +50,11 @@ void detect_starving(const Evidence& evidence, std::vector<Finding>& findings) {
 
 void detect_gpu_idling(const Evidence& evidence, std::vector<Finding>& findings) {
   detect_starving(evidence, findings);
-  const auto charge_for = [&](Reason reason) {
-    Charge charge;
-    for (const Delay& delay : evidence.delays_for(reason)) charge.add(evidence.trace, delay);
-    return charge;
-  };
-  if (const Charge charge = charge_for(Reason::launching); charge.cost > 0) {
-    const IdleGpus gpus(evidence, charge);
-    findings.push_back({"launch_bound", gpus.process, kNone, charge, threshold::kSpreadLoss,
+  Charge launching;
+  for (const Delay& delay : evidence.delays_for(Reason::launching)) launching.add(evidence.trace, delay);
+  if (launching.cost > 0) {
+    const IdleGpus gpus(evidence, launching);
+    findings.push_back({"launch_bound", gpus.process, kNone, launching, threshold::kSpreadLoss,
                         gpus.idle + " between kernels that are shorter than it takes to launch them",
                         "Launch fewer and larger kernels: raise the batch size, fuse operators, or capture "
                         "them in a graph."});
@@ -70,7 +67,7 @@ void detect_gpu_idling(const Evidence& evidence, std::vector<Finding>& findings)
                                     gpus.idle, words::place(evidence.trace, function)),
                         "Read results back less often, so that the host can run ahead of the GPU."});
   }
-  if (const Charge charge = charge_for(Reason::queued); charge.cost > 0) {
+  if (const Charge charge = detect_sibling_gpus(evidence, findings); charge.cost > 0) {
     const IdleGpus gpus(evidence, charge);
     findings.push_back({"gpu_idle", gpus.process, kNone, charge, threshold::kSpreadLoss,
                         gpus.idle + ", and the trace does not show the host to be the cause",

@@ -42,6 +42,23 @@ class Spread {
            alike <= threshold::kFewCulprits && (alike == 1 || 2 * alike < workers());
   }
 
+  /// How much less than the median the processes spend that spend markedly less. Those without any count only
+  /// as a minority, since otherwise they run another part of the program.
+  Time shortfall() const {
+    Time sum = 2 * workers() > processes_ ? static_cast<Time>(processes_ - workers()) * median_ : 0;
+    for (const auto& [process, time] : times_) sum += is_light(process) ? median_ - time : 0;
+    return sum;
+  }
+  /// How much more than the median those spend that spend markedly more.
+  Time surplus() const {
+    Time sum = 0;
+    for (const auto& [process, time] : times_) sum += explains(process, 0) ? time - median_ : 0;
+    return sum;
+  }
+  bool is_light(ProcessId process) const {
+    return share_of(median_ - of(process), median_) >= threshold::kSlower;
+  }
+
  private:
   std::size_t processes_;
   std::map<ProcessId, Time> times_;
@@ -66,9 +83,15 @@ class ImbalanceJudge {
 
   /// Takes the charges that make a finding out of `charges`. With `takes_all`, it leaves none.
   void judge(std::map<ProcessId, Charge>& charges, bool takes_all, std::vector<Finding>& findings) const {
+    std::vector<Time> costs;
+    for (const auto& [process, charge] : charges) costs.push_back(charge.cost);
+    costs.resize(std::max(costs.size(), spread_.processes()));
+    std::ranges::sort(costs);
+    // Where all hold the others up in turn, chance gives one of them the greatest total.
+    const Time usual = costs.empty() ? 0 : costs[(costs.size() - 1) / 2];
     std::erase_if(charges, [&](const auto& entry) {
       const auto& [process, charge] = entry;
-      if (!is_straggler(process, charge)) return false;
+      if (!is_straggler(process, charge) || charge.cost < threshold::kExceptional * usual) return false;
       findings.push_back(straggler(process, charge));
       return true;
     });
@@ -108,15 +131,30 @@ class ImbalanceJudge {
     const bool is_sole = 2 * most > all.cost;
     const bool is_in_turn = 2 * all.in_turn > all.cost;
     if (spread_.workers() == 1 && spread_.processes() > 1) return lateness(all, charges);
-    if (spread_.explains(culprit, all.cost)) {
+    const double others = static_cast<double>(spread_.processes()) - 1;
+    if (spread_.explains(culprit, all.cost) ||
+        (spread_.explains(culprit, 0) &&
+         others * share_of(spread_.surplus(), all.cost) >= threshold::kMost)) {
       return imbalance(all, culprit, threshold::kCause,
                        fmt::format("The work {} is uneven: {} spends {} there, and the median {} {}", place_,
                                    name(culprit, all), readable_duration(spread_.of(culprit)),
                                    words::peers(trace_, true), readable_duration(spread_.median())));
     }
+    // Whoever a process with little to do happens to wait for is not to blame.
+    if (const ProcessId waiter = all.worst.waiter == kNone ? kNone : trace_.track(all.worst.waiter).process;
+        waiter != kNone && spread_.is_light(waiter) &&
+        share_of(spread_.shortfall(), all.cost - all.inherited) >= threshold::kMost) {
+      return imbalance(
+          all, kNone, threshold::kSpreadLoss,
+          fmt::format("The work {} is uneven: {} spends just {} there, and the median {} {}", place_,
+                      words::process(trace_, waiter), readable_duration(spread_.of(waiter)),
+                      words::peers(trace_, true), readable_duration(spread_.median())));
+    }
     const bool is_passed_on = all.usual_via() != Via::collective;
     if (is_in_turn && is_passed_on &&
         (share_of(all.chained, all.cost) >= threshold::kChained ||
+         share_of(all.cost, spread_.median()) >=
+             threshold::kTurns * static_cast<double>(spread_.processes()) ||
          (!is_sole && charges.size() == spread_.processes())))
       return serialisation(all, charges);
     if (is_in_turn && (is_passed_on || is_sole)) return lateness(all, charges);
@@ -130,9 +168,14 @@ class ImbalanceJudge {
                        fmt::format("The work {} is uneven from phase to phase, and {} is last most often",
                                    place_, name(culprit, all)));
     }
-    return imbalance(all, kNone, threshold::kSpreadLoss,
-                     fmt::format("The work {} is even in all, but the slowest {} changes from step to step",
-                                 place_, words::peers(trace_, true)));
+    Finding moving =
+        imbalance(all, kNone, threshold::kSpreadLoss,
+                  fmt::format("The work {} is even in all, but the slowest {} changes from step to step",
+                              place_, words::peers(trace_, true)));
+    moving.advice =
+        "Balance each step and not only the total, or synchronise less often so that the differences even "
+        "out.";
+    return moving;
   }
 
   Finding imbalance(const Charge& all, ProcessId culprit, double needed_share, std::string what) const {
@@ -142,9 +185,7 @@ class ImbalanceJudge {
             all,
             needed_share,
             std::move(what),
-            culprit == kNone ? "Balance each step and not only the total, or synchronise less often so that "
-                               "the differences even out."
-                             : "Divide this work more evenly, or hand it out as the processes become free."};
+            "Divide this work more evenly, or hand it out as the processes become free."};
   }
 
   Finding serialisation(const Charge& all, const std::map<ProcessId, Charge>& charges) const {

@@ -67,9 +67,11 @@ void detect_threads(const Evidence& evidence, std::vector<Finding>& findings) {
     const auto place = static_cast<std::size_t>(std::ranges::find(suspects, suspect) - suspects.begin());
     const auto own =
         std::ranges::find(times, evidence.trace.track(charge.worst.culprit).process, &SuspectTimes::process);
+    // Either it is always the same thread, or any thread does it alone, as in `omp single`.
     const bool is_serial =
-        place < suspects.size() && own != times.end() &&
-        share_of(own->in_all[place] - own->in_busiest[place], own->in_busiest[place]) < threshold::kInTurn;
+        2 * charge.in_turn > charge.cost ||
+        (place < suspects.size() && own != times.end() &&
+         share_of(own->in_all[place] - own->in_busiest[place], own->in_busiest[place]) < threshold::kInTurn);
     if (evidence.share(charge.cost) >= threshold::kCause && !suspect.is_all_work()) {
       findings.push_back(thread_finding(evidence, suspect, charge, is_serial));
     } else {

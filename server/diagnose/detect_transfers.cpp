@@ -18,7 +18,8 @@ class TransferDetector {
 
   void detect() {
     for (const SlowLinks& links :
-         find_slow_links(evidence_.causes.transfers, evidence_.account.processes.size()))
+         find_slow_links(evidence_.causes.transfers, evidence_.account.processes.size(),
+                         evidence_.question.clocks.spread > 0))
       add_slow_links(links);
     add_chain();
     add_rest();
@@ -138,18 +139,23 @@ class TransferDetector {
 
   void add_rest() {
     std::map<FunctionId, Time> blind;
+    std::set<FunctionId> kernels;
     std::ranges::move(evidence_.own_delays([&](const ProcessAccount& process, const CallTime& call) {
       const double left = taken_.contains(process.process) ? 1 - taken_.at(process.process) : 1;
+      if (process.runs_kernels) kernels.insert(call.function);
       if (call.is_blind) blind[call.function] += unexplained(call);
       return static_cast<Time>(left * static_cast<double>(unexplained(call)));
     }),
                       std::back_inserter(delays_));
     for (const auto& [function, charge] : by_function(evidence_, delays_)) {
-      const bool is_on_gpu = communicating_role(trace_.meaning(function)) == Role::communication_kernel;
+      const bool is_on_gpu = kernels.contains(function);
       const bool is_blind = 2 * blind[function] > charge.through(Via::own);
       const std::string call = function == kNone ? "Communication" : words::function(trace_, function);
-      const std::string_view lateness = is_blind ? ", and the trace cannot tell how much of that is waiting"
-                                                 : ", after all partners have arrived";
+      // Messages alone bound a clock's error only by the time that they lay waiting for their receives.
+      const bool is_unsure =
+          is_blind || (evidence_.question.clocks.spread > 0 && trace_.collectives().empty());
+      const std::string_view lateness = is_unsure ? ", and the trace cannot tell how much of that is waiting"
+                                                  : ", after all partners have arrived";
       if (is_on_gpu) {
         findings_.push_back({"exposed_communication", kNone, function, charge, threshold::kSpreadLoss,
                              fmt::format("{} runs while no kernel does{}", call, lateness),

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "server/diagnose/final_waits.h"
 #include "server/diagnose/spending.h"
 #include "server/diagnose/thresholds.h"
 #include "server/model/warning_kinds.h"
@@ -25,7 +26,8 @@ std::string without_digits(std::string_view name) {
 class Estimator {
  public:
   Estimator(Query& query, const Question& question, Account& account, std::vector<Delay>& delays)
-      : trace_(query.trace()),
+      : query_(query),
+        trace_(query.trace()),
         question_(question),
         account_(account),
         delays_(delays),
@@ -97,10 +99,19 @@ class Estimator {
     }
     const Time least = std::ranges::min(waits);
     for (Time& wait : waits) wait -= least;
-    std::optional<Delay> delay = explain(waits, function);
-    if (!delay) return;
+    FinalWaits found;
+    if (trace_.role(function) == Role::startup)
+      found = follow_final_waits(query_, question_, account_, function);
+    if (!found.delays.empty()) {
+      waits = std::move(found.waits);
+    } else if (std::optional<Delay> delay = explain(waits, function)) {
+      found.delays.push_back(std::move(*delay));
+    }
     const Time pool = std::accumulate(waits.begin(), waits.end(), Time{0});
-    const Time explained = delay->cost;
+    Time explained = 0;
+    for (const Delay& delay : found.delays) explained += delay.cost;
+    if (explained == 0) return;
+    all = std::max(all, explained);
     for (std::size_t place = 0; place < calls.size(); ++place) {
       if (calls[place] != nullptr)
         calls[place]->explained += part_of(waits[place], explained, pool) + (waits[place] > 0 ? 1 : 0);
@@ -114,9 +125,12 @@ class Estimator {
       known.scale(all - explained, all);
       alongside -= known.cost;
     }
-    delay->scale(explained + alongside, explained);
-    delay->inherited = alongside;
-    delays_.push_back(std::move(*delay));
+    for (Delay& delay : found.delays) {
+      const Time direct = delay.cost - delay.inherited;
+      delay.scale(explained + alongside, explained);
+      delay.inherited = delay.cost - direct;
+      delays_.push_back(std::move(delay));
+    }
   }
 
   Spending spending_of(const ProcessAccount& process, Interval corrected) {
@@ -154,10 +168,13 @@ class Estimator {
       excess.subtract(spending_of(account_.processes[place], question_.window()), std::ssize(usual));
       usual_wait += waits[place] / std::ssize(usual);
     }
-    const Time late = work_in(excess) / culprit.width;
+    const bool is_io = excess.total(Reason::io) > std::max<Time>(0, work_in(excess));
+    const Time lateness = is_io ? excess.total(Reason::io) : work_in(excess);
+    const Time late = lateness / culprit.width;
     if (late <= 0 || usual_wait == 0) return std::nullopt;
-    const Reason reason =
-        excess.total(Reason::work) >= excess.total(Reason::host_work) ? Reason::work : Reason::host_work;
+    const Reason reason = is_io                                                           ? Reason::io
+                          : excess.total(Reason::work) >= excess.total(Reason::host_work) ? Reason::work
+                                                                                          : Reason::host_work;
     const Time cost = 2 * late >= usual_wait ? pool : part_of(pool, late, usual_wait);
     if (cost == 0) return std::nullopt;
     const ProcessAccount& waiter = account_.processes[usual[usual.size() / 2]];
@@ -170,12 +187,13 @@ class Estimator {
                  .estimated = true,
                  .culprit = at_.deciding_lead(culprit.main).track(),
                  .waiter = waiter.main,
+                 .function = is_io ? std::ranges::max(excess.of(reason), {}, &Expense::time).place : kNone,
                  .waits_in = function,
                  .stretch = stretch,
-                 .lateness = work_in(excess),
+                 .lateness = lateness,
                  .hull = stretch,
                  .cost = cost,
-                 .votes = votes_of(excess.of(reason), cost)};
+                 .votes = is_io ? std::vector<Vote>() : votes_of(excess.of(reason), cost)};
   }
 
   /// Both began the work when the waiter last stopped communicating, though the difference shows only at its
@@ -220,6 +238,7 @@ class Estimator {
     }
   }
 
+  Query& query_;
   const Trace& trace_;
   const Question& question_;
   Account& account_;

@@ -73,5 +73,7 @@ void detect_transfers(const Evidence& evidence, std::vector<Finding>& findings);
 void detect_threads(const Evidence& evidence, std::vector<Finding>& findings);
 void detect_overheads(const Evidence& evidence, std::vector<Finding>& findings);
 void detect_gpu_idling(const Evidence& evidence, std::vector<Finding>& findings);
+/// Returns what it cannot explain of the idling that is not the host's fault.
+Charge detect_sibling_gpus(const Evidence& evidence, std::vector<Finding>& findings);
 
 }  // namespace rankscope

@@ -89,7 +89,10 @@ Time last_meeting(Investigation& at, const Dependency& dependency, std::uint32_t
     if (!other) continue;
     const auto [own_end, their_end] =
         is_mine ? std::pair(found.call.end, *other) : std::pair(*other, found.call.end);
-    const bool was_level = by_waiter(their_end) - own_end <= dependency.wait.length() / 2;
+    // One that has waited for the other was level with it, however long the other's call went on.
+    const bool was_level =
+        (is_mine && found.kind != Dependency::Kind::collective && found.wait.length() > 0) ||
+        by_waiter(their_end) - own_end <= dependency.wait.length() / 2;
     if (own_end <= dependency.wait.begin && was_level && was_held(waiter, own_end) &&
         was_held(culprit, their_end))
       return own_end;

@@ -43,7 +43,8 @@ std::map<int, Time> quick_times(std::span<const TimedTransfer> transfers) {
 
 }  // namespace
 
-std::vector<SlowLinks> find_slow_links(std::span<const TimedTransfer> transfers, std::size_t processes) {
+std::vector<SlowLinks> find_slow_links(std::span<const TimedTransfer> transfers, std::size_t processes,
+                                       bool doubts_clocks) {
   const std::map<int, Time> quick = quick_times(transfers);
   std::map<Link, LinkTimes> links;
   for (const TimedTransfer& transfer : transfers) {
@@ -62,7 +63,8 @@ std::vector<SlowLinks> find_slow_links(std::span<const TimedTransfer> transfers,
   for (const auto& [link, times] : links) {
     // A message that shares its call with a slow one only looks slow, and then the way back is quick.
     const auto back = links.find({std::get<1>(link), std::get<0>(link), std::get<2>(link)});
-    if (times.is_slow() && (times.is_alone || back == links.end() || back->second.is_slow()))
+    const bool is_mutual = back != links.end() && back->second.is_slow();
+    if (times.is_slow() && (is_mutual || (!doubts_clocks && (times.is_alone || back == links.end()))))
       slow.emplace_back(link, times);
   }
 

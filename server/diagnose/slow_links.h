@@ -16,6 +16,8 @@ struct SlowLinks {
 };
 
 /// None where slow transfers are common, as between hosts, or come and go, as under contention.
-std::vector<SlowLinks> find_slow_links(std::span<const TimedTransfer> transfers, std::size_t processes);
+/// What is left of a clock's error makes one direction look slow, so with `doubts_clocks` both must be.
+std::vector<SlowLinks> find_slow_links(std::span<const TimedTransfer> transfers, std::size_t processes,
+                                       bool doubts_clocks);
 
 }  // namespace rankscope

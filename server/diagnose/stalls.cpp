@@ -28,11 +28,31 @@ std::vector<Stall> lone_delays(const Evidence& evidence, std::span<const Delay> 
     const Delay*& known = worst[trace.track(delay.culprit).process];
     if (known == nullptr || delay.lateness > known->lateness) known = &delay;
   }
-  std::map<ProcessId, Time> next_worst;
+  // A distant process sees the same delay only after a long stretch. A neighbour tells when it came about.
+  const std::map<ProcessId, const Delay*> greatest = worst;
   for (const Delay& delay : delays) {
     const ProcessId process = trace.track(delay.culprit).process;
-    if (overlap_of(delay.stretch, worst[process]->stretch).length() == 0)
+    const Delay& whole = *greatest.at(process);
+    if (2 * delay.lateness >= whole.lateness && overlap_of(delay.stretch, whole.stretch).length() > 0 &&
+        2 * delay.stretch.length() < worst[process]->stretch.length())
+      worst[process] = &delay;
+  }
+  std::map<ProcessId, Time> next_worst;
+  std::map<ProcessId, std::map<Time, Time>> steps_within;
+  for (const Delay& delay : delays) {
+    const ProcessId process = trace.track(delay.culprit).process;
+    const Interval stretch = worst[process]->stretch;
+    if (overlap_of(delay.stretch, stretch).length() == 0) {
       next_worst[process] = std::max(next_worst[process], delay.lateness);
+    } else if (2 * delay.lateness < worst[process]->lateness &&
+               2 * delay.stretch.length() < stretch.length()) {
+      Time& step = steps_within[process][delay.stretch.end];
+      step = std::max(step, delay.lateness);
+    }
+  }
+  // What has built up step by step did not happen once.
+  for (const auto& [process, steps] : steps_within) {
+    for (const auto& [end, lateness] : steps) next_worst[process] += lateness;
   }
   std::vector<Stall> stalls;
   stalls.reserve(worst.size());
@@ -41,7 +61,7 @@ std::vector<Stall> lone_delays(const Evidence& evidence, std::span<const Delay> 
   const Time common =
       stalls.size() > threshold::kFewCulprits ? stalls[threshold::kFewCulprits].worst.lateness : 0;
   std::erase_if(stalls, [&](const Stall& stall) {
-    return stall.worst.lateness <= threshold::kStallFactor * std::max(common, next_worst[stall.process]);
+    return stall.worst.lateness <= threshold::kExceptional * std::max(common, next_worst[stall.process]);
   });
   Time covered = 0;
   for (const Stall& stall : stalls) covered += stall.worst.stretch.length();

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "server/diagnose/thresholds.h"
+
 namespace rankscope {
 namespace {
 
@@ -17,21 +19,33 @@ Time edge_of_work(Inquiry& inquiry, const Lead& lead, Time time, bool forwards) 
   return time;
 }
 
-/// By function, since a worker's stack lacks the calls that lead to the parallel region.
-std::vector<Expense> excess_work(Investigation& at, const Lead& busy, Interval long_way, const Lead& waiter,
-                                 Interval short_way) {
+/// Gives a delay its votes, by function, since a worker's stack lacks the calls that lead to the parallel
+/// region.
+void compare_work(Investigation& at, const Lead& busy, const Lead& waiter, Interval short_way, Delay& delay) {
   const CallTree& tree = at.inquiry.tree;
   std::map<FunctionId, Time> of_waiter;
   const Spending quick = at.spending_of(waiter.track(), short_way, kTimeLimit);
   for (const Expense& expense : quick.of(Reason::work))
     of_waiter[tree.function(expense.place)] += expense.time;
-  const Spending slow = at.spending_of(busy.track(), long_way, kTimeLimit);
+  const Spending slow = at.spending_of(busy.track(), delay.stretch, kTimeLimit);
   std::vector<Expense> excess;
+  Time shared = 0;
   for (Expense expense : slow.of(Reason::work)) {
-    expense.time -= std::exchange(of_waiter[tree.function(expense.place)], 0);
+    const Time own = std::exchange(of_waiter[tree.function(expense.place)], 0);
+    shared += own;
+    expense.time -= own;
     excess.push_back(expense);
   }
-  return excess;
+  Time locked_out = 0;
+  for (const Expense& rest : slow.of(Reason::idle))
+    locked_out += at.inquiry.trace.role(rest.place) == Role::lock ? rest.time : 0;
+  // The thread is late because it queued for a lock, and not for having more work.
+  if (locked_out > slow.total(Reason::work) - shared) {
+    delay.via = Via::lock;
+    return;
+  }
+  delay.votes = votes_of(excess, delay.cost);
+  delay.in_turn = delay.in_turn && share_of(shared, slow.total(Reason::work)) < threshold::kInTurn;
 }
 
 }  // namespace
@@ -80,14 +94,14 @@ void probe_threads(Investigation& at, const Team& team, Time time, Time weight, 
     delay.culprit = doing.track;
     delay.reason = expense.reason == Reason::work ? Reason::thread_work : expense.reason;
     delay.function = expense.reason == Reason::work ? kNone : expense.place;
-    delay.in_turn = busy.size() == 1;
     if (waiter == nullptr) delay.stretch = life_in(inquiry.trace, doing.track, doing.time);
     if (expense.reason == Reason::work && delay.via == Via::thread_barrier &&
         inquiry.trace.track(doing.track).sampled == 0) {
+      delay.in_turn = busy.size() == 1;
       const Time arrival = call_around(inquiry, waiter->track(), time).begin;
       const Time met = edge_of_work(inquiry, *waiter, arrival, false);
       delay.stretch = {met, edge_of_work(inquiry, *lead, time, true)};
-      delay.votes = votes_of(excess_work(at, *lead, delay.stretch, *waiter, {met, arrival}), delay.cost);
+      compare_work(at, *lead, *waiter, {met, arrival}, delay);
     }
     if (expense.reason == Reason::work && delay.votes.empty()) delay.votes = {{doing.context, delay.cost}};
   }

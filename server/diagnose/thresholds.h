@@ -18,8 +18,9 @@ inline constexpr double kPlainCause = 0.02;
 /// A stall as long as `kLongStall` needs only this share. An operating system's interruptions are shorter.
 inline constexpr double kStallShare = 0.001;
 inline constexpr Time kLongStall = 100'000'000;
-/// A stall is this many times longer than any other delay of its process.
-inline constexpr Time kStallFactor = 3;
+/// A stall is this many times longer than any other delay of its process, and a straggler costs this many
+/// times as much as the median process. Chance seldom makes more than twice as much.
+inline constexpr Time kExceptional = 3;
 
 /// A process is slower than its peers from this much above their median. Equal work varies by a few per cent.
 inline constexpr double kSlower = 0.1;
@@ -35,6 +36,9 @@ inline constexpr double kMost = 0.75;
 inline constexpr double kCallee = 0.85;
 /// Waits form a chain if this much of them has passed through two or more others.
 inline constexpr double kChained = 0.25;
+/// So do waits that are this many times as long as the work. Two turns make them equal, and three twice as
+/// long.
+inline constexpr double kTurns = 1.5;
 /// A waiter that did less than this part of the culprit's work did not work beside it: they took turns.
 inline constexpr double kInTurn = 0.1;
 

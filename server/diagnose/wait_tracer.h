@@ -7,6 +7,9 @@
 
 namespace rankscope {
 
+/// How far back a wait is followed from the slice that it ends in.
+inline constexpr std::uint32_t kSlicesBack = 2;
+
 /// Follows waits back to what caused them, after Böhme and others, "Identifying the root causes of wait
 /// states in large-scale parallel applications" (2010).
 ///

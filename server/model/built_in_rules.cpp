@@ -61,6 +61,7 @@ std::vector<Rule> built_in_rules() {
 
       // Threads.
       {task, R"(!\$omp task( ?@.*)?)"},
+      {task, R"(!\$omp (critical|ordered) sblock\b.*)"},
       {task, symbol("kmp_invoke_task|gomp_barrier_handle_tasks")},
       {thread_barrier, R"(!\$omp ((implicit |explicit )?barrier|ibarrier|taskwait)\b.*)"},
       {thread_barrier, R"(<omp (barrier|task) wait>|OpenMP (implicit )?barrier)"},

@@ -40,6 +40,28 @@ def test_a_planted_fault_is_the_only_finding(rankscope, synth, form, fault, kind
     assert diagnosis["findings"][0]["kind"] == kind
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("fault, kind", [
+    ("slow-gpu", "straggler"),
+    ("slow-loader", "gpu_starved"),
+    ("short-kernels", "launch_bound"),
+    ("host-sync", "host_sync"),
+    ("exposed-copy", "exposed_copy"),
+    ("exposed-all-reduce", "exposed_communication"),
+])
+def test_a_planted_gpu_fault_is_the_first_finding(rankscope, synth, fault, kind, seed):
+    folder = synth("--format", "chrome", "--fault", fault, "--seed", seed, "--ranks", RANKS[seed],
+                   "--slowdown", 0.5 + seed / 2, "--steps", 10)
+    diagnosis, (planted,) = diagnose(rankscope, folder)
+    first, *others = diagnosis["findings"]
+    assert first["kind"] == kind
+    assert (first["process"], first["function"]) == (planted["process"], planted["function"])
+    # A finding also holds what the clean run spends on the same thing.
+    assert 0.95 * planted["lost_ns"] <= first["lost_ns"] <= 1.25 * planted["lost_ns"]
+    # Beside short kernels, the usual copy and all-reduce are long.
+    assert others == [] or fault == "short-kernels"
+
+
 @pytest.mark.parametrize("form", ["hpctoolkit", "paje"])
 @pytest.mark.parametrize("fault", ["straggler", "slow-step", "late-sender"])
 def test_times_alone_estimate_the_loss(rankscope, synth, form, fault):
