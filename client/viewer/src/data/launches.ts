@@ -4,7 +4,7 @@ import type { SlotsRow } from 'generated/tables';
 import { instant, notEmpty } from '../base/time';
 import type { Arrow } from './arrows';
 import { stackAt } from './call_arrows';
-import { onlyTracks, windowOf } from './scope';
+import { onlyProcess, onlyTracks, type Selection, windowOf } from './scope';
 import { slotsIn } from './slots';
 import type { Trace } from './trace';
 
@@ -47,6 +47,24 @@ export interface Launched {
   /** Of all that the call launched, which may be more. */
   readonly count: number;
   readonly time: bigint;
+  /** What the process's other threads launched meanwhile, as those of a backward pass do. */
+  readonly others: { readonly count: number; readonly time: bigint };
+}
+
+/** The kernels and copies that some tracks launch during a call. */
+async function workDuring({ connection }: Trace, call: SlotsRow, selection: Selection, signal?: AbortSignal) {
+  const value = { window: windowOf(notEmpty(call.begin_ns, call.end_ns)), selection, tree: true };
+  const { rows } = await connection.table(
+    tables.launchedTree,
+    { case: 'launchedProfile', value },
+    { signal },
+  );
+  const leaves = rows.filter((row) => row.on_gpu);
+  return {
+    names: new Set(leaves.map((row) => row.function)),
+    count: leaves.reduce((total, row) => total + row.launches, 0),
+    time: leaves.reduce((total, row) => total + row.gpu_inclusive_ns, 0n),
+  };
 }
 
 /** `sent` are arrows that start in `call`. */
@@ -59,24 +77,20 @@ export async function launchedBy(
   const { connection } = trace;
   const flows = await flowsToGpu(trace, sent);
   if (flows.length === 0) return undefined;
-  const window = windowOf(notEmpty(call.begin_ns, call.end_ns));
-  const value = { window, selection: onlyTracks([call.track]), tree: true };
-  const { rows } = await connection.table(
-    tables.launchedTree,
-    { case: 'launchedProfile', value },
-    { signal },
-  );
-  const leaves = rows.filter((row) => row.on_gpu);
+  const thread = onlyTracks([call.track]);
+  const process = (await trace.tracks.load(call.track))?.process;
+  const [{ names, count, time }, all] = await Promise.all([
+    workDuring(trace, call, thread, signal),
+    workDuring(trace, call, process === undefined ? thread : onlyProcess(process), signal),
+  ]);
   // A flow may also end in a range that is no work, such as the wait of a stream.
-  const names = new Set(leaves.map((row) => row.function));
   const found = await Promise.all(
     flows.map(async (arrow) => {
-      const { track = 0, time } = arrow.receive;
-      const work = (await slotsIn(connection, track, instant(time), signal)).at(-1);
+      const { track = 0, time: begin } = arrow.receive;
+      const work = (await slotsIn(connection, track, instant(begin), signal)).at(-1);
       return work && names.has(work.function) ? [{ arrow, work }] : [];
     }),
   );
-  const count = leaves.reduce((total, row) => total + row.launches, 0);
-  const time = leaves.reduce((total, row) => total + row.gpu_inclusive_ns, 0n);
-  return count > 0 ? { pieces: found.flat(), count, time } : undefined;
+  const others = { count: all.count - count, time: all.time - time };
+  return count > 0 ? { pieces: found.flat(), count, time, others } : undefined;
 }

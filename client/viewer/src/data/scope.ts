@@ -30,6 +30,10 @@ export function onlyTracks(tracks: readonly number[]): Selection {
   return { tracks: tracks.map((track) => ({ first: track, last: track })) };
 }
 
+export const onlyProcess = (process: number): Selection => ({
+  processes: [{ first: process, last: process }],
+});
+
 /** Reads "0-7,12". Undefined for any other text. */
 export function parseRanges(text: string): { first: number; last: number }[] | undefined {
   const ranges = [];

@@ -1,6 +1,6 @@
 import type { SlotsRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { briefName, counted, formatDuration } from '../base/format';
+import { briefName, counted, formatCount, formatDuration } from '../base/format';
 import { instant, keyOf, notEmpty, spanOf } from '../base/time';
 import { type Arrow, arrowFacts, arrowTitle, type End, endName } from '../data/arrows';
 import { arrowsOf, callersOf, stackAt, touching } from '../data/call_arrows';
@@ -131,12 +131,14 @@ function LaunchSection({ work, launch: { stack } }: { work: SlotsRow; launch: La
   );
 }
 
-function LaunchedSection({ pieces, count, time }: Launched): JSX.Element {
+function LaunchedSection({ pieces, count, time, others }: Launched): JSX.Element {
   return (
     <Section title="Launched on the GPU">
       <p class="note">
         {counted(count, 'kernel or copy', 'kernels and copies')}, {formatDuration(time)}
-        {pieces.length < count && `. The first ${pieces.length}:`}
+        {others.count > 0 &&
+          `. Other threads launched ${formatCount(others.count)} meanwhile, ${formatDuration(others.time)}`}
+        {pieces.length < count && `. Its first ${pieces.length}:`}
       </p>
       <Calls calls={pieces.map(({ work }) => work)} />
     </Section>

@@ -6,7 +6,7 @@ import { briefName } from '../base/format';
 import { instant, shifted, type Span } from '../base/time';
 import { spanFacts, trackFacts } from '../data/facts';
 import type { Gap } from '../data/gaps';
-import { windowOf } from '../data/scope';
+import { onlyProcess, windowOf } from '../data/scope';
 import type { Trace } from '../data/trace';
 import type { Track } from '../data/tracks';
 import type { AskOptions } from '../net/connection';
@@ -23,7 +23,7 @@ import { causeOf, GPU_PARTS } from './gpu_words';
 /** What the GPU of `stream` does during `span`. It has no times before its first work and after its last. */
 async function measure({ connection }: Trace, stream: Track, span: Span, options: AskOptions) {
   const { process } = stream;
-  const selection = process === undefined ? {} : { processes: [{ first: process, last: process }] };
+  const selection = process === undefined ? {} : onlyProcess(process);
   const value = { window: windowOf(span), selection };
   const report = await connection.report(
     only(tables.gpu, 'devices', 'idle'),
