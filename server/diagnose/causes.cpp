@@ -119,10 +119,26 @@ class SliceExaminer {
               0) {
         const bool is_last =
             place + 1 == dependencies.size() || dependencies[place + 1].call.end != dependency.call.end;
-        sum_.transfers.push_back({inquiry_.process_of(dependency.partner), team.process, dependency.bytes,
-                                  dependency.transfer, !is_first || !is_last});
+        sum_.transfers.push_back(timed_transfer(dependency, !is_first || !is_last));
       }
     }
+  }
+
+  TimedTransfer timed_transfer(const Dependency& receive, bool shares_call) {
+    // No MPI buffers a message of this size unasked, so a blocking send lasts as long as its transfer.
+    constexpr std::uint64_t kNeverEager = 1 << 19;
+    TimedTransfer timed{inquiry_.process_of(receive.partner), inquiry_.process_of(receive.track),
+                        receive.bytes, receive.transfer, shares_call};
+    if (!shares_call || receive.bytes < kNeverEager) return timed;
+    const ContextId sending = inquiry_.reader.stretch_at(receive.partner, receive.partner_call.begin).context;
+    const Role role = inquiry_.tree.role(sending, Side::host);
+    const Time sent = inquiry_.clocks.convert(timed.sender, timed.receiver, receive.partner_call.end);
+    const Time sooner = receive.call.end - sent;
+    if ((role == Role::send || role == Role::synchronous_send) && sooner < timed.time) {
+      timed.time -= std::max<Time>(sooner, 0);
+      timed.shares_call = false;
+    }
+    return timed;
   }
 
   void add_gaps(const Team& team) {

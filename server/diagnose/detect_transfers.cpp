@@ -18,14 +18,16 @@ class TransferDetector {
 
   void detect() {
     for (const SlowLinks& links :
-         find_slow_links(evidence_.causes.transfers, evidence_.account.processes.size(),
-                         evidence_.question.clocks.spread > 0))
+         find_slow_links(evidence_.causes.transfers, evidence_.account.processes.size(), doubts_clocks()))
       add_slow_links(links);
     add_chain();
     add_rest();
   }
 
  private:
+  /// Messages alone bound a clock's error only by the time that they lay waiting for their receives.
+  bool doubts_clocks() const { return evidence_.question.clocks.spread > 0 && trace_.collectives().empty(); }
+
   /// Transfer, and estimated waiting that no work explains.
   static Time unexplained(const CallTime& call) {
     if (call.part != Part::transfer) return 0;
@@ -137,6 +139,22 @@ class TransferDetector {
     return partner;
   }
 
+  /// Whether what looks like transfer may be waiting under clocks that are apart, though nothing contradicts
+  /// them.
+  bool may_be_clock_error(FunctionId function) const {
+    if (doubts_clocks()) return true;
+    const Meaning meaning = trace_.meaning(function);
+    if (!is_collective_call(meaning) || awaiting_in(meaning.collective) != Awaiting::all_for_all)
+      return false;
+    // Once all have arrived, the members of such a collective need about equally long.
+    Interval range = kEmptyHull;
+    for (const ProcessAccount& process : evidence_.account.processes) {
+      const auto call = std::ranges::find(process.calls, function, &CallTime::function);
+      if (call != process.calls.end()) range = hull_of(range, {unexplained(*call), unexplained(*call)});
+    }
+    return share_of(range.begin, range.end) < threshold::kInTurn;
+  }
+
   void add_rest() {
     std::map<FunctionId, Time> blind;
     std::set<FunctionId> kernels;
@@ -151,9 +169,7 @@ class TransferDetector {
       const bool is_on_gpu = kernels.contains(function);
       const bool is_blind = 2 * blind[function] > charge.through(Via::own);
       const std::string call = function == kNone ? "Communication" : words::function(trace_, function);
-      // Messages alone bound a clock's error only by the time that they lay waiting for their receives.
-      const bool is_unsure =
-          is_blind || (evidence_.question.clocks.spread > 0 && trace_.collectives().empty());
+      const bool is_unsure = is_blind || may_be_clock_error(function);
       const std::string_view lateness = is_unsure ? ", and the trace cannot tell how much of that is waiting"
                                                   : ", after all partners have arrived";
       if (is_on_gpu) {

@@ -60,7 +60,9 @@ std::vector<SlowLinks> find_slow_links(std::span<const TimedTransfer> transfers,
             hull_of(link.range, {transfer.time, transfer.time})};
   }
   std::vector<std::pair<Link, LinkTimes>> slow;
+  std::map<ProcessId, int> link_counts;
   for (const auto& [link, times] : links) {
+    for (const ProcessId end : {std::get<0>(link), std::get<1>(link)}) ++link_counts[end];
     // A message that shares its call with a slow one only looks slow, and then the way back is quick.
     const auto back = links.find({std::get<1>(link), std::get<0>(link), std::get<2>(link)});
     const bool is_mutual = back != links.end() && back->second.is_slow();
@@ -87,11 +89,32 @@ std::vector<SlowLinks> find_slow_links(std::span<const TimedTransfer> transfers,
         candidate.usual += times.usual;
       }
     }
-    const auto excess = [](const auto& entry) { return entry.second.time - entry.second.usual; };
-    const SlowLinks& worst = found.emplace_back(std::ranges::max_element(candidates, {}, excess)->second);
-    explained += worst.time - worst.usual;
+    // A call that sends over a slow link ends late, so what it receives looks slow as well.
+    std::map<ProcessId, Time> received;
+    for (const auto& [link, times] : slow) received[std::get<1>(link)] += times.time - times.usual;
+    std::map<ProcessId, std::set<ProcessId>> senders;
+    for (const auto& [link, times] : slow) senders[std::get<1>(link)].insert(std::get<0>(link));
+    std::map<ProcessId, Time> covered;
+    for (const auto& [process, candidate] : candidates) {
+      covered[process] += candidate.time - candidate.usual;
+      for (const ProcessId sender : senders[process]) covered[process] += received[sender];
+    }
+    for (const auto& [link, times] : slow) {
+      // The way back is among the candidate's own.
+      const auto [sender, receiver, bits] = link;
+      if (senders[sender].contains(receiver)) covered[sender] -= times.time - times.usual;
+    }
+    // Of the two ends of one link, that with other and quick links is not to blame.
+    const auto rank_of = [&](const auto& entry) {
+      return std::tuple(covered[entry.first], entry.second.time - entry.second.usual,
+                        -link_counts[entry.first]);
+    };
+    const SlowLinks& worst = found.emplace_back(std::ranges::max_element(candidates, {}, rank_of)->second);
+    explained += covered[worst.process];
     std::erase_if(slow, [&](const auto& entry) {
-      return std::get<0>(entry.first) == worst.process || std::get<1>(entry.first) == worst.process;
+      const auto [sender, receiver, bits] = entry.first;
+      return sender == worst.process || receiver == worst.process ||
+             senders[worst.process].contains(receiver);
     });
   }
   return found;

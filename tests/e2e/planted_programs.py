@@ -25,6 +25,7 @@ class Plot:
         self.work = random.randrange(10, 30) * MS
         self.extra = int(self.work * random.uniform(1, 2.5))
         self.slow_pairs = set()
+        self.windows = 2
         self.causes = []
         self.side_effects = []  # Causes that are true, but need not be found.
         self.least = self.most = ("waiting",)  # The parts of the account between which the loss lies.
@@ -369,8 +370,7 @@ def exchanging(plot, meet):
 
 @faulty(least=6)
 def slow_host_in_waitall(plot):
-    plot.slow_pairs = {frozenset((plot.culprit, other)) for other in range(plot.size)}
-    plot.expect("slow_link", plot.culprit, most=("waiting", "transfer"))
+    slow_host(plot)
     return exchanging(plot, all_reduce)
 
 
@@ -384,8 +384,7 @@ def slow_pair_in_waitall(plot):
 
 @faulty(least=6, most=12)
 def slow_host_without_collectives(plot):
-    plot.slow_pairs = {frozenset((plot.culprit, other)) for other in range(plot.size)}
-    plot.expect("slow_link", plot.culprit, most=("waiting", "transfer"))
+    slow_host(plot)
     return exchanging(plot, finalize)
 
 
@@ -639,13 +638,117 @@ def slow_worker_of_a_master(plot):
 @faulty(least=8, most=8, forms=("paje",))
 def straggler_in_a_long_run(plot):
     """It has so many messages that they are read in slices, and its waits are sampled."""
-    plot.steps = 8500
+    plot.steps, plot.windows = 8500, 0
     plot.expect("straggler", plot.culprit)
 
     def step(rank, number):
         rank.work("solve", plot.length(rank.number == plot.culprit) // 10)
         yield from shift(rank)
         yield from rank.exchange((rank.number - 1) % rank.size, (rank.number + 1) % rank.size)
+    return plot.loop(step)
+
+
+def slow_host(plot):
+    plot.slow_pairs = {frozenset((plot.culprit, other)) for other in range(plot.size)}
+    plot.expect("slow_link", plot.culprit, most=("waiting", "transfer"))
+    plot.side_effects.append(Cause(("communication",), (None,)))
+
+
+@faulty(least=4, most=12)
+def slow_host_in_a_shift(plot):
+    slow_host(plot)
+
+    def step(rank, number):
+        rank.work("solve", plot.work)
+        yield from rank.exchange((rank.number + 1) % rank.size, (rank.number - 1) % rank.size, plot.work // 8)
+        yield from all_reduce(rank)
+    return plot.loop(step)
+
+
+@faulty(least=5, most=12)
+def slow_host_in_a_gather(plot):
+    plot.culprit = max(plot.culprit, 1)
+    slow_host(plot)
+
+    def step(rank, number):
+        rank.work("solve", plot.work)
+        if rank.number > 0:
+            yield from rank.send(0, plot.work // 8)
+        else:
+            yield from rank.wait([rank.start_receive(other) for other in range(1, rank.size)])
+        yield from all_reduce(rank)
+    return plot.loop(step)
+
+
+@faulty(least=5, most=12)
+def slow_host_among_all_pairs(plot):
+    slow_host(plot)
+
+    def step(rank, number):
+        rank.work("solve", plot.work)
+        others = [other for other in range(rank.size) if other != rank.number]
+        receives = [rank.start_receive(other) for other in others]
+        yield from rank.wait(receives + [rank.start_send(other, plot.work // 8) for other in others])
+    plot.causes[0].kinds += ("communication",)
+    plot.causes[0].processes += (None,)
+    plot.least = ("transfer",)
+    return plot.loop(step)
+
+
+@faulty(least=4, most=4)
+def late_receivers_of_started_sends(plot):
+    plot.expect(("late_receiver", "serialisation"), (1, 3, None), "update")
+
+    def step(rank, number):
+        if rank.number % 2 == 0:
+            yield from rank.wait([rank.start_send(rank.number + 1, 70 * KB)])
+        rank.work("update", plot.work)
+        if rank.number % 2 == 1:
+            yield from rank.receive(rank.number - 1)
+        yield from rank.collective("Barrier")
+    return plot.loop(step)
+
+
+@faulty(most=12)
+def one_slow_write(plot):
+    plot.steps = 30
+    plot.expect(("io", "slow_iteration"), plot.culprit, "MPI_File_write_at", ("waiting",), ("waiting", "io"))
+
+    def step(rank, number):
+        rank.work("solve", plot.work)
+        rank.write(20 * plot.work if (rank.number, number) == (plot.culprit, 11) else 50 * US)
+        yield from halo_and_all_reduce(rank)
+    return plot.loop(step)
+
+
+@faulty(least=3, most=12)
+def one_starts_late(plot):
+    plot.expect("startup", (plot.culprit, None), "MPI_Init", ("waiting",), ("waiting", "startup"))
+
+    def program(rank):
+        if rank.number == plot.culprit:
+            rank.call("MPI_Init", 20 * plot.work, "startup")
+        yield from meeting_in(halo, balance)(plot)(rank)
+    return program
+
+
+@faulty(least=4, most=12)
+def one_is_slow_in_everything(plot):
+    plot.expect("straggler", plot.culprit)
+
+    def step(rank, number):
+        for phase in ("fluxes", "sources", "limit", "update"):
+            rank.work(phase, plot.length(rank.number == plot.culprit) // 4)
+            yield from halo(rank)
+    return plot.loop(step)
+
+
+@healthy()
+def uneven_functions_that_even_out(plot):
+    def step(rank, number):
+        rank.work("particles", plot.work * (1 + rank.number) // rank.size)
+        rank.work("fields", plot.work * (rank.size - rank.number) // rank.size)
+        yield from halo_and_all_reduce(rank)
     return plot.loop(step)
 
 
@@ -759,6 +862,38 @@ def serial_section(plot):
     def region(rank, number):
         rank.serial("rebuild", plot.extra, 4)
         rank.parallel("push", [plot.work] * 4)
+    return threaded(plot, region)
+
+
+@faulty(**with_threads)
+def serial_section_on_one_rank(plot):
+    plot.expect(("serial_section",) + LATE, plot.culprit, "rebuild", ("threads", "waiting"))
+
+    def region(rank, number):
+        if rank.number == plot.culprit:
+            rank.serial("rebuild", plot.extra, 4)
+        rank.parallel("push", [plot.work] * 4)
+    return threaded(plot, region)
+
+
+@faulty(**with_threads)
+def threads_rest_during_transfers(plot):
+    plot.expect("communication", None, "MPI_Alltoall", ("transfer",))
+
+    def step(rank, number):
+        rank.parallel("push", [plot.work] * 4)
+        yield from rank.collective("Alltoall", plot.extra)
+    return plot.loop(step)
+
+
+@faulty(**with_threads)
+def serial_section_and_slow_thread(plot):
+    plot.expect("serial_section", None, "rebuild", ("threads",))
+    plot.expect("thread_imbalance", None, "push", ("threads",))
+
+    def region(rank, number):
+        rank.serial("rebuild", plot.extra, 4)
+        rank.parallel("push", [plot.length(n == 3) for n in range(4)])
     return threaded(plot, region)
 
 

@@ -24,7 +24,7 @@ class Trial:
         self.run = Run(program, self.plot.size, chance, chance.uniform(noise / 8, noise), self.plot.rate)
         offsets = [chance.randint(0, skew) for _ in range(self.plot.size)]
         self.path = WRITERS[self.form](self.run, folder, offsets)
-        starts = [chance.randrange(70) for _ in range(3)]
+        starts = [chance.randrange(70) for _ in range(self.plot.windows)]
         windows = [f"diagnose --from {start}% --to {chance.randint(start + 20, 100)}%" for start in starts]
         self.whole, *self.windows = rankscope.batch(self.path, ["diagnose", *windows], "--threads", 1)
 
@@ -93,6 +93,12 @@ def test_clocks_that_are_apart_change_no_finding(rankscope, tmp_path, name):
     trial = Trial(rankscope, tmp_path, name, 1, skew=200 * MS)
     trial.check_laws()
     trial.check_causes()
+
+
+def test_clock_errors_that_contradict_nothing_are_not_passed_off_as_transfer(rankscope, tmp_path):
+    trial = Trial(rankscope, tmp_path, "straggler_in_all_reduce", 1, skew=20 * MS)
+    texts = {finding["kind"]: finding["text"] for finding in trial.whole["findings"]}
+    assert "straggler" in texts and "cannot tell how much of that is waiting" in texts["communication"]
 
 
 @pytest.mark.parametrize("name", HEALTHY)
