@@ -87,7 +87,10 @@ bool lacks_partners(const Trace& trace, const CallTime& call, Time matched) {
       // These have a dependency only where they receive or wait.
       return matched == 0 && (trace.manifest().counts.messages == 0 || !trace.unreceived_sends().empty());
     default:
-      return matched < call.time / 2;
+      // The one that all waited for may be among the ranks that the trace lacks.
+      return matched < call.time / 2 ||
+             std::ranges::any_of(trace.manifest().warnings,
+                                 [](const Warning& one) { return one.kind == "missing_ranks"; });
   }
 }
 

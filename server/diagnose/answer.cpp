@@ -63,9 +63,8 @@ void write_record(const Evidence& evidence) {
   record.finish();
 }
 
-void write_findings(const Evidence& evidence, std::uint64_t limit) {
+void write_findings(const Evidence& evidence, std::span<const Finding> findings, std::uint64_t limit) {
   const Trace& trace = evidence.trace;
-  const std::vector<Finding> findings = rank_findings(evidence);
   TableWriter table(evidence.query, tables::diagnose::kFindings, limit);
   for (const Finding& finding : findings) {
     const Charge& charge = finding.charge;
@@ -142,9 +141,10 @@ void answer(Query& query, const pb::DiagnoseRequest& request) {
   const Evidence evidence{query, query.trace(), question, tracks, account, causes};
 
   write_record(evidence);
-  write_findings(evidence, limit_of(request));
+  std::vector<std::string> remarks = notes_on(evidence);
+  write_findings(evidence, rank_findings(evidence, remarks), limit_of(request));
   TableWriter notes(query, tables::diagnose::kNotes);
-  for (const std::string& note : notes_on(evidence)) notes.row(note);
+  for (const std::string& note : remarks) notes.row(note);
   notes.finish();
   write_account(query, account.total);
   write_breakdown(evidence, request, mains);

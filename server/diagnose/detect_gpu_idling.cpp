@@ -38,6 +38,11 @@ void detect_starving(const Evidence& evidence, std::vector<Finding>& findings) {
         {"gpu_starved", gpus.process, function, charge, threshold::kCause,
          fmt::format("{} while the host works {}", gpus.idle, words::place(evidence.trace, function)),
          kAdvice});
+    if (function != kNone) continue;
+    findings.back().lacks_cause = true;
+    findings.back().what = gpus.idle + " while the host is in no recorded call";
+    findings.back().advice =
+        "Record the host's stacks, or mark its phases with ranges, to see what it does meanwhile.";
   }
   if (small.cost == 0) return;
   findings.push_back(

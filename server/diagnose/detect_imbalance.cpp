@@ -122,8 +122,11 @@ class ImbalanceJudge {
             fmt::format("{} {}", words::capitalised((is_gpu ? "the GPU of " : "") + name(process, charge)),
                         words::spends_longer(spread_.of(process), spread_.median(), place_,
                                              is_gpu ? "GPU" : words::peers(trace_, true))),
-            "If it has more data, divide the data more evenly; if not, check its host for other load, "
-            "throttling or poor pinning."};
+            charge.worst.reason == Reason::host_work
+                ? "Its GPU idles meanwhile, so check that host's disk, cores and loader workers, or prefetch "
+                  "further ahead."
+                : "If it has more data, divide the data more evenly; if not, check its host for other load, "
+                  "throttling or poor pinning."};
   }
 
   Finding for_all(const Charge& all, const std::map<ProcessId, Charge>& charges) const {

@@ -28,6 +28,7 @@ void Charge::add(const Charge& more) {
   chained += more.chained;
   in_turn += more.in_turn;
   estimated += more.estimated;
+  elsewhere += more.elsewhere;
   for (std::size_t via = 0; via < kViaCount; ++via) by_via[via] += more.by_via[via];
   for (const auto& [process, time] : more.by_process) by_process[process] += time;
   for (const auto& [function, time] : more.waits_in) waits_in[function] += time;
@@ -40,7 +41,7 @@ void Charge::add(const Charge& more) {
 void Charge::scale_to(Time new_cost) {
   if (cost == 0) return;
   const auto scale = [&](Time& time) { time = static_cast<Time>(__int128{time} * new_cost / cost); };
-  for (Time* time : {&inherited, &chained, &in_turn, &estimated}) scale(*time);
+  for (Time* time : {&inherited, &chained, &in_turn, &estimated, &elsewhere}) scale(*time);
   std::ranges::for_each(by_via, scale);
   for (auto& [process, time] : by_process) scale(time);
   for (auto& [function, time] : waits_in) scale(time);
@@ -114,8 +115,10 @@ std::vector<std::pair<FunctionId, Charge>> by_function(const Evidence& evidence,
   while (kept < charges.size() && evidence.share(charges[kept].second.cost) >= threshold::kSpreadLoss) ++kept;
   if (kept == charges.size()) return charges;
   const std::size_t rest = share_of(charges.front().second.cost, all) >= threshold::kMost ? 0 : kept;
-  for (std::size_t place = std::max(kept, rest + 1); place < charges.size(); ++place)
+  for (std::size_t place = std::max(kept, rest + 1); place < charges.size(); ++place) {
     charges[rest].second.add(charges[place].second);
+    charges[rest].second.elsewhere += charges[place].second.cost;
+  }
   charges.resize(std::max(kept, rest + 1));
   return charges;
 }

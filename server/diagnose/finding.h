@@ -14,6 +14,7 @@ struct Charge {
   Time chained = 0;
   Time in_turn = 0;
   Time estimated = 0;
+  Time elsewhere = 0;  ///< In other functions than the one that it goes by.
   std::array<Time, kViaCount> by_via{};
   std::map<ProcessId, Time> by_process;
   std::map<FunctionId, Time> waits_in;
@@ -42,6 +43,7 @@ struct Finding {
   std::string what;  ///< A sentence without its end. The cost follows it.
   std::string_view advice;
   std::string iteration;
+  bool lacks_cause = false;  ///< It says where time went, but the trace does not show why.
 };
 
 /// What the detectors read.

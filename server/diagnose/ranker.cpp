@@ -61,7 +61,7 @@ Finding unrecorded(const Evidence& evidence, Time lost) {
 
 }  // namespace
 
-std::vector<Finding> rank_findings(const Evidence& evidence) {
+std::vector<Finding> rank_findings(const Evidence& evidence, std::vector<std::string>& notes) {
   std::vector<Finding> findings;
   for (const auto detect :
        {detect_imbalance, detect_transfers, detect_threads, detect_overheads, detect_gpu_idling})
@@ -91,6 +91,16 @@ std::vector<Finding> rank_findings(const Evidence& evidence) {
     return {findings.front()};
   }
   std::erase_if(findings, is_too_small);
+  const auto is_explained = [](const Finding& finding) {
+    return finding.process != kNone && !finding.lacks_cause;
+  };
+  if (std::ranges::none_of(findings, is_explained)) return findings;
+  // A loss that the trace cannot explain must not hide a culprit that it does show.
+  std::erase_if(findings, [&](const Finding& finding) {
+    if (finding.lacks_cause)
+      notes.push_back(fmt::format("{} {}", words::sentence(evidence.trace, finding, kNone), finding.advice));
+    return finding.lacks_cause;
+  });
   return findings;
 }
 

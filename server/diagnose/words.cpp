@@ -52,6 +52,10 @@ std::string sentence(const Trace& trace, const Finding& finding, FunctionId wait
   const Charge& charge = finding.charge;
   const bool is_rough = trace.manifest().sampled || charge.estimated > charge.cost / 10;
   const auto amount = [&](Time time) { return (is_rough ? "about " : "") + readable_duration(time); };
+  if (charge.elsewhere > charge.cost / 20) {
+    return fmt::format("{}; that costs {}, and {} with the smaller ones like it.", finding.what,
+                       amount(charge.cost - charge.elsewhere), readable_duration(charge.cost));
+  }
   const Time waited = charge.cost - charge.through(Via::own);
   if (waited < charge.cost / 10) return fmt::format("{}; that costs {}.", finding.what, amount(charge.cost));
   if (waited < charge.cost - charge.cost / 10) {

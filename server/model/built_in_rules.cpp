@@ -75,6 +75,7 @@ std::vector<Rule> built_in_rules() {
       // GPUs.
       {gpu_synchronisation, symbol(R"((cu|cuda|hip)[A-Z]\w*Synchronize\w*|cl(Finish|WaitForEvents))")},
       {gpu_synchronisation, R"(<gpu sync>|(Stream|Context|Event) Sync)"},
+      {gpu_synchronisation, R"((.*[ :.])?block_until_ready)"},  // JAX.
       {work, symbol("(cu|cuda|hip)LaunchHostFunc\\w*")},
       {launch, symbol(R"((cu|cuda|hip)(Ext)?(Module|Graph)?Launch\w*|clEnqueueNDRangeKernel)")},
       {launch_copy, symbol(R"((cu|cuda|hip)Mem(cpy|set)\w*|clEnqueue(Read|Write|Copy|Fill)\w*)")},
