@@ -1,6 +1,9 @@
 #include "server/derive/descriptions.h"
 
 #include "common/intervals.h"
+#include "server/store/track_slots.h"
+
+#include "common/intervals.h"
 
 namespace rankscope {
 namespace {
@@ -29,8 +32,12 @@ ProcessInfo process_info(const Trace& trace, const Subtrace& subtrace, ProcessId
           std::string(trace.text(record->name)), std::string(trace.text(record->host))};
 }
 
-TrackInfo track_info(const Trace& trace, TrackId id) {
+TrackInfo track_info(const Trace& trace, const Subtrace& subtrace, TrackId id) {
   const TrackRecord& record = trace.track(id);
+  const Interval life = overlap_of({trace.layout(id).begin, trace.layout(id).end}, subtrace.window);
+  const bool outlives_calls = record.sampled == 0 && life.length() > 0 &&
+                              (context_at(trace, id, trace.layout(id).begin) == kIdle ||
+                               context_at(trace, id, trace.layout(id).end - 1) == kIdle);
   return {.name = std::string(trace.text(record.own_name)),
           .kind = kind_of_thread(trace, id),
           .order = id,
@@ -40,7 +47,8 @@ TrackInfo track_info(const Trace& trace, TrackId id) {
           .device = unless_none(record.device),
           .recording = record.recording,
           .identity = id,
-          .lane = record.lane};
+          .lane = record.lane,
+          .life = outlives_calls ? std::optional(life) : std::nullopt};
 }
 
 FunctionInfo function_info(const Trace& trace, FunctionId id) {

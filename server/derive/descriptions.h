@@ -8,7 +8,7 @@
 namespace rankscope {
 
 ProcessInfo process_info(const Trace& trace, const Subtrace& subtrace, ProcessId id);
-TrackInfo track_info(const Trace& trace, TrackId id);
+TrackInfo track_info(const Trace& trace, const Subtrace& subtrace, TrackId id);
 FunctionInfo function_info(const Trace& trace, FunctionId id);
 CounterInfo counter_info(const Trace& trace, const Subtrace& subtrace, std::uint32_t number);
 TraceFacts trace_facts(const Trace& trace, const Subtrace& subtrace);

@@ -21,10 +21,11 @@ void PartCopier::copy_tracks(std::span<const TrackId> tracks) {
 
 void PartCopier::copy_track(TrackId id) {
   const TrackRecord& record = trace_.track(id);
-  TrackInfo info = track_info(trace_, id);
+  TrackInfo info = track_info(trace_, copy_.subtrace, id);
   info.process = process(record.process);
-  const TrackRef track = sink_.add_track(std::move(info), Arrival::in_order);
   const ClockError clock = copy_.clocks.of(record.process);
+  if (info.life) info.life = {clock.corrected(info.life->begin), clock.corrected(info.life->end)};
+  const TrackRef track = sink_.add_track(std::move(info), Arrival::in_order);
   if (record.sampled != 0) {
     for_each_sample(trace_, id, window_, [&](Time time, ContextId stack) {
       sink_.sample(track, clock.corrected(time), context(stack));

@@ -134,7 +134,7 @@ class ChromeExport {
     const Place place = place_of(track.process, id);
     const std::string name = name_with_lane(trace_, track);
     define("thread_name", place, name.empty() ? trace_.text(track.name) : name,
-           facts_of(track_info(trace_, id)));
+           facts_of(track_info(trace_, subtrace_, id)));
     if (track.sampled != 0) write_samples(place, id);
     for (SlotCursor cursor(trace_, id, subtrace_.window); const Slot* slot = cursor.next();) {
       if (track.sampled != 0 && slot->time.length() == 0) continue;

@@ -15,10 +15,6 @@ void Lanes::add(const LooseSlot& slot, bool is_gpu_work) {
   const auto [begin, end] = slot.time;
   Lane& first = *lanes_[0];
   first.leave_until(begin);
-  if (slot.function == kNone) {  // It only shows that the thread was recorded then.
-    if (first.ends.empty()) first.recorder.sample(begin, kIdle);
-    return;
-  }
   for (; first.room() < end && first.room() - begin <= tolerance_; first.ends.pop_back()) {
     context_.warn("slot_shortened", "a call overlaps the next by the clock's resolution and was cut back",
                   track_, begin);

@@ -57,7 +57,7 @@ const LooseSlot* LooseCalls::next_slot() {
 }
 
 bool LooseCalls::is_gpu_work(const LooseSlot& slot) const {
-  if (context_.catalog.tracks[slot.track].info.kind != TrackKind::gpu || slot.function == kNone) return false;
+  if (context_.catalog.tracks[slot.track].info.kind != TrackKind::gpu) return false;
   // Only the source's word is sure enough: the ranges of some tools look like kernels, and do nest.
   const std::optional<Role> role = context_.catalog.functions[slot.function].hints.gpu_role;
   return role && rankscope::is_gpu_work(*role);

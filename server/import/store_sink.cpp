@@ -169,9 +169,8 @@ class ThreadSink final : public StoreSink {
   void sample(TrackRef track, Time time, ContextRef context) override {
     if (!valid(time)) return;
     TrackRecorder* recorder = touch(track, time);
-    if (recorder != nullptr) return recorder->sample(time, number_of(context));
-    if (context != ContextRef::idle) misused("sample");
-    loose_.add_slot({.track = number_of(track), .function = kNone, .time = {time, time}});
+    if (recorder == nullptr) misused("sample");
+    recorder->sample(time, number_of(context));
   }
   void close_track(TrackRef track, Time time) override {
     OpenTrack& state = open(track);

@@ -2,11 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "common/intervals.h"
+
 namespace rankscope {
 namespace {
 
 /// A call with more arrows than this is not waiting for any one of them.
 constexpr std::size_t kMostEndsInCall = 1 << 16;
+
+/// What the source says, and else a hull of nothing.
+Interval life_of(const DefinedTrack& track) {
+  const Interval life = track.info.life.value_or(kEmptyHull);
+  return track.lane == 0 && is_valid_time(life.begin) && is_valid_time(life.end) ? life : kEmptyHull;
+}
 
 }  // namespace
 
@@ -48,6 +56,10 @@ void TrackRecorder::enter(Time time, FunctionId function, AttributesRef attribut
     ++too_deep_;
     return;
   }
+  if (steps_.steps() == 0) [[unlikely]] {
+    if (const Interval life = life_of(context_.catalog.tracks[track_]); life.begin < time)
+      step(life.begin, kIdle);
+  }
   step(time, context_.tree.child(steps_.last_context(), function));
   if (context_.infers_collectives && collective_ == kIdle && is_collective_call(context_.meaning(function))) {
     collective_ = steps_.last_context();
@@ -79,7 +91,7 @@ void TrackRecorder::infer_collective(Time end) {
 }
 
 void TrackRecorder::sample(Time time, ContextId context) {
-  sampled_ = sampled_ || context != kIdle;
+  sampled_ = true;
   step(time, context);
 }
 
@@ -112,6 +124,7 @@ void TrackRecorder::close(Time time) {
     leave(time);
   }
   DefinedTrack& track = context_.catalog.tracks[track_];
+  if (const Time end = life_of(track).end; steps_.steps() > 0 && end > steps_.last_time()) step(end, kIdle);
   track.sampled = sampled_;
   steps_.finish(context_.file, track.layout);
 }

@@ -53,6 +53,8 @@ struct TrackInfo {
   std::optional<std::uint64_t> identity;
   /// From a source that has put an in-order track's overlapping slots in lanes itself, such as a store.
   std::uint32_t lane = 0;
+  /// When it was recorded, if that began before its first call or went on after its last.
+  std::optional<Interval> life;
 };
 
 /// What a source says about a function.

@@ -202,6 +202,10 @@ class SideEventCollector {
     auto decoder = trace_.members(collective);
     for (CollectiveMember member; decoder.next(member); members.push_back(member))
       ranks.push_back(ranks_.rank_of(member.process));
+    std::ranges::sort(ranks);
+    if (std::ranges::adjacent_find(ranks) != ranks.end())
+      return out_.warnings.add("collective_left_out",
+                               "a collective with several members in one process was left out");
     if (collective.root != kNone) ranks.push_back(ranks_.rank_of(collective.root));
     std::ranges::sort(ranks);
     ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());

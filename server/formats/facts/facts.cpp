@@ -35,6 +35,7 @@ void list_facts(Maybe<TrackInfo> auto& track, auto fact) {
   fact("thread", track.thread);
   fact("pid", track.pid);
   fact("tid", track.tid);
+  fact("life", track.life);
 }
 
 void list_facts(Maybe<Meaning> auto& meaning, auto fact) {

@@ -227,10 +227,7 @@ void Thread::finish(Time end) {
   report_ended();
   for (const auto& [time, correlation] : launch_ends_) report_launch(correlation, {at(time), {time, time}});
   // A task also works before its first call and after its last, which only its states show.
-  if (who_.thread == 0 && opened_ > 0 && life_ != kEmptyHull) {
-    part_.sink.sample(calls_, life_.begin, ContextRef::idle);
-    part_.sink.sample(calls_, life_.end, ContextRef::idle);
-  }
+  if (who_.thread == 0 && opened_ > 0 && life_ != kEmptyHull) part_.sink.info(calls_).life = life_;
 }
 
 }  // namespace rankscope::paraver
