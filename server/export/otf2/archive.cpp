@@ -46,7 +46,7 @@ class LocationWriter {
   void write_track(Location location) {
     write_trackless_before(location);
     const TrackRecord& track = trace_.track(location.track);
-    const TrackInfo info = track_info(trace_, subtrace_, location.track);
+    const TrackInfo info = track_info(trace_, out_.subtrace, location.track);
     begin(location, name_with_lane(trace_, track),
           info.kind == TrackKind::gpu ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : OTF2_LOCATION_TYPE_CPU_THREAD,
           facts_of(info));
