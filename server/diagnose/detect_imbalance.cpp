@@ -133,6 +133,10 @@ class ImbalanceJudge {
     const auto [culprit, most] = all.main_culprit();
     const bool is_sole = 2 * most > all.cost;
     const bool is_in_turn = 2 * all.in_turn > all.cost;
+    if (all.usual_via() == Via::early_end && !spread_.explains(culprit, all.cost)) {
+      return imbalance(all, culprit, threshold::kCause,
+                       fmt::format("{} works on {}", words::capitalised(name(culprit, all)), place_));
+    }
     if (spread_.workers() == 1 && spread_.processes() > 1) return lateness(all, charges);
     const double others = static_cast<double>(spread_.processes()) - 1;
     if (spread_.explains(culprit, all.cost) ||

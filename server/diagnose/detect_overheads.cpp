@@ -36,7 +36,9 @@ void detect_overheads(const Evidence& evidence, std::vector<Finding>& findings) 
     std::ranges::move(evidence.delays_for(overhead.reason), std::back_inserter(delays));
     for (const auto& [function, charge] : by_function(evidence, delays)) {
       const ProcessId process = evidence.sole_culprit(charge);
-      const bool is_one = process != kNone || evidence.account.processes.size() == 1;
+      const bool has_several_gpus =
+          overhead.part == Part::copy && evidence.account.processes.front().width > 1;
+      const bool is_one = process != kNone || (evidence.account.processes.size() == 1 && !has_several_gpus);
       std::string who = process != kNone ? words::process(trace, process)
                                          : fmt::format("the {}", words::peers(trace, is_one));
       if (overhead.part == Part::copy)
