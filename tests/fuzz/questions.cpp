@@ -40,7 +40,8 @@ Seeds make_questions() {
   list.add(&Request::mutable_activity).set_columns(16);
   list.add(&Request::mutable_spread).set_bins(2);
   list.add(&Request::mutable_messages).mutable_sent_in()->set_context(1);
-  list.add(&Request::mutable_diagnose);
+  list.add(&Request::mutable_diagnose).set_by(pb::DiagnoseRequest::ITERATION);
+  list.add(&Request::mutable_gpu);
   list.add(&Request::mutable_critical_path).set_columns(16);
   list.add(&Request::mutable_matrix);
   list.add(&Request::mutable_iterations);
