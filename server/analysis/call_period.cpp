@@ -263,7 +263,7 @@ class PeriodSearch {
 /// Divides a whole track, from its first usual step to its last.
 class StepCutter {
  public:
-  StepCutter(SpacedCalls reader, const UsualStep& usual) : reader_(std::move(reader)), usual_(usual) {}
+  StepCutter(const SpacedCalls& reader, const UsualStep& usual) : reader_(reader), usual_(usual) {}
 
   /// Empty unless the usual steps are most of them, and hold much of the track's computing.
   std::vector<Time> bounds() && {
@@ -345,7 +345,7 @@ std::shared_ptr<const CallPeriod> find_call_period(const Trace& trace, const Exe
   for (const TrackId track : busiest_communicators(trace)) {
     SpacedCalls middle(trace, track, executor);
     middle.keep_to_middle(kStepsToLearnFrom);
-    const std::optional<UsualStep> usual = PeriodSearch(trace, std::move(middle)).usual_step();
+    const std::optional<UsualStep> usual = PeriodSearch(trace, middle).usual_step();
     if (!usual) continue;
     std::vector<Time> bounds = StepCutter({trace, track, executor}, *usual).bounds();
     if (bounds.empty()) continue;

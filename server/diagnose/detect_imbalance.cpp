@@ -84,6 +84,7 @@ class ImbalanceJudge {
   /// Takes the charges that make a finding out of `charges`. With `takes_all`, it leaves none.
   void judge(std::map<ProcessId, Charge>& charges, bool takes_all, std::vector<Finding>& findings) const {
     std::vector<Time> costs;
+    costs.reserve(charges.size());
     for (const auto& [process, charge] : charges) costs.push_back(charge.cost);
     costs.resize(std::max(costs.size(), spread_.processes()));
     std::ranges::sort(costs);

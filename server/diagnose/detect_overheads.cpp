@@ -42,7 +42,7 @@ void detect_overheads(const Evidence& evidence, std::vector<Finding>& findings) 
       std::string who = process != kNone ? words::process(trace, process)
                                          : fmt::format("the {}", words::peers(trace, is_one));
       if (overhead.part == Part::copy)
-        who = process != kNone ? "the GPU of " + who : is_one ? "the GPU" : "the GPUs";
+        who = process != kNone ? fmt::format("the GPU of {}", who) : is_one ? "the GPU" : "the GPUs";
       const std::string what = function == kNone
                                    ? fmt::format("{} start{} later than others", who, is_one ? "s" : "")
                                    : fmt::format("{} spend{} long {}{}", who, is_one ? "s" : "",

@@ -74,7 +74,8 @@ Time last_meeting(Investigation& at, const Dependency& dependency, std::uint32_t
        ++seen) {
     EarlierDependencies* mine = waiter.latest();
     EarlierDependencies* theirs = culprit.latest();
-    if ((is_exhausted = mine == nullptr && theirs == nullptr)) break;
+    is_exhausted = mine == nullptr && theirs == nullptr;
+    if (is_exhausted) break;
     const bool is_mine = theirs == nullptr || (mine != nullptr && mine->current()->call.end >=
                                                                       by_waiter(theirs->current()->call.end));
     const Dependency found = *(is_mine ? mine : theirs)->current();

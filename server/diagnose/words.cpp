@@ -21,7 +21,7 @@ std::string capitalised(std::string text) {
 }
 
 std::string_view peers(const Trace& trace, bool one) {
-  if (trace.processes().size() > 0 && trace.processes()[0].is_rank != 0) return one ? "rank" : "ranks";
+  if (!trace.processes().empty() && trace.processes()[0].is_rank != 0) return one ? "rank" : "ranks";
   return one ? "process" : "processes";
 }
 

@@ -148,6 +148,7 @@ std::vector<Interval> runs_among(const std::vector<const RankFile*>& files) {
     time = hull_of(time, file->time);
   }
   std::vector<Interval> runs;
+  runs.reserve(by_process.size());
   for (const auto& [process, time] : by_process) runs.push_back(time);
   std::ranges::stable_sort(runs, {}, &Interval::begin);
   return runs;

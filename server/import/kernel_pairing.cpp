@@ -36,7 +36,7 @@ class LikeKernels {
     const bool begin_alike = sender_.steps.first != 0 && sender_.steps.first == receiver_.steps.first;
     const bool end_alike = sender_.steps.last != 0 && sender_.steps.last == receiver_.steps.last;
     KernelPairs timed = by_time();
-    const auto unless_far = [&](KernelPairs counted, Time ratio) {
+    const auto unless_far = [&](const KernelPairs& counted, Time ratio) {
       return !timed.empty() && distance(timed) < distance(counted) / ratio ? timed : counted;
     };
     if (begin_alike && end_alike && surplus == 0)

@@ -48,6 +48,7 @@ std::vector<ChannelEnds> by_part(const ChannelEnds& kernels) {
   std::map<std::uint32_t, ChannelEnds> parts;
   for (const ChannelEnd& end : kernels) parts[end.kernel_part].push_back(end);
   std::vector<ChannelEnds> files;
+  files.reserve(parts.size());
   for (auto& [part, ends] : parts) files.push_back(std::move(ends));
   return files;
 }
@@ -213,6 +214,7 @@ class ShardArrows::State {
   void match_kernels(const std::vector<ChannelEnds>& sends, const std::vector<ChannelEnds>& receives) {
     const auto partners = pair_kernels(recorded_kernels(sends), recorded_kernels(receives));
     std::vector<std::vector<bool>> is_paired;
+    is_paired.reserve(sends.size());
     for (const ChannelEnds& ends : sends) is_paired.emplace_back(ends.size());
     std::vector receivers(sends.size(), static_cast<ProcessId>(sends.front().front().processes >> 32));
     for (std::size_t file = 0; file < receives.size(); ++file) {

@@ -70,6 +70,7 @@ std::vector<SeriesKey> list_series(const ShardWork& shard) {
   if (times.empty()) return {};
   const bool ranks_repeat = has_repeated_rank(shard.plan);
   std::vector<SeriesKey> keys;
+  keys.reserve(times.size());
   for (const auto& [key, time] : times) keys.push_back(key);
   std::ranges::stable_sort(keys, {}, [&](const SeriesKey& key) {
     const bool goes_by_rank = ranks_repeat || key.grouping == Grouping::declared;

@@ -8,7 +8,7 @@ namespace rankscope {
 namespace {
 
 /// Copies one member of the outermost object, and stops the parser after it.
-// NOLINTBEGIN(readability-identifier-naming): RapidJSON names the methods.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON calls them without virtual.
 class MemberCopier : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, MemberCopier> {
  public:
   using Size = rapidjson::SizeType;
@@ -62,7 +62,7 @@ class MemberCopier : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Memb
   rapidjson::Writer<rapidjson::StringBuffer> writer_{copy_};
   std::optional<std::string> value_;
 };
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 }  // namespace
 

@@ -13,6 +13,7 @@ namespace {
 struct Version1Collective : Collective {
   StringId operation = kNone;
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the codec knows the type.
   auto fields() {
     return std::tie(begin, end, communicator, sequence, communicator_name, operation, root, bytes,
                     member_count, members_file, members_offset, members_size);

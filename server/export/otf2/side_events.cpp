@@ -178,7 +178,7 @@ class SideEventCollector {
     if (subtrace_.is_whole()) {
       for (const ProcessRecord& process : trace_.processes().all()) ranks_.rank_of(process.id);
     }
-    if (trace_.processes().size() == 0) ranks_.rank_of(kNone);  // Of an archive without one, nothing is read.
+    if (trace_.processes().empty()) ranks_.rank_of(kNone);  // Of an archive without one, nothing is read.
     catalogue_.processes = ranks_.processes();
     std::vector<std::uint64_t> everybody(catalogue_.processes.size());
     std::iota(everybody.begin(), everybody.end(), 0);

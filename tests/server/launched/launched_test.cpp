@@ -166,7 +166,10 @@ Lines plain_launched(const GpuRun& run, const pb::LaunchedProfileRequest& reques
     if (request.has_under() && !run.is_under(piece, request.under().text())) continue;
     Lines keys;
     const auto push = [&](const std::string& name, const std::string& value) {
-      keys.push_back((request.tree() && !keys.empty() ? keys.back() : "") + name + " " + value);
+      keys.push_back(std::string(request.tree() && !keys.empty() ? keys.back() : "")
+                         .append(name)
+                         .append(" ")
+                         .append(value));
     };
     for (const std::size_t call : piece.stack)
       push(run.calls[call].name, request.split_by().empty() ? "null" : run.calls[call].value());

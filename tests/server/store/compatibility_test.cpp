@@ -80,6 +80,7 @@ struct Earlier {
 };
 struct Later : Earlier {
   std::int64_t added = 7;
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the codec knows the type.
   auto fields() { return std::tie(first, added); }
 };
 
