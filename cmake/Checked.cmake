@@ -6,8 +6,10 @@ set(parsers store format_input format_chrome format_hpctoolkit format_mpe format
 foreach(name IN LISTS parsers ITEMS clocks model)
   target_compile_options(rankscope_${name} PRIVATE -O1)
 endforeach()
-foreach(name IN LISTS parsers ITEMS analysis common engine net query)
+foreach(name IN LISTS parsers ITEMS analysis common dependencies diagnose engine gpu net query)
   target_compile_options(rankscope_${name} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
 # RapidJSON 1.1 adds to a null pointer whenever it starts a buffer.
-target_compile_options(rankscope_common PRIVATE -fno-sanitize=pointer-overflow)
+foreach(name IN ITEMS common launched)
+  target_compile_options(rankscope_${name} PRIVATE -fno-sanitize=pointer-overflow)
+endforeach()
