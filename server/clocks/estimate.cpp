@@ -14,11 +14,7 @@ constexpr int kMostEstimates = 10;
 class ClockSearch {
  public:
   ClockSearch(Executor& executor, const Trace& trace)
-      : executor_(executor),
-        trace_(trace),
-        spans_(clock_spans(trace)),
-        best_(spans_.size()),
-        base_(spans_.size()) {}
+      : executor_(executor), trace_(trace), spans_(clock_spans(trace)), best_(spans_.size()) {}
 
   ClockEstimate run() && {
     ClockEvidence first = gather_evidence(executor_, trace_, spans_, best_);
@@ -39,21 +35,10 @@ class ClockSearch {
     for (int made = 1; made <= kMostEstimates; ++made) {
       std::vector<Precedence> trusted = known_;
       if (!with_collectives) std::erase_if(trusted, [](const Precedence& one) { return !one.is_message; });
-      for (Precedence& one : trusted) {
-        one.sent -= base_[one.from];
-        one.received -= base_[one.to];
-      }
-      std::vector<Interval> spans = spans_;
-      for (std::size_t clock = 0; clock < spans.size(); ++clock)
-        spans[clock] = {spans[clock].begin - base_[clock], spans[clock].end - base_[clock]};
-      auto errors = solve_clocks(spans, trusted, latency_, [&] { executor_.check(); });
-      for (std::size_t clock = 0; clock < spans.size(); ++clock) {
-        errors[clock].at += base_[clock];
-        errors[clock].offset += base_[clock];
-      }
+      const auto errors = solve_clocks(spans_, trusted, latency_, [&] { executor_.check(); });
       const ClockEvidence evidence = gather_evidence(executor_, trace_, spans_, errors);
       const Contradictions left = evidence.contradictions;
-      if (left <= estimate_.after && left < estimate_.before) {
+      if (left < estimate_.after || left.none()) {
         best_ = errors;
         estimate_.after = left;
       }
@@ -62,15 +47,33 @@ class ClockSearch {
     }
   }
 
-  /// Starts again from offsets under which the members of a barrier leave it together.
+  /// Moves the clocks until the members of a barrier leave it together, and from there only as far as they
+  /// must. The solver alone takes a process that is always last to have arrived with the others.
   void line_up_exits() {
     const std::vector<Time> late = late_exits(trace_, best_);
     if (std::ranges::all_of(late, [](Time lag) { return lag == 0; })) return;
+    std::vector<ClockError> errors = best_;
+    std::vector<Time> offsets(late.size());
     for (std::size_t clock = 0; clock < late.size(); ++clock)
-      base_[clock] = best_[clock].offset + late[clock];
-    const Time reference = median_of(base_);
-    for (Time& offset : base_) offset -= reference;
-    refine(true);
+      offsets[clock] = errors[clock].offset += late[clock];
+    const Time reference = median_of(offsets);
+    for (ClockError& error : errors) error.offset -= reference;
+    for (int made = 0; made < kMostEstimates; ++made) {
+      std::vector<Precedence> corrected = known_;
+      for (Precedence& one : corrected) {
+        one.sent = errors[one.from].corrected(one.sent);
+        one.received = errors[one.to].corrected(one.received);
+      }
+      const std::vector<Time> nudges = least_offsets(spans_, corrected, [&] { executor_.check(); });
+      for (std::size_t clock = 0; clock < nudges.size(); ++clock) errors[clock].offset += nudges[clock];
+      const ClockEvidence evidence = gather_evidence(executor_, trace_, spans_, errors);
+      if (evidence.contradictions <= estimate_.after) {
+        best_ = errors;
+        estimate_.after = evidence.contradictions;
+        return;
+      }
+      if (!learn(evidence.tightest)) return;
+    }
   }
 
   /// Returns whether any was new.
@@ -86,7 +89,6 @@ class ClockSearch {
   const Trace& trace_;
   std::vector<Interval> spans_;
   std::vector<ClockError> best_;
-  std::vector<Time> base_;  ///< Offsets that are taken away before the solver looks for what is left.
   std::optional<Time> latency_;
   std::vector<Precedence> known_;
   ClockEstimate estimate_;

@@ -71,6 +71,15 @@ class ClockSolver {
     return errors;
   }
 
+  std::vector<Time> least_offsets() const {
+    Lines lines(spans_.size());
+    std::vector<Time> offsets(spans_.size());
+    if (ease(lines))
+      std::ranges::transform(lines, offsets.begin(),
+                             [](const ClockLine& line) { return std::llround(line.offset); });
+    return offsets;
+  }
+
  private:
   Time middle(std::uint32_t clock) const { return spans_[clock].begin + spans_[clock].length() / 2; }
   double radius(std::uint32_t clock) const { return static_cast<double>(spans_[clock].length()) / 2; }
@@ -222,6 +231,11 @@ class ClockSolver {
 std::vector<ClockError> solve_clocks(std::span<const Interval> spans, std::span<const Precedence> precedences,
                                      std::optional<Time> latency, const std::function<void()>& check) {
   return ClockSolver(spans, precedences, latency, check).solve();
+}
+
+std::vector<Time> least_offsets(std::span<const Interval> spans, std::span<const Precedence> precedences,
+                                const std::function<void()>& check) {
+  return ClockSolver(spans, precedences, std::nullopt, check).least_offsets();
 }
 
 }  // namespace rankscope

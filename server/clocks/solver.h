@@ -18,4 +18,9 @@ namespace rankscope {
 std::vector<ClockError> solve_clocks(std::span<const Interval> spans, std::span<const Precedence> precedences,
                                      std::optional<Time> latency, const std::function<void()>& check);
 
+/// Small offsets under which the precedences hold, for clocks that are nearly right already. All are 0 if
+/// none are found.
+std::vector<Time> least_offsets(std::span<const Interval> spans, std::span<const Precedence> precedences,
+                                const std::function<void()>& check);
+
 }  // namespace rankscope

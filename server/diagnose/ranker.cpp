@@ -78,11 +78,16 @@ std::vector<Finding> rank_findings(const Evidence& evidence, std::vector<std::st
   }
   const bool is_mostly_lost = lost > total[Part::useful];
   const bool is_healthy = evidence.share(claimed) < threshold::kCause;
+  Time in_large_findings = 0;
+  for (const Finding& finding : findings)
+    in_large_findings +=
+        evidence.share(finding.charge.cost) >= finding.needed_share ? finding.charge.cost : 0;
+  const bool is_scattered = is_mostly_lost && in_large_findings < claimed / 2;
   const auto is_too_small = [&](const Finding& finding) {
     if (finding.charge.cost == 0 || (is_healthy && finding.kind != "slow_iteration")) return true;
     // Where most time is lost in many small ways, they are the answer.
     return evidence.share(finding.charge.cost) <
-           std::min(finding.needed_share, is_mostly_lost ? threshold::kCause : 1);
+           std::min(finding.needed_share, is_scattered ? threshold::kCause : 1);
   };
   if (is_mostly_lost && std::ranges::all_of(findings, is_too_small)) {
     const Time uncovered = std::min(total[Part::unknown], std::max<Time>(0, lost - claimed));

@@ -263,6 +263,24 @@ TEST_CASE("only what happens under a function is diagnosed") {
                     Catch::Contains("no function matches"));
 }
 
+TEST_CASE("a rank that is always last is found under a clock that hides it") {
+  constexpr Time kStep = 45'000;
+  constexpr std::array<Time, 4> kOffsets = {0, 55'000, 55'000, 47'000};
+  PaperRun run;
+  for (std::uint32_t rank = 0; rank < 4; ++rank) {
+    PaperTrack& track = run.track(rank).rest(kOffsets.at(rank));
+    for (Time step = 1; step <= 20; ++step) {
+      // On a crowded host those that have waited wake up late, by varying times.
+      const Time end =
+          kOffsets.at(rank) + step * kStep + (rank == 0 ? 50 : 50 + (step * 7 + rank) % 4 * 1000);
+      track.call("escape", rank == 0 ? step * kStep : track.now() + 100).collective("allreduce", end);
+    }
+  }
+  const Records findings = diagnosis_of(run).at("findings");
+  REQUIRE(lines_of(findings, {"kind", "process", "function"}) == Lines{"straggler 0 escape"});
+  CHECK(findings[0].at("lost_ns").integer == Approx(3 * 20 * kStep).epsilon(0.1));
+}
+
 TEST_CASE("a message that runs backwards corrects a clock, and is no wait") {
   PaperRun run;
   run.track(0).rest(500).call("solve", 520).send(1, 521);
