@@ -206,7 +206,7 @@ class PathWalker {
   /// stream, and the end of work on another stream that it waits for.
   bool leave_stream(const Team& team, const Lead& device) {
     const bool has_host = team.leads.front().kind != Lead::Kind::device;
-    const std::optional<Launch> launch = gaps_.launch_of(device, here_.time);
+    const std::optional<LaunchCall> launch = gaps_.launch_of(device, here_.time);
     Spot cause;
     if (launch && is_selected(launch->host)) cause = {std::min(launch->call.end, here_.time), launch->host};
     const Time soon = here_.time - kLaunchLatency;

@@ -57,7 +57,7 @@ DeviceTimes measure_device(Inquiry& inquiry, Gaps& gaps, const Team& team, const
     const FunctionId function = inquiry.tree.function(gaps.recognisable(idling.context));
     times.idle[{cause_of(idling), function}].add({idling.time.length(), idling.time, idling.host});
   });
-  gaps.for_each_launch(device, time, [&](const Launch& launch) {
+  gaps.for_each_launch(device, time, [&](const LaunchCall& launch) {
     ++times.launches;
     times.launch_delay += std::max<Time>(0, launch.work_begin - launch.call.end);
   });

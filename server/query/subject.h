@@ -30,21 +30,11 @@ inline Interval life_in(const Trace& trace, TrackId track, Interval window) {
   return overlap_of({trace.layout(track).begin, trace.layout(track).end}, window);
 }
 
-/// The part of `window` in which the threads and streams among `tracks` live, without absurd timestamps.
-Interval lived_window(const Trace& trace, std::span<const TrackId> tracks, Interval window);
-
-/// Whether a track only carries out what other tracks of its process ask for: a GPU stream, or a thread that
-/// does next to nothing but communicate, like those of gloo.
-bool is_helper_track(const Trace& trace, TrackId track);
-
 /// The selected tracks that are threads or streams, by number.
 std::vector<TrackId> executing_tracks(const Query& query, const pb::Selection& selection);
 
 /// The first track of each process among `tracks`, which must be sorted.
 std::vector<TrackId> first_of_each_process(const Trace& trace, std::span<const TrackId> tracks);
-
-/// At most `most` of them, evenly spaced.
-std::vector<TrackId> even_sample(std::span<const TrackId> tracks, std::size_t most);
 
 /// Null for kNone.
 inline std::optional<std::string_view> function_or_null(const Trace& trace, FunctionId function) {
