@@ -229,6 +229,14 @@ inline constexpr TableSpec kMarkers = TableSpec::rows().with({
     {"attributes", text, kNullable},
 });
 
+/// A column of a table that SQL can read. A condition on an `indexed` one spares reading the other rows.
+inline constexpr TableSpec kSqlSchema = TableSpec::rows().with({
+    {"table", text},
+    {"column", text},
+    {"type", text},
+    {"indexed", boolean},
+});
+
 inline constexpr TableSpec kDensity = TableSpec::record().with({
     {"exact", boolean},
     {"messages", integer, kListed},
