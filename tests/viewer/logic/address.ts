@@ -28,6 +28,7 @@ test('every part of a view survives its address', () => {
     hidden: ['flows'],
     counters: [2],
     panel: 'none',
+    settings: { 'profile.form': 'tree', 'iterations.function': '/a&b=#.+/' },
   };
   assert.deepEqual(viewAt(`#${addressOf(view)}`), view);
 });

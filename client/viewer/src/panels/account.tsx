@@ -1,7 +1,7 @@
 // The account of a diagnosis: the parts that all time falls into.
 import type { DiagnoseByIterationRow, DiagnosePartsRow, DiagnoseReport } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { Category } from 'proto/frame_pb';
 import { Column_Kind } from 'proto/table_pb';
 import { greatest } from '../base/lists';
@@ -9,6 +9,7 @@ import { extended, type Table } from '../net/table';
 import { CATEGORIES } from '../timeline/palette';
 import { type Columns, DataTable } from '../ui/data_table';
 import type { Excursion } from '../ui/excursion';
+import { useCurrentRow } from '../ui/settings';
 import { notable, PartLegend, type PartLook, partsOf, StackedBar } from '../ui/stacked_bar';
 import { TrackName } from '../ui/track_name';
 import { GPU_PARTS } from './gpu_words';
@@ -58,7 +59,11 @@ export function Breakdown(props: {
   by: 'process' | 'thread' | 'iteration';
   jump: Excursion['jump'];
 }): JSX.Element {
-  const [current, setCurrent] = useState<BreakdownRow>();
+  const { isCurrent, setCurrent } = useCurrentRow('row', (row: BreakdownRow) => [
+    props.by,
+    row.track,
+    row.iteration,
+  ]);
   const { table, longest, shown } = useMemo(() => {
     const withTotals = extended(props.table, { total_ns: Column_Kind.DURATION }, (row) => ({
       total_ns: partsOf(PARTS, [row]).reduce((total, { time }) => total + time, 0n),
@@ -92,7 +97,7 @@ export function Breakdown(props: {
         },
         ...Object.fromEntries(shown.map(({ key, name }) => [key, { title: name }])),
       }}
-      isCurrent={(row) => row === current}
+      isCurrent={isCurrent}
       onClick={show}
       empty={props.by === 'iteration' ? 'No iteration begins in this time.' : 'Nothing ran in this time.'}
     />

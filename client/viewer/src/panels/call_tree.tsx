@@ -1,8 +1,10 @@
 import type { ProfileTreeRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useCallback, useMemo, useState } from 'preact/hooks';
+import { useCallback, useMemo } from 'preact/hooks';
 import { groupBy, toggled } from '../base/lists';
+import { readIndex, readList } from '../state/address';
 import { sorted, type Sorting } from '../ui/data_table';
+import { useSetting } from '../ui/settings';
 
 type Node = Pick<ProfileTreeRow, 'context' | 'parent' | 'depth' | 'inclusive_ns'>;
 
@@ -56,7 +58,8 @@ export class CallTree<Row extends Node> {
 
 /** For a table that is a tree if it has `nodes`: how to arrange its rows, and the button that opens one. */
 export function useCallTree<Row extends Node>(nodes: readonly Row[] | undefined, totalTime: number) {
-  const [flipped, setFlipped] = useState<number[]>([]);
+  const [flippedText, setFlipped] = useSetting('flipped');
+  const flipped = useMemo(() => readList(flippedText, readIndex), [flippedText]);
   const tree = useMemo(() => nodes && new CallTree(nodes, totalTime, flipped), [nodes, flipped]);
   const arrange = useCallback(
     <Flat extends object>(rows: readonly Flat[], sorting?: Sorting): readonly (Flat | Row)[] =>
@@ -73,7 +76,7 @@ export function useCallTree<Row extends Node>(nodes: readonly Row[] | undefined,
         style={{ marginLeft: Math.min(row.depth, MOST_INDENTS) * INDENT }}
         onClick={(event) => {
           event.stopPropagation();
-          setFlipped(toggled(flipped, row.context));
+          setFlipped(toggled(flipped, row.context).join('.'));
         }}
       />
     );

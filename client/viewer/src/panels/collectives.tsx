@@ -1,7 +1,6 @@
 import * as tables from 'generated/tables';
 import type { CollectiveSummaryRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { formatBytes, formatDuration, formatShare } from '../base/format';
 import { greatest } from '../base/lists';
 import type { Table } from '../net/table';
@@ -10,6 +9,7 @@ import { AnswerView } from '../ui/controls';
 import { DataTable } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
 import { PanelBar } from '../ui/panel_bar';
+import { useCurrentRow } from '../ui/settings';
 import { PartLegend, partsOf, StackedBar } from '../ui/stacked_bar';
 import { TRANSFER_PARTS } from './account';
 import type { Panel } from './panel';
@@ -42,7 +42,12 @@ const lastOf = ({ last_process: process, last_share: share }: CollectiveSummaryR
   ];
 
 function Summary({ table, jump }: { table: Table<CollectiveSummaryRow>; jump: Excursion['jump'] }) {
-  const [current, setCurrent] = useState<CollectiveSummaryRow>();
+  const { isCurrent, setCurrent } = useCurrentRow('row', (row: CollectiveSummaryRow) => [
+    row.operation,
+    row.communicator,
+    row.members,
+    row.min_bytes,
+  ]);
   const longest = greatest(table.rows.map((row) => Number(row.total_ns)));
   const show = (row: CollectiveSummaryRow): void => {
     setCurrent(row);
@@ -73,7 +78,7 @@ function Summary({ table, jump }: { table: Table<CollectiveSummaryRow>; jump: Ex
         bus_bytes_per_s: { title: 'Bus rate' },
         last_process: { title: 'Most often last', render: lastOf },
       }}
-      isCurrent={(row) => row === current}
+      isCurrent={isCurrent}
       onClick={show}
       empty="No collective operation begins in this time."
     />

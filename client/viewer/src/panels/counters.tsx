@@ -1,7 +1,6 @@
 import * as tables from 'generated/tables';
 import type { CountersRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { formatAmount } from '../base/format';
 import { toggled } from '../base/lists';
 import { levelUnitOf, shownCounters } from '../data/counters';
@@ -12,6 +11,7 @@ import { type Columns, DataTable } from '../ui/data_table';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar } from '../ui/panel_bar';
 import { useScope } from '../ui/scope';
+import { useSetting } from '../ui/settings';
 import { TextField } from '../ui/text_field';
 import type { Panel } from './panel';
 
@@ -25,7 +25,7 @@ const amount = (column: 'min' | 'mean' | 'max' | 'total', unitOf: (row: Counters
 function Counters(): JSX.Element {
   const { trace, view } = useWorkspace();
   const scope = useScope();
-  const [name, setName] = useState('');
+  const [name, setName] = useSetting('name');
   const shown = shownCounters(trace.info.counters, useView('counters'));
   const value = { window: scope.window, selection: scope.selection, name: patternOf(name), limit: MOST_ROWS };
   const answer = useTable(tables.counters, { case: 'counters', value });

@@ -1,7 +1,6 @@
 import * as tables from 'generated/tables';
 import type { DiagnoseFindingsRow, DiagnoseRecord, DiagnoseReport } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { DiagnoseRequest_Breakdown } from 'proto/analysis_pb';
 import { formatDuration, formatShare } from '../base/format';
 import { patternOf } from '../data/scope';
@@ -13,6 +12,7 @@ import { AnswerView, Choice, Meter } from '../ui/controls';
 import { type Excursion, useExcursion } from '../ui/excursion';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
+import { useChoice, useCurrentRow } from '../ui/settings';
 import { Account, Breakdown, type BreakdownRow } from './account';
 import { hasTracks, type Panel } from './panel';
 
@@ -78,7 +78,11 @@ const withNames = (sentence: string) =>
   sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part));
 
 function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] }): JSX.Element {
-  const [current, setCurrent] = useState<DiagnoseFindingsRow>();
+  const { isCurrent, setCurrent } = useCurrentRow('finding', (row: DiagnoseFindingsRow) => [
+    row.kind,
+    row.track,
+    row.example_from_ns,
+  ]);
   const { rows } = report.findings;
   if (rows.length === 0)
     return <p class="empty">No finding: no cause costs more than a few per cent of the time.</p>;
@@ -89,7 +93,7 @@ function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] })
   return (
     <ol class="findings">
       {rows.map((finding) => (
-        <li aria-current={finding === current}>
+        <li aria-current={isCurrent(finding)}>
           <button title="Show the stretch where this is clearest" onClick={() => show(finding)}>
             <span class="cost">
               <span class="kind">{kindName(finding.kind)}</span>
@@ -159,7 +163,7 @@ function Diagnosis(): JSX.Element {
   const { connection } = useWorkspace().trace;
   const { scope, held, jump } = useExcursion();
   const under = useView('under');
-  const [form, setForm] = useState<Form>('findings');
+  const [form, setForm] = useChoice('form', FORMS);
   const { window, selection } = scope;
   const value = { window, selection, under: patternOf(under), by: ASKED[form], limit: MOST_FINDINGS };
   const query = { case: 'diagnose', value } as const;

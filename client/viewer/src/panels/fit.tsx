@@ -1,7 +1,7 @@
 import * as tables from 'generated/tables';
 import type { FitFitsRow, FitReport } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { counted, formatShare } from '../base/format';
 import { shellWord } from '../state/command';
 import { useReport } from '../ui/answer';
@@ -10,6 +10,7 @@ import { Copyable } from '../ui/copy';
 import { PanelBar } from '../ui/panel_bar';
 import { Plot } from '../ui/plot';
 import { useScope } from '../ui/scope';
+import { useChoice, useSetting } from '../ui/settings';
 import { fitPainter } from './fit_plot';
 import type { Panel } from './panel';
 
@@ -59,8 +60,8 @@ function Overhead({ report, fit }: { report: FitReport; fit: FitFitsRow }): JSX.
 
 function Fit(): JSX.Element {
   const scope = useScope();
-  const [grouping, setGrouping] = useState<keyof typeof GROUPINGS>('all');
-  const [wantedHost, setHost] = useState('');
+  const [grouping, setGrouping] = useChoice('by', GROUPINGS);
+  const [wantedHost, setHost] = useSetting('node');
   const byHost = grouping === 'host';
   const value = { window: scope.window, selection: scope.selection, byHost, points: true };
   const answer = useReport(tables.fit, { case: 'fit', value });

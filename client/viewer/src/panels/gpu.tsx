@@ -1,6 +1,5 @@
 import * as tables from 'generated/tables';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { patternOf } from '../data/scope';
 import type { AskOptions } from '../net/connection';
 import { only, uncut } from '../net/table';
@@ -9,6 +8,7 @@ import { AnswerView, Choice } from '../ui/controls';
 import { useExcursion } from '../ui/excursion';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
+import { useChoice, useSetting } from '../ui/settings';
 import { TextField } from '../ui/text_field';
 import { Devices, type DeviceTables } from './gpu_devices';
 import { type OperatorRow, Operators } from './gpu_operators';
@@ -54,7 +54,7 @@ function DeviceForm({ byIteration, choice }: { byIteration: boolean; choice: JSX
 function OperatorForm({ tree, choice }: { tree: boolean; choice: JSX.Element }): JSX.Element {
   const { scope, held } = useExcursion();
   const under = useView('under');
-  const [splitBy, setSplitBy] = useState('');
+  const [splitBy, setSplitBy] = useSetting('split');
   const { window, selection } = scope;
   const value = { window, selection, tree, splitBy, under: patternOf(under), limit: MOST_OPERATORS };
   const answer = useTable<OperatorRow>(tree ? tables.launchedTree : tables.launched, {
@@ -89,7 +89,7 @@ function OperatorForm({ tree, choice }: { tree: boolean; choice: JSX.Element }):
 }
 
 function Gpu(): JSX.Element {
-  const [form, setForm] = useState<keyof typeof FORMS>('devices');
+  const [form, setForm] = useChoice('form', FORMS);
   const choice = <Choice label="Form" options={FORMS} value={form} onChange={setForm} />;
   if (form === 'operators' || form === 'tree') return <OperatorForm tree={form === 'tree'} choice={choice} />;
   return <DeviceForm byIteration={form === 'iterations'} choice={choice} />;

@@ -1,12 +1,13 @@
 // Where the time of each GPU goes, and why it idles.
 import type { GpuDevicesByIterationRow, GpuDevicesRow, GpuIdleRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { briefName, formatShare } from '../base/format';
 import { greatest } from '../base/lists';
 import type { Table } from '../net/table';
 import type { Evidence } from '../state/navigation';
 import { DataTable } from '../ui/data_table';
+import { useCurrentRow } from '../ui/settings';
 import { PartLegend, partsOf, StackedBar } from '../ui/stacked_bar';
 import { causeOf, deviceName, exampleOf, GPU_PARTS } from './gpu_words';
 
@@ -27,7 +28,11 @@ export function IdleCauses(props: {
   whole: bigint;
   jump: (evidence: Evidence) => void;
 }): JSX.Element {
-  const [current, setCurrent] = useState<GpuIdleRow>();
+  const { isCurrent, setCurrent } = useCurrentRow('cause', (row: GpuIdleRow) => [
+    row.track,
+    row.cause,
+    row.function,
+  ]);
   const show = (row: GpuIdleRow): void => {
     setCurrent(row);
     props.jump(exampleOf(row));
@@ -52,7 +57,7 @@ export function IdleCauses(props: {
         function: { title: 'Why it idles', render: describe },
         idle_ns: { title: 'Idle', whole: Number(props.whole) },
       }}
-      isCurrent={(row) => row === current}
+      isCurrent={isCurrent}
       onClick={show}
       empty="The GPU is never idle in this time."
     />
@@ -61,7 +66,7 @@ export function IdleCauses(props: {
 
 export function Devices(props: DeviceTables & { jump: (evidence: Evidence) => void }): JSX.Element {
   const { devices, idle, jump } = props;
-  const [clicked, setClicked] = useState<DeviceRow>();
+  const { isCurrent, setCurrent } = useCurrentRow('device', (row: DeviceRow) => [row.track, row.iteration]);
   const { parts, longest, idlest } = useMemo(
     () => ({
       parts: partsOf(GPU_PARTS, devices.rows),
@@ -73,7 +78,7 @@ export function Devices(props: DeviceTables & { jump: (evidence: Evidence) => vo
     }),
     [devices],
   );
-  const chosen = (clicked && devices.rows.find((row) => isSame(row, clicked))) ?? idlest;
+  const chosen = devices.rows.find(isCurrent) ?? idlest;
   const causes = useMemo(
     () => ({ columns: idle.columns, rows: idle.rows.filter((row) => chosen && isSame(row, chosen)) }),
     [idle, chosen],
@@ -86,7 +91,7 @@ export function Devices(props: DeviceTables & { jump: (evidence: Evidence) => vo
       </p>
     );
   const show = (row: DeviceRow): void => {
-    setClicked(row);
+    setCurrent(row);
     jump({ tracks: [row.track], ...(isByIteration && { span: { from: row.from_ns, to: row.to_ns } }) });
   };
   return (

@@ -6,7 +6,7 @@ import type {
   IterationsReport,
 } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { IterationsRequest_Measure } from 'proto/analysis_pb';
 import { counted, formatCount, formatDuration } from '../base/format';
 import { upTo } from '../base/lists';
@@ -20,6 +20,7 @@ import { type Excursion, useExcursion } from '../ui/excursion';
 import { useMapRows, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar } from '../ui/panel_bar';
 import { Plot, type PlotPainter } from '../ui/plot';
+import { useChoice, useCurrentRow, useSetting } from '../ui/settings';
 import { TextField } from '../ui/text_field';
 import { hasTracks, type Panel } from './panel';
 
@@ -87,7 +88,7 @@ function mapPainter(
 
 function Steps(props: { report: IterationsReport; measure: Measure; jump: Excursion['jump'] }): JSX.Element {
   const { report, measure, jump } = props;
-  const [current, setCurrent] = useState<IterationsIterationsRow>();
+  const { isCurrent, setCurrent } = useCurrentRow('row', (row: IterationsIterationsRow) => [row.from_ns]);
   const paint = useMemo(() => mapPainter(report.cells.rows, measure, jump), [report, measure]);
   const show = (row: IterationsIterationsRow): void => {
     setCurrent(row);
@@ -108,7 +109,7 @@ function Steps(props: { report: IterationsReport; measure: Measure; jump: Excurs
         <DataTable
           table={table}
           columns={{ iteration: {}, ...(namesDiffer && { name: {} }), ...COLUMNS }}
-          isCurrent={(row) => row === current}
+          isCurrent={isCurrent}
           onClick={show}
         />
       </div>
@@ -128,8 +129,8 @@ function summaryOf(record: IterationsRecord): string {
 
 function Iterations(): JSX.Element {
   const { scope, held, jump } = useExcursion();
-  const [name, setName] = useState('');
-  const [measure, setMeasure] = useState<Measure>('busy_ns');
+  const [name, setName] = useSetting('function');
+  const [measure, setMeasure] = useChoice('measure', MEASURES);
   const { window, selection } = scope;
   const size = { columns: MOST_COLUMNS, rows: useMapRows() };
   const value = { window, selection, function: patternOf(name), ...size, measure: ASKED[measure] };

@@ -1,7 +1,7 @@
 import * as tables from 'generated/tables';
 import type { MatrixCellsRow, MatrixRecord, MatrixReport, MatrixSizesRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useCallback, useMemo, useState } from 'preact/hooks';
+import { useCallback, useMemo } from 'preact/hooks';
 import { Column_Kind } from 'proto/table_pb';
 import { counted, formatBytes, formatCount, formatDuration, formatRate } from '../base/format';
 import { patternOf } from '../data/scope';
@@ -18,6 +18,7 @@ import { type Excursion, useExcursion } from '../ui/excursion';
 import { useMapRows, useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import { Plot } from '../ui/plot';
+import { useChoice } from '../ui/settings';
 import type { Panel } from './panel';
 
 const MEASURES = {
@@ -167,7 +168,7 @@ function Matrix(): JSX.Element {
   const { scope, jump } = useExcursion();
   const under = useView('under');
   const bins = useMapRows();
-  const [measure, setMeasure] = useState<Measure>('bytes');
+  const [measure, setMeasure] = useChoice('measure', MEASURES);
   const value = { window: scope.window, selection: scope.selection, under: patternOf(under), bins };
   const answer = useReport(tables.matrix, { case: 'matrix', value });
   const { connection } = useWorkspace().trace;

@@ -1,7 +1,7 @@
 import * as tables from 'generated/tables';
 import type { ProfileByCategoryRow, ProfileRow, ProfileTreeRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { CompareRequest_Base } from 'proto/experiments_pb';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
 import { Failure_Code } from 'proto/rankscope_pb';
@@ -17,6 +17,7 @@ import { type Excursion, useExcursion } from '../ui/excursion';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import type { Scope } from '../ui/scope';
+import { useChoice } from '../ui/settings';
 import { useCallTree } from './call_tree';
 import { Change, type Changes, useComparison, withChanges } from './change';
 import { Durations } from './durations';
@@ -142,7 +143,7 @@ function useProfile(scope: Scope, form: Form) {
 /** One function's time in each process, or the lengths of its calls. */
 function FunctionCharts({ row, excursion }: { row: ProfileRow; excursion: Excursion }): JSX.Element {
   const workspace = useWorkspace();
-  const [chart, setChart] = useState<keyof typeof CHARTS>('exclusive_ns');
+  const [chart, setChart] = useChoice('chart', CHARTS);
   const name = row.function;
   const color = functionColorOf(workspace, row);
   const isSpread = chart !== 'calls';
@@ -170,7 +171,7 @@ function Profile(): JSX.Element {
   const excursion = useExcursion();
   const { scope, held } = excursion;
   const [search, under] = [useView('search'), useView('under')];
-  const [form, setForm] = useState<Form>('flat');
+  const [form, setForm] = useChoice('form', FORMS);
   const answer = useProfile(scope, form);
   const table = answer.value?.table;
   const functions = useMemo(() => {

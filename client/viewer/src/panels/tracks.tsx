@@ -2,18 +2,19 @@
 import * as tables from 'generated/tables';
 import type { TrackGroupsRow, TracksRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import { TracksRequest_Grouping } from 'proto/queries_pb';
 import { Selection_Order } from 'proto/scope_pb';
 import { formatCount } from '../base/format';
 import { selectionOf } from '../data/scope';
 import type { Table, TableSpec } from '../net/table';
+import { readIndex } from '../state/address';
 import { fitPlaces, jumpTo, rearrange } from '../state/navigation';
 import { useTable } from '../ui/answer';
 import { AnswerView, Choice } from '../ui/controls';
 import { CopyCommand, CopyCsv } from '../ui/copy';
 import { type Columns, DataTable } from '../ui/data_table';
 import { useSelected, useView, useWorkspace } from '../ui/hooks';
+import { useChoice, useSetting } from '../ui/settings';
 import { hasTracks, type Panel } from './panel';
 
 const PAGE = 2048;
@@ -47,8 +48,10 @@ function columnsOf({ columns }: Table<Row>, level: Level): Columns<Row> {
 function Tracks(): JSX.Element {
   const workspace = useWorkspace();
   const [filter, shownOrder] = [useView('filter'), useView('order')];
-  const [level, setLevel] = useState<Level>('track');
-  const [wantedPage, setPage] = useState(0);
+  const [level, setLevel] = useChoice('rows', GROUPINGS);
+  const [pageText, setPageText] = useSetting('page');
+  const wantedPage = readIndex(pageText) ?? 0;
+  const setPage = (page: number): void => setPageText(page ? `${page}` : '');
   const count = useSelected(workspace.trace.arrivals, () => workspace.list.count ?? 0);
   const order = { track: shownOrder, process: Selection_Order.NATURAL, host: Selection_Order.HOST }[level];
   const isPaged = level === 'track' && count > PAGE;

@@ -24,9 +24,10 @@ function readWindow(text: string): Span | undefined {
   return span?.from === span?.to ? undefined : span;
 }
 
-const readIndex = (text = ''): number | undefined => (/^\d{1,9}$/.test(text) ? Number(text) : undefined);
+export const readIndex = (text = ''): number | undefined =>
+  /^\d{1,9}$/.test(text) ? Number(text) : undefined;
 
-function readList<T>(text: string, readItem: (item: string) => T | undefined): T[] {
+export function readList<T>(text: string, readItem: (item: string) => T | undefined): T[] {
   const items = [...new Set(text.split('.', MOST_ITEMS))].map(readItem);
   return items.filter((item) => item !== undefined);
 }
@@ -42,7 +43,10 @@ const plainText = (name: string): Field<string> => ({ name, write: String, read:
 const ORDERS = Object.values(Selection_Order).filter((order) => typeof order === 'number');
 const orderName = (order: Selection_Order): string => Selection_Order[order].toLowerCase();
 
-const FIELDS: { readonly [Key in keyof View]: Field<View[Key]> } = {
+/** Each setting of a panel is a field of its own, and only their names have a dot. */
+type Fixed = Omit<View, 'settings'>;
+
+const FIELDS: { readonly [Key in keyof Fixed]: Field<View[Key]> } = {
   span: { name: 'time', write: keyOf, read: readWindow },
   range: { name: 'range', write: keyOf, read: readWindow },
   base: { name: 'base', write: keyOf, read: readWindow },
@@ -97,9 +101,9 @@ const FIELDS: { readonly [Key in keyof View]: Field<View[Key]> } = {
   panel: plainText('panel'),
 };
 
-const KEYS = Object.keys(FIELDS) as (keyof View)[];
+const KEYS = Object.keys(FIELDS) as (keyof Fixed)[];
 
-function written<Key extends keyof View>(view: Pick<View, Key>, key: Key): string | undefined {
+function written<Key extends keyof Fixed>(view: Pick<View, Key>, key: Key): string | undefined {
   const value = view[key];
   return value === undefined ? undefined : FIELDS[key].write(value);
 }
@@ -111,6 +115,7 @@ export function addressOf(view: View): string {
     const text = written(view, key);
     if (text !== undefined && text !== written(FIRST_VIEW, key)) fields.set(FIELDS[key].name, text);
   }
+  for (const [key, text] of Object.entries(view.settings)) fields.set(key, text);
   return fields.toString();
 }
 
@@ -121,5 +126,6 @@ export function viewAt(address: string): View {
     const text = fields.get(FIELDS[key].name);
     return [key, (text === null ? undefined : FIELDS[key].read(text)) ?? FIRST_VIEW[key]];
   });
-  return Object.fromEntries(entries) as View;
+  const settings = [...fields].filter(([key, text]) => key.includes('.') && text).slice(0, MOST_ITEMS);
+  return { ...(Object.fromEntries(entries) as Fixed), settings: Object.fromEntries(settings) };
 }

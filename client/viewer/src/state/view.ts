@@ -52,6 +52,8 @@ export interface View {
   readonly counters: readonly number[] | undefined;
   /** The id of the open panel; any other text closes it. */
   readonly panel: string;
+  /** What is chosen inside panels, by keys such as "profile.form". None is empty. See `useSetting`. */
+  readonly settings: Readonly<Record<string, string>>;
 }
 
 export const FIRST_VIEW: View = {
@@ -73,4 +75,10 @@ export const FIRST_VIEW: View = {
   hidden: [],
   counters: undefined,
   panel: 'profile',
+  settings: {},
 };
+
+/** An empty text removes the setting. */
+export function withSetting(settings: View['settings'], key: string, text: string): View['settings'] {
+  return Object.fromEntries(Object.entries({ ...settings, [key]: text }).filter(([, value]) => value));
+}

@@ -13,6 +13,7 @@ import {
 import { type Column, type Scalar, type Table, type Value, valueIn } from '../net/table';
 import { Meter } from './controls';
 import { useSize } from './hooks';
+import { useSorting } from './settings';
 
 const ROW_HEIGHT = 22;
 const IDENTIFIERS = /(^|_)(track|process|thread|pid|tid|rank|tag|root|counter|iteration)$/;
@@ -127,7 +128,7 @@ export function DataTable<Row extends object>({
   arrange = sorted,
   ...props
 }: DataTableProps<Row>): JSX.Element {
-  const [sorting, setSorting] = useState<Sorting>();
+  const [sorting, setSorting] = useSorting(Object.keys(styles));
   const [scroll, setScroll] = useState(0);
   const { ref, height } = useSize<HTMLDivElement>();
   const rows = useMemo(() => arrange(table.rows, sorting), [table, sorting, arrange]);

@@ -5,6 +5,7 @@ import type { Panel } from '../panels/panel';
 import { FIRST_VIEW } from '../state/view';
 import { useSelected, useView, useWorkspace } from './hooks';
 import { IconButton } from './icons';
+import { PanelContext } from './settings';
 
 function MoreMenu({ panels }: { panels: readonly Panel[] }): JSX.Element {
   const { view } = useWorkspace();
@@ -77,7 +78,9 @@ export function Dock(): JSX.Element {
       </div>
       {open && (
         <div class="panel" role="tabpanel">
-          <open.Content />
+          <PanelContext.Provider value={open.id}>
+            <open.Content />
+          </PanelContext.Provider>
         </div>
       )}
     </section>
