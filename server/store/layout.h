@@ -73,6 +73,7 @@ struct TrackLayout {
   std::uint64_t levels_offset = 0;
   std::uint32_t lowest_level = 0;
   std::uint32_t level_count = 0;
+  std::uint64_t longest_offset = 0;  ///< 0 if it has no lists of longest calls, like every sampled track.
 };
 
 struct StepBlockRecord {
