@@ -22,6 +22,7 @@
   X(collectives)              \
   X(counters)                 \
   X(markers)                  \
+  X(sql)                      \
   X(clocks)                   \
   X(compare)                  \
   X(fit)                      \

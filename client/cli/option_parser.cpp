@@ -35,7 +35,8 @@ Words operands_among(const Words& rest) {
   Words operands;
   bool only_operands = false;
   for (const std::string& word : rest) {
-    if (only_operands || word.size() < 2 || word[0] != '-') {
+    const bool is_sql_comment = word.starts_with("-- ");
+    if (only_operands || word.size() < 2 || word[0] != '-' || is_sql_comment) {
       operands.push_back(word);
     } else if (word == "--") {
       only_operands = true;

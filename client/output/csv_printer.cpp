@@ -37,7 +37,7 @@ class CsvPrinter : public Printer {
   }
 
   void append_cell(const ColumnView& column, std::size_t row) {
-    const bool is_text = column.kind() == pb::Column::TEXT;
+    const bool is_text = (column.is_list() ? column.kind() : column.kind(row)) == pb::Column::TEXT;
     std::string cell;
     for (auto place = column.begin(row); place < column.end(row); ++place) {
       if (place > column.begin(row)) cell += ';';

@@ -12,9 +12,9 @@ bool embeds_as_json(const ColumnView& column, const std::string& text) {
 }
 
 JsonWriter& write_value(JsonWriter& json, const ColumnView& column, std::size_t place) {
-  if (column.is_real()) return json.number(column.real(place));
-  if (column.kind() == pb::Column::BOOLEAN) return json.boolean(column.integer(place) != 0);
-  if (column.kind() != pb::Column::TEXT) return json.number(column.integer(place));
+  if (column.is_real(place)) return json.number(column.real(place));
+  if (column.kind(place) == pb::Column::BOOLEAN) return json.boolean(column.integer(place) != 0);
+  if (column.kind(place) != pb::Column::TEXT) return json.number(column.integer(place));
   const std::string& text = column.text(place);
   return embeds_as_json(column, text) ? json.embed(text) : json.text(text);
 }

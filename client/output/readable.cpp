@@ -19,12 +19,15 @@ bool holds_identifiers(const ColumnView& column) {
 }
 
 std::string readable_value(const ColumnView& column, std::size_t place, const TimeStyle& times) {
-  if (column.is_real() && std::isnan(column.real(place))) return "-";
-  switch (column.kind()) {
+  if (column.is_real(place) && std::isnan(column.real(place))) return "-";
+  switch (column.kind(place)) {
     case pb::Column::TEXT:
       return printable(column.text(place));
     case pb::Column::REAL:
       if (column.name().ends_with("bytes_per_s")) return readable_rate(column.real(place), "B");
+      // The heading drops "_ns", so the value needs a unit.
+      if (column.name().ends_with("_ns") && std::abs(column.real(place)) < static_cast<double>(kTimeLimit))
+        return readable_duration(std::llround(column.real(place)));
       if (column.name() == "flops_per_s") return readable_rate(column.real(place), "FLOP");
       return fmt::format("{:.{}g}", column.real(place), std::abs(column.real(place)) < 100 ? 3 : 6);
     case pb::Column::SHARE:
@@ -34,7 +37,8 @@ std::string readable_value(const ColumnView& column, std::size_t place, const Ti
     case pb::Column::DURATION:
       return readable_duration(column.integer(place));
     case pb::Column::BYTES:
-      return readable_bytes(column.integer(place));
+      return column.integer(place) < 0 ? readable_count(column.integer(place)) + " B"
+                                       : readable_bytes(column.integer(place));
     case pb::Column::BOOLEAN:
       return column.integer(place) != 0 ? "yes" : "no";
     default:

@@ -18,9 +18,9 @@ void check_texts(const std::vector<ColumnView>& columns, std::size_t rows) {
   for (std::size_t row = 0; row < rows; ++row) {
     std::size_t bytes = 0;
     for (const ColumnView& column : columns) {
-      if (column.kind() != pb::Column::TEXT || column.is_null(row)) continue;
+      if (column.is_null(row)) continue;
       for (auto place = column.begin(row); place < column.end(row); ++place)
-        bytes += column.text(place).size();
+        bytes += column.kind(place) == pb::Column::TEXT ? column.text(place).size() : 0;
     }
     if (bytes > kMaxReplyBytes)
       fail(ErrorCode::limit, "one row of the answer holds more than 64 MiB of text");
@@ -38,7 +38,8 @@ ColumnView::ColumnView(const pb::Column& column, std::uint32_t rows) : column_(&
     for (const std::uint32_t length : column.lengths()) starts_.push_back(starts_.back() + length);
     values = starts_.back();
   }
-  if (std::cmp_not_equal(is_real() ? column.reals_size() : column.integers_size(), values)) {
+  if (std::cmp_not_equal(is_real() ? column.reals_size() : column.integers_size(), values) ||
+      (!column.kinds().empty() && std::cmp_not_equal(column.kinds_size(), values))) {
     fail_protocol("a column does not have a value for each row");
   }
   nulls_.resize(rows);
@@ -65,9 +66,9 @@ const std::string& ColumnView::text(std::size_t place) const {
 }
 
 void ColumnView::append_plain(std::string& out, std::size_t place) const {
-  if (is_real()) {
+  if (is_real(place)) {
     if (std::isfinite(real(place))) out += fmt::format("{}", real(place));
-  } else if (kind() == pb::Column::BOOLEAN) {
+  } else if (kind(place) == pb::Column::BOOLEAN) {
     out += integer(place) != 0 ? "true" : "false";
   } else {
     std::array<char, 20> digits{};

@@ -20,7 +20,12 @@ class ColumnView {
   pb::Column::Kind kind() const { return column_->kind(); }
   bool is_list() const { return column_->list(); }
   bool is_detail() const { return column_->detail(); }
-  bool is_real() const { return kind() == pb::Column::REAL || kind() == pb::Column::SHARE; }
+  bool is_real() const { return holds_reals(kind()); }
+  /// In the answer to a statement, each value may have a kind of its own.
+  pb::Column::Kind kind(std::size_t place) const {
+    return column_->kinds().empty() ? kind() : column_->kinds(static_cast<int>(place));
+  }
+  bool is_real(std::size_t place) const { return holds_reals(kind(place)); }
 
   bool is_null(std::size_t row) const { return nulls_[row]; }
   /// The row's values have the places [begin, end).
@@ -36,6 +41,10 @@ class ColumnView {
   void append_plain(std::string& out, std::size_t place) const;
 
  private:
+  static bool holds_reals(pb::Column::Kind kind) {
+    return kind == pb::Column::REAL || kind == pb::Column::SHARE;
+  }
+
   const pb::Column* column_;
   std::vector<bool> nulls_;
   std::vector<std::size_t> starts_;

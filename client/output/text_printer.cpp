@@ -99,7 +99,8 @@ class TextPrinter : public Printer {
     for (TextColumn& shown : columns_) {
       const ColumnView& column = batch.columns()[shown.source];
       shown.is_used |= !column.is_null(row);
-      const bool nests = depth != nullptr && column.name() == "function";
+      const bool nests =
+          depth != nullptr && depth->kind(row) == pb::Column::INTEGER && column.name() == "function";
       const std::int64_t indent = nests ? std::clamp<std::int64_t>(depth->integer(row), 0, 200) : 0;
       line.push_back(std::string(indent, ' ') + readable_cell(column, row, times_));
     }

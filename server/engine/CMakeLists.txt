@@ -1,3 +1,3 @@
 rankscope_library(engine USES rankscope_cluster rankscope_import
   PRIVATE rankscope_analysis rankscope_clocks rankscope_compare rankscope_diagnose rankscope_gpu
-    rankscope_export rankscope_fit rankscope_launched rankscope_query)
+    rankscope_export rankscope_fit rankscope_launched rankscope_query rankscope_sql)

@@ -11,6 +11,7 @@
 #include "server/gpu/answer.h"
 #include "server/launched/answer.h"
 #include "server/query/answers.h"
+#include "server/sql/answer.h"
 
 namespace rankscope {
 namespace {
@@ -54,6 +55,7 @@ constexpr Handler kHandlers[] = {
     {"search", Request::kSearch, answer_body<&Request::search>},
     {"slots", Request::kSlots, answer_body<&Request::slots>},
     {"spread", Request::kSpread, answer_body<&Request::spread>},
+    {"sql", Request::kSql, answer_body<&Request::sql>},
     {"stack", Request::kStack, answer_body<&Request::stack>},
     {"tracks", Request::kTracks, answer_body<&Request::tracks>},
 };

@@ -4,6 +4,7 @@
 
 #include "server/export/answer.h"
 #include "server/model/rules.h"
+#include "server/sql/answer.h"
 
 namespace rankscope {
 namespace {
@@ -18,6 +19,7 @@ void ServedTraces::open(OpenRequest request) {
   const std::lock_guard lock(mutex_);
   request_ = std::move(request);
   prepare_exports(cache_, request_.options);
+  prepare_sql(cache_, request_.options);
   main_.opener.emplace(
       Source{request_.paths, request_.options.read, request_.derivation, request_.derivation_argument},
       request_.options, cache_);

@@ -141,6 +141,10 @@ Database Database::scratch(const std::string& path) {
   return database;
 }
 
+Database Database::in_memory(const std::string& file_system) {
+  return {"file::memory:?vfs=" + file_system, SQLITE_OPEN_READWRITE};
+}
+
 Statement Database::prepare(std::string_view sql) const {
   sqlite3_stmt* statement = nullptr;
   check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr),

@@ -21,6 +21,11 @@ enum class Type : std::uint8_t { integer = 1, real, text, blob, null };
 /// Must not outlive its database. Parameters and columns both count from 0.
 class Statement {
  public:
+  /// Takes it over.
+  explicit Statement(sqlite3_stmt* statement) : statement_(statement) {}
+  /// For what this wrapper lacks.
+  sqlite3_stmt* handle() const { return statement_.get(); }
+
   /// These require a new statement, or one that has been reset. Bytes are copied.
   Statement& bind(int parameter, std::int64_t value);
   Statement& bind_blob(int parameter, std::string_view bytes);
@@ -37,11 +42,9 @@ class Statement {
   std::string_view text(int column) const;
 
  private:
-  friend class Database;
   struct Finaliser {
     void operator()(sqlite3_stmt* statement) const;
   };
-  explicit Statement(sqlite3_stmt* statement) : statement_(statement) {}
 
   std::unique_ptr<sqlite3_stmt, Finaliser> statement_;
 };
@@ -56,6 +59,11 @@ class Database {
   /// For a file that nothing else uses and that need not survive a crash. Without a path, SQLite keeps it in
   /// memory and spills to its own temporary folder.
   static Database scratch(const std::string& path);
+  /// An empty one, whose temporary files lie in the file system that SQLite knows by this name.
+  static Database in_memory(const std::string& file_system);
+
+  /// For what this wrapper lacks.
+  sqlite3* handle() const { return connection_.get(); }
 
   /// Requires exactly one statement.
   Statement prepare(std::string_view sql) const;
