@@ -18,7 +18,8 @@ namespace {
 class ServeCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.number("--port", "the local port (default: a free one)", port_, 0, UINT16_MAX);
+    options.value("--port", "N", "the local port; 0 is any (default: last time's, or else a free one)",
+                  [this](const std::string& word) { port_ = parse_number(word, 0, UINT16_MAX); });
     options.text("--connection-file", "FILE", "where to write it (default: in a private folder)", file_);
   }
 
@@ -38,7 +39,8 @@ class ServeCommand : public Command {
     };
     try {
       const Link& link = access.connection().link();
-      if (!link.is_private_and_local) return serve_on_local_port(access.connection(), port_, on_listening);
+      if (!link.is_private_and_local)
+        return serve_on_local_port(access.connection(), access.source, port_, on_listening);
       on_listening(*link.endpoint);
       await_farewell(access.connection().wire());
     } catch (const Interrupted&) {
@@ -65,7 +67,7 @@ class ServeCommand : public Command {
     while (open_envelope(wire.receive().value()).id != 0) continue;
   }
 
-  std::uint32_t port_ = 0;
+  std::optional<std::uint16_t> port_;
   std::string file_;
 };
 

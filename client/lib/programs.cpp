@@ -51,7 +51,7 @@ Program private_server_program(const TraceAddress& source, const Launch& launch,
   append_server(program.words, source, launch);
   append_words(program.words, {"--exit-with-stdin", "--connection-file", connection_file, "--expect-ranks",
                                std::to_string(std::max(launch.ranks, 1U))});
-  if (launch.port != 0) append_words(program.words, {"--listen", fmt::format("127.0.0.1:{}", launch.port)});
+  if (launch.port) append_words(program.words, {"--listen", fmt::format("127.0.0.1:{}", *launch.port)});
   return program;
 }
 

@@ -32,8 +32,8 @@ struct Launch {
   std::string launcher;
   std::string remote_command;
   Words server_options;  // As `--name=value`; `rankscope` and the server both take them.
-  /// Only for a server on this machine that needs no launcher.
-  std::uint16_t port = 0;
+  /// Only for a server on this machine that needs no launcher. 0 is any, and nothing that of last time.
+  std::optional<std::uint16_t> port = 0;
 };
 
 }  // namespace rankscope::client

@@ -68,7 +68,7 @@ std::optional<Destination> named_connection_file(const Options& options) {
 class Front : public std::enable_shared_from_this<Front> {
  public:
   Front(Engine& engine, Options options)
-      : engine_(engine), options_(std::move(options)), server_(engine.service()) {}
+      : engine_(engine), options_(std::move(options)), server_(engine.service()), port_(options_.traces) {}
 
   void stop() { server_.stop({ErrorCode::unavailable, "the server was stopped"}); }
 
@@ -87,7 +87,7 @@ class Front : public std::enable_shared_from_this<Front> {
       streams_.emplace();
       return server_.serve_descriptors(streams_->open_input(), streams_->open_output());
     }
-    const Endpoint endpoint = open_port(server_, options_);
+    const Endpoint endpoint = open_port(server_, port_, options_);
     file_.emplace(named ? *named : ConnectionFile::destination(default_connection_path(endpoint.port)),
                   endpoint);
     if (!options_.quiet) return announce(endpoint, file_->path());
@@ -143,6 +143,7 @@ class Front : public std::enable_shared_from_this<Front> {
   Engine& engine_;
   const Options options_;
   net::Server server_;
+  net::ReturningPort port_;
   std::optional<ConnectionFile> file_;
   std::optional<StandardStreams> streams_;
   ProgressLog progress_;

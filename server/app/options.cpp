@@ -84,9 +84,9 @@ void add_trace_options(CLI::App& app, Options& options) {
 
 void add_access_options(CLI::App& app, Options& options) {
   app.option_defaults()->group("Connecting");
-  auto* listen =
-      add_parsed(app, "--listen", "HOST:PORT", "By default a free loopback port; elsewhere with TLS",
-                 [&](auto& text) { options.listen = read_listen_address(text); });
+  auto* listen = add_parsed(app, "--listen", "HOST:PORT",
+                            "By default loopback, on last time's port or a free one; elsewhere with TLS",
+                            [&](auto& text) { options.listen = read_listen_address(text); });
   auto* file =
       app.add_option("--connection-file", options.connection_file, "Where to write the port and the token")
           ->type_name("FILE");

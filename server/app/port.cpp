@@ -42,13 +42,14 @@ std::string reachable_host(const Options& options, const net::Address& address) 
 
 }  // namespace
 
-Endpoint open_port(net::Server& server, const Options& options) {
+Endpoint open_port(net::Server& server, net::ReturningPort& port, const Options& options) {
   const auto address = net::resolve(options.listen.host, options.listen.port.value_or(0));
   const auto tls = choose_tls(options, address);
   Endpoint endpoint{.host = reachable_host(options, address),
                     .token = choose_token(),
                     .certificate_sha256 = tls ? tls->fingerprint() : ""};
-  endpoint.port = server.listen({address, endpoint.token, tls, viewer_site(options)});
+  endpoint.port =
+      port.listen(server, {address, endpoint.token, tls, viewer_site(options)}, options.listen.port);
   const net::Url own{tls.has_value(), {endpoint.host, endpoint.port}};
   // As a fragment, the token reaches no server and no log.
   endpoint.url = options.public_url.value_or(own).text() + "#token=" + net::percent_encode(endpoint.token);

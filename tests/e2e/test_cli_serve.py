@@ -79,6 +79,38 @@ def test_view_keeps_the_token_off_command_lines(rankscope, tmp_path, options):
     assert not processes_naming(trace)
 
 
+@DIRECT_AND_RELAYED
+def test_the_same_command_has_the_same_port_and_a_new_token(rankscope, tmp_path, options):
+    trace, file = two_ranks(tmp_path), tmp_path / "served.json"
+    environment = {**os.environ, "XDG_RUNTIME_DIR": str(tmp_path)}
+
+    def contact_of(*more):
+        command = [rankscope.path, "view", trace, "--no-browser", "--connection-file", file, *options, *more]
+        with running(command, env=environment) as view:
+            wait_until(file.exists)
+            contact = json.loads(file.read_text())
+            view.send_signal(signal.SIGINT)
+            assert view.wait(TIMEOUT) == 0
+        return contact
+
+    first = contact_of()
+    (note,) = (tmp_path / "rankscope-ports").iterdir()
+    assert note.read_text() == f"{first['port']}\n"
+    assert contact_of("--port", "0")["port"] != first["port"]
+    again = contact_of()
+    assert again["port"] == first["port"] and again["token"] != first["token"]
+
+    # Whoever has taken the port hears nothing, and it is not used again.
+    with socket.create_server(("127.0.0.1", first["port"])) as taken:
+        moved = contact_of()["port"]
+        taken.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            taken.accept()
+    assert moved != first["port"] and contact_of()["port"] == moved
+    os.utime(note, (0, 0))
+    assert contact_of()["port"] != moved
+
+
 @needs_root
 def test_a_ticket_serves_no_other_user(rankscope, server, tmp_path):
     with running([rankscope.path, "view", server.source], env=with_browser(tmp_path / "opened")):
