@@ -114,7 +114,12 @@ RunProfile base_run(Query& query, const pb::CompareRequest& request) {
       request.base() == pb::CompareRequest::SAME_TRACE ? &query.served() : query.baseline();
   if (base == nullptr)
     fail(ErrorCode::bad_request, "this server has no baseline; start it with --baseline TRACE");
-  return measure_run(query.executor(), *base, request, request.base_window(), request.base_selection());
+  try {
+    return measure_run(query.executor(), *base, request, request.base_window(), request.base_selection());
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::bad_request || base == &query.served()) throw;
+    fail(error.code(), "in the baseline, {}", error.what());
+  }
 }
 
 void take_means(RunProfile& run) {

@@ -137,7 +137,10 @@ SelectionCache::List SelectionCache::whole_list(const pb::Selection& selection) 
   const Matcher matches(selection.name());
   if (!matches.matches_all()) {
     std::erase_if(tracks, [&](TrackId track) {
-      return !matches(trace_.text(trace_.track(track).name)) && !matches(host_of(trace_, track));
+      if (matches(trace_.text(trace_.track(track).name))) return false;
+      const ProcessRecord* process = trace_.find_process(trace_.track(track).process);
+      return process == nullptr ||
+             (!matches(trace_.text(process->name)) && !matches(trace_.text(process->host)));
     });
   }
   put_in_order(trace_, selection.order(), tracks);
