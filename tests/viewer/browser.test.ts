@@ -1,11 +1,14 @@
 // One program for all tests in the browser, so that they share it and their servers.
 import './browser/analyses';
+import './browser/coming_back';
 import './browser/details';
 import './browser/gpu';
+import './browser/links';
 import './browser/navigation';
 import './browser/overlays';
 import './browser/picture';
 import './browser/panels';
+import './browser/profiles';
 import './browser/search';
 import './browser/small_trace';
 import './browser/states';

@@ -2,8 +2,10 @@
 import './logic/address';
 import './logic/connection';
 import './logic/contexts';
+import './logic/flames';
 import './logic/layout';
 import './logic/replies';
 import './logic/text';
 import './logic/tiles';
 import './logic/time';
+import './logic/tokens';

@@ -138,7 +138,7 @@ const CHECKS: Record<string, (page: Page, server: Server) => Promise<void>> = {
   },
 
   async 'profiles follow "under", and group by category'(page, server) {
-    await open(page, 'under=solve_pressure');
+    await open(page, 'panel=profile&under=solve_pressure');
     await assertTable(
       page,
       await server.ask('profile', '--under=solve_pressure'),
@@ -153,7 +153,7 @@ const CHECKS: Record<string, (page: Page, server: Server) => Promise<void>> = {
 
   async "a bar of a function's histogram leads to its longest call"(page, server) {
     const { bins } = await server.ask<Tables<'bins'>>('histogram', '=smooth', '--bins=40');
-    await open(page, 'search==smooth');
+    await open(page, 'panel=profile&search==smooth');
     await button(page, 'Histogram').click();
     const tip = await hoverOver(page, 'Calls by length', /Calls/, { y: 30 });
     assert.match(tip.text, new RegExp(`Calls\\s+${formatCount(timeOf(bins[0], 'calls'))}\\s`));

@@ -33,7 +33,7 @@ const shownAs = (row: ProfileRow): string[] => [
 
 pageTest('a dragged range gives the profile of the command line, sorted and copied', async (page) => {
   const server = await solver();
-  const geometry = await show(page, server);
+  const geometry = await show(page, server, 'panel=profile');
   const { rows } = geometry;
   await drag(page, { x: rows.left + 100, y: rows.top + 10 }, { x: rows.left + 400, y: rows.top + 10 });
   await page.getByText('Selected:').waitFor();
@@ -66,7 +66,7 @@ pageTest('a dragged range gives the profile of the command line, sorted and copi
 
 pageTest('the call tree is that of the command line, and its nodes close', async (page) => {
   const server = await solver();
-  await show(page, server);
+  await show(page, server, 'panel=profile');
   await page.getByRole('button', { name: 'Tree' }).click();
   const expected = (await server.ask<ProfileRow[]>('profile', '--tree')).map(shownAs);
   await eventually(async () =>
@@ -77,7 +77,7 @@ pageTest('the call tree is that of the command line, and its nodes close', async
 });
 
 pageTest('the spread of a function leads to the straggler', async (page) => {
-  await show(page, await solver());
+  await show(page, await solver(), 'panel=profile');
   await page.getByRole('cell', { name: 'smooth', exact: true }).click();
   await page.getByRole('heading', { name: 'Spread of smooth' }).waitFor();
   await page.getByRole('button', { name: new RegExp(`^most .*process ${STRAGGLER}`) }).click();
@@ -101,7 +101,7 @@ pageTest('a copied command reads the trace as the server does', async (page) => 
   const rules = join(scratchFolder(), 'rules');
   writeFileSync(rules, 'io smooth\n');
   const server = await serve(await solverTrace(), { words: ['--categories', rules] });
-  await show(page, server);
+  await show(page, server, 'panel=profile');
   const [program = '', ...words] = (await copiedBy(page, 'Copy as command')).split(' ');
   const rows = JSON.parse(await run(program, ...words, '--format=json')) as Record<string, unknown>[];
   assert.equal(rows.find((row) => row.function === 'smooth')?.category, 'io');
@@ -109,7 +109,11 @@ pageTest('a copied command reads the trace as the server does', async (page) => 
 
 pageTest('a spread counts the processes that never call the function', async (page) => {
   const calls = upTo(600).map((pid) => chromeCall('main', 0, 10_000, pid));
-  await show(page, await serve(chromeTrace([...calls, chromeCall('save', 1000, 2000, 437)])), 'search==save');
+  await show(
+    page,
+    await serve(chromeTrace([...calls, chromeCall('save', 1000, 2000, 437)])),
+    'panel=profile&search==save',
+  );
   await page.getByRole('heading', { name: 'Spread of save' }).waitFor();
   await settled(page);
   assert.deepEqual(await page.locator('.spread > *').allInnerTexts(), [
@@ -150,7 +154,7 @@ pageTest('a copied table has every row, and is about the present selection', asy
 
 pageTest('a profile that is cut short says so, keeps its shares, and is copied whole', async (page) => {
   const calls = upTo(25_000).map((index) => chromeCall(`f${index}`, index, 1));
-  await show(page, await serve(chromeTrace([...calls, chromeCall('long', 25_000, 25_000)])));
+  await show(page, await serve(chromeTrace([...calls, chromeCall('long', 25_000, 25_000)])), 'panel=profile');
   await page.getByText('Only the first 20,000 rows').waitFor();
   assert.equal(await page.locator('[data-column=exclusive_ns] .share').first().innerText(), '50.0 %');
   assert.equal((await copiedBy(page, 'Copy as CSV')).trim().split('\n').length, 1 + 25_001);

@@ -55,7 +55,7 @@ const server = shared(() =>
 pageTest('a name that looks like HTML stays text everywhere', async (page) => {
   const dialogs: string[] = [];
   page.on('dialog', (dialog) => dialogs.push(dialog.message()));
-  const { x, y } = (await show(page, await server(), 'flames=')).pointAt(HOUR / 10n, 0);
+  const { x, y } = (await show(page, await server(), 'flames=&panel=profile')).pointAt(HOUR / 10n, 0);
   const assertShownAsText = async (place: string) => {
     await page.locator(place).getByText(HOSTILE).first().waitFor();
     assert.equal(await page.locator('img[src=x], [onerror]').count(), 0);

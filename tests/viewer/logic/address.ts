@@ -14,6 +14,10 @@ test('every part of a view survives its address', () => {
     range: { from: 5n, to: 6n },
     base: { from: 1n, to: 3n },
     picked: { kind: 'slot', track: 7, depth: 0, span: { from: 5n, to: 5n } },
+    marks: [
+      { span: { from: -4n, to: 9n }, name: 'step 1.5 & more' },
+      { span: { from: 2n, to: 3n }, name: '' },
+    ],
     coloring: 'waiting',
     depth: 0,
     search: '/a&b=#%+ é/',
@@ -30,11 +34,12 @@ test('every part of a view survives its address', () => {
     panel: 'none',
     settings: { 'profile.form': 'tree', 'iterations.function': '/a&b=#.+/' },
   };
-  assert.deepEqual(viewAt(`#${addressOf(view)}`), view);
+  const gap = { kind: 'gap', track: 2, time: -3n, span: { from: -5n, to: 8n } } as const;
+  for (const one of [view, { ...view, picked: gap }]) assert.deepEqual(viewAt(`#${addressOf(one)}`), one);
 });
 
 test('nonsense in an address gives the first view', () => {
   const nonsense =
-    'time=9_3&range=1_1&slot=1.x&color=pink&depth=-1&order=constructor&rows=NaN&pins=a&folds=3_0&%=%';
+    'time=9_3&range=1_1&slot=1.x&color=pink&depth=-1&order=constructor&rows=NaN&pins=a&marks=x&folds=3_0&%=%';
   assert.deepEqual(viewAt(nonsense), FIRST_VIEW);
 });

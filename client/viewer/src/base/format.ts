@@ -48,6 +48,10 @@ export function signed<T extends number | bigint>(value: T, format: (value: T) =
   return `${value > 0 ? '+' : ''}${format(value)}`;
 }
 
+/** The server's messages begin in lower case and have no full stop. One that begins with a name keeps its case. */
+export const sentence = (message: string): string =>
+  message.replace(/^[a-z](?=[a-z]*[ ,])/, (first) => first.toUpperCase()).replace(/[^.!?]$/, '$&.');
+
 /** "1 track", "2 tracks". */
 export function counted(count: number | bigint, one: string, many = `${one}s`): string {
   return `${formatCount(count)} ${Number(count) === 1 ? one : many}`;
@@ -63,6 +67,11 @@ function scaled(value: number, base: number, prefixes: readonly string[]): strin
 
 export function formatBytes(bytes: number | bigint): string {
   return scaled(Number(bytes), 1024, [' B', ' KiB', ' MiB', ' GiB', ' TiB', ' PiB']);
+}
+
+/** "262,244 bytes (256.1 KiB)". */
+export function formatExactBytes(bytes: bigint): string {
+  return counted(bytes, 'byte') + (bytes < 1024n ? '' : ` (${formatBytes(bytes)})`);
 }
 
 export function formatReal(value: number): string {

@@ -1,5 +1,5 @@
 import type { MessagesRow } from 'generated/tables';
-import { type Fact, formatBytes, formatExact } from '../base/format';
+import { type Fact, formatExact, formatExactBytes } from '../base/format';
 import { between, type Span } from '../base/time';
 import type { TrackCache } from './tracks';
 
@@ -38,7 +38,7 @@ export function arrowFacts({ isFlow, send, receive, row }: Arrow, tracks: TrackC
     ['From', `${endName(send, tracks)} at ${formatExact(send.time)}`],
     ['To', `${endName(receive, tracks)} at ${formatExact(receive.time)}`],
     ['Length', formatExact(receive.time - send.time)],
-    ['Size', isFlow ? '' : formatBytes(row.bytes)],
+    ['Size', isFlow ? '' : formatExactBytes(row.bytes)],
     ['Tag', row.tag?.toString()],
   ];
 }

@@ -20,6 +20,8 @@ export interface AskOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+export const NO_ANSWER = 'The server does not answer.';
+
 export class RequestError extends Error {
   constructor(
     readonly code: Failure_Code,
@@ -50,6 +52,8 @@ interface Exchange {
 export class Connection {
   /** Settles, with the reason, when the connection has ended. */
   readonly ended: Promise<Error>;
+  /** How many have arrived. */
+  replies = 0;
   readonly #socket: WebSocket;
   readonly #running = new Map<bigint, Exchange>();
   readonly #unsent: Uint8Array[] = [];
@@ -76,7 +80,7 @@ export class Connection {
     };
   }
 
-  close(reason: Error = new Interrupted('The server does not answer.')): void {
+  close(reason: Error = new Interrupted(NO_ANSWER)): void {
     this.#endReason ??= reason;
     this.#socket.close();
     for (const exchange of this.#running.values()) exchange.reject(this.#endReason);
@@ -139,6 +143,7 @@ export class Connection {
   }
 
   #receive(message: Uint8Array): void {
+    this.replies++;
     const { id, last, isData } = peek(message);
     const exchange = this.#running.get(id);
     if (isData) {

@@ -1,55 +1,63 @@
 // The token arrives in the address but must not stay there, or shared links would hold it. It is kept for
-// the life of the tab, and other tabs of this browser may ask for it.
+// the life of the tab, and shared with the other tabs that this browser has from the same server.
+import { store, stored } from '../base/storage';
 
 const KEY = `rankscope token ${location.pathname}`;
-const PATIENCE_MS = 300;
 
 type Note = { ask: true } | { token: string };
 
-const otherTabs = new BroadcastChannel(KEY);
-
-otherTabs.onmessage = ({ data }: MessageEvent<Note>) => {
-  const token = sessionStorage.getItem(KEY);
-  if ('ask' in data && token !== null) otherTabs.postMessage({ token } satisfies Note);
-};
-
-/** A busy tab may answer late, so `use` may be called a second time. */
-function askOtherTabs(use: (token: string) => void): void {
-  const patience = setTimeout(use, PATIENCE_MS, '');
-  const listen = ({ data }: MessageEvent<Note>): void => {
-    if (!('token' in data)) return;
-    clearTimeout(patience);
-    otherTabs.removeEventListener('message', listen);
-    if (sessionStorage.getItem(KEY) === null) use(data.token);
-  };
-  otherTabs.addEventListener('message', listen);
-  otherTabs.postMessage({ ask: true } satisfies Note);
+/** Firefox refuses a channel where it refuses storage. */
+function openChannel(): BroadcastChannel | undefined {
+  try {
+    return new BroadcastChannel(KEY);
+  } catch {
+    return undefined;
+  }
 }
 
-/** Takes the token out of the address, if it holds one. */
-export function takeTokenFromAddress(): string | undefined {
+/** Holds the token that the server last accepted. */
+export class TokenKeeper {
+  readonly #otherTabs = openChannel();
+  #token = stored('sessionStorage', KEY);
+
+  /** `onShared` gets what other tabs answer when asked, and the new token of one that has just connected. */
+  constructor(onShared: (token: string) => void) {
+    this.#otherTabs?.addEventListener('message', ({ data }: MessageEvent<Note>) => {
+      if ('token' in data) onShared(data.token);
+      else this.#share();
+    });
+  }
+
+  get token(): string | undefined {
+    return this.#token;
+  }
+
+  /** Undefined forgets it. */
+  keep(token: string | undefined): void {
+    if (token === this.#token) return;
+    store('sessionStorage', KEY, (this.#token = token));
+    this.#share();
+  }
+
+  askOtherTabs(): void {
+    this.#otherTabs?.postMessage({ ask: true } satisfies Note);
+  }
+
+  #share(): void {
+    if (this.#token !== undefined) this.#otherTabs?.postMessage({ token: this.#token } satisfies Note);
+  }
+}
+
+/**
+ * Takes the token out of the address, if it holds one. The address that the server prints is bare: it names no
+ * view, and so `present`, the address of the view on screen, stays.
+ */
+export function takeTokenFromAddress(present = ''): { token: string; isBare: boolean } | undefined {
   const fields = new URLSearchParams(location.hash.slice(1));
   const token = fields.get('token');
   if (token === null) return undefined;
+  const isBare = !location.hash.includes('&');
   fields.delete('token');
-  history.replaceState(null, '', `#${fields.toString()}`);
-  return token;
-}
-
-/** Calls `use` with the token, at once if this tab has it. It is empty if there is none. */
-export function findToken(use: (token: string) => void): void {
-  const token = takeTokenFromAddress() ?? sessionStorage.getItem(KEY);
-  if (token === null) askOtherTabs(use);
-  else use(token);
-}
-
-/** Remembers a token for reloads and other tabs. Pass undefined when the server refuses it. */
-export function keepToken(token: string | undefined): void {
-  if (token) sessionStorage.setItem(KEY, token);
-  else sessionStorage.removeItem(KEY);
-}
-
-/** People paste either the token or the whole address that the server printed. */
-export function tokenIn(pasted: string): string {
-  return new URLSearchParams(pasted.split('#')[1]).get('token')?.trim() ?? pasted.trim();
+  history.replaceState(null, '', `#${isBare ? present : fields.toString()}`);
+  return { token, isBare };
 }

@@ -2,7 +2,7 @@ import type { ProfileTreeRow } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useCallback, useMemo } from 'preact/hooks';
 import { groupBy, toggled } from '../base/lists';
-import { readIndex, readList } from '../state/address';
+import { readIndex, readList } from '../state/address_parts';
 import { sorted, type Sorting } from '../ui/data_table';
 import { useSetting } from '../ui/settings';
 

@@ -1,16 +1,13 @@
-// What profiles are compared with, and how they changed.
-import type { CompareReport, ProfileByCategoryRow, ProfileTreeRow } from 'generated/tables';
+// How the rows of a profile have changed from the base.
+import type { ProfileByCategoryRow, ProfileTreeRow } from 'generated/tables';
 import type { JSX } from 'preact';
-import { CompareRequest_Base } from 'proto/experiments_pb';
 import { Column_Kind } from 'proto/table_pb';
 import { formatDuration, formatShare, signed } from '../base/format';
-import { windowOf } from '../data/scope';
 import { extended, type Table } from '../net/table';
-import { useView, useWorkspace } from '../ui/hooks';
-import type { Scope } from '../ui/scope';
+import type { BaseProfile } from './base_run';
 
 /** Smaller changes are not coloured. */
-const NOTABLE_SHARE = 0.02;
+export const NOTABLE_SHARE = 0.02;
 
 const CHANGE_COLUMNS = { change_ns: Column_Kind.DURATION, change: Column_Kind.SHARE };
 
@@ -23,14 +20,8 @@ export interface Changes {
   readonly change: number | undefined;
 }
 
-/** The scope of a CompareRequest: against the marked time, or else the baseline's same time. Undefined with neither. */
-export function useComparison({ window, selection }: Scope) {
-  const marked = useView('base');
-  const { hasBaseline } = useWorkspace().trace.info;
-  const sides = { window, selection, baseSelection: selection };
-  if (marked) return { ...sides, base: CompareRequest_Base.SAME_TRACE, baseWindow: windowOf(marked) };
-  return hasBaseline ? { ...sides, base: CompareRequest_Base.BASELINE, baseWindow: window } : undefined;
-}
+/** Its name may have another row, for the calls that are work. */
+export const isAnnotation = (row: Pick<Row, 'category'>): boolean => row.category === 'annotation';
 
 /** Numbers the rows of profiles so that the same function, category or call path gets the same number in each. */
 class Identities {
@@ -40,7 +31,7 @@ class Identities {
     const callers: number[] = [];
     const identify = (row: Row): number => {
       const depth = row.depth ?? 0;
-      const key = `${callers[depth - 1] ?? ''} ${row.function ?? row.category}`;
+      const key = `${callers[depth - 1] ?? ''} ${isAnnotation(row)} ${row.function ?? row.category}`;
       const number = this.#numbers.get(key) ?? this.#numbers.size;
       this.#numbers.set(key, number);
       return (callers[depth] = number);
@@ -49,21 +40,18 @@ class Identities {
   }
 }
 
-/** Adds the change in self time. A base of another size is scaled to as many processes, as `compare` does. */
+/** Adds the change in self time. */
 export function withChanges<Own extends Row>(
   profile: Table<Own>,
-  base: Table<Row>,
-  { record }: CompareReport,
+  { table: base, scaled }: BaseProfile<Row>,
 ): Table<Own & Changes> {
-  const scale = record.new_processes / record.base_processes;
   const identities = new Identities();
   const before = new Map([...identities.of(base)].map(([row, number]) => [number, row]));
   const numbers = identities.of(profile);
   return extended(profile, CHANGE_COLUMNS, (row): Changes => {
     const earlier = before.get(numbers.get(row) ?? -1);
     if (!earlier && base.isCut) return { change_ns: undefined, change: undefined };
-    const time = earlier?.exclusive_ns ?? 0n;
-    const old = scale === 1 || !Number.isFinite(scale) ? time : BigInt(Math.round(Number(time) * scale));
+    const old = scaled(earlier?.exclusive_ns ?? 0n);
     const change = row.exclusive_ns - old;
     return { change_ns: change, change: old === 0n ? undefined : Number(change) / Number(old) };
   });

@@ -1,24 +1,20 @@
 import * as tables from 'generated/tables';
 import type { CompareFunctionsRow, CompareRecord, CompareReport } from 'generated/tables';
 import type { JSX } from 'preact';
-import { useMemo } from 'preact/hooks';
-import { formatCount, formatDuration, formatExact, formatShare, signed } from '../base/format';
-import type { Span } from '../base/time';
+import { formatCount, formatDuration, formatShare, signed } from '../base/format';
 import { patternOf } from '../data/scope';
-import { drawText, fillBox, outlineBox } from '../timeline/paint/canvas';
-import type { Painter } from '../timeline/scene';
-import { useAnswer, useReport } from '../ui/answer';
+import { useReport } from '../ui/answer';
 import { AnswerView } from '../ui/controls';
 import { type Columns, DataTable } from '../ui/data_table';
-import { useOverlay, useView, useWorkspace } from '../ui/hooks';
+import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import { type Scope, useScope } from '../ui/scope';
-import { Change, useComparison } from './change';
+import { BaseNote, type Sides, useBaseline, useComparison } from './base_run';
+import { Change } from './change';
 import { FunctionName, useHighlighting } from './function_name';
 import { hasTracks, type Panel } from './panel';
 
 const MOST_ROWS = 20_000n;
-const TAG = { width: 36, height: 16 };
 
 const COLUMNS: Columns<CompareFunctionsRow> = {
   function: { render: (row) => <FunctionName row={row} /> },
@@ -32,16 +28,6 @@ const COLUMNS: Columns<CompareFunctionsRow> = {
   base_calls: {},
   new_calls: {},
 };
-
-function basePainter(base: Span | undefined): Painter {
-  return ({ canvas, theme, scale, rows }) => {
-    if (!base || base.to < scale.span.from || base.from > scale.span.to) return;
-    const left = scale.nearXOf(base.from);
-    outlineBox(canvas, { ...rows, left, width: scale.nearXOf(base.to) - left }, theme.text, 2);
-    fillBox(canvas, { left, top: rows.top, ...TAG }, theme.text);
-    drawText(canvas, 'Base', left + 5, rows.top + TAG.height / 2, theme.surface);
-  };
-}
 
 function summaryOf(record: CompareRecord): string {
   const change = record.elapsed_change;
@@ -72,21 +58,14 @@ function Changes({ report }: { report: CompareReport }): JSX.Element {
   return <DataTable table={report.functions} columns={COLUMNS} empty={empty} {...useHighlighting()} />;
 }
 
-function Comparison(props: {
-  scope: Scope;
-  sides: NonNullable<ReturnType<typeof useComparison>>;
-}): JSX.Element {
+function Comparison(props: { scope: Scope; sides: Sides }): JSX.Element {
   const { scope, sides } = props;
-  const { trace, view } = useWorkspace();
   const [marked, under] = [useView('base'), useView('under')];
-  useOverlay(useMemo(() => basePainter(marked), [marked]));
   const answer = useReport(tables.compare, {
     case: 'compare',
     value: { ...sides, under: patternOf(under), limit: MOST_ROWS },
   });
-  const baseline = useAnswer('baseline', async (options) =>
-    trace.info.hasBaseline ? trace.connection.info({}, { ...options, baseline: true }) : undefined,
-  ).value;
+  const baseline = useBaseline();
   const base = marked
     ? [`--base-from=${marked.from}ns`, `--base-to=${marked.to}ns`]
     : (baseline?.sources ?? []).map((source) => `--baseline=${source}`);
@@ -100,19 +79,10 @@ function Comparison(props: {
         options={options}
       >
         <MarkButton {...scope} />
-        {marked ? (
-          <button
-            title={`The base is ${formatExact(marked.from)} to ${formatExact(marked.to)}`}
-            onClick={() => view.update({ base: undefined })}
-          >
-            Clear the base
-          </button>
-        ) : (
-          <span class="note">Base: {baseline?.name}</span>
-        )}
         <UnderField />
         {answer.value && <span>{summaryOf(answer.value.record)}</span>}
       </PanelBar>
+      <BaseNote />
       <AnswerView answer={answer}>{(report) => <Changes report={report} />}</AnswerView>
     </div>
   );

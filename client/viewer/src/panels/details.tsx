@@ -4,6 +4,7 @@ import { briefName, counted, formatCount, formatDuration } from '../base/format'
 import { instant, keyOf, notEmpty, spanOf } from '../base/time';
 import { type Arrow, arrowFacts, arrowTitle, type End, endName } from '../data/arrows';
 import { arrowsOf, callersOf, stackAt, touching } from '../data/call_arrows';
+import { describeEvent, type TraceEvent } from '../data/events';
 import { attributeFacts, slotFacts, trackFacts } from '../data/facts';
 import { type Launch, type Launched, launchedBy, launchOf } from '../data/launches';
 import { type Slot, slotOf, slotsIn } from '../data/slots';
@@ -12,7 +13,7 @@ import { pick, revealSlot, revealSpan, revealTrack, toggleHighlight } from '../s
 import type { Workspace } from '../state/workspace';
 import { useAnswer } from '../ui/answer';
 import { AnswerView, Facts } from '../ui/controls';
-import { useSelected, useView, useWorkspace } from '../ui/hooks';
+import { useObserved, useSelected, useView, useWorkspace } from '../ui/hooks';
 import { Section, ZoomButton } from '../ui/section';
 import { GapDetails } from './gap';
 import { hasTracks, type Panel } from './panel';
@@ -52,6 +53,20 @@ function ArrowDetails({ arrow }: { arrow: Arrow }): JSX.Element {
         <ZoomButton span={arrow.span} />
         <EndLink arrow={arrow} end={arrow.send} label="Go to its start on" />
         <EndLink arrow={arrow} end={arrow.receive} label="Go to its end on" />
+      </div>
+    </Section>
+  );
+}
+
+function EventDetails({ event }: { event: TraceEvent }): JSX.Element {
+  const { trace } = useWorkspace();
+  useObserved(trace.arrivals);
+  const { title, facts } = describeEvent(event, trace.tracks);
+  return (
+    <Section title={title}>
+      <Facts facts={facts} />
+      <div class="group">
+        <ZoomButton span={event.span} />
       </div>
     </Section>
   );
@@ -205,14 +220,8 @@ function Details(): JSX.Element {
   if (picked.kind === 'slot') return <SlotDetails slot={picked} />;
   if (picked.kind === 'gap') return <GapDetails gap={picked} />;
   if (picked.kind === 'arrow') return <ArrowDetails arrow={picked} />;
-  return (
-    <Section title={picked.title}>
-      <Facts facts={picked.facts} />
-      <div class="group">
-        <ZoomButton span={picked.span} />
-      </div>
-    </Section>
-  );
+  if (picked.kind === 'sought') return <p class="empty">Looking for the {picked.what}…</p>;
+  return <EventDetails event={picked} />;
 }
 
 export const detailsPanel: Panel = {

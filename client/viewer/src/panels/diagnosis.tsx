@@ -2,7 +2,7 @@ import * as tables from 'generated/tables';
 import type { DiagnoseFindingsRow, DiagnoseRecord, DiagnoseReport } from 'generated/tables';
 import type { JSX } from 'preact';
 import { DiagnoseRequest_Breakdown } from 'proto/analysis_pb';
-import { formatDuration, formatShare } from '../base/format';
+import { briefName, formatDuration, formatShare } from '../base/format';
 import { patternOf } from '../data/scope';
 import { type AskOptions, type Connection, type Query, unlimited } from '../net/connection';
 import { only, type Table, uncut } from '../net/table';
@@ -75,7 +75,9 @@ const kindName = (kind: string): string =>
 
 /** The server puts the names of functions between backticks. */
 const withNames = (sentence: string) =>
-  sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code>{part}</code> : part));
+  sentence
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 ? <code title={part}>{briefName(part)}</code> : part));
 
 function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] }): JSX.Element {
   const { isCurrent, setCurrent } = useCurrentRow('finding', (row: DiagnoseFindingsRow) => [

@@ -56,9 +56,9 @@ function Histogram({
       <Plot label="Calls by length" paint={paint} />
       <div class="bar spread">
         <span>
-          {counted(record.calls, 'call')}
-          {ignoresUnder && ' under any function'}, mean {formatDuration(record.mean_ns)}
+          {counted(record.calls, 'call')}, mean {formatDuration(record.mean_ns)}
         </span>
+        {ignoresUnder && <span class="remark">“Under” does not apply here: these are all calls.</span>}
         <div class="group end">
           <CopyCsv table={whole} />
           <CopyCommand

@@ -7,8 +7,10 @@ import { detailsPanel } from './details';
 import { diagnosisPanel } from './diagnosis';
 import { exportPanel } from './export';
 import { fitPanel } from './fit';
+import { flamePanel } from './flame';
 import { gpuPanel } from './gpu';
 import { iterationsPanel } from './iterations';
+import { marksPanel } from './marks';
 import { matrixPanel } from './matrix';
 import type { Panel } from './panel';
 import { profilePanel } from './profile';
@@ -17,8 +19,9 @@ import { tracksPanel } from './tracks';
 
 /** In the order of their tabs. */
 export const PANELS: readonly Panel[] = [
-  profilePanel,
   diagnosisPanel,
+  profilePanel,
+  flamePanel,
   gpuPanel,
   iterationsPanel,
   matrixPanel,
@@ -30,6 +33,7 @@ export const PANELS: readonly Panel[] = [
   countersPanel,
   clocksPanel,
   fitPanel,
+  marksPanel,
   exportPanel,
   tracePanel,
 ];

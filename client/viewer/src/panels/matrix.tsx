@@ -19,7 +19,7 @@ import { useMapRows, useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import { Plot } from '../ui/plot';
 import { useChoice } from '../ui/settings';
-import type { Panel } from './panel';
+import { hasTracks, type Panel } from './panel';
 
 const MEASURES = {
   bytes: 'Bytes',
@@ -192,5 +192,6 @@ export const matrixPanel: Panel = {
   id: 'matrix',
   title: 'Matrix',
   isAvailable: ({ info }) => info.messages > 0n,
+  isInMenu: (trace) => !hasTracks(trace),
   Content: Matrix,
 };

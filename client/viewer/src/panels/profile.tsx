@@ -2,24 +2,24 @@ import * as tables from 'generated/tables';
 import type { ProfileByCategoryRow, ProfileRow, ProfileTreeRow } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { CompareRequest_Base } from 'proto/experiments_pb';
 import { ProfileRequest_Grouping } from 'proto/queries_pb';
-import { Failure_Code } from 'proto/rankscope_pb';
+import { briefName, formatDuration, formatShare } from '../base/format';
 import { sum } from '../base/lists';
-import { exactly, patternOf } from '../data/scope';
-import { type AskOptions, type Connection, RequestError } from '../net/connection';
+import { exactly } from '../data/scope';
+import type { AskOptions, Connection } from '../net/connection';
 import type { Table, TableSpec } from '../net/table';
 import { CATEGORIES } from '../timeline/palette';
 import { useAnswer, wholeTable } from '../ui/answer';
-import { AnswerView, Choice, Swatch } from '../ui/controls';
+import { AnswerView, Choice, Meter, Swatch } from '../ui/controls';
 import { type Columns, DataTable, sorted } from '../ui/data_table';
 import { type Excursion, useExcursion } from '../ui/excursion';
 import { useView, useWorkspace } from '../ui/hooks';
 import { optionIf, PanelBar, UnderField } from '../ui/panel_bar';
 import type { Scope } from '../ui/scope';
 import { useChoice } from '../ui/settings';
+import { BaseNote, loadBase, type ProfileAsked, profileRequest, type Sides, useComparison } from './base_run';
 import { useCallTree } from './call_tree';
-import { Change, type Changes, useComparison, withChanges } from './change';
+import { Change, type Changes, isAnnotation, withChanges } from './change';
 import { Durations } from './durations';
 import { functionColorOf, FunctionName, useHighlighting } from './function_name';
 import { hasTracks, type Panel } from './panel';
@@ -45,14 +45,19 @@ const SPECS: Record<Form, TableSpec<Row>> = {
 const isOfFunction = (row: Row): row is Row & ProfileRow => row.function !== undefined;
 const isOfTree = (row: Row): row is Row & ProfileTreeRow => row.context !== undefined;
 
-const totalTime = ({ rows }: Table<Row>): number => sum(rows.map((row) => Number(row.exclusive_ns)));
+const has = ({ columns }: Table<Row>, column: keyof Row): boolean =>
+  columns.some(({ name }) => name === column);
+const workingTime = ({ rows }: Table<Row>): number =>
+  sum(rows.map((row) => (isAnnotation(row) ? 0 : Number(row.exclusive_ns))));
+
+const ANNOTATION = 'An annotation is no work, so it comes last and has no share of the time';
 
 function CategoryName({ row }: { row: Row }): JSX.Element {
   const category = Object.values(CATEGORIES).find(({ key }) => key === row.category);
   return (
     <>
       {category && <Swatch color={category.color} />}
-      {category?.name ?? row.category}
+      {category?.name ?? (isAnnotation(row) ? 'Annotations, which are no work' : row.category)}
     </>
   );
 }
@@ -60,22 +65,40 @@ function CategoryName({ row }: { row: Row }): JSX.Element {
 function ProfileTable({ table, whole }: { table: Table<Row>; whole: number }): JSX.Element {
   const workspace = useWorkspace();
   const highlighting = useHighlighting();
-  const has = (column: keyof Row): boolean => table.columns.some(({ name }) => name === column);
-  const nodes = useMemo(() => (has('context') ? table.rows.filter(isOfTree) : undefined), [table]);
+  const nodes = useMemo(() => (has(table, 'context') ? table.rows.filter(isOfTree) : undefined), [table]);
   const { arrange, twisty } = useCallTree(nodes, whole);
+  const withShare = (column: 'exclusive_ns' | 'inclusive_ns') => (row: Row) => {
+    const share = Number(row[column]) / (whole || 1);
+    return [
+      formatDuration(row[column]),
+      <span class={isAnnotation(row) ? 'unseen' : ''}>
+        <span class="share">{formatShare(share)}</span>
+        <Meter share={share} />
+      </span>,
+    ];
+  };
   const columns: Columns<Row> = {
-    ...(has('function')
+    ...(has(table, 'function')
       ? {
           function: {
-            render: (row) => [isOfTree(row) && twisty(row), isOfFunction(row) && <FunctionName row={row} />],
+            render: (row) => [
+              isOfTree(row) && twisty(row),
+              isOfFunction(row) && <FunctionName row={row} />,
+              isAnnotation(row) && (
+                <span class="note" title={ANNOTATION}>
+                  {' '}
+                  (annotation)
+                </span>
+              ),
+            ],
           },
         }
       : { category: { render: (row) => <CategoryName row={row} /> } }),
-    exclusive_ns: { title: 'Self time', whole },
-    ...(has('change_ns') && {
+    exclusive_ns: { title: 'Self time', render: withShare('exclusive_ns') },
+    ...(has(table, 'change_ns') && {
       change_ns: { title: 'Change from the base', render: (row) => <Change row={row} /> },
     }),
-    inclusive_ns: { title: 'Total time', whole },
+    inclusive_ns: { title: 'Total time', render: withShare('inclusive_ns') },
     ...(workspace.trace.info.slots !== undefined && { calls: {} }),
   };
   return (
@@ -84,59 +107,45 @@ function ProfileTable({ table, whole }: { table: Table<Row>; whole: number }): J
       columns={columns}
       arrange={arrange}
       empty="Nothing ran in this time."
-      {...(has('function') && highlighting)}
+      {...(has(table, 'function') && highlighting)}
     />
   );
 }
 
-/** With the change from the base, if there are `sides`. */
+/** With the change from the base, if there are `sides` and the base has such a profile. */
 async function loadProfile(
   connection: Connection,
   spec: TableSpec<Row>,
-  value: ReturnType<typeof requestOf> & { limit?: bigint },
-  sides: ReturnType<typeof useComparison>,
+  value: ProfileAsked,
+  sides: Sides | undefined,
   options?: AskOptions,
 ): Promise<Table<Row>> {
-  const asked = connection.table(spec, { case: 'profile', value }, options);
-  if (!sides) return asked;
-  const baseline = sides.base === CompareRequest_Base.BASELINE;
-  const baseValue = { ...value, window: sides.baseWindow };
-  // The base may lack the tracks or the function to be under, which is no reason to hide the profile.
-  const compared = Promise.all([
-    connection.table(spec, { case: 'profile', value: baseValue }, { ...options, baseline }),
-    connection.report(
-      tables.compare,
-      { case: 'compare', value: { ...sides, under: value.under, limit: 1n } },
-      options,
-    ),
-  ]).catch((error: unknown) => {
-    if (!(error instanceof RequestError) || error.code !== Failure_Code.NOT_FOUND) throw error;
-  });
-  const [profile, base] = await Promise.all([asked, compared]);
-  return base ? withChanges(profile, ...base) : profile;
-}
-
-function requestOf({ window, selection }: Scope, form: Form, under: string) {
-  return { window, selection, under: patternOf(under), grouping: GROUPINGS[form] };
+  const [profile, base] = await Promise.all([
+    connection.table(spec, { case: 'profile', value }, options),
+    sides && loadBase(connection, spec, value, sides, options),
+  ]);
+  return base ? withChanges(profile, base) : profile;
 }
 
 function useProfile(scope: Scope, form: Form) {
   const { connection } = useWorkspace().trace;
   const sides = useComparison(scope);
-  const value = requestOf(scope, form, useView('under'));
-  const answer = useAnswer([value, sides], async (options) => {
+  const asked = profileRequest(scope, GROUPINGS[form], useView('under'));
+  const load = async (value: ProfileAsked, options: AskOptions) => {
     const table = await loadProfile(connection, SPECS[form], { ...value, limit: MOST_ROWS }, sides, options);
     const byCategory = { case: 'profile', value: { ...value, grouping: CATEGORY } } as const;
-    return {
-      table,
-      whole: totalTime(
-        table.isCut ? await connection.table(tables.profileByCategory, byCategory, options) : table,
-      ),
-    };
+    const all = table.isCut ? await connection.table(tables.profileByCategory, byCategory, options) : table;
+    return { table, whole: workingTime(all), lacksBase: sides !== undefined && !has(table, 'change_ns') };
+  };
+  const answer = useAnswer([asked, sides], async (options) => {
+    const profile = await load(asked, options);
+    // Where there are only annotations, they are all that there is to show.
+    return profile.whole > 0 ? profile : load({ ...asked, annotationsApart: false }, options);
   });
   return {
     ...answer,
-    whole: wholeTable(answer, answer.value?.table, () => loadProfile(connection, SPECS[form], value, sides)),
+    isCompared: sides !== undefined,
+    whole: wholeTable(answer, answer.value?.table, () => loadProfile(connection, SPECS[form], asked, sides)),
   };
 }
 
@@ -152,7 +161,7 @@ function FunctionCharts({ row, excursion }: { row: ProfileRow; excursion: Excurs
       <div class="bar">
         <h2 title={name}>
           <span class="note">{isSpread ? 'Spread of ' : 'Calls of '}</span>
-          {name}
+          {briefName(name)}
         </h2>
         <div class="group end">
           <Choice label="Chart" options={CHARTS} value={chart} onChange={setChart} />
@@ -176,7 +185,8 @@ function Profile(): JSX.Element {
   const table = answer.value?.table;
   const functions = useMemo(() => {
     const rows = table?.rows.filter(isOfFunction) ?? [];
-    return sorted(rows, { column: 'exclusive_ns', descending: true });
+    const longestFirst = sorted(rows, { column: 'exclusive_ns', descending: true });
+    return [...longestFirst.filter((row) => !isAnnotation(row)), ...longestFirst.filter(isAnnotation)];
   }, [table]);
   const chosen = functions.find((row) => exactly(row.function) === search) ?? functions[0];
   const options = [...OPTIONS[form], ...optionIf('under', under)];
@@ -187,6 +197,7 @@ function Profile(): JSX.Element {
           <Choice label="Form" options={FORMS} value={form} onChange={setForm} />
           <UnderField />
         </PanelBar>
+        {answer.isCompared && <BaseNote isLacking={answer.value?.lacksBase} />}
         <AnswerView answer={answer}>{(profile) => <ProfileTable {...profile} />}</AnswerView>
       </div>
       {chosen && <FunctionCharts row={chosen} excursion={excursion} />}

@@ -7,7 +7,7 @@ import { Selection_Order } from 'proto/scope_pb';
 import { formatCount } from '../base/format';
 import { selectionOf } from '../data/scope';
 import type { Table, TableSpec } from '../net/table';
-import { readIndex } from '../state/address';
+import { readIndex } from '../state/address_parts';
 import { fitPlaces, jumpTo, rearrange } from '../state/navigation';
 import { useTable } from '../ui/answer';
 import { AnswerView, Choice } from '../ui/controls';

@@ -1,35 +1,21 @@
 // The view as the fragment of an address, such as "#time=100_2500&color=waiting".
 import { Selection_Order } from 'proto/scope_pb';
-import { expressible, keyOf, type Span } from '../base/time';
-import { COLORINGS, FIRST_VIEW, LINKS, type View } from './view';
-
-const MOST_ITEMS = 256;
+import { keyOf } from '../base/time';
+import { MOST_ITEMS, readIndex, readList, readWindow } from './address_parts';
+import { readPicked, writePicked } from './picked';
+import { COLORINGS, FIRST_VIEW, LINKS, type Mark, type View } from './view';
 
 interface Field<T> {
   readonly name: string;
-  write(value: NonNullable<T>): string | undefined;
+  write(value: NonNullable<T>): string;
   /** Undefined for text that makes no sense. */
   read(text: string): T | undefined;
 }
 
-function readSpan(text: string): Span | undefined {
-  const [, from, to] = /^(-?\d{1,19})_(-?\d{1,19})$/.exec(text) ?? [];
-  if (from === undefined || to === undefined) return undefined;
-  const span = expressible({ from: BigInt(from), to: BigInt(to) });
-  return span.from <= span.to ? span : undefined;
-}
-
-function readWindow(text: string): Span | undefined {
-  const span = readSpan(text);
-  return span?.from === span?.to ? undefined : span;
-}
-
-export const readIndex = (text = ''): number | undefined =>
-  /^\d{1,9}$/.test(text) ? Number(text) : undefined;
-
-export function readList<T>(text: string, readItem: (item: string) => T | undefined): T[] {
-  const items = [...new Set(text.split('.', MOST_ITEMS))].map(readItem);
-  return items.filter((item) => item !== undefined);
+function readMark(text: string): Mark | undefined {
+  const [time, ...words] = text.split(' ');
+  const span = readWindow(time);
+  return span && { span, name: words.join(' ') };
 }
 
 const indexList = (name: string): Field<readonly number[]> => ({
@@ -50,20 +36,11 @@ const FIELDS: { readonly [Key in keyof Fixed]: Field<View[Key]> } = {
   span: { name: 'time', write: keyOf, read: readWindow },
   range: { name: 'range', write: keyOf, read: readWindow },
   base: { name: 'base', write: keyOf, read: readWindow },
-  picked: {
-    name: 'slot',
-    write: (picked) =>
-      picked.kind === 'slot'
-        ? [picked.track, picked.depth, keyOf(picked.span), picked.context ?? []].flat().join('.')
-        : undefined,
-    read(text) {
-      const parts = text.split('.');
-      const [track, depth, span] = [readIndex(parts[0]), readIndex(parts[1]), readSpan(parts[2] ?? '')];
-      const context = readIndex(parts[3]);
-      return track !== undefined && depth !== undefined && span
-        ? { kind: 'slot', track, depth, span, ...(context !== undefined && { context }) }
-        : undefined;
-    },
+  picked: { name: 'slot', write: writePicked, read: readPicked },
+  marks: {
+    name: 'marks',
+    write: (marks) => marks.map(({ span, name }) => `${keyOf(span)} ${name}`).join('\n'),
+    read: (text) => readList(text, readMark, '\n'),
   },
   coloring: { name: 'color', write: String, read: (text) => COLORINGS.find((coloring) => coloring === text) },
   depth: { name: 'depth', write: String, read: readIndex },

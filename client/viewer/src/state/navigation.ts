@@ -162,6 +162,12 @@ export function rearrange({ view }: Workspace, changes: Partial<Pick<View, 'filt
   view.update({ ...changes, folded: [], scroll: 0, rowHeight: undefined });
 }
 
+/** Also the tracks that the filter hides. */
+export function showAll(workspace: Workspace): void {
+  if (workspace.view.value.filter) rearrange(workspace, { filter: '' });
+  showEverything(workspace);
+}
+
 /** The step after the deepest level is "innermost". */
 export function setDepth({ view, trace }: Workspace, depth: number): void {
   const { maxDepth } = trace.info;

@@ -1,8 +1,8 @@
 import type { Info } from 'proto/rankscope_pb';
 import { Selection_Order } from 'proto/scope_pb';
-import type { Fact } from '../base/format';
 import type { Span } from '../base/time';
 import type { Arrow } from '../data/arrows';
+import type { TraceEvent } from '../data/events';
 import type { Gap } from '../data/gaps';
 import type { Slot } from '../data/slots';
 import type { Places } from '../data/tracks';
@@ -16,12 +16,28 @@ export type Link = (typeof LINKS)[number];
 /** The kinds of link that a trace has between its tracks. */
 export const linksIn = (info: Info): Link[] => LINKS.filter((link) => info.tracks > 0 && info[link] > 0n);
 
+/** What a link names as clicked, until the server has found it. */
+export interface Sought {
+  readonly kind: 'sought';
+  readonly what: 'message' | 'flow' | 'collective' | 'marker';
+  readonly span: Span;
+  readonly track: number | undefined;
+  readonly address: string;
+}
+
+/** A time that the user has named. An instant is 1 ns long. */
+export interface Mark {
+  readonly span: Span;
+  readonly name: string;
+}
+
 /** What was clicked. */
 export type Picked =
   | ({ readonly kind: 'slot' } & Slot)
   | ({ readonly kind: 'gap' } & Gap)
   | ({ readonly kind: 'arrow' } & Arrow)
-  | { readonly kind: 'other'; readonly title: string; readonly span: Span; readonly facts: readonly Fact[] };
+  | TraceEvent
+  | Sought;
 
 /** Everything that decides what is on screen. The address holds it. Undefined fields follow the trace. */
 export interface View {
@@ -31,6 +47,7 @@ export interface View {
   /** The time that panels compare theirs with. */
   readonly base: Span | undefined;
   readonly picked: Picked | undefined;
+  readonly marks: readonly Mark[];
   readonly coloring: Coloring;
   /** Undefined shows the innermost function, but nothing below one that waits. */
   readonly depth: number | undefined;
@@ -61,6 +78,7 @@ export const FIRST_VIEW: View = {
   range: undefined,
   base: undefined,
   picked: undefined,
+  marks: [],
   coloring: 'function',
   depth: undefined,
   search: '',
@@ -74,7 +92,7 @@ export const FIRST_VIEW: View = {
   folded: [],
   hidden: [],
   counters: undefined,
-  panel: 'profile',
+  panel: 'diagnose',
   settings: {},
 };
 

@@ -12,6 +12,7 @@ import { CollectivesPainter } from './paint/collectives';
 import { CounterStrips } from './paint/counters';
 import { Density } from './paint/density';
 import { GutterPainter } from './paint/gutter';
+import { markStrip, paintMarkLines } from './paint/marks';
 import { RowsPainter } from './paint/rows';
 import { outlineSlot, probeCells } from './paint/slots';
 import { WideCallsSource } from './paint/wide_calls';
@@ -104,6 +105,7 @@ export class Composer {
     return [
       this.#minimap,
       axis,
+      ...(view.value.marks.length > 0 ? [markStrip] : []),
       ...(trace.info.tracks > 0 ? [this.#summary] : []),
       ...this.#shownLinks().map((link) => this.#density.linkStrip(link, () => this.#links[link].isDrawn)),
       ...(trace.info.markers > 0n ? [this.#density.markerStrip()] : []),
@@ -133,6 +135,7 @@ export class Composer {
       const text = list.filter ? 'No track matches the filter.' : 'This trace has no calls.';
       drawText(scene.canvas, text, scene.scale.left + 16, scrolling.box.top + 20, scene.theme.faint);
     }
+    paintMarkLines(scene);
     for (const overlay of overlaysOf(this.workspace).value) overlay(scene);
     const { picked } = view.value;
     if (picked?.kind === 'slot') outlineSlot(scene, [pinned, scrolling], picked, 2);

@@ -28,6 +28,12 @@ function MoreMenu({ panels }: { panels: readonly Panel[] }): JSX.Element {
   );
 }
 
+/** For a trace without calls, which has nothing to diagnose. */
+function firstOf(panels: readonly Panel[]): Panel | undefined {
+  const withId = (id: string): Panel | undefined => panels.find((panel) => panel.id === id);
+  return withId('counters') ?? withId('matrix') ?? withId('trace');
+}
+
 /** The tabs and the open panel, below the timeline. */
 export function Dock(): JSX.Element {
   const { app, trace, view } = useWorkspace();
@@ -39,8 +45,9 @@ export function Dock(): JSX.Element {
     PANELS.map((panel) => [isAvailable(panel), panel.isInMenu?.(trace)]).join(),
   );
   const panels = PANELS.filter(isAvailable);
-  const open = panels.find((panel) => panel.id === id) ?? (id === FIRST_VIEW.panel ? panels[0] : undefined);
   const inMenu = panels.filter((panel) => panel.isInMenu?.(trace));
+  const open =
+    panels.find((panel) => panel.id === id) ?? (id === FIRST_VIEW.panel ? firstOf(panels) : undefined);
   const tabs = [
     ...panels.filter((panel) => !inMenu.includes(panel)),
     ...inMenu.filter((panel) => panel === open),

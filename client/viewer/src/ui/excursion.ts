@@ -1,21 +1,15 @@
 // Going to evidence selects its time, and panels follow the selection. So that a click does not replace the list
-// that it came from, that panel keeps its scope for as long as one of its own jumps is what is selected.
-import { useState } from 'preact/hooks';
+// that it came from, that panel keeps its time for as long as its last jump is what is selected. Both are
+// settings, so a link shows the same list.
+import { useContext } from 'preact/hooks';
 import { keyOf, notEmpty } from '../base/time';
+import { readWindow } from '../state/address_parts';
 import { type Evidence, fitSpan, jumpTo, showEverything, showSpan } from '../state/navigation';
+import { withSetting } from '../state/view';
 import type { Workspace } from '../state/workspace';
 import { useWorkspace } from './hooks';
-import { type Scope, useScope } from './scope';
-
-interface Trail {
-  readonly panel: string;
-  readonly scope: Scope;
-  /** The keys of the ranges that the jumps have selected. */
-  readonly ranges: readonly string[];
-  /** The tracks that the last jump pinned and expanded. */
-  readonly pinned: readonly number[];
-  readonly expanded: readonly number[];
-}
+import { type Scope, scopeOver, useScope } from './scope';
+import { PanelContext } from './settings';
 
 export interface Excursion {
   readonly scope: Scope;
@@ -24,62 +18,57 @@ export interface Excursion {
   readonly held?: { readonly goBack: () => void; readonly follow: () => void };
 }
 
-/** Outlives the panel, since a click on the timeline opens another. */
-const trails = new WeakMap<Workspace, Trail>();
+/** The tracks that the last jump pinned and expanded. The next jump puts them back. */
+const lastRows = new WeakMap<Workspace, Record<'pinned' | 'expanded', readonly number[]>>();
 
 const without = (all: readonly number[], some: readonly number[]): number[] =>
   all.filter((track) => !some.includes(track));
-const scopeKey = ({ span, filter }: Scope): string => `${span ? keyOf(span) : ''} ${filter}`;
 
-function restoreRows(workspace: Workspace): void {
-  const trail = trails.get(workspace);
-  if (!trail) return;
-  const pinned = without(workspace.view.value.pinned, trail.pinned);
-  workspace.view.update({ pinned, expanded: without(workspace.expanded, trail.expanded) });
+/** The setting is "jump.whole", "jump.screen.span" or "jump.range.span". */
+function hold({ view }: Workspace, panel: string, scope?: Scope): void {
+  const { range, settings } = view.value;
+  const time = scope?.span ? `${scope.isRange ? 'range' : 'screen'}.${keyOf(scope.span)}` : 'whole';
+  const text = scope && range ? `${keyOf(range)}.${time}` : '';
+  view.update({ settings: withSetting(settings, `${panel}.held`, text) });
 }
 
-function jump(workspace: Workspace, scope: Scope, evidence: Evidence): void {
+function restoreRows(workspace: Workspace): void {
+  const last = lastRows.get(workspace);
+  if (!last) return;
+  workspace.view.update({ pinned: without(workspace.view.value.pinned, last.pinned) });
+  if (last.expanded.length > 0)
+    workspace.view.update({ expanded: without(workspace.expanded, last.expanded) });
+}
+
+function jump(workspace: Workspace, panel: string, scope: Scope, evidence: Evidence): void {
   restoreRows(workspace);
-  const { panel, pinned } = workspace.view.value;
+  const { pinned } = workspace.view.value;
   const { expanded } = workspace;
-  const last = trails.get(workspace);
-  const earlier = last?.panel === panel && scopeKey(last.scope) === scopeKey(scope) ? last.ranges : [];
   const span = evidence.span && notEmpty(evidence.span.from, evidence.span.to);
   jumpTo(workspace, { ...evidence, span });
-  trails.set(workspace, {
-    panel,
-    scope,
-    ranges: span ? [...earlier, keyOf(span)] : earlier,
+  if (span) hold(workspace, panel, scope);
+  lastRows.set(workspace, {
     pinned: without(workspace.view.value.pinned, pinned),
     expanded: without(workspace.expanded, expanded),
   });
 }
 
-function goBack(workspace: Workspace, { span, isRange }: Scope): void {
+function goBack(workspace: Workspace, panel: string, { span, isRange }: Scope): void {
   restoreRows(workspace);
   workspace.view.update({ range: isRange ? span : undefined, search: '' });
   if (span) (isRange ? fitSpan : showSpan)(workspace, span);
   else showEverything(workspace);
+  hold(workspace, panel);
 }
 
 /** `useScope`, for a panel that jumps to evidence. */
 export function useExcursion(): Excursion {
   const workspace = useWorkspace();
+  const panel = useContext(PanelContext);
   const live = useScope();
-  const [, refresh] = useState({});
-  const trail = trails.get(workspace);
-  const isHeld =
-    trail?.panel === workspace.view.value.panel &&
-    trail.scope.filter === live.filter &&
-    live.isRange &&
-    live.span !== undefined &&
-    trail.ranges.includes(keyOf(live.span));
-  if (!isHeld) return { scope: live, jump: jump.bind(null, workspace, live) };
-  const follow = (): void => {
-    trails.set(workspace, { ...trail, ranges: [] });
-    refresh({});
-  };
-  const { scope } = trail;
-  const held = { goBack: () => goBack(workspace, scope), follow };
-  return { scope, jump: jump.bind(null, workspace, scope), held };
+  const [jumped, kind, time] = workspace.view.value.settings[`${panel}.held`]?.split('.') ?? [];
+  const isHeld = live.isRange && live.span !== undefined && keyOf(live.span) === jumped;
+  const scope = isHeld ? scopeOver(readWindow(time), kind === 'range', live.filter) : live;
+  const held = { goBack: () => goBack(workspace, panel, scope), follow: () => hold(workspace, panel) };
+  return { scope, jump: jump.bind(null, workspace, panel, scope), ...(isHeld && { held }) };
 }

@@ -19,6 +19,7 @@ const SECTIONS: Readonly<Record<string, readonly (readonly [keys: string, effect
     ['Double click', 'Zoom to it'],
     ['Click a label', 'Expand a track, or fold a group'],
     ['Drag over labels', 'Zoom to those tracks'],
+    ['M', 'Mark and name the selection'],
     ['Esc', 'Clear selection and search'],
   ],
   Search: [

@@ -1,8 +1,8 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import { keyOf, type Span } from '../base/time';
 import { type Selection, selectionOf, windowOf } from '../data/scope';
 import type { Workspace } from '../state/workspace';
-import { useWorkspace } from './hooks';
+import { useView, useWorkspace } from './hooks';
 
 /** How long the view must stay the same before panels follow it. */
 const PANEL_REST_MS = 250;
@@ -18,27 +18,28 @@ export interface Scope {
   readonly selection: Selection;
 }
 
+export function scopeOver(span: Span | undefined, isRange: boolean, filter: string): Scope {
+  return { span, isRange, filter, window: windowOf(span), selection: selectionOf(filter) };
+}
+
 function scopeOf(workspace: Workspace): Scope {
   const { range, filter } = workspace.view.value;
   const isWhole = keyOf(workspace.span) === keyOf(workspace.trace.bounds);
-  const span = range ?? (isWhole ? undefined : workspace.span);
-  return {
-    span,
-    isRange: range !== undefined,
-    filter,
-    window: windowOf(span),
-    selection: selectionOf(filter),
-  };
+  return scopeOver(range ?? (isWhole ? undefined : workspace.span), range !== undefined, filter);
 }
 
-/** Follows the view when it comes to rest, or when a click begins, which may be on a button that uses the scope. */
+/**
+ * Follows the view when it comes to rest, or when a click begins, which may be on a button that uses the scope.
+ * A change of settings, such as a link brings, is followed at once.
+ */
 export function useScope(): Scope {
   const workspace = useWorkspace();
-  const [scope, setScope] = useState(() => scopeOf(workspace));
+  const [rests, setRests] = useState(0);
+  const settings = useView('settings');
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
     const follow = (): void => {
-      if (timer !== undefined) setScope(scopeOf(workspace));
+      if (timer !== undefined) setRests((count) => count + 1);
       clearTimeout(timer);
       timer = undefined;
     };
@@ -53,5 +54,5 @@ export function useScope(): Scope {
       clearTimeout(timer);
     };
   }, [workspace]);
-  return scope;
+  return useMemo(() => scopeOf(workspace), [workspace, rests, settings]);
 }

@@ -1,9 +1,10 @@
 // What is shown when there is no timeline to show, or something is the matter with it.
 import type { ComponentChildren, JSX, TargetedSubmitEvent } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import type { Info, Progress } from 'proto/rankscope_pb';
-import type { Session, Status } from '../net/session';
-import { tokenIn } from '../net/token';
+import { sentence } from '../base/format';
+import { tokensIn } from '../net/pasted_token';
+import type { Session, Status, TokenFault } from '../net/session';
 import { Warnings } from '../panels/trace';
 import type { App } from '../state/app';
 import { useObserved } from './hooks';
@@ -30,19 +31,32 @@ function Stage({ progress: { stage, fraction } }: { progress: Progress }): JSX.E
   );
 }
 
-function TokenScreen({ session, hadToken }: { session: Session; hadToken: boolean }): JSX.Element {
+const TOKEN_FAULTS: Record<TokenFault, { title: string; cause: string }> = {
+  missing: { title: 'This server needs its token', cause: '' },
+  wrong: { title: 'Wrong token', cause: 'A server makes a new token each time it starts. ' },
+  outdated: {
+    title: 'The server has been started again',
+    cause: 'It has a new token. This tab returns to its view as soon as any tab of this browser has that. ',
+  },
+};
+
+function TokenScreen({ session, fault }: { session: Session; fault: TokenFault }): JSX.Element {
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => field.current?.focus(), []);
   const submit = (event: TargetedSubmitEvent<HTMLFormElement>): void => {
     event.preventDefault();
-    session.connect(tokenIn(event.currentTarget.querySelector('input')?.value ?? ''));
+    session.offer(tokensIn(field.current?.value ?? ''));
+    event.currentTarget.reset();
+    field.current?.focus();
   };
+  const { title, cause } = TOKEN_FAULTS[fault];
   return (
-    <Screen title={hadToken ? 'Wrong token' : 'This server needs its token'}>
+    <Screen title={title}>
       <p>
-        {hadToken && 'A server makes a new token each time it starts. '}
-        Paste the address that the server printed, or the <code>token</code> from its connection file.
+        {cause}Paste the address that the server printed, or the <code>token</code> from its connection file.
       </p>
       <form class="group" onSubmit={submit}>
-        <input type="password" aria-label="Token" autocomplete="off" autofocus required />
+        <input ref={field} type="password" aria-label="Token" autocomplete="off" required />
         <button>Connect</button>
       </form>
     </Screen>
@@ -52,7 +66,7 @@ function TokenScreen({ session, hadToken }: { session: Session; hadToken: boolea
 export function StatusScreen({ session, status }: { session: Session; status: Status }): JSX.Element {
   switch (status.kind) {
     case 'denied':
-      return <TokenScreen session={session} hadToken={status.hadToken} />;
+      return <TokenScreen session={session} fault={status.fault} />;
     case 'opening':
       return (
         <Screen title="Opening the trace">
@@ -63,13 +77,13 @@ export function StatusScreen({ session, status }: { session: Session; status: St
     case 'lost':
       return (
         <Screen title="No connection">
-          <p>{status.reason} Check that it is running, and your ssh tunnel too. Trying again…</p>
+          <p>{sentence(status.reason)} Check that it is running, and your ssh tunnel too. Trying again…</p>
         </Screen>
       );
     case 'failed':
       return (
         <Screen title="The trace cannot be shown">
-          <p class="error">{status.reason}</p>
+          <p class="error">{sentence(status.reason)}</p>
           <button onClick={() => location.reload()}>Try again</button>
         </Screen>
       );
@@ -100,7 +114,7 @@ export function StatusBanner({ status }: { status: Status }): JSX.Element | null
       aria-busy={status.kind !== 'lost'}
     >
       {status.kind === 'lost'
-        ? `Connection lost. ${status.reason} Reconnecting; your view is kept.`
+        ? `Connection lost. ${sentence(status.reason)} Check your tunnel, or run the same command again. This tab keeps its view and needs no reloading.`
         : 'Until the index is built, the picture is approximate and numbers wait.'}
       {status.kind === 'opening' && <Stage progress={status.progress} />}
     </div>
@@ -116,7 +130,7 @@ export function NoticeToast({ app }: { app: App }): JSX.Element | null {
   if (!notice) return null;
   return (
     <div class={notice.isError ? 'toast lost' : 'toast'} role={notice.isError ? 'alert' : 'status'}>
-      {notice.text}
+      {notice.isError ? sentence(notice.text) : notice.text}
     </div>
   );
 }

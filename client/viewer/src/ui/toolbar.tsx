@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { Selection_Order } from 'proto/scope_pb';
 import { toggled } from '../base/lists';
-import { rearrange, setDepth, showEverything, zoomRows } from '../state/navigation';
+import { rearrange, setDepth, showAll, zoomRows } from '../state/navigation';
 import { linksIn } from '../state/view';
 import { Choice } from './controls';
-import { useView, useWorkspace } from './hooks';
+import { useSelected, useView, useWorkspace } from './hooks';
 import { TextField } from './text_field';
 
 const ORDERS = [
@@ -15,17 +16,31 @@ const ORDERS = [
   [Selection_Order.NAME, 'By name'],
 ] as const;
 
+/** An error is stale once the filter has changed. It may arrive late, so this waits for the new one's answer too. */
+function useForgetErrorsOf(filter: string): void {
+  const workspace = useWorkspace();
+  const { notice } = workspace.app;
+  const isAccepted = useSelected(workspace.trace.arrivals, () => workspace.list.count !== undefined);
+  const first = useRef<string | undefined>(filter);
+  useLayoutEffect(() => {
+    if (filter === first.current) return;
+    first.current = undefined;
+    if (notice.value?.isError) notice.set(undefined);
+  }, [filter, isAccepted]);
+}
+
 function TrackControls(): JSX.Element {
   const workspace = useWorkspace();
-  const order = useView('order');
+  const [order, filter] = [useView('order'), useView('filter')];
+  useForgetErrorsOf(filter);
   return (
     <div class="group">
       <TextField
         id="filter"
         label="Filter tracks"
         placeholder="Filter tracks: name or 0-7,12"
-        value={useView('filter')}
-        onChange={(filter) => rearrange(workspace, { filter })}
+        value={filter}
+        onChange={(text) => rearrange(workspace, { filter: text })}
       />
       <select
         aria-label="Order of tracks"
@@ -107,7 +122,7 @@ export function Toolbar(): JSX.Element {
             +
           </button>
         </div>
-        <button title="All tracks and all time (0)" onClick={() => showEverything(workspace)}>
+        <button title="All tracks and all time (0)" onClick={() => showAll(workspace)}>
           Show all
         </button>
       </div>

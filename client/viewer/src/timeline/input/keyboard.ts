@@ -1,4 +1,5 @@
 import { SearchRequest_Goal } from 'proto/queries_pb';
+import { addMark } from '../../state/marks';
 import * as go from '../../state/navigation';
 import { COLORINGS } from '../../state/view';
 import type { Workspace } from '../../state/workspace';
@@ -27,11 +28,12 @@ function commands(workspace: Workspace, { shiftKey }: KeyboardEvent): Record<str
   const { NEXT, PREVIOUS, LONGEST } = SearchRequest_Goal;
   return {
     f: () => go.fit(workspace),
-    '0': () => go.showEverything(workspace),
-    home: () => go.showEverything(workspace),
+    '0': () => go.showAll(workspace),
+    home: () => go.showAll(workspace),
     escape: () => go.clearSelection(workspace),
     enter: () => go.goToMatch(workspace, shiftKey ? PREVIOUS : NEXT),
     l: () => go.goToMatch(workspace, LONGEST),
+    m: () => addMark(workspace),
     c: () => nextColoring(workspace),
     '[': () => changeDepth(workspace, -1),
     ']': () => changeDepth(workspace, 1),

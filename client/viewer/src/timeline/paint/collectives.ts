@@ -1,10 +1,9 @@
 import * as tables from 'generated/tables';
 import type { CollectivesRow } from 'generated/tables';
-import { type Fact, formatBytes, formatCount } from '../../base/format';
 import { distanceToSegment, inside, type Point } from '../../base/geometry';
 import { groupBy, sum } from '../../base/lists';
 import { overlaps, type Span, spanOf } from '../../base/time';
-import { spanFacts } from '../../data/facts';
+import { collectiveOf, describeEvent } from '../../data/events';
 import { Latest } from '../../data/latest';
 import { type Selection, windowOf } from '../../data/scope';
 import type { Trace } from '../../data/trace';
@@ -54,26 +53,18 @@ function drawBand({ canvas, theme }: Scene, outline: readonly Point[], emphasis:
 }
 
 function collectiveHit({ workspace }: Scene, collective: Collective): Hit {
-  const { row } = collective;
-  const [title, span] = [`Collective: ${row.operation}`, spanOf(row)];
-  const facts: Fact[] = [
-    ...spanFacts(span),
-    ['Communicator', row.communicator],
-    ['Members', formatCount(row.members)],
-    ['Root', row.root?.toString()],
-    ['Size', formatBytes(row.bytes)],
-  ];
+  const event = collectiveOf(collective.row);
   return {
-    tip: { title, facts },
+    tip: describeEvent(event, workspace.trace.tracks),
     cursor: 'pointer',
     paint: (scene) => {
       drawBand(scene, outlineOf(scene, collective), 2);
     },
     click: () => {
-      pick(workspace, { kind: 'other', title, span, facts });
+      pick(workspace, event);
     },
     doubleClick: () => {
-      fitSpan(workspace, span);
+      fitSpan(workspace, event.span);
     },
   };
 }

@@ -2,11 +2,11 @@
 import * as tables from 'generated/tables';
 import type { DensityRow, MarkersRow } from 'generated/tables';
 import { mixed, parseColor, type Rgb } from '../../base/color';
-import { type Fact, counted, formatCount, formatExact } from '../../base/format';
+import { counted, formatCount } from '../../base/format';
 import { type Box, inside } from '../../base/geometry';
 import { greatest } from '../../base/lists';
-import { instant, type Span } from '../../base/time';
-import { attributeFacts } from '../../data/facts';
+import type { Span } from '../../base/time';
+import { describeEvent, markerOf } from '../../data/events';
 import { Latest } from '../../data/latest';
 import { selectionOf, windowOf } from '../../data/scope';
 import type { Trace } from '../../data/trace';
@@ -102,17 +102,13 @@ export class Density {
 }
 
 function markerHit({ workspace }: Scene, marker: MarkersRow, others: number): Hit {
-  const [title, time, track] = [marker.name, marker.time_ns, marker.track];
-  const facts: Fact[] = [
-    ['At', formatExact(time)],
-    ['Track', track === undefined ? '' : (workspace.trace.tracks.get(track)?.name ?? '')],
-    ...attributeFacts(marker.attributes),
-  ];
+  const event = markerOf(marker);
+  const { title, facts } = describeEvent(event, workspace.trace.tracks);
   return {
     tip: { title, facts: [...facts, ['Nearby', others > 0 ? counted(others, 'more marker') : '']] },
     cursor: 'pointer',
     click: () => {
-      pick(workspace, { kind: 'other', title, span: instant(time), facts });
+      pick(workspace, event);
     },
   };
 }
