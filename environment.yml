@@ -16,6 +16,7 @@ dependencies:
   - expat
   - fmt
   - freetype # pkg-config wants its headers for cairo, as it does those of xorg-xorgproto.
+  - isa-l
   - libboost-headers
   - libprotobuf
   - libsqlite
@@ -25,5 +26,4 @@ dependencies:
   - re2
   - xorg-xorgproto
   - xxhash
-  - zlib
   - zstd

@@ -91,7 +91,7 @@ class FrameCommand : public Command {
     options.number("--rows", "the most rows", rows_, 1, UINT32_MAX);
     options.number("--depth", "cut call paths below this depth; the outermost has 0", depth_);
     options.flag("--stat", "fetch and decode the frame, but print only its size", only_statistics_);
-    options.flag("--no-wait", "accept a sampled frame while the index is being built", provisional_);
+    options.flag("--no-wait", "accept a provisional frame while the trace is imported", provisional_);
     scope_.declare(options);
     scope_.declare_order(options);
   }
@@ -102,9 +102,12 @@ class FrameCommand : public Command {
     query.set_columns(columns_);
     query.set_rows(rows_);
     if (depth_) query.set_depth(*depth_);
-    query.set_allow_provisional(provisional_);
-    scope_.apply(query, trace.info(provisional_ ? Accept::provisional : Accept::exact));
-    const Frame& frame = trace.frame(query);
+    // A preview numbers its tracks and times by itself, so it cannot show a choice of them.
+    const Accept accept = !provisional_       ? Accept::exact
+                          : scope_.is_whole() ? Accept::preview
+                                              : Accept::provisional;
+    scope_.apply(query, trace.info(accept));
+    const Frame& frame = trace.frame(query, accept);
 
     if (only_statistics_) return invocation.print(statistics_table(frame));
     if (invocation.format == Format::json) return print_frame_json(frame, trace.contexts(), invocation.out);

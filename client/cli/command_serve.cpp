@@ -30,7 +30,7 @@ class ServeCommand : public Command {
     if (file_.empty()) file_ = folder.path() / "connection.json";
     const Destination place =
         ConnectionFile::destination(file_, access.source);  // Before any wait in a queue.
-    invocation.trace().info(Accept::provisional);
+    invocation.trace().info(Accept::preview);
     std::optional<ConnectionFile> published;
     const auto on_listening = [&](const Endpoint& endpoint) {
       published.emplace(place, endpoint);

@@ -147,6 +147,8 @@ void Scope::declare_order(Options& options) {
 
 pb::Window Scope::window(const pb::Info& info) const { return window_between(from_, to_, info); }
 
+bool Scope::is_whole() const { return !from_ && !to_ && selection().ByteSizeLong() == 0; }
+
 pb::Selection Scope::selection() const {
   pb::Selection selection = selection_;
   if (!track_name_.text().empty()) *selection.mutable_name() = track_name_;

@@ -55,6 +55,8 @@ class Scope {
 
   pb::Window window(const pb::Info& info) const;
   pb::Selection selection() const;
+  /// Whether it is all tracks, in their own order, at all times.
+  bool is_whole() const;
 
   /// Sets the window and the selection of a request.
   template <class Query>

@@ -10,9 +10,17 @@ constexpr int kContextsPerRequest = 1 << 18;
 }  // namespace
 
 const pb::Info& RemoteTrace::info(Accept accept) {
-  if (info_ && (!info_->provisional() || accept == Accept::provisional)) return *info_;
+  if (info_ && accept >= (info_->preview()       ? Accept::preview
+                          : info_->provisional() ? Accept::provisional
+                                                 : Accept::exact))
+    return *info_;
+  if (info_ && info_->preview()) {
+    contexts_ = {};
+    has_all_contexts_ = false;
+  }
   pb::Request request;
-  request.mutable_info()->set_allow_provisional(accept == Accept::provisional);
+  request.set_preview(accept == Accept::preview);
+  request.mutable_info()->set_allow_provisional(accept != Accept::exact);
   connection_.ask(request, [&](const pb::Reply& reply) {
     if (reply.has_info()) info_ = reply.info();
   });
@@ -30,10 +38,10 @@ void RemoteTrace::tables(const pb::Request& request, const std::function<void(co
   });
 }
 
-const Frame& RemoteTrace::frame(const pb::FrameRequest& request) {
-  const Accept accept = request.allow_provisional() ? Accept::provisional : Accept::exact;
-  info(accept);
+const Frame& RemoteTrace::frame(pb::FrameRequest request, Accept accept) {
+  request.set_allow_provisional(accept != Accept::exact);
   pb::Request envelope;
+  envelope.set_preview(info(accept).preview());
   *envelope.mutable_frame() = request;
   bool started = false;
   const auto on_header = [&](const pb::Reply& reply) {
@@ -55,7 +63,8 @@ const Frame& RemoteTrace::frame(const pb::FrameRequest& request) {
 void RemoteTrace::fetch_contexts(Accept accept) {
   pb::Request request;
   pb::ContextsRequest& wanted = *request.mutable_contexts();
-  wanted.set_allow_provisional(accept == Accept::provisional);
+  wanted.set_allow_provisional(accept != Accept::exact);
+  request.set_preview(info(accept).preview());
   const auto fetch = [&] {
     connection_.ask(request, [&](const pb::Reply& reply) { contexts_.add(reply.contexts()); });
     wanted.clear_ids();

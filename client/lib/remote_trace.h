@@ -12,8 +12,8 @@
 
 namespace rankscope::client {
 
-/// Whether an answer may come before the index is built.
-enum class Accept { exact, provisional };
+/// How early in an import an answer may come. Each accepts those before it too.
+enum class Accept { exact, provisional, preview };
 
 /// A server's trace, with what has been learnt about it. The connection must outlive it.
 class RemoteTrace {
@@ -29,7 +29,7 @@ class RemoteTrace {
   void tables(const pb::Request& request, const std::function<void(const pb::Table&)>& on_table);
 
   /// Valid until the next call. Afterwards `contexts` holds all that its cells name.
-  const Frame& frame(const pb::FrameRequest& request);
+  const Frame& frame(pb::FrameRequest request, Accept accept = Accept::exact);
   const ContextTree& contexts() const { return contexts_; }
 
  private:

@@ -64,6 +64,8 @@ class RankWork {
   virtual ~RankWork() = default;
   /// Called by several threads at once.
   virtual void work(std::span<const Item> items, Worker& worker) = 0;
+  /// For a job that `merges`: takes in what another rank's `finish` sent. No thread works meanwhile.
+  virtual void absorb(std::string_view /*result*/) {}
   /// Called once, after all the work has succeeded.
   virtual void finish(Worker& /*worker*/) {}
 };
@@ -94,10 +96,11 @@ struct Job {
   /// The cost of each item. With weights, the heaviest items go first, and a quicker rank gets more.
   /// Without, an item always goes to the same rank, whose page cache then holds it.
   std::vector<std::uint64_t> weights;
-  std::string stage;                   ///< Names the job in progress reports.
-  bool urgent = false;                 ///< Somebody is waiting for a picture.
-  bool on_every_rank = false;          ///< Make a RankWork even where no item was dealt.
-  std::uint32_t first_slice = 1;       ///< Slices grow from this many items to about 2 ms of work,
+  std::string stage;              ///< Names the job in progress reports.
+  bool urgent = false;            ///< Somebody is waiting for a picture.
+  bool on_every_rank = false;     ///< Make a RankWork even where no item was dealt.
+  bool merges = false;            ///< Only `finish` sends, and once. With many ranks, they merge in a tree.
+  std::uint32_t first_slice = 1;  ///< Slices grow from this many items to about 2 ms of work,
   std::uint32_t longest_slice = 4096;  ///< or this many.
 };
 

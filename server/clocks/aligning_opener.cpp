@@ -22,9 +22,8 @@ AligningOpener::AligningOpener(Source source, ImportOptions options, RankCache& 
   source_.paths = absolute_paths(source_.paths);
 }
 
-std::shared_ptr<const Trace> AligningOpener::open(Executor& executor, const OnProvisional& on_provisional,
-                                                  bool rebuild) {
-  if (!options_.align_clocks) return plain_.open(executor, on_provisional, rebuild);
+std::shared_ptr<const Trace> AligningOpener::open(Executor& executor, const EarlyViews& early, bool rebuild) {
+  if (!options_.align_clocks) return plain_.open(executor, early, rebuild);
   try {
     return open_aligned(executor, rebuild);
   } catch (const Error& error) {

@@ -12,7 +12,7 @@ class AligningOpener {
   /// Recognises the trace, or throws.
   AligningOpener(Source source, ImportOptions options, RankCache& cache);
 
-  std::shared_ptr<const Trace> open(Executor& executor, const OnProvisional& on_provisional, bool rebuild);
+  std::shared_ptr<const Trace> open(Executor& executor, const EarlyViews& early, bool rebuild);
   bool can_rebuild() const { return plain_.can_rebuild(); }
 
  private:

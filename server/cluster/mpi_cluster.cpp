@@ -62,14 +62,6 @@ bool silence_abort() {
   return true;
 }
 
-/// A barrier that does not spin.
-void wait_for_all_ranks() {
-  MPI_Request barrier = MPI_REQUEST_NULL;
-  MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
-  for (int done = 0; done == 0; MPI_Test(&barrier, &done, MPI_STATUS_IGNORE))
-    std::this_thread::sleep_for(kLongestPause);
-}
-
 class MpiCluster final : public Cluster {
  public:
   MpiCluster() {
@@ -141,6 +133,16 @@ class MpiCluster final : public Cluster {
     std::string message;
     std::vector<MPI_Request> requests;
   };
+
+  /// A barrier that does not spin. It drops what still arrives, since a rank cannot leave before its large
+  /// messages have been taken.
+  void wait_for_all_ranks() {
+    MPI_Request barrier = MPI_REQUEST_NULL;
+    MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+    for (int done = 0; done == 0; MPI_Test(&barrier, &done, MPI_STATUS_IGNORE)) {
+      if (!receive_one([](int, const std::string&) {})) std::this_thread::sleep_for(kLongestPause);
+    }
+  }
 
   bool start_sends() {
     std::list<Outgoing> batch;

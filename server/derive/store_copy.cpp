@@ -23,6 +23,7 @@ class CopyReader final : public Reader {
   std::string format() const override { return Trace::shared(copy_.store, cache_)->manifest().format; }
   std::vector<std::string> source_files() const override { return copy_.source_files.read; }
   std::vector<std::string> skipped_files() const override { return copy_.source_files.skipped; }
+  bool can_preview(std::size_t /*part*/) const override { return false; }
 
   std::vector<std::uint64_t> part_sizes() override {
     trace_ = Trace::shared(copy_.store, cache_);

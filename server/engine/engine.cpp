@@ -28,8 +28,8 @@ struct Engine::State {
               [this](std::uint32_t to, RankMessage message) { send(to, std::move(message)); }),
         traces(tasks, rank.cache),
         service(make_query_service(tasks, traces)),
-        urgent_work(rank, [this](RankMessage message) { report(std::move(message)); }),
-        bulk_work(rank, [this](RankMessage message) { report(std::move(message)); }) {}
+        urgent_work(rank, std::bind_front(&State::report, this)),
+        bulk_work(rank, std::bind_front(&State::report, this)) {}
 
   ~State() {
     tasks.stop([] {});
@@ -41,23 +41,16 @@ struct Engine::State {
     cluster.send(static_cast<int>(to), std::move(message).encode());
   }
 
-  void report(RankMessage message) {
+  void report(std::uint32_t to, RankMessage message) {
     if (message.ends_job()) cluster.count_work(-1);
-    send(0, std::move(message));
+    send(to, std::move(message));
   }
 
   void receive(std::uint32_t from, RankMessage message) {
     if (message.to_front()) return tasks.deliver(from, std::move(message));
     if (message.type == RankMessage::Type::quit) return cluster.stop();
-    if (message.type == RankMessage::Type::cancel) {
-      urgent_work.cancel(message.job);
-      bulk_work.cancel(message.job);
-      return;
-    }
-    if (message.type == RankMessage::Type::more) {
-      const auto hand = unpack<Hand>(message.payload);
-      urgent_work.add(message.job, hand);
-      bulk_work.add(message.job, hand);
+    if (message.type != RankMessage::Type::start) {
+      if (!urgent_work.deliver(message)) bulk_work.deliver(message);
       return;
     }
     auto share = unpack<JobShare>(message.payload);

@@ -8,6 +8,7 @@
 
 #include "common/framing.h"
 #include "proto/rankscope.pb.h"
+#include "server/base/local_executor.h"
 #include "server/engine/handlers.h"
 
 namespace rankscope {
@@ -31,8 +32,8 @@ class RunningQuery final : public Query {
 
   void answer(const pb::Request& request) {
     while (true) {
-      served_ = traces_.wait(task_, request.baseline() ? Purpose::baseline : Purpose::main,
-                             allows_provisional(request));
+      served_ = trace_for(request);
+      if (served_->preview_rank) preview_executor_.emplace(task_, *served_->preview_rank);
       baseline_.reset();
       replies_made_ = 0;
       try {
@@ -57,7 +58,9 @@ class RunningQuery final : public Query {
   }
   bool has_baseline() const override { return traces_.has_baseline(); }
   std::vector<std::string> reading_options() const override { return traces_.reading_options(); }
-  Executor& executor() override { return task_; }
+  Executor& executor() override {
+    return preview_executor_ ? static_cast<Executor&>(*preview_executor_) : task_;
+  }
   ReplyFormat format() const override { return format_; }
 
   void reply(pb::Reply& reply) override {
@@ -75,6 +78,15 @@ class RunningQuery final : public Query {
   bool has_row(std::uint32_t row) const override { return row < rows_sent_.size() && rows_sent_[row]; }
 
  private:
+  std::shared_ptr<const ServedTrace> trace_for(const pb::Request& request) {
+    const bool may_be_early = allows_provisional(request);
+    if (request.preview() && may_be_early && !request.baseline()) {
+      if (!request.has_info()) return traces_.preview();
+      if (auto preview = traces_.offer_preview(task_)) return preview;
+    }
+    return traces_.wait(task_, request.baseline() ? Purpose::baseline : Purpose::main, may_be_early);
+  }
+
   /// Before an answer, and again before it counts as whole.
   void check_sources() const {
     served_->trace->check_sources();
@@ -99,6 +111,7 @@ class RunningQuery final : public Query {
   ReplyFormat format_;
   std::shared_ptr<const ServedTrace> served_;
   std::shared_ptr<const ServedTrace> baseline_;
+  std::optional<LocalExecutor> preview_executor_;
   std::uint64_t replies_made_ = 0;
   std::uint64_t replies_sent_ = 0;
   std::vector<bool> rows_sent_;

@@ -10,18 +10,22 @@
 
 namespace rankscope {
 
-/// A message between the front rank and another, or between the front rank's two halves.
+/// A message between two ranks, or between the front rank's two halves.
 struct RankMessage {
   enum class Type : std::uint8_t {
     // From the front.
-    start,  ///< JobShare
-    more,   ///< Hand
+    start,      ///< JobShare
+    more,       ///< Hand
+    hand_over,  ///< Handover
     cancel,
     quit,
+    // From any rank.
+    partial,  ///< A result to absorb, and then its `Handover::group`.
     // To the front. A job's last is `done` or `failed`.
     result,
     progress,  ///< double: the weight done so far
     run_out,   ///< Asks for `more`.
+    ready,     ///< It has its result, and asks for `hand_over`.
     done,
     failed,
   };
@@ -59,6 +63,12 @@ struct Hand {
   auto fields() { return std::tie(items, weights, is_last); }
 };
 
+/// Where a rank is to send the result of a job that merges in a tree.
+struct Handover {
+  std::uint32_t collector = 0;
+  std::uint32_t group = 0;  ///< How many ranks send theirs to it now. 0: the result goes to the front's task.
+};
+
 /// What one rank is to do of a Job.
 struct JobShare {
   std::string kind;
@@ -67,8 +77,11 @@ struct JobShare {
   bool urgent = false;
   std::uint32_t first_slice = 1;
   std::uint32_t longest_slice = 1;
+  bool awaits_handover = false;
 
-  auto fields() { return std::tie(kind, argument, hand, urgent, first_slice, longest_slice); }
+  auto fields() {
+    return std::tie(kind, argument, hand, urgent, first_slice, longest_slice, awaits_handover);
+  }
 };
 
 }  // namespace rankscope

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "server/base/local_executor.h"
 #include "server/export/answer.h"
 #include "server/model/rules.h"
 #include "server/sql/answer.h"
@@ -11,6 +12,8 @@ namespace {
 
 /// A disk that keeps damaging its cache should be reported, not hidden.
 constexpr int kMostRebuilds = 2;
+/// Those who wait look this often whether they were cancelled.
+constexpr std::chrono::milliseconds kLookPeriod{50};
 
 }  // namespace
 
@@ -60,6 +63,7 @@ void ServedTraces::start_opening(bool rebuild) {
       const std::lock_guard lock(mutex_);
       error_ = error;
       opening_ = false;
+      preview_maker_.reset();
     }
     changed_.notify_all();
     malloc_trim(0);  // An import's buffers are not needed again.
@@ -73,9 +77,15 @@ void ServedTraces::open_entry(Task& task, Entry& entry, bool rebuild) {
     const std::lock_guard lock(mutex_);
     if (!entry.opener || entry.served) return;
   }
-  publish(entry,
-          entry.opener->open(
-              task, [&](std::shared_ptr<const Trace> draft) { publish(entry, std::move(draft)); }, rebuild));
+  EarlyViews early{[&](std::shared_ptr<const Trace> draft) { publish(entry, std::move(draft)); }};
+  if (&entry == &main_) {
+    early.on_previewable = [&](PreviewMaker maker) {
+      const std::lock_guard lock(mutex_);
+      preview_maker_ = std::move(maker);
+      changed_.notify_all();
+    };
+  }
+  publish(entry, entry.opener->open(task, early, rebuild));
 }
 
 void ServedTraces::publish(Entry& entry, std::shared_ptr<const Trace> trace) {
@@ -103,7 +113,6 @@ void ServedTraces::close(const StoreRef& store) noexcept {
 }
 
 std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, Purpose purpose, bool allow_provisional) {
-  constexpr std::chrono::milliseconds kLookPeriod{50};
   std::unique_lock lock(mutex_);
   const Entry& entry = purpose == Purpose::main ? main_ : baseline_;
   if (purpose == Purpose::baseline && !entry.opener)
@@ -120,8 +129,38 @@ std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, Purpose purpos
   }
 }
 
+std::shared_ptr<const ServedTrace> ServedTraces::offer_preview(Task& task) {
+  const std::lock_guard making(preview_mutex_);
+  std::unique_lock lock(mutex_);
+  const auto is_needless = [&] { return main_.served || !opening_; };
+  while (!changed_.wait_for(lock, kLookPeriod, [&] { return preview_maker_ || is_needless(); })) task.check();
+  if (is_needless()) return nullptr;
+  if (preview_ || !*preview_maker_) return preview_;
+  const PreviewMaker make = *preview_maker_;
+  lock.unlock();
+  auto rank = std::make_unique<Rank>();
+  LocalExecutor executor(task, *rank);
+  std::shared_ptr<ServedTrace> made;
+  try {
+    made = std::make_shared<ServedTrace>(make(executor));
+    made->preview_rank = std::move(rank);
+  } catch (const Error&) {  // The import meets the same fault, and reports it.
+    task.check();
+  }
+  lock.lock();
+  preview_maker_ = PreviewMaker();
+  if (made && made->trace->track_count() > 0 && !is_needless()) preview_ = std::move(made);
+  return preview_;
+}
+
+std::shared_ptr<const ServedTrace> ServedTraces::preview() const {
+  const std::lock_guard lock(mutex_);
+  if (!preview_) fail(ErrorCode::bad_request, "this server has no preview; ask for its info first");
+  return preview_;
+}
+
 bool ServedTraces::rebuild(const ServedTrace& damaged) {
-  if (damaged.trace->store().provisional()) return false;
+  if (damaged.is_provisional()) return false;
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !opening_; });  // A trace is served just before its opening ends.
   Entry& entry = baseline_.served.get() == &damaged ? baseline_ : main_;

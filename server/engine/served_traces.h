@@ -27,6 +27,11 @@ class ServedTraces {
 
   /// Reports the import's progress through `task` meanwhile. Throws if the trace cannot be opened.
   std::shared_ptr<const ServedTrace> wait(Task& task, Purpose purpose, bool allow_provisional = false);
+  /// Makes the preview on this thread if need be. Null if there will be none, or the trace itself can be
+  /// shown.
+  std::shared_ptr<const ServedTrace> offer_preview(Task& task);
+  /// The one that was offered. Throws if none was.
+  std::shared_ptr<const ServedTrace> preview() const;
   /// For a trace in which damage was found. Returns whether to wait for it and ask again.
   bool rebuild(const ServedTrace& damaged);
 
@@ -49,6 +54,9 @@ class ServedTraces {
   std::condition_variable changed_;
   Entry main_;
   Entry baseline_;
+  std::optional<PreviewMaker> preview_maker_;  ///< Absent until the import has begun.
+  std::mutex preview_mutex_;                   ///< Held while it is being made.
+  std::shared_ptr<const ServedTrace> preview_;
   bool opening_ = false;
   std::optional<Error> error_;
   std::string stage_ = "opening";

@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "server/engine/dealing.h"
+#include "server/engine/merge_tree.h"
 
 namespace rankscope {
 namespace {
@@ -48,11 +49,18 @@ void Task::run(const Job& job, const std::function<void(std::string)>& on_result
   std::vector<JobShare> shares = dealer.first_shares();
   const std::uint64_t id = tasks_.open_route(*this);
   Crew crew(ranks(), dealer.total_weight());
+  const auto takes_part = [&](const JobShare& share) {
+    return !share.hand.items.empty() || job.on_every_rank;
+  };
+  const auto members = static_cast<std::uint32_t>(std::ranges::count_if(shares, takes_part));
+  MergeTree tree(members);
   // The front rank's own share goes last, so that its work does not hold up the others' start.
   for (std::uint32_t rank = ranks(); rank-- > 0;) {
-    if (shares[rank].hand.items.empty() && !job.on_every_rank) continue;
-    shares[rank].argument = job.argument;
-    tasks_.to_rank_(rank, {RankMessage::Type::start, id, pack(shares[rank])});
+    JobShare share = std::move(shares[rank]);
+    if (!takes_part(share)) continue;
+    share.argument = job.argument;
+    share.awaits_handover = job.merges && members > MergeTree::kFanIn;
+    tasks_.to_rank_(rank, {RankMessage::Type::start, id, pack(share)});
     crew.add(rank);
   }
 
@@ -61,6 +69,10 @@ void Task::run(const Job& job, const std::function<void(std::string)>& on_result
     if (message.type == RankMessage::Type::failed) throw message.failure();
     if (message.type == RankMessage::Type::run_out)
       tasks_.to_rank_(rank, {RankMessage::Type::more, id, pack(dealer.next_hand())});
+    if (message.type == RankMessage::Type::ready) {
+      for (const auto& [member, handover] : tree.add_ready(rank))
+        tasks_.to_rank_(member, {RankMessage::Type::hand_over, id, pack(handover)});
+    }
     if (message.type == RankMessage::Type::progress && !job.stage.empty())
       progress(job.stage, crew.advance(rank, unpack<double>(message.payload)));
   };

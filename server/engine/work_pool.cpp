@@ -28,16 +28,27 @@ struct WorkPool::Running {
   std::size_t next = 0;
   unsigned working = 0;
   bool awaits_hand = false;
+  // Of a job that merges in a tree.
+  bool has_said_ready = false;
+  Handover handover;
+  std::vector<std::string> partials;
+  std::uint32_t group = 0;  ///< How many `partials` to wait for.
+
   std::optional<Error> error;
   std::atomic<bool> stopped = false;
   std::atomic<double> weight_done = 0;
   std::atomic<SliceClock::time_point> last_report = SliceClock::now();
 
   bool has_items() const { return next < share.hand.items.size() && !stopped; }
-  bool is_over() const { return stopped || (part && !has_items() && share.hand.is_last); }
+  bool has_begun_all() const { return part && !has_items() && share.hand.is_last; }
+  bool is_over() const { return stopped || (has_begun_all() && !share.awaits_handover); }
   bool has_run_out() const { return part && !has_items() && !is_over(); }
-  /// Only one thread may make the part or end the job.
-  bool wants_turn() const { return !part || is_over() ? working == 0 : has_items() || !awaits_hand; }
+  /// Only one thread may make the part, merge or end the job.
+  bool wants_turn() const {
+    if (!part || is_over()) return working == 0;
+    if (has_begun_all()) return working == 0 && !has_said_ready && partials.size() == group;
+    return has_items() || !awaits_hand;
+  }
   /// 0 for the turn that makes the part. Near the end, what is left is shared among the threads.
   std::size_t next_slice(unsigned threads) const {
     const std::size_t left = share.hand.items.size() - next;
@@ -71,11 +82,13 @@ class WorkPool::SliceWorker final : public Worker {
     const auto now = SliceClock::now();
     if (now - job_.last_report.load() < kProgressPeriod) return;
     job_.last_report = now;
-    pool_.to_front_({RankMessage::Type::progress, job_.id, pack(job_.weight_done.load())});
+    pool_.to_rank_(0, {RankMessage::Type::progress, job_.id, pack(job_.weight_done.load())});
   }
   void send(std::string result) override {
     MappedFile::check_none_was_cut();
-    pool_.to_front_({RankMessage::Type::result, job_.id, std::move(result)});
+    const auto [collector, group] = job_.handover;
+    if (group == 0) return pool_.to_rank_(0, {RankMessage::Type::result, job_.id, std::move(result)});
+    pool_.to_rank_(collector, {RankMessage::Type::partial, job_.id, std::move(result) + pack(group)});
   }
 
  private:
@@ -86,7 +99,7 @@ class WorkPool::SliceWorker final : public Worker {
   double reported_ = 0;
 };
 
-WorkPool::WorkPool(Rank& rank, ToFront to_front) : rank_(rank), to_front_(std::move(to_front)) {
+WorkPool::WorkPool(Rank& rank, ToRank to_rank) : rank_(rank), to_rank_(std::move(to_rank)) {
   for (unsigned thread = 0; thread < rank.threads; ++thread)
     threads_.emplace_back(&WorkPool::serve, this, thread);
 }
@@ -112,22 +125,29 @@ void WorkPool::start(std::uint64_t job, JobShare share) {
   changed_.notify_one();
 }
 
-void WorkPool::add(std::uint64_t job, const Hand& hand) {
+bool WorkPool::deliver(RankMessage& message) {
   const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(jobs_, job, &Running::id);
-  if (found == jobs_.end()) return;
-  found->share.hand = hand;
-  found->next = 0;
-  found->awaits_hand = false;
-  changed_.notify_one();
-}
-
-void WorkPool::cancel(std::uint64_t job) {
-  const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(jobs_, job, &Running::id);
-  if (found == jobs_.end()) return;
-  found->stopped = true;
-  changed_.notify_one();  // It may be awaiting a hand, with no thread at work.
+  const auto job = std::ranges::find(jobs_, message.job, &Running::id);
+  if (job == jobs_.end()) return false;
+  std::string& payload = message.payload;
+  if (message.type == RankMessage::Type::more) {
+    job->share.hand = unpack<Hand>(payload);
+    job->next = 0;
+    job->awaits_hand = false;
+  } else if (message.type == RankMessage::Type::hand_over) {
+    job->handover = unpack<Handover>(payload);
+    job->share.awaits_handover = false;
+  } else if (message.type == RankMessage::Type::partial) {
+    const std::size_t size = payload.size() - sizeof job->group;
+    job->group = unpack<std::uint32_t>(std::string_view(payload).substr(size));
+    payload.resize(size);
+    job->partials.push_back(std::move(payload));
+    job->has_said_ready = false;
+  } else {
+    job->stopped = true;
+  }
+  changed_.notify_one();  // No thread may be at work on it.
+  return true;
 }
 
 void WorkPool::serve(unsigned thread) {
@@ -142,11 +162,13 @@ void WorkPool::serve(unsigned thread) {
       lock.unlock();
       finish(*job, thread);
       lock.lock();
+    } else if (job->has_begun_all()) {
+      absorb(*job, lock);
     } else if (job->has_run_out()) {
       job->awaits_hand = true;
       const std::uint64_t id = job->id;
       lock.unlock();
-      to_front_({RankMessage::Type::run_out, id});
+      to_rank_(0, {RankMessage::Type::run_out, id});
       lock.lock();
     } else {
       jobs_.splice(jobs_.end(), jobs_, job);
@@ -190,6 +212,23 @@ void WorkPool::take_turn(std::list<Running>::iterator job, unsigned thread,
   job->adapt_slice(count, took);
 }
 
+void WorkPool::absorb(Running& job, std::unique_lock<std::mutex>& lock) {
+  const std::vector<std::string> partials = std::exchange(job.partials, {});
+  job.has_said_ready = true;
+  ++job.working;
+  lock.unlock();
+  std::optional<Error> error;
+  try {
+    for (const std::string& partial : partials) job.part->absorb(partial);
+    to_rank_(0, {RankMessage::Type::ready, job.id});
+  } catch (...) {
+    error = current_error();
+  }
+  lock.lock();
+  --job.working;
+  if (error && !job.stopped.exchange(true)) job.error = std::move(error);
+}
+
 void WorkPool::finish(Running& job, unsigned thread) {
   try {
     SliceWorker worker(*this, job, thread, 0);
@@ -198,8 +237,8 @@ void WorkPool::finish(Running& job, unsigned thread) {
     job.error = current_error();
   }
   job.part.reset();  // Its files are closed before the front rank hears.
-  to_front_(job.error ? RankMessage::of_failure(job.id, *job.error)
-                      : RankMessage{RankMessage::Type::done, job.id});
+  to_rank_(0, job.error ? RankMessage::of_failure(job.id, *job.error)
+                        : RankMessage{RankMessage::Type::done, job.id});
 }
 
 }  // namespace rankscope

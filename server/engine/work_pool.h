@@ -15,16 +15,16 @@ namespace rankscope {
 /// Threads that work through a rank's shares of jobs, a slice of each in turn. Thread-safe.
 class WorkPool {
  public:
-  using ToFront = std::function<void(RankMessage)>;
+  using ToRank = std::function<void(std::uint32_t rank, RankMessage)>;
 
-  WorkPool(Rank& rank, ToFront to_front);
+  WorkPool(Rank& rank, ToRank to_rank);
   /// Abandons what is left.
   ~WorkPool();
 
   void start(std::uint64_t job, JobShare share);
-  /// These two do nothing if the job is not here.
-  void add(std::uint64_t job, const Hand& hand);
-  void cancel(std::uint64_t job);
+  /// Takes `more`, `hand_over`, `cancel` or `partial`. False, and the message is untouched, if its job is not
+  /// here.
+  bool deliver(RankMessage& message);
 
  private:
   struct Running;
@@ -32,10 +32,11 @@ class WorkPool {
 
   void serve(unsigned thread);
   void take_turn(std::list<Running>::iterator job, unsigned thread, std::unique_lock<std::mutex>& lock);
+  void absorb(Running& job, std::unique_lock<std::mutex>& lock);
   void finish(Running& job, unsigned thread);
 
   Rank& rank_;
-  ToFront to_front_;
+  ToRank to_rank_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::list<Running> jobs_;

@@ -23,8 +23,7 @@ void export_store(Exporting& exporting) {
   Executor& executor = exporting.query.executor();
   const Manifest& original = exporting.trace.manifest();
   const Source source = StoreCopy{exporting.trace.store(), exporting.subtrace}.source(original.paths);
-  build_store(executor, {.source = source,
-                         .reader = source.open(executor.front().cache),
+  build_store(executor, {.ready = {source, source.open(executor.front().cache)},
                          .options = exporting.options,
                          .folder = exporting.scratch(),
                          .manifest = {.name = original.name,

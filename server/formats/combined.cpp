@@ -58,8 +58,28 @@ void CombinedReader::read(std::size_t part, TraceSink& sink) const {
     sink.warn("skipped_file", fmt::format("a file that is no trace was skipped (first {})", strays_.front()),
               strays_.size());
   }
+  const auto [reader, own] = owner_of(part);
+  reader.read(own, sink);
+}
+
+Division CombinedReader::division(std::size_t part, std::uint32_t workers) const {
+  const auto [reader, own] = owner_of(part);
+  return reader.division(own, workers);
+}
+
+void CombinedReader::digest(std::size_t part, Piece piece, DigestSink& sink) const {
+  const auto [reader, own] = owner_of(part);
+  reader.digest(own, piece, sink);
+}
+
+bool CombinedReader::can_preview(std::size_t part) const {
+  const auto [reader, own] = owner_of(part);
+  return reader.can_preview(own);
+}
+
+std::pair<const Reader&, std::size_t> CombinedReader::owner_of(std::size_t part) const {
   const std::uint32_t source = source_of(part);
-  sources_[source].reader->read(part - first_parts_[source], sink);
+  return {*sources_[source].reader, part - first_parts_[source]};
 }
 
 std::uint32_t source_of_part(const Reader& reader, std::size_t part) {

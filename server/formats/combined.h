@@ -28,11 +28,18 @@ class CombinedReader final : public Reader {
   std::vector<std::uint64_t> part_sizes() override;
   void read(std::size_t part, TraceSink& sink) const override;
 
+  Division division(std::size_t part, std::uint32_t workers) const override;
+  void digest(std::size_t part, Piece piece, DigestSink& sink) const override;
+  bool can_preview(std::size_t part) const override;
+
   const std::vector<NamedSource>& sources() const { return sources_; }
   /// Requires `part_sizes` to have been called.
   std::uint32_t source_of(std::size_t part) const;
 
  private:
+  /// The reader that has a part, and its own number for it.
+  std::pair<const Reader&, std::size_t> owner_of(std::size_t part) const;
+
   std::vector<NamedSource> sources_;
   std::vector<std::string> strays_;
   std::vector<std::size_t> first_parts_;  ///< By source.

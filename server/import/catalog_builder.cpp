@@ -11,9 +11,16 @@ namespace rankscope {
 namespace {
 
 void order_parts(CatalogDraft& draft) {
-  for (const Own own :
-       draft.sorted(&WriterCatalog::parts, [](const PartReport& part, Own) { return part.part; })) {
-    const PartReport& part = *draft.parts.emplace_back(&draft.writers[own.writer].parts[own.number]);
+  PartReport* main_share = nullptr;
+  for (const Own own : draft.sorted(&WriterCatalog::parts, [](const PartReport& part, Own) {
+         return std::pair(part.part, !part.is_main_share);
+       })) {
+    PartReport& part = draft.writers[own.writer].parts[own.number];
+    if (main_share != nullptr && !part.is_main_share) {
+      main_share->warnings.add_share(part.warnings);
+      continue;
+    }
+    draft.parts.push_back(main_share = &part);
     draft.manifest.collectives_inferred |= part.infers_collectives;
     PartPlan& plan = draft.merged.plan.parts.emplace_back();
     if (!part.recording) continue;
@@ -76,6 +83,9 @@ void place_parts(CatalogDraft& draft) {
   std::vector<const PartReport*> parts = draft.parts;
   std::erase_if(parts, [&](const PartReport* part) { return draft.is_left_out(part->part); });
   const std::vector<std::optional<__int128>> origins = origins_of(draft, parts);
+  if (!origins.empty())
+    draft.manifest.origin =
+        static_cast<Time>(std::clamp<__int128>(origins[0].value_or(0), INT64_MIN, INT64_MAX));
   for (const PartReport* part : parts) {
     const __int128 distance = part->base ? *part->base - origins[part->source].value_or(0) : 0;
     const auto shift = static_cast<Time>(std::clamp<__int128>(distance, -2 * kTimeLimit, 2 * kTimeLimit));
@@ -121,15 +131,6 @@ void add_counters(CatalogDraft& draft) {
   draft.manifest.catalog.counters = draft.file.append(records);
 }
 
-void gather_spill(CatalogDraft& draft) {
-  std::vector<std::uint64_t>& sums = draft.merged.plan.shard_bytes;
-  for (const WriterCatalog& writer : draft.writers) {
-    draft.merged.plan.directories.push_back(writer.spill.directory);
-    sums.resize(writer.spill.shard_bytes.size());
-    std::ranges::transform(sums, writer.spill.shard_bytes, sums.begin(), std::plus());
-  }
-}
-
 }  // namespace
 
 MergedCatalog build_catalog(std::vector<WriterCatalog> writers, const Rules& rules, bool is_copy,
@@ -145,7 +146,7 @@ MergedCatalog build_catalog(std::vector<WriterCatalog> writers, const Rules& rul
   add_tracks(draft, is_copy);
   warn_of_missing_ranks(draft);
   add_counters(draft);
-  gather_spill(draft);
+  for (const WriterCatalog& writer : draft.writers) draft.merged.plan.add_spill(writer.spill);
   draft.strings.write(file, manifest.catalog);
   return std::move(draft.merged);
 }

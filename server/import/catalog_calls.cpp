@@ -35,7 +35,7 @@ std::vector<ContextId> depth_first_numbers(const std::vector<ContextRecord>& con
   return numbers;
 }
 
-void add_functions(CatalogDraft& draft, const Rules& rules) {
+std::vector<Meaning> add_functions(CatalogDraft& draft, const Rules& rules) {
   std::vector<std::pair<std::string_view, FunctionInfo>> functions;
   for (const Own own : draft.sorted(&WriterCatalog::function_names, name_key)) {
     const std::string& name = draft.writers[own.writer].function_names[own.number];
@@ -52,28 +52,29 @@ void add_functions(CatalogDraft& draft, const Rules& rules) {
   }
   draft.manifest.catalog.functions = draft.file.append(records);
   draft.manifest.catalog.meanings = draft.file.append(meanings);
+  return meanings;
 }
 
-void add_contexts(CatalogDraft& draft) {
+void add_contexts(CatalogDraft& draft, std::span<const Meaning> meanings) {
   GrowingTree tree;
   std::vector<std::vector<ContextId>> tables;
-  for (std::uint32_t writer = 0; writer < draft.writers.size(); ++writer) {
-    auto& table = tables.emplace_back(1, kIdle);
-    for (const ContextRecord own : std::span(draft.writers[writer].contexts).subspan(1)) {
-      table.push_back(tree.child(table[own.parent], draft.translation(writer).functions.at(own.function)));
-    }
-  }
+  for (std::uint32_t writer = 0; writer < draft.writers.size(); ++writer)
+    tables.push_back(tree.add_all(draft.writers[writer].contexts, draft.translation(writer).functions));
   const std::vector<ContextId> numbers = depth_first_numbers(tree.records());
   std::vector<ContextRecord> records(numbers.size());
   for (ContextId old = 0; old < numbers.size(); ++old)
     records[numbers[old]] = {numbers[tree.parent(old)], tree.function(old)};
   draft.manifest.catalog.contexts = draft.file.append(records);
+  draft.manifest.catalog.call_tables =
+      draft.file.append(CallTree(records, meanings).tables(), alignof(std::uint64_t));
 
-  std::vector<WriterRecord> writer_records;
   std::vector<RecordId> ids;
   for (std::uint32_t writer = 0; writer < draft.writers.size(); ++writer) {
     for (ContextId& context : tables[writer]) context = numbers[context];
-    writer_records.push_back({draft.file.append(tables[writer]), draft.writers[writer].attribute_chunks});
+    const Extent table = draft.file.append(tables[writer]);
+    draft.translation(writer).first_thread = static_cast<std::uint32_t>(draft.merged.threads.size());
+    for (const ReadingThread& thread : draft.writers[writer].threads)
+      draft.merged.threads.emplace_back(thread).context_tables.push_back(table);
     draft.manifest.sampled = draft.manifest.sampled || !draft.writers[writer].record_ids.empty();
     for (const RecordId own : draft.writers[writer].record_ids)
       ids.push_back({own.id, tables[writer].at(own.context)});
@@ -81,15 +82,11 @@ void add_contexts(CatalogDraft& draft) {
                                   draft.writers[writer].sources.end());
   }
   std::ranges::stable_sort(ids, {}, &RecordId::id);
-  draft.manifest.catalog.writers = draft.file.append(writer_records);
   draft.manifest.catalog.record_ids = draft.file.append(ids);
 }
 
 }  // namespace
 
-void add_calls(CatalogDraft& draft, const Rules& rules) {
-  add_functions(draft, rules);
-  add_contexts(draft);
-}
+void add_calls(CatalogDraft& draft, const Rules& rules) { add_contexts(draft, add_functions(draft, rules)); }
 
 }  // namespace rankscope

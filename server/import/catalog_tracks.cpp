@@ -66,7 +66,7 @@ std::string full_name(const CatalogDraft& draft, const DefinedTrack& track, cons
 TrackLayout placed_layout(const CatalogDraft& draft, const DefinedTrack& track, std::uint32_t writer) {
   TrackLayout layout = track.layout;
   if (layout.source != kNone) return layout;
-  layout.writer = writer;
+  layout.writer += draft.merged.plan.writers[writer].first_thread;
   layout.shift = draft.merged.plan.parts[track.part].shift;
   layout.begin = shifted(layout.begin, layout.shift);
   layout.end = shifted(layout.end, layout.shift);

@@ -43,6 +43,8 @@ struct EventOutcome {
   Hull others;
   Incidents lone_sends;
   Incidents lone_receives;
+  Incidents half_links;
+  Incidents half_flows;
   Incidents incomplete_collectives;
   Incidents ungrouped_collectives;
   Incidents backward;
@@ -50,8 +52,8 @@ struct EventOutcome {
   void add(const EventOutcome& more);
   void report(WarningLog& warnings) const;
   auto fields() {
-    return std::tie(shards, counters, counts, messages, others, lone_sends, lone_receives,
-                    incomplete_collectives, ungrouped_collectives, backward);
+    return std::tie(shards, counters, counts, messages, others, lone_sends, lone_receives, half_links,
+                    half_flows, incomplete_collectives, ungrouped_collectives, backward);
   }
 };
 

@@ -4,6 +4,14 @@
 
 namespace rankscope {
 
+std::vector<ContextId> GrowingTree::add_all(std::span<const ContextRecord> others,
+                                            std::span<const FunctionId> functions) {
+  std::vector<ContextId> numbers(1, kIdle);
+  for (const ContextRecord other : others.subspan(1))
+    numbers.push_back(child(numbers[other.parent], functions[other.function]));
+  return numbers;
+}
+
 ContextId GrowingTree::add(ContextId parent, FunctionId function) {
   if (records_.size() >= kNone / 2)
     fail(ErrorCode::limit, "the trace has more than 2^31 different call paths");

@@ -18,6 +18,9 @@ class GrowingTree {
     const Entry& entry = find(parent, function);
     return entry.child != kIdle ? entry.child : add(parent, function);
   }
+  /// Adds the contexts of another tree, whose functions become `functions`. Returns what each has become.
+  std::vector<ContextId> add_all(std::span<const ContextRecord> others,
+                                 std::span<const FunctionId> functions);
   ContextId parent(ContextId context) const { return records_[context].parent; }
   FunctionId function(ContextId context) const { return records_[context].function; }
   std::uint32_t height(ContextId context) const { return heights_[context]; }

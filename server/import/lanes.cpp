@@ -54,7 +54,7 @@ std::size_t Lanes::extra_lane_for(const LooseSlot& slot) {
 
 void Lanes::add_lane() {
   std::vector<DefinedTrack>& tracks = context_.catalog.tracks;
-  DefinedTrack added{tracks[track_].info, tracks[track_].part, track_,
+  DefinedTrack added{tracks[track_].info, tracks[track_].part, tracks[track_].first_lane,
                      static_cast<std::uint32_t>(lanes_.size())};
   added.info.identity.reset();
   tracks.push_back(std::move(added));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/import/arrow_router.h"
+#include "server/import/external_sorter.h"
 
 namespace rankscope {
 

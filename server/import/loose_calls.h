@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 
+#include "server/import/external_sorter.h"
 #include "server/import/lanes.h"
 
 namespace rankscope {

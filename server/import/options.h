@@ -20,6 +20,12 @@ struct ImportOptions {
   /// If set, write a store that is complete without its source here, and use no cache.
   std::string output;
   bool align_clocks = false;
+  /// A file is divided among threads in stripes of this size, if it has several for each.
+  std::uint64_t stripe_bytes = std::uint64_t{4} << 20;
+  /// No rank reads what more than this many have spilled. Each further level costs a pass over the events.
+  std::uint32_t fan_in = 16;
+  /// About so much of a trace is read for its preview, which takes a few tenths of a second.
+  std::uint64_t preview_bytes = std::uint64_t{12} << 20;
 };
 
 }  // namespace rankscope

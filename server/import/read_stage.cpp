@@ -3,124 +3,241 @@
 #include <unistd.h>
 
 #include <array>
+#include <numeric>
 
 #include "common/error.h"
-#include "server/base/pack.h"
 #include "server/formats/combined.h"
 #include "server/import/store_sink.h"
 
 namespace rankscope {
 namespace {
 
-struct ReadArgument {
-  StageSetting setting;
-  Source source;
-  std::uint64_t parts = 0;
-  std::uint32_t shards = 0;
-  std::string user_rules;
+/// A part with fewer stripes than this for each thread is read sooner by fewer.
+constexpr std::uint64_t kLeastStripesPerThread = 2;
 
-  std::string reader_key() const { return "reader " + setting.store.folder; }
-  auto fields() { return std::tie(setting, source, parts, shards, user_rules); }
+struct DividedPart {
+  std::uint32_t part = 0;
+  Division division;
+  std::vector<DigestedPiece> pieces;
+
+  auto fields() { return std::tie(part, division, pieces); }
 };
 
-class ReadWork final : public RankWork {
+/// The same for both jobs. Items below the number of parts are whole parts. Further ones are the pieces or
+/// shares of the divided parts.
+struct ReadPlan {
+  Source source;
+  std::uint32_t parts = 0;
+  std::uint32_t shards = 0;
+  std::uint64_t stripe_bytes = 0;
+  std::string user_rules;
+  std::vector<double> fractions;
+  std::vector<DividedPart> divided;
+
+  /// The divided part that an item is of, and which of its `count` that is.
+  std::pair<DividedPart*, std::uint32_t> find(std::uint32_t item, std::uint32_t Division::*count) {
+    item -= parts;
+    auto found = divided.begin();
+    for (; item >= found->division.*count; ++found) item -= found->division.*count;
+    return {&*found, item};
+  }
+  void add_items(Job& job, const std::vector<std::uint64_t>& sizes, std::uint32_t Division::*count) const {
+    for (std::uint32_t item = parts; const DividedPart& one : divided) {
+      for (std::uint32_t i = 0; i < one.division.*count; ++i) {
+        job.items.push_back(item++);
+        job.weights.push_back(sizes[one.part] / one.division.*count);
+      }
+    }
+  }
+  auto fields() { return std::tie(source, parts, shards, stripe_bytes, user_rules, fractions, divided); }
+};
+
+struct ReadArgument {
+  StageSetting setting;
+  Extent plan;
+
+  auto fields() { return std::tie(setting, plan); }
+};
+
+std::string reader_key(const StoreRef& store) { return "reader " + store.folder; }
+
+/// What a rank needs for either job. It opens the source and makes its files only if it gets work.
+class SourceWork : public RankWork {
  public:
-  ReadWork(std::string_view argument, Rank& rank)
-      : argument_(unpack<ReadArgument>(argument)),
-        rules_(argument_.user_rules),
-        rank_(rank),
-        sinks_(rank.threads) {
-    const std::string& folder = argument_.setting.store.folder;
-    if (access(folder.c_str(), W_OK) != 0) {
-      std::array<char, 256> host{};
-      gethostname(host.data(), host.size() - 1);
-      fail(ErrorCode::unavailable,
-           "rank {} on {} does not see {}; give --cache-dir a folder that all nodes share", rank.number,
-           host.data(), folder);
-    }
-  }
+  SourceWork(std::string_view bytes, Rank& rank) : SourceWork(unpack<ReadArgument>(bytes), rank) {}
 
-  void work(std::span<const Item> parts, Worker& worker) override {
-    StoreSink& sink = sink_of(worker);
-    for (std::size_t done = 0; done < parts.size(); ++done) {
-      sink.begin_part(parts[done].id, source_of_part(*reader_, parts[done].id), [&](double fraction) {
-        worker.progress((static_cast<double>(done) + fraction) / static_cast<double>(parts.size()));
-      });
-      reader_->read(parts[done].id, sink);
-      sink.end_part();
-      worker.check();
-    }
-  }
-
-  void finish(Worker& worker) override {
+  void finish(Worker& /*worker*/) override {
     if (!data_) return;
-    for (auto& sink : sinks_) {
-      if (!sink) continue;
-      const WriterCatalog catalog = std::exchange(sink, nullptr)->finish();
-      worker.send(pack(catalog));
-    }
     data_->finish();
     spill_->finish();
     MappedFile::check_none_was_cut();
   }
 
- private:
-  StoreSink& sink_of(const Worker& worker) {
+ protected:
+  /// Call it before using `reader_`, `data_` or `spill_`.
+  void prepare() {
     const std::lock_guard lock(mutex_);
-    const StageSetting& setting = argument_.setting;
-    if (!data_) {
-      reader_ = rank_.cache.get<Reader>(argument_.reader_key(), [&] { return open_own_reader(); });
-      rank_.cache.drop(argument_.reader_key());
-      spill_ = std::make_unique<CheckedFileWriter>(spill_path(setting.store.folder, rank_.number),
-                                                   rank_.number, setting.store.id);
-      data_ = create_data_file(setting.store, setting.file_of(rank_.number));
+    if (data_) return;
+    reader_ = rank_.cache.get<Reader>(reader_key(setting_.store), [&] { return open_own_reader(); });
+    rank_.cache.drop(reader_key(setting_.store));
+    spill_ = create_spill_file(setting_.store, setting_.file_of(rank_.number));
+    data_ = create_data_file(setting_.store, setting_.file_of(rank_.number));
+  }
+  static std::function<void(double)> progress_of(Worker& worker, std::size_t done, std::size_t items) {
+    return [&worker, done, items](double fraction) {
+      worker.progress((static_cast<double>(done) + fraction) / static_cast<double>(items));
+    };
+  }
+
+  StageSetting setting_;
+  Rank& rank_;
+  SpillFiles files_;
+  ReadPlan plan_;
+  std::shared_ptr<Reader> reader_;
+  std::unique_ptr<CheckedFileWriter> data_;
+  std::unique_ptr<CheckedFileWriter> spill_;
+
+ private:
+  SourceWork(const ReadArgument& argument, Rank& rank)
+      : setting_(argument.setting), rank_(rank), files_(setting_.store.folder) {
+    if (access(setting_.store.folder.c_str(), W_OK) != 0) {
+      std::array<char, 256> host{};
+      gethostname(host.data(), host.size() - 1);
+      fail(ErrorCode::unavailable,
+           "rank {} on {} does not see {}; give --cache-dir a folder that all nodes share", rank.number,
+           host.data(), setting_.store.folder);
     }
-    auto& sink = sinks_[worker.number()];
-    if (!sink) sink = StoreSink::make(*data_, *spill_, argument_.shards, setting.thread_space(rank_), rules_);
-    return *sink;
+    plan_ = files_.unpacked<ReadPlan>(argument.plan);
   }
 
   std::unique_ptr<Reader> open_own_reader() const {
-    auto reader = argument_.source.open(rank_.cache);
-    if (reader->part_sizes().size() != argument_.parts) {
+    auto reader = plan_.source.open(rank_.cache);
+    if (reader->part_sizes().size() != plan_.parts) {
       fail(ErrorCode::unavailable,
            "rank {} sees other files in {} than rank 0; wait until the trace is complete", rank_.number,
-           argument_.source.paths.front());
+           plan_.source.paths.front());
     }
     return reader;
   }
 
-  ReadArgument argument_;
-  Rules rules_;
-  Rank& rank_;
   std::mutex mutex_;
-  std::shared_ptr<Reader> reader_;
-  std::unique_ptr<CheckedFileWriter> data_;
-  std::unique_ptr<CheckedFileWriter> spill_;
+};
+
+class DigestWork final : public SourceWork {
+ public:
+  using SourceWork::SourceWork;
+
+  void work(std::span<const Item> items, Worker& worker) override {
+    prepare();
+    for (std::size_t done = 0; done < items.size(); ++done) {
+      const auto [divided, number] = plan_.find(items[done].id, &Division::pieces);
+      PieceSink sink(*data_, *spill_, progress_of(worker, done, items.size()));
+      reader_->digest(divided->part, {number, divided->division.pieces, plan_.stripe_bytes}, sink);
+      worker.send(pack(std::pair(items[done].id, sink.finish())));
+    }
+  }
+};
+
+class ReadWork final : public SourceWork {
+ public:
+  ReadWork(std::string_view argument, Rank& rank)
+      : SourceWork(argument, rank), rules_(plan_.user_rules), sinks_(rank.threads) {}
+
+  void work(std::span<const Item> items, Worker& worker) override {
+    prepare();
+    auto& sink = sinks_[worker.number()];
+    if (!sink) sink = StoreSink::make(*data_, *spill_, plan_.shards, setting_.thread_space(rank_), rules_);
+    for (std::size_t done = 0; done < items.size(); ++done) {
+      PartShare share{items[done].id};
+      PartDigests digests;
+      if (share.part >= plan_.parts) {
+        const auto [divided, number] = plan_.find(share.part, &Division::shares);
+        share = {.part = divided->part, .share = number, .shares = divided->division.shares};
+        digests = {files_, divided->pieces};
+      }
+      share.source = source_of_part(*reader_, share.part);
+      if (!plan_.fractions.empty()) share.wanted_fraction = plan_.fractions[share.part];
+      sink->begin_part(share, std::move(digests), progress_of(worker, done, items.size()));
+      if (share.wanted_fraction > 0) reader_->read(share.part, *sink);
+      sink->end_part();
+      worker.check();
+    }
+  }
+
+  void finish(Worker& worker) override {
+    for (auto& sink : sinks_) {
+      if (sink) worker.send(pack(spill_->append(pack(std::exchange(sink, nullptr)->finish()))));
+    }
+    SourceWork::finish(worker);
+  }
+
+ private:
+  Rules rules_;
   std::vector<std::unique_ptr<StoreSink>> sinks_;
 };
 
+const WorkKind kDigestWork = WorkKind::of<DigestWork>("digest");
 const WorkKind kReadWork = WorkKind::of<ReadWork>("read");
+
+/// A part gets as many threads as is its due by its size.
+std::vector<DividedPart> divide_parts(const ReadySource& ready, std::uint32_t threads,
+                                      std::uint64_t stripe_bytes) {
+  const std::vector<std::uint64_t>& sizes = ready.part_sizes;
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 1.0);
+  std::vector<DividedPart> divided;
+  for (std::uint32_t part = 0; part < sizes.size(); ++part) {
+    const auto workers = static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(std::llround(static_cast<double>(sizes[part]) / total * threads),
+                                sizes[part] / stripe_bytes / kLeastStripesPerThread));
+    const Division division = workers > 1 ? ready.reader->division(part, workers) : Division();
+    if (division.pieces > 0 || division.shares > 1)
+      divided.push_back({part, division, std::vector<DigestedPiece>(division.pieces)});
+  }
+  return divided;
+}
 
 }  // namespace
 
-std::vector<WriterCatalog> read_parts(Executor& executor, const StageSetting& setting, const Source& source,
-                                      const std::shared_ptr<Reader>& reader,
-                                      std::vector<std::uint64_t> part_sizes, const std::string& user_rules) {
-  // Several shards a thread even out the work, but a listing keeps a place in each.
-  const std::uint32_t shards = std::clamp(2 * executor.ranks() * executor.front().threads, 64U, 4096U);
-  const ReadArgument argument{setting, source, part_sizes.size(), shards, user_rules};
-  executor.front().cache.get<Reader>(argument.reader_key(), [&] { return reader; });
-  std::vector<WriterCatalog> writers;
-  executor.run({.kind = kReadWork,
-                .argument = pack(argument),
-                .items = all_below(argument.parts),
-                .weights = std::move(part_sizes),
-                .stage = "reading",
-                .on_every_rank = true},
-               [&](const std::string& result) { writers.push_back(unpack<WriterCatalog>(result)); });
-  executor.front().cache.drop(argument.reader_key());
-  return writers;
+std::vector<Extent> read_parts(Executor& executor, const NextStage& next_stage, const ReadySource& ready,
+                               const ImportOptions& options) {
+  const std::uint32_t threads = executor.ranks() * executor.front().threads;
+  ReadPlan plan{.source = ready.source,
+                .parts = static_cast<std::uint32_t>(ready.part_sizes.size()),
+                // Several shards a thread even out the work, but a listing keeps a place in each.
+                .shards = std::clamp(2 * threads, 64U, 4096U),
+                .stripe_bytes = options.stripe_bytes,
+                .user_rules = options.category_rules,
+                .fractions = ready.fractions,
+                .divided = divide_parts(ready, threads, options.stripe_bytes)};
+  const auto run = [&](Job& job, const std::function<void(std::string)>& on_result) {
+    const StageSetting setting = next_stage();
+    job.argument = pack(ReadArgument{setting, post(setting.store, setting.plan_file(), pack(plan))});
+    job.on_every_rank = true;
+    executor.front().cache.get<Reader>(reader_key(setting.store), [&] { return ready.reader; });
+    executor.run(job, on_result);
+    executor.front().cache.drop(reader_key(setting.store));
+  };
+
+  Job digesting{.kind = kDigestWork, .stage = "parsing"};
+  plan.add_items(digesting, ready.part_sizes, &Division::pieces);
+  if (!digesting.items.empty()) {
+    run(digesting, [&](const std::string& result) {
+      const auto [item, piece] = unpack<std::pair<std::uint32_t, DigestedPiece>>(result);
+      const auto [divided, number] = plan.find(item, &Division::pieces);
+      divided->pieces[number] = piece;
+    });
+  }
+
+  Job reading{.kind = kReadWork, .stage = "reading"};
+  for (std::uint32_t part = 0; part < plan.parts; ++part) {
+    if (std::ranges::binary_search(plan.divided, part, {}, &DividedPart::part)) continue;
+    reading.items.push_back(part);
+    reading.weights.push_back(ready.part_sizes[part]);
+  }
+  plan.add_items(reading, ready.part_sizes, &Division::shares);
+  std::vector<Extent> catalogs;
+  run(reading, [&](const std::string& result) { catalogs.push_back(unpack<Extent>(result)); });
+  return catalogs;
 }
 
 }  // namespace rankscope

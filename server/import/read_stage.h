@@ -3,16 +3,23 @@
 #include <string>
 #include <vector>
 
+#include "server/import/options.h"
 #include "server/import/source.h"
 #include "server/import/stage.h"
-#include "server/import/writer_catalog.h"
 
 namespace rankscope {
 
-/// The ranks read the parts of a source. `reader` is the front rank's, and `part_sizes` has been called on
-/// it.
-std::vector<WriterCatalog> read_parts(Executor& executor, const StageSetting& setting, const Source& source,
-                                      const std::shared_ptr<Reader>& reader,
-                                      std::vector<std::uint64_t> part_sizes, const std::string& user_rules);
+/// A source, with the front rank's reader.
+struct ReadySource {
+  Source source;
+  std::shared_ptr<Reader> reader;
+  std::vector<std::uint64_t> part_sizes;  ///< As the reader has given them.
+  std::vector<double> fractions;          ///< For a preview: how much of each part to read.
+};
+
+/// The ranks read the parts of a source, and divide those that would keep the others waiting. Returns where
+/// in the spill the WriterCatalog of each reading thread lies.
+std::vector<Extent> read_parts(Executor& executor, const NextStage& next_stage, const ReadySource& ready,
+                               const ImportOptions& options);
 
 }  // namespace rankscope

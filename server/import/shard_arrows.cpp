@@ -3,6 +3,7 @@
 #include <map>
 
 #include "server/import/kernel_pairing.h"
+#include "server/import/link_matcher.h"
 
 namespace rankscope {
 namespace {
@@ -82,22 +83,20 @@ class ChannelBalance {
 class ShardArrows::State {
  public:
   explicit State(const SortSpace& space)
-      : sends_(space), receives_(space), messages_(space), unreceived_(space) {}
+      : sends_(space), receives_(space), links_(space), messages_(space), unreceived_(space) {}
 
   void write(ShardWork& shard) {
     shard_ = &shard;
     EventOutcome& outcome = shard.outcome;
     match_channels();
     ExternalSorter<KeyedMessage> flows(shard.space);
-    shard.for_each_spilled<Message>([&](Message& arrow, const SpillOrigin& origin) {
-      origin.translate(arrow.from);
-      origin.translate(arrow.to);
-      origin.move(arrow.posted);
-      origin.translate_text(arrow.label);
+    const auto add = [&](const Message& arrow) {
       if (is_flow(arrow.kind)) return flows.add({arrow});
       if (arrow.kind == ArrowKind::unreceived_send) return unreceived_.add({arrow});
       add_message(arrow);
-    });
+    };
+    shard.for_each<Message>([&](const Message& arrow, std::uint32_t /*part*/) { add(arrow); });
+    links_.match(shard, add);
     shard.record.messages = shard.write_table(messages_, outcome.messages, outcome.counts.messages);
     shard.record.flows = shard.write_table(flows, outcome.others, outcome.counts.flows);
     std::uint64_t unreceived = 0;
@@ -147,15 +146,13 @@ class ShardArrows::State {
 
   void match_channels() {
     ChannelBalance balance;
-    shard_->for_each_spilled<Half>([&](Half& half, const SpillOrigin& origin) {
-      origin.translate(half.end);
-      origin.move(half.posting.time);
-      const std::uint32_t rank = shard_->plan.parts[origin.part].rank;
+    shard_->for_each<Half>([&](const Half& half, std::uint32_t part) {
+      const std::uint32_t rank = shard_->plan.parts[part].rank;
       const bool is_kernel =
           rank != kNone && half.end.track != kNone && shard_->draft.track(half.end.track).side() == Side::gpu;
       // A kernel names its peer by rank, and only the times tell which replica that is.
       const std::uint64_t own = is_kernel ? rank : half.end.process;
-      const std::uint64_t peer = Translation::look_up(origin.numbers.processes, half.peer);
+      const std::uint64_t peer = half.peer;
       const bool receives = half.side == Half::Side::receive;
       const ChannelEnd end{receives ? own << 32 | peer : peer << 32 | own,
                            half.key,
@@ -163,7 +160,7 @@ class ShardArrows::State {
                            half.end,
                            half.bytes,
                            half.side,
-                           is_kernel ? origin.part : kNone};
+                           is_kernel ? part : kNone};
       balance.add(end);
       (receives ? receives_ : sends_).add(end);
     });
@@ -260,6 +257,7 @@ class ShardArrows::State {
 
   ExternalSorter<ChannelEnd> sends_;
   ExternalSorter<ChannelEnd> receives_;
+  LinkMatcher links_;
   ExternalSorter<KeyedMessage> messages_;
   ExternalSorter<KeyedMessage> unreceived_;
   // Of the shard being written.

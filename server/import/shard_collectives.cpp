@@ -32,15 +32,6 @@ struct NumberedPiece {
   }
 };
 
-void translate(CollectivePiece& piece, const SpillOrigin& origin) {
-  origin.move(piece.member.begin);
-  origin.move(piece.member.end);
-  origin.numbers.place(piece.member.process, piece.member.track);
-  piece.member.function = Translation::look_up(origin.numbers.functions, piece.member.function);
-  piece.root = Translation::look_up(origin.numbers.processes, piece.root);
-  origin.translate_text(piece.communicator_name);
-}
-
 bool has_repeated_rank(const SpillPlan& plan) {
   std::set<std::pair<std::uint32_t, std::uint32_t>> seen;
   return std::ranges::any_of(plan.parts, [&](const PartPlan& part) {
@@ -51,13 +42,11 @@ bool has_repeated_rank(const SpillPlan& plan) {
 /// Calls `visit(key, piece)`.
 template <class Visit>
 void for_each_loose_piece(const ShardWork& shard, Visit visit) {
-  shard.for_each_spilled<LoosePiece>([&](LoosePiece& loose, const SpillOrigin& origin) {
-    translate(loose.piece, origin);
+  shard.for_each<LoosePiece>([&](const LoosePiece& loose, std::uint32_t part) {
     const CollectiveMember& member = loose.piece.member;
-    visit(
-        SeriesKey{loose.piece.communicator, loose.grouping, shard.plan.parts[origin.part].run, member.process,
-                  origin.part, member.track == kNone ? kNone : shard.draft.track(member.track).device},
-        loose.piece);
+    visit(SeriesKey{loose.piece.communicator, loose.grouping, shard.plan.parts[part].run, member.process,
+                    part, member.track == kNone ? kNone : shard.draft.track(member.track).device},
+          loose.piece);
   });
 }
 
@@ -149,10 +138,8 @@ ProcessId infer_root(CollectiveKind kind, std::span<const CollectiveMember> memb
 
 void write_collectives(ShardWork& shard) {
   ExternalSorter<CollectivePiece> pieces(shard.space);
-  shard.for_each_spilled<CollectivePiece>([&](CollectivePiece& piece, const SpillOrigin& origin) {
-    translate(piece, origin);
-    pieces.add(piece);
-  });
+  shard.for_each<CollectivePiece>(
+      [&](const CollectivePiece& piece, std::uint32_t /*part*/) { pieces.add(piece); });
   match_loose_pieces(shard, pieces);
 
   ExternalSorter<Collective> collectives(shard.space);

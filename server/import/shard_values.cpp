@@ -31,23 +31,14 @@ class CounterWriter {
 
 void write_markers(ShardWork& shard) {
   ExternalSorter<Marker> markers(shard.space);
-  shard.for_each_spilled<Marker>([&](Marker& marker, const SpillOrigin& origin) {
-    origin.move(marker.time);
-    origin.numbers.place(marker.process, marker.track);
-    origin.translate_text(marker.name);
-    marker.writer = origin.writer;
-    markers.add(marker);
-  });
+  shard.for_each<Marker>([&](const Marker& marker, std::uint32_t /*part*/) { markers.add(marker); });
   shard.record.markers = shard.write_table(markers, shard.outcome.others, shard.outcome.counts.markers);
 }
 
 void write_counters(ShardWork& shard) {
   ExternalSorter<CounterChange> changes(shard.space);
-  shard.for_each_spilled<CounterChange>([&](CounterChange& change, const SpillOrigin& origin) {
-    origin.move(change.sample.time);
-    change.counter = origin.numbers.counters[change.counter];
-    changes.add(change);
-  });
+  shard.for_each<CounterChange>(
+      [&](const CounterChange& change, std::uint32_t /*part*/) { changes.add(change); });
   for (const CounterChange* change = changes.next(); change != nullptr;) {
     const std::uint32_t counter = change->counter;
     CounterWriter writer(shard.file, shard.draft.counters()[counter].accumulated != 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/mp11/algorithm.hpp>
 #include <cstdint>
 #include <string>
 #include <tuple>
@@ -29,11 +30,19 @@ struct Half {
   std::int64_t tag = kNoTag;
   std::uint32_t label = kNone;
 
-  /// Only halves of channels are spilled.
+  /// Those that a half of a channel has.
   static constexpr std::size_t kNearFirst = 3;
   auto fields() {
     return std::tie(end.time, end.call_begin, end.call_end, posting.time, posting.serial, end.process,
                     end.track, end.function, key.high, key.low, peer, side, bytes);
+  }
+};
+
+struct LinkHalf : Half {
+  static constexpr std::size_t kNearFirst = 2;
+  auto fields() {
+    return std::tie(end.time, end.call_begin, end.call_end, posting.serial, end.process, end.track,
+                    end.function, key.high, key.low, side, kind, has_bytes, bytes, tag, label);
   }
 };
 
@@ -84,13 +93,11 @@ struct Spilled {
   auto fields() { return std::tuple_cat(record.fields(), std::tie(part)); }
 };
 
+using SpilledRecords =
+    std::tuple<Half, LinkHalf, Message, CollectivePiece, LoosePiece, CounterChange, Marker>;
+
 template <class Record>
-inline constexpr std::uint32_t kSpillKind = std::is_same_v<Record, Half>              ? 0
-                                            : std::is_same_v<Record, Message>         ? 1
-                                            : std::is_same_v<Record, CollectivePiece> ? 2
-                                            : std::is_same_v<Record, CounterChange>   ? 3
-                                            : std::is_same_v<Record, LoosePiece>      ? 5
-                                                                                      : 4;
+inline constexpr std::uint32_t kSpillKind = boost::mp11::mp_find<SpilledRecords, Record>::value;
 
 struct SpillChunk {
   std::uint32_t shard;
@@ -99,17 +106,14 @@ struct SpillChunk {
   std::uint64_t size;
 };
 
-/// What one thread has spilled. Its chunks are listed in the file, so that the front rank need not know them.
+/// What a writer has spilled. Its chunks are listed in the files, so that the front rank need not know them.
 struct SpillSummary {
-  Extent directory;  ///< SpillChunks, by shard. Its file is the rank that wrote it.
+  /// Each lists SpillChunks that lie in its own file, by shard. Shard s is in directory s % size.
+  std::vector<Extent> directories;
   std::vector<std::uint64_t> shard_bytes;
 
-  auto fields() { return std::tie(directory, shard_bytes); }
+  auto fields() { return std::tie(directories, shard_bytes); }
 };
-
-inline std::string spill_path(const std::string& folder, std::uint64_t rank) {
-  return folder + "/spill-" + std::to_string(rank);
-}
 
 /// One thread's buffers, one for each kind and shard.
 class SpillWriter {
@@ -134,12 +138,20 @@ class SpillWriter {
 
   void add(const LoosePiece& loose) { add(loose.piece.communicator, loose); }
 
+  /// Writes what it holds of a shard, and frees that memory.
+  void flush(std::uint32_t shard) {
+    const auto empty = [&](auto& buffers) {
+      if (buffers.empty()) return;
+      flush(buffers, shard);
+      std::exchange(buffers[shard], {});
+    };
+    std::apply([&](auto&... buffers) { (empty(buffers), ...); }, buffers_);
+  }
+
   SpillSummary finish() {
-    for (std::uint32_t shard = 0; shard < shards_; ++shard) {
-      std::apply([&](auto&... buffers) { (flush(buffers, shard), ...); }, buffers_);
-    }
+    for (std::uint32_t shard = 0; shard < shards_; ++shard) flush(shard);
     std::ranges::stable_sort(chunks_, {}, &SpillChunk::shard);
-    SpillSummary summary{file_.append(chunks_), std::vector<std::uint64_t>(shards_)};
+    SpillSummary summary{{file_.append(chunks_)}, std::vector<std::uint64_t>(shards_)};
     for (const SpillChunk& chunk : chunks_) summary.shard_bytes[chunk.shard] += chunk.size;
     return summary;
   }
@@ -150,7 +162,7 @@ class SpillWriter {
 
   template <class Record>
   void flush(Buffers<Record>& buffers, std::uint32_t shard) {
-    if (buffers.empty() || buffers[shard].count() == 0) return;
+    if (buffers[shard].count() == 0) return;
     const Extent extent = file_.append(buffers[shard].bytes());
     chunks_.push_back({shard, kSpillKind<Record>, extent.offset, extent.size});
     buffers[shard].clear();
@@ -160,9 +172,7 @@ class SpillWriter {
   std::uint32_t shards_;
   std::uint64_t chunk_bytes_;
   std::uint32_t part_ = 0;
-  std::tuple<Buffers<Half>, Buffers<Message>, Buffers<CollectivePiece>, Buffers<LoosePiece>,
-             Buffers<CounterChange>, Buffers<Marker>>
-      buffers_;
+  boost::mp11::mp_transform<Buffers, SpilledRecords> buffers_;
   std::vector<SpillChunk> chunks_;
 };
 

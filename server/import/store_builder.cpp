@@ -12,7 +12,7 @@
 #include "common/text.h"
 #include "server/import/catalog_builder.h"
 #include "server/import/event_stage.h"
-#include "server/import/read_stage.h"
+#include "server/import/regrouping.h"
 #include "server/import/track_stages.h"
 
 namespace rankscope {
@@ -62,23 +62,29 @@ class StoreBuilder {
       : executor_(executor), request_(std::move(request)), manifest_(request_.manifest) {
     std::random_device random;
     store_ = {request_.folder, std::uint64_t{random()} << 32 | random() | 1};
-    manifest_.format = request_.reader->format();
+    manifest_.format = request_.ready.reader->format();
   }
 
   void build() {
     const Rules rules(request_.options.category_rules);
     executor_.progress("reading", 0);
-    std::vector<std::uint64_t> sizes = request_.reader->part_sizes();
+    std::vector<std::uint64_t>& sizes = request_.ready.part_sizes;
+    if (sizes.empty()) sizes = request_.ready.reader->part_sizes();
     check_space(std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0}));
+    if (request_.early.on_previewable) request_.early.on_previewable(preview_maker(request_));
     const std::uint32_t catalog_number = take_file_numbers(1);
-    std::vector<WriterCatalog> writers = read_parts(executor_, next_stage(), request_.source, request_.reader,
-                                                    std::move(sizes), request_.options.category_rules);
-    request_.reader.reset();
+    const NextStage stages = [this] { return next_stage(); };
+    std::vector<Extent> catalogs = read_parts(executor_, stages, request_.ready, request_.options);
+    request_.ready.reader.reset();
+    std::vector<WriterCatalog> writers =
+        regroup_writers(executor_, stages, store_, std::move(catalogs), request_.options.fan_in);
     const auto catalog = create_data_file(store_, catalog_number);
-    merged_ = build_catalog(std::move(writers), rules, request_.source.copies_store, *catalog, manifest_);
+    merged_ =
+        build_catalog(std::move(writers), rules, request_.ready.source.copies_store, *catalog, manifest_);
     for (const Warning& given : manifest_.warnings)
       merged_.warnings.add(WarningKind::stored(given.kind), given.message, given.count);
     catalog->finish();
+    writers_ = writer_records(executor_, stages, merged_.threads);
 
     index_all_tracks();
     const EventOutcome events = sort_events(executor_, next_stage(), merged_.plan);
@@ -132,6 +138,7 @@ class StoreBuilder {
   void write_draft() {
     const std::uint32_t number = take_file_numbers(1);
     const auto file = create_data_file(store_, number);
+    manifest_.catalog.writers = file->append(writers_);
     manifest_.track_layouts = file->append(merged_.layouts);
     file->finish();
     manifest_.span = manifest_.extent = manifest_.focus = span_of_tracks().interval();
@@ -187,8 +194,8 @@ class StoreBuilder {
     write_draft();
     const auto in_place = [](const TrackLayout& layout) { return layout.source != kNone; };
     if (!copy_all && !to_index.empty() && std::ranges::all_of(merged_.layouts, in_place) &&
-        request_.on_provisional) {
-      request_.on_provisional(std::make_shared<Trace>(store_, executor_.front().cache));
+        request_.early.on_provisional) {
+      request_.early.on_provisional(std::make_shared<Trace>(store_, executor_.front().cache));
     }
     std::ranges::copy(take(index_tracks(executor_, next_stage(true), to_index)), std::back_inserter(to_copy));
     if (!to_copy.empty()) {
@@ -214,6 +221,7 @@ class StoreBuilder {
     manifest_.warnings = merged_.warnings.sorted();
 
     const auto file = create_data_file(store_, take_file_numbers(1));
+    manifest_.catalog.writers = file->append(writers_);
     manifest_.track_layouts = file->append(merged_.layouts);
     manifest_.waiting_deviations =
         file->append(waiting_deviations_of(Trace(store_, executor_.front().cache), merged_.layouts));
@@ -240,8 +248,7 @@ class StoreBuilder {
     for (const std::uint32_t number : draft_files_) unlink(store_.data_path(number).c_str());
     for (const auto& entry : std::filesystem::directory_iterator(store_.folder)) {
       const std::string name = entry.path().filename();
-      if (name == "plan" || name.starts_with("draft-") || name.starts_with("spill-"))
-        unlink(entry.path().c_str());
+      if (name.starts_with("draft-") || name.starts_with("spill-")) unlink(entry.path().c_str());
     }
   }
 
@@ -250,6 +257,7 @@ class StoreBuilder {
   Manifest& manifest_;
   StoreRef store_;
   MergedCatalog merged_;
+  std::vector<WriterRecord> writers_;
 
   std::uint32_t next_file_ = 0;
   std::vector<std::uint32_t> draft_files_;

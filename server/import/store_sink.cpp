@@ -39,22 +39,25 @@ class ThreadSink final : public StoreSink {
       : scratch_folder_(space.folder),
         attributes_(data),
         spill_(spill, shards, space.bytes / 8),
-        arrows_(catalog_, spill_, report_.warnings, space.share(8)),
-        launches_(arrows_, report_.warnings, space.share(8)),
+        arrows_(catalog_, spill_),
+        launches_(arrows_, report_.warnings, space.share(4)),
         flows_(arrows_, report_.warnings, space.share(8)),
         context_{data, catalog_, tree_, arrows_, spill_, report_.warnings, rules},
         loose_(context_, space.share(2)),
         unnumbered_(space.share(8)) {}
 
-  void begin_part(std::uint32_t part, std::uint32_t source,
-                  std::function<void(double)> on_progress) override {
-    report_ = {.part = part, .source = source};
-    context_.first_id = std::uint64_t{source} << kSourceShift;
+  void begin_part(PartShare share, PartDigests digests, std::function<void(double)> on_progress) override {
+    share_ = share;
+    report_ = {.part = share.part, .source = share.source, .is_main_share = share.share + 1 == share.shares};
+    digests_ = std::move(digests);
+    digests_.hand_attributes_to(attributes_);
+    context_.first_id = std::uint64_t{share.source} << kSourceShift;
     on_progress_ = std::move(on_progress);
     first_track_ = static_cast<std::uint32_t>(catalog_.tracks.size());
-    serial_ = 0;
+    serial_ = links_ = 0;
+    dealt_tracks_ = 0;
     context_.infers_collectives = false;
-    spill_.begin_part(part);
+    spill_.begin_part(share.part);
   }
 
   void end_part() override {
@@ -63,21 +66,24 @@ class ThreadSink final : public StoreSink {
     }
     for (DefinedTrack& track : std::span(catalog_.tracks).subspan(first_track_)) {
       track.lane += track.info.lane;
-      if (track.info.identity) *track.info.identity += context_.first_id;
+      if (track.info.identity) {
+        *track.info.identity += context_.first_id;
+      } else if (share_.shares > 1) {  // The other shares' arrows must find it.
+        track.info.identity = link_key(pack(std::pair(track.part, track.first_lane))).low;
+      }
     }
     loose_.replay([&](std::uint32_t track) { return tracks_[track - first_track_].latest; },
                   [&] { progress(1); });
     tracks_.clear();
     launches_.end_part();
     flows_.end_part();
-    arrows_.end_part();
     number_collectives();
     catalog_.parts.push_back(std::move(report_));
   }
 
   WriterCatalog finish() override {
     catalog_.contexts = tree_.records();
-    catalog_.attribute_chunks = attributes_.finish();
+    catalog_.threads = {{.attribute_chunks = context_.file.append(attributes_.take_chunks())}};
     catalog_.spill = spill_.finish();
     for (std::size_t number = 0; ProcessInfo & process : catalog_.processes) {
       // The mark sorts after any letter.
@@ -104,9 +110,11 @@ class ThreadSink final : public StoreSink {
   ProcessInfo& info(ProcessRef process) override { return catalog_.processes.at(number_of(process)); }
 
   TrackRef add_track(TrackInfo info, Arrival arrival) override {
-    tracks_.push_back({arrival});
-    const auto number = static_cast<std::uint32_t>(catalog_.tracks.size());
-    return add_to<TrackRef>(catalog_.tracks, DefinedTrack{std::move(info), report_.part, number});
+    const auto place = static_cast<std::uint32_t>(tracks_.size());
+    tracks_.push_back({arrival, info.kind == TrackKind::other
+                                    ? report_.is_main_share
+                                    : dealt_tracks_++ % share_.shares == share_.share});
+    return add_to<TrackRef>(catalog_.tracks, DefinedTrack{std::move(info), report_.part, place});
   }
   TrackInfo& info(TrackRef track) override { return catalog_.tracks.at(number_of(track)).info; }
 
@@ -136,24 +144,24 @@ class ThreadSink final : public StoreSink {
   }
   AttributesRef attributes(std::string_view json) override {
     if (json.size() <= kMaxAttributeBytes) return AttributesRef{attributes_.add(json)};
-    warn("attributes_too_long", "attributes of more than 16 MB were dropped", 1);
+    report_.warnings.add("attributes_too_long", "attributes of more than 16 MB were dropped");
     return AttributesRef::none;
   }
 
   void enter(TrackRef track, Time time, FunctionRef function, AttributesRef attributes) override {
-    if (!valid(time)) return;
+    if (!valid(time) || !takes(track)) return;
     if (TrackRecorder* recorder = touch(track, time))
       return recorder->enter(time, number_of(function), attributes);
     loose_.add_mark(number_of(track), time, number_of(function), attributes);
   }
   void leave(TrackRef track, Time time, AttributesRef attributes) override {
-    if (!valid(time)) return;
+    if (!valid(time) || !takes(track)) return;
     if (TrackRecorder* recorder = touch(track, time)) return recorder->leave(time);
     loose_.add_mark(number_of(track), time, kNone, attributes);
   }
   void slot(TrackRef track, Interval time, FunctionRef function, AttributesRef attributes,
             AttributesRef end_attributes) override {
-    if (!valid(time.begin) || (time.end != kOpenEnd && !valid(time.end))) return;
+    if (!valid(time.begin) || (time.end != kOpenEnd && !valid(time.end)) || !takes(track)) return;
     if (time.end < time.begin) {
       context_.warn("negative_length", "a call ends before it begins and was given no length",
                     number_of(track), time.begin);
@@ -167,7 +175,7 @@ class ThreadSink final : public StoreSink {
                      .end_attributes = end_attributes});
   }
   void sample(TrackRef track, Time time, ContextRef context) override {
-    if (!valid(time)) return;
+    if (!valid(time) || !takes(track)) return;
     TrackRecorder* recorder = touch(track, time);
     if (recorder == nullptr) misused("sample");
     recorder->sample(time, number_of(context));
@@ -202,32 +210,32 @@ class ThreadSink final : public StoreSink {
         channel_half(Half::Side::receive, of_source(channel), posting, end, bytes.value_or(kUnknownBytes)));
   }
   void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
-    add_half(link_half(Half::Side::link_start, key, end, info, serial_++));
+    add_half(link_half(Half::Side::link_start, key, end, info, links_++));
   }
   void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
-    add_half(link_half(Half::Side::link_end, key, end, info, serial_++));
+    add_half(link_half(Half::Side::link_end, key, end, info, links_++));
   }
   void flow_step(LinkKey key, const ArrowEnd& place, FlowStep step) override {
-    if (valid(place.time)) flows_.add({key, place, serial_++, step});
+    if (keeps(place.time)) flows_.add({key, place, serial_++, step});
   }
   void arrow(const KnownEnd& from, const KnownEnd& to, Time receive_posted, const LinkInfo& info) override {
-    if (!valid(from.end.time) || !valid(to.end.time)) return;
+    if (!keeps(from.end.time) || !keeps(to.end.time)) return;
     arrows_.add(Message{known_end(from), known_end(to), receive_posted, info.bytes.value_or(0), info.tag,
                         number_of(info.label), info.kind});
   }
   void launch(std::uint64_t correlation, const KnownEnd& call, TextRef label) override {
-    if (!valid(call.end.time)) return;
+    if (!keeps(call.end.time)) return;
     const bool is_bare = call.function == FunctionRef::none;
     launches_.add({correlation, false, is_bare, !is_bare && meaning(call.function).role == Role::launch,
                    number_of(label), known_end(call)});
   }
   void launched_work(std::uint64_t correlation, const KnownEnd& work) override {
-    if (!valid(work.end.time)) return;
+    if (!keeps(work.end.time)) return;
     launches_.add({correlation, true, work.function == FunctionRef::none, false, kNone, known_end(work)});
   }
 
   void collective(const CollectiveCall& call) override {
-    if (!valid(call.time.begin) || !valid(call.time.end)) return;
+    if (!keeps(call.time.begin) || !keeps(call.time.end)) return;
     CollectivePiece piece{
         call.communicator + context_.first_id,
         call.sequence.value_or(call.grouping == Grouping::numbered ? serial_++ : kNoSequence),
@@ -252,7 +260,7 @@ class ThreadSink final : public StoreSink {
     change_counter(counter, time, change, true);
   }
   void marker(const ArrowEnd& place, TextRef name, AttributesRef attributes) override {
-    if (!valid(place.time)) return;
+    if (!keeps(place.time)) return;
     spill_.add(markers_++ / kEventsPerRun,
                Marker{place.time, number_of(place.process), number_of(place.track), number_of(name),
                       report_.part, serial_++, 0, static_cast<std::uint64_t>(attributes)});
@@ -266,14 +274,23 @@ class ThreadSink final : public StoreSink {
   void infer_collectives() override { report_.infers_collectives = context_.infers_collectives = true; }
   void focus(Interval activity) override { report_.focus = activity; }
   void warn(WarningKind kind, std::string_view message, std::uint64_t count) override {
-    report_.warnings.add(kind, message, count);
+    if (report_.is_main_share) report_.warnings.add(kind, message, count);
   }
   std::string scratch_folder() override { return scratch_folder_; }
   void progress(double fraction) override { on_progress_(fraction); }
+  double wanted_fraction() const override { return share_.wanted_fraction; }
+
+  bool takes(TrackRef track) const override {
+    return track == TrackRef::none ? report_.is_main_share
+                                   : tracks_.at(number_of(track) - first_track_).is_own;
+  }
+  std::size_t digest_count() const override { return digests_.count(); }
+  Digest digest(std::size_t stripe) const override { return digests_.stripe(stripe); }
 
  private:
   struct OpenTrack {
     Arrival arrival;
+    bool is_own;
     bool closed = false;
     Time latest = -kTimeLimit;
     std::unique_ptr<TrackRecorder> recorder;  ///< In order only, from its first call on.
@@ -301,12 +318,16 @@ class ThreadSink final : public StoreSink {
   bool valid(Time time) {
     if (is_valid_time(time)) [[likely]]
       return true;
-    report_.warnings.add_lazily("time_out_of_range", [&] {
+    if (!report_.is_main_share) return false;
+    report_.warnings.add_lazily("time_out_of_range", std::nullopt, [&] {
       return fmt::format("an event lies more than 146 years from the origin and was dropped (first at {} ns)",
                          time);
     });
     return false;
   }
+
+  /// For an event that is no call.
+  bool keeps(Time time) { return report_.is_main_share && valid(time); }
 
   OpenTrack& open(TrackRef track) { return tracks_.at(number_of(track) - first_track_); }
 
@@ -339,7 +360,9 @@ class ThreadSink final : public StoreSink {
 
   void add_half(const Half& half) {
     if (!valid(half.end.time)) return;
-    if (half.end.track != kNone && half.kind == ArrowKind::message) {
+    const bool needs_call = half.end.track != kNone && half.kind == ArrowKind::message;
+    if (!takes(needs_call ? TrackRef{half.end.track} : TrackRef::none)) return;
+    if (needs_call) {
       const OpenTrack& track = open(TrackRef{half.end.track});
       if (track.recorder) return track.recorder->add_end(half);
       if (track.arrival == Arrival::any_order) return loose_.add_end(half);
@@ -364,10 +387,10 @@ class ThreadSink final : public StoreSink {
   }
 
   void change_counter(CounterRef counter, Time time, double value, bool adds) {
-    if (!valid(time)) return;
+    if (!keeps(time)) return;
     DefinedCounter& defined = catalog_.counters.at(number_of(counter));
     if (!std::isfinite(value)) {
-      return report_.warnings.add_lazily("counter_not_finite", [&] {
+      return report_.warnings.add_lazily("counter_not_finite", time, [&] {
         return Incident{fmt::format("a value of {} is no finite number and was dropped", defined.info.name),
                         time};
       });
@@ -390,11 +413,15 @@ class ThreadSink final : public StoreSink {
   std::uint64_t markers_ = 0;
 
   // Of the part being read.
+  PartShare share_;
+  PartDigests digests_;
   PartReport report_;
   std::function<void(double)> on_progress_;
   std::uint32_t first_track_ = 0;
   std::vector<OpenTrack> tracks_;
+  std::uint32_t dealt_tracks_ = 0;
   std::uint64_t serial_ = 0;
+  std::uint64_t links_ = 0;  ///< Counts the ends of all shares, so that they can be put in order again.
 
   SpillWriter spill_;
   ArrowRouter arrows_;

@@ -92,7 +92,7 @@ std::shared_ptr<const Trace> open_or_build(Executor& executor, const std::string
 
 /// Fails if a source file changes meanwhile, since the store would then mix two traces.
 void build_from_steady_files(Executor& executor, BuildRequest request) {
-  const std::vector<std::string> files = request.reader->source_files();
+  const std::vector<std::string> files = request.ready.reader->source_files();
   const auto state_of = [](const std::string& file) { return fingerprint_of({.read = {file}}); };
   std::vector<std::uint64_t> states(files.size());
   std::ranges::transform(files, states.begin(), state_of);
@@ -168,10 +168,9 @@ TraceOpener::TraceOpener(Source source, ImportOptions options, RankCache& cache)
   }
 }
 
-std::shared_ptr<const Trace> TraceOpener::open(Executor& executor, const OnProvisional& on_provisional,
-                                               bool rebuild) {
+std::shared_ptr<const Trace> TraceOpener::open(Executor& executor, const EarlyViews& early, bool rebuild) {
   if (output_) return write_output(executor);
-  if (!is_store_) return open_cached(executor, on_provisional, rebuild);
+  if (!is_store_) return open_cached(executor, early, rebuild);
   auto trace = open_store(executor, rebuild);
   check_rules_fit(*trace, source_.paths.front(), options_);
   return trace;
@@ -182,8 +181,7 @@ BuildRequest TraceOpener::build_request(Executor& executor) {
       reader_ ? std::exchange(reader_, nullptr) : source_.open(executor.front().cache);
   WarningLog warnings;
   for (const Omission& omission : source_.omissions(*reader)) warnings.add(omission.kind, omission.message);
-  return {.source = source_,
-          .reader = std::move(reader),
+  return {.ready = {source_, std::move(reader)},
           .options = options_,
           .manifest = {.name = title_of(source_.paths),
                        .paths = source_.paths,
@@ -202,12 +200,12 @@ std::shared_ptr<const Trace> TraceOpener::open_if_cached(Executor& executor) con
   return open_if_current(executor, own_cache_folder(), fingerprint_of(source_.files(*reader_)));
 }
 
-std::shared_ptr<const Trace> TraceOpener::open_cached(Executor& executor, const OnProvisional& on_provisional,
+std::shared_ptr<const Trace> TraceOpener::open_cached(Executor& executor, const EarlyViews& early,
                                                       bool rebuild) {
   BuildRequest request = build_request(executor);
-  const std::uint64_t fingerprint = fingerprint_of(source_.files(*request.reader));
+  const std::uint64_t fingerprint = fingerprint_of(source_.files(*request.ready.reader));
   request.manifest.fingerprint = fingerprint;
-  request.on_provisional = on_provisional;
+  request.early = early;
   return open_or_build(executor, own_cache_folder(), fingerprint, rebuild, [&](const std::string& folder) {
     request.folder = folder;
     build_from_steady_files(executor, std::move(request));

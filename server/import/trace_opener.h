@@ -18,15 +18,13 @@ class TraceOpener {
 
   /// Returns the trace once every rank has it open. `rebuild` says that damage was found in it: a cache is
   /// then made again, and a store's damaged index is replaced by one in a cache.
-  std::shared_ptr<const Trace> open(Executor& executor, const OnProvisional& on_provisional,
-                                    bool rebuild = false);
+  std::shared_ptr<const Trace> open(Executor& executor, const EarlyViews& early, bool rebuild = false);
   /// Null unless `open` would find a current cache.
   std::shared_ptr<const Trace> open_if_cached(Executor& executor) const;
   bool can_rebuild() const { return !output_; }
 
  private:
-  std::shared_ptr<const Trace> open_cached(Executor& executor, const OnProvisional& on_provisional,
-                                           bool rebuild);
+  std::shared_ptr<const Trace> open_cached(Executor& executor, const EarlyViews& early, bool rebuild);
   std::shared_ptr<const Trace> open_store(Executor& executor, bool rebuild);
   /// A cache that links to the store's files, in today's format and, unless it `keeps_index`, with a new one.
   std::shared_ptr<const Trace> open_stand_in(Executor& executor, bool keeps_index, bool anew);

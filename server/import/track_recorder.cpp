@@ -25,7 +25,7 @@ Meaning RecorderContext::find_meaning(FunctionId function) const {
 }
 
 void RecorderContext::warn(WarningKind kind, std::string_view what, std::uint32_t track, Time time) const {
-  warnings.add_lazily(kind, [&] {
+  warnings.add_lazily(kind, time, [&] {
     const TrackInfo& info = catalog.tracks[track].info;
     std::string place = fmt::format("\"{}\"", info.name);
     if (info.process != ProcessRef::none) {
@@ -126,6 +126,7 @@ void TrackRecorder::close(Time time) {
   DefinedTrack& track = context_.catalog.tracks[track_];
   if (const Time end = life_of(track).end; steps_.steps() > 0 && end > steps_.last_time()) step(end, kIdle);
   track.sampled = sampled_;
+  track.layout.writer = 0;  // The only thread of its catalog.
   steps_.finish(context_.file, track.layout);
 }
 

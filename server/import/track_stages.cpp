@@ -12,7 +12,7 @@ namespace {
 void inspect_records(const Trace& trace, const SourceRecords& records, TrackOutcome& outcome) {
   const RecordSource& source = trace.manifest().sources[outcome.layout.source];
   const auto warn = [&](WarningKind kind, std::string_view what, std::uint64_t record) {
-    outcome.warnings.add_lazily(kind, [&] {
+    outcome.warnings.add_lazily(kind, std::nullopt, [&] {
       return fmt::format("{} (first at byte {} of {})", what,
                          outcome.layout.steps_offset + record * source.record_size, source.file.path);
     });

@@ -15,7 +15,7 @@ WarningLog::Entry* WarningLog::find(WarningKind kind) {
 }
 
 void WarningLog::add(WarningKind kind, std::string_view message, std::uint64_t count) {
-  if (Entry* known = find(kind)) {
+  if (Entry* known = find(kind); known != nullptr && !known->first.time) {
     known->count += count;
   } else {
     add(kind, Incident{.what = std::string(message)}, count);
@@ -23,17 +23,26 @@ void WarningLog::add(WarningKind kind, std::string_view message, std::uint64_t c
 }
 
 void WarningLog::add(WarningKind kind, Incident first, std::uint64_t count) {
-  if (Entry* known = find(kind)) {
-    known->count += count;
-  } else if (count > 0) {
-    entries_.push_back({std::string(kind.name()), count, std::move(first)});
-  }
+  if (count == 0) return;
+  Entry* known = find(kind);
+  if (known == nullptr) return entries_.push_back({std::string(kind.name()), count, std::move(first)});
+  known->count += count;
+  const auto order = [](const Incident& one) { return std::tie(one.time, one.what, one.where); };
+  if (known->first.time && order(first) < order(known->first)) known->first = std::move(first);
+}
+
+void WarningLog::add_share(const WarningLog& other) {
+  for (const Entry& entry : other.entries_) add(WarningKind::stored(entry.kind), entry.first, entry.count);
 }
 
 void WarningLog::add(const WarningLog& later, Time shift) {
   for (Entry entry : later.entries_) {
+    if (Entry* known = find(WarningKind::stored(entry.kind))) {
+      known->count += entry.count;
+      continue;
+    }
     if (entry.first.time) entry.first.time = shifted(*entry.first.time, shift);
-    add(WarningKind::stored(entry.kind), std::move(entry.first), entry.count);
+    entries_.push_back(std::move(entry));
   }
 }
 

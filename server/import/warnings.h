@@ -21,21 +21,24 @@ struct Incident {
   auto fields() { return std::tie(what, time, where); }
 };
 
-/// Counts warnings by kind, and keeps the first message of each.
+/// Counts warnings by kind, and keeps the first message of each. Within a part, that is the first that was
+/// given without a time, or else the earliest, so that it does not depend on how the part was divided.
 class WarningLog {
  public:
   void add(WarningKind kind, std::string_view message, std::uint64_t count = 1);
   void add(WarningKind kind, Incident first, std::uint64_t count);
-  /// Calls `describe`, which gives a message or an Incident, only for the first of a kind.
+  /// Calls `describe`, which gives a message or an Incident at `time`, only if that may be the first.
   template <class Describe>
-  void add_lazily(WarningKind kind, Describe describe) {
-    if (Entry* known = find(kind)) {
+  void add_lazily(WarningKind kind, std::optional<Time> time, Describe describe) {
+    if (Entry* known = find(kind); known != nullptr && !(known->first.time && time <= known->first.time)) {
       ++known->count;
     } else {
       add(kind, describe(), 1);
     }
   }
-  /// `shift` turns the times of `later` into those of this log.
+  /// Takes those of another share of the same part.
+  void add_share(const WarningLog& other);
+  /// Takes those of a later part. `shift` turns its times into those of this log.
   void add(const WarningLog& later, Time shift = 0);
   /// In the order of their kinds.
   std::vector<Warning> sorted() const;

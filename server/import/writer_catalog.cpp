@@ -13,4 +13,10 @@ void merge_function_info(FunctionInfo& info, const FunctionInfo& more) {
   }
 }
 
+void SpillPlan::add_spill(const SpillSummary& spill) {
+  directories.push_back(spill.directories);
+  shard_bytes.resize(spill.shard_bytes.size());
+  std::ranges::transform(shard_bytes, spill.shard_bytes, shard_bytes.begin(), std::plus());
+}
+
 }  // namespace rankscope

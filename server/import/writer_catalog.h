@@ -40,7 +40,7 @@ void merge_function_info(FunctionInfo& info, const FunctionInfo& more);
 struct DefinedTrack {
   TrackInfo info;
   std::uint32_t part = 0;
-  std::uint32_t first_lane = 0;  ///< The writer's number of the track that this is a lane of.
+  std::uint32_t first_lane = 0;  ///< The place in its part of the track that this is a lane of.
   std::uint32_t lane = 0;
   bool sampled = false;
   TrackLayout layout;
@@ -64,14 +64,26 @@ struct PartReport {
   WarningLog warnings;
   std::optional<RecordingInfo> recording;
   bool infers_collectives = false;
-  std::uint32_t source = 0;  ///< Where several formats are combined.
+  std::uint32_t source = 0;   ///< Where several formats are combined.
+  bool is_main_share = true;  ///< Of the others only the warnings count.
 
   auto fields() {
-    return std::tie(part, base, earliest, focus, warnings, recording, infers_collectives, source);
+    return std::tie(part, base, earliest, focus, warnings, recording, infers_collectives, source,
+                    is_main_share);
   }
 };
 
-/// All that one reading thread has defined. Places in these lists are its own numbers.
+/// One reading thread. Its blocks and markers keep its own numbers for contexts and attributes.
+struct ReadingThread {
+  /// In the spill, one for each merger: each gives the next one's numbers, and the last its catalog's.
+  std::vector<Extent> context_tables;
+  Extent attribute_chunks;
+
+  auto fields() { return std::tie(context_tables, attribute_chunks); }
+};
+
+/// All that one reading thread has defined, or several once they are merged. Places in these lists are its
+/// own numbers.
 struct WriterCatalog {
   std::vector<std::string> function_names;
   std::vector<FunctionInfo> functions;
@@ -84,16 +96,16 @@ struct WriterCatalog {
   std::vector<RecordSource> sources;
   std::vector<RecordId> record_ids;
   std::vector<PartReport> parts;
-  Extent attribute_chunks;
+  std::vector<ReadingThread> threads;  ///< The `writer` of a layout or marker is a place here.
   SpillSummary spill;
 
   auto fields() {
     return std::tie(function_names, functions, contexts, texts, processes, process_parts, tracks, counters,
-                    sources, record_ids, parts, attribute_chunks, spill);
+                    sources, record_ids, parts, threads, spill);
   }
 };
 
-/// From one writer's numbers to the trace's.
+/// From one writer's numbers to those of the catalog that it is merged into.
 struct Translation {
   std::vector<FunctionId> functions;
   std::vector<StringId> texts;
@@ -101,6 +113,7 @@ struct Translation {
   std::vector<TrackId> tracks;  ///< kNone for a track that was left out.
   std::vector<ProcessId> track_processes;
   std::vector<std::uint32_t> counters;
+  std::uint32_t first_thread = 0;
 
   static std::uint32_t look_up(const std::vector<std::uint32_t>& table, std::uint32_t own) {
     return own < table.size() ? table[own] : kNone;
@@ -110,7 +123,9 @@ struct Translation {
     process = process != kNone ? look_up(processes, process) : look_up(track_processes, track);
     track = look_up(tracks, track);
   }
-  auto fields() { return std::tie(functions, texts, processes, tracks, track_processes, counters); }
+  auto fields() {
+    return std::tie(functions, texts, processes, tracks, track_processes, counters, first_thread);
+  }
 };
 
 struct PartPlan {
@@ -125,10 +140,11 @@ struct PartPlan {
 /// What every rank needs to turn spilled events into tables.
 struct SpillPlan {
   std::vector<Translation> writers;
-  std::vector<PartPlan> parts;
-  std::vector<Extent> directories;  ///< By writer.
+  std::vector<PartPlan> parts;                   ///< Empty until all catalogs are merged.
+  std::vector<std::vector<Extent>> directories;  ///< By writer.
   std::vector<std::uint64_t> shard_bytes;
 
+  void add_spill(const SpillSummary& spill);
   auto fields() { return std::tie(writers, parts, directories, shard_bytes); }
 };
 

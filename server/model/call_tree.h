@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <mutex>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "server/model/roles.h"
@@ -24,8 +24,15 @@ class CallTree {
  public:
   /// `records[0]` is the root, and `meanings` go by function. Throws unless the numbering is depth-first.
   CallTree(std::span<const ContextRecord> records, std::span<const Meaning> meanings);
+  /// Uses the `tables` of an earlier tree where they lie, so that the processes of a host share their memory.
+  /// They must outlive it, and be aligned to 8 bytes. Throws unless they are those of a tree.
+  CallTree(std::string_view tables, std::size_t contexts, std::size_t functions);
+  CallTree(const CallTree&) = delete;
+  CallTree& operator=(const CallTree&) = delete;
 
-  std::uint32_t size() const { return static_cast<std::uint32_t>(records_.size()); }
+  std::string_view tables() const { return tables_; }
+
+  std::uint32_t size() const { return size_; }
   ContextId parent(ContextId context) const { return records_[context].parent; }
   /// kNone for the root.
   FunctionId function(ContextId context) const { return records_[context].function; }
@@ -48,9 +55,9 @@ class CallTree {
   /// The function that has that role on the host.
   FunctionId role_function(ContextId context) const { return calls_[context].function; }
   /// Whether it, or one of its callees, is a call that can wait for another process.
-  bool communicates(ContextId context) const { return calls_[context].communicates; }
+  bool communicates(ContextId context) const { return calls_[context].communicates != 0; }
   /// Whether one of its callers is the same function.
-  bool recursive(ContextId context) const { return recursive_[context]; }
+  bool recursive(ContextId context) const { return calls_[context].recursive != 0; }
 
   /// For each context, itself or its ancestor that has `height`.
   std::vector<ContextId> cut_at(std::uint32_t height) const;
@@ -76,29 +83,41 @@ class CallTree {
     const std::uint16_t* minima_ = nullptr;
     std::size_t stride_ = 0;
   };
-  /// The table is built on first use, and lives as long as the tree.
-  Overlap overlap() const;
+  Overlap overlap() const {
+    Overlap overlap;
+    overlap.minima_ = heights_;
+    overlap.stride_ = size_;
+    return overlap;
+  }
 
  private:
   struct Call {
     FunctionId function = kNone;
     Role role = Role::annotation;
     Role gpu_role = Role::annotation;
-    bool communicates = false;
+    std::uint8_t communicates = 0;
+    std::uint8_t recursive = 0;
 
     Role role_on(Side side) const { return side == Side::gpu ? gpu_role : role; }
   };
+  static std::size_t table_bytes(std::size_t contexts);
+  void use_tables(std::string_view tables, std::size_t contexts);
   void give_meaning(ContextId context, std::span<const Meaning> meanings);
+  bool is_sound(ContextId context, std::size_t functions) const;
+  /// Calls `visit(entry, value)` for each entry of the sparse table above its first row.
+  template <class Visit>
+  void for_each_minimum(Visit visit) const;
 
-  std::vector<ContextRecord> records_;
-  std::vector<Call> calls_;
-  std::vector<std::uint16_t> heights_;
-  std::vector<ContextId> subtree_ends_;
-  std::vector<Category> categories_;
-  std::vector<bool> recursive_;
+  std::vector<std::uint64_t> own_tables_;  ///< Empty if they lie elsewhere. Only these are ever written to.
+  std::string_view tables_;
+  std::uint32_t size_ = 0;
   std::uint32_t max_height_ = 0;
-  mutable std::once_flag minima_built_;
-  mutable std::vector<std::uint16_t> minima_;
+  // The tables, in their order.
+  ContextRecord* records_ = nullptr;
+  Call* calls_ = nullptr;
+  ContextId* subtree_ends_ = nullptr;
+  std::uint16_t* heights_ = nullptr;  ///< The first row of the sparse table.
+  Category* categories_ = nullptr;
 };
 
 }  // namespace rankscope

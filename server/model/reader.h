@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -13,6 +14,36 @@ namespace rankscope {
 struct ReadOptions {
   /// Nanoseconds in one unit of a file that does not give its unit. Absent: the format's custom.
   std::optional<std::int64_t> time_unit_ns;
+};
+
+/// How several threads can work on one part. The trace must come out the same however it is divided.
+struct Division {
+  /// So many threads first call `digest`, each for some stripes of the part.
+  std::uint32_t pieces = 0;
+  /// So many threads call `read` for the whole part. Each sink keeps the calls of some tracks, and one keeps
+  /// all else. The reader must do the same for each, and name the function of every collective.
+  std::uint32_t shares = 1;
+
+  /// Each share repeats the reader's own work, so beyond this many little is gained.
+  static constexpr std::uint32_t kMostShares = 8;
+  static Division shared_by(std::uint32_t workers) { return {0, std::min(workers, kMostShares)}; }
+};
+
+/// Stripe `number` of a part, and every `count`-th after it.
+struct Piece {
+  std::uint32_t number = 0;
+  std::uint32_t count = 1;
+  std::uint64_t stripe_bytes = 0;
+};
+
+class DigestSink {
+ public:
+  virtual ~DigestSink() = default;
+  /// As in TraceSink, for a text of at most `kMaxAttributeBytes`.
+  virtual AttributesRef attributes(std::string_view json) = 0;
+  virtual void progress(double fraction) = 0;
+  /// Takes all that `read` needs to know of the piece's next stripe.
+  virtual void add_digest(std::string_view bytes) = 0;
 };
 
 /// A trace that has been recognised. Every rank makes its own from the same paths, and all must agree on the
@@ -34,6 +65,13 @@ class Reader {
   /// Reads one part. Several threads call it at once, each with its own part and sink. Damage that spares
   /// some of the trace is a warning; what concerns the whole trace is reported by part 0.
   virtual void read(std::size_t part, TraceSink& sink) const = 0;
+
+  /// For a part that is so large that it should keep several `workers` busy.
+  virtual Division division(std::size_t /*part*/, std::uint32_t /*workers*/) const { return {}; }
+  /// Does the work that needs no knowledge of earlier events. Its warnings go into the digests.
+  virtual void digest(std::size_t /*part*/, Piece /*piece*/, DigestSink& /*sink*/) const {}
+  /// Whether `read` takes only about the sink's `wanted_fraction` of its usual time.
+  virtual bool can_preview(std::size_t /*part*/) const { return true; }
 };
 
 }  // namespace rankscope

@@ -114,6 +114,9 @@ struct LinkKey {
   auto operator<=>(const LinkKey&) const = default;
 };
 
+/// Longer attributes are dropped, with a warning.
+inline constexpr std::size_t kMaxAttributeBytes = std::size_t{16} << 20;
+
 LinkKey link_key(std::string_view text, std::uint64_t seed = 0);
 
 struct LinkInfo {
@@ -188,19 +191,46 @@ struct CounterInfo {
   std::optional<Time> end;  ///< Until when the last value holds. Absent: the end of the trace.
 };
 
+/// A stripe of a part that `Reader::digest` has parsed. It holds until the part ends.
+struct Digest {
+  std::string_view bytes;
+  std::uint64_t first_attributes = 0;
+
+  /// The handle in this sink for one that the digesting sink gave out.
+  AttributesRef adopted(AttributesRef own) const {
+    return own == AttributesRef::none ? own
+                                      : AttributesRef{static_cast<std::uint64_t>(own) + first_attributes};
+  }
+};
+
+/// What a parser needs of a sink. One thread uses it at a time. Any call may throw (a full disk, a cancelled
+/// import).
+class ParserSink {
+ public:
+  virtual ~ParserSink() = default;
+
+  /// Counts something skipped, repaired or moved. The first message of a kind is
+  /// kept, so it should name the place: "an event is torn and was dropped (first at byte 812 of a.json)".
+  virtual void warn(WarningKind kind, std::string_view message, std::uint64_t count = 1) = 0;
+  /// How much of this part has been read, from 0 to 1. Call it every few megabytes: it throws on a cancel.
+  virtual void progress(double fraction) = 0;
+  /// Below 1 for a preview: the reader may then stop after that much of each stream of events.
+  virtual double wanted_fraction() const { return 1; }
+  /// How many of the part's first stripes have been digested.
+  virtual std::size_t digest_count() const { return 0; }
+  virtual Digest digest(std::size_t /*stripe*/) const { return {}; }
+};
+
 /// Where a reader puts what it reads. It sorts, nests, matches and spills, so a reader keeps no events.
 ///
-/// One thread uses it at a time. Text may be any bytes; what is not UTF-8 is read as Latin-1. Events whose
-/// time fails `is_valid_time` are dropped with a warning. Any call may throw (a full disk, a cancelled
-/// import).
-class TraceSink {
+/// Text may be any bytes; what is not UTF-8 is read as Latin-1. Events whose time fails `is_valid_time` are
+/// dropped with a warning.
+class TraceSink : public ParserSink {
  public:
   /// The end of a slot that lasts until its track's `close_track`.
   static constexpr Time kOpenEnd = kTimeLimit;
   /// The bits of a correlation id above these tell apart the processes of one part, whose own ids repeat.
   static constexpr int kCorrelationBits = 48;
-
-  virtual ~TraceSink() = default;
 
   // Definitions. An `info` may be changed until the part ends; its reference holds until the next `add_`.
   // A track's process, and that one's rank and key, must be final by the first arrow on an in-order track.
@@ -291,13 +321,13 @@ class TraceSink {
   virtual void infer_collectives() = 0;
   /// Where this part's real activity lies, if absurd timestamps could lie outside it.
   virtual void focus(Interval activity) = 0;
-  /// Counts something skipped, repaired or moved. The first message of a kind is
-  /// kept, so it should name the place: "an event is torn and was dropped (first at byte 812 of a.json)".
-  virtual void warn(WarningKind kind, std::string_view message, std::uint64_t count = 1) = 0;
   /// A folder on the store's disk, for what a reader must unpack or index. The reader removes what it makes.
   virtual std::string scratch_folder() = 0;
-  /// How much of this part has been read, from 0 to 1. Call it every few megabytes: it throws on a cancel.
-  virtual void progress(double fraction) = 0;
+
+  /// In a part that is divided: whether it keeps the calls of this track. For none, whether it keeps markers,
+  /// and the calls of tracks that are added with the kind `other`. A reader must not store attributes that it
+  /// would not keep.
+  virtual bool takes(TrackRef /*track*/) const { return true; }
 };
 
 }  // namespace rankscope

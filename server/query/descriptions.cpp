@@ -63,6 +63,7 @@ class TrackScan final : public Scan {
  public:
   TrackScan(const ServedTrace& served, const pb::TracksRequest& filter)
       : trace_(*served.trace),
+        is_provisional_(served.is_provisional()),
         grouping_(filter.grouping()),
         tracks_(served.selections->tracks(filter.selection())) {}
 
@@ -85,7 +86,8 @@ class TrackScan final : public Scan {
               number_or_null(track.thread), number_or_null(track.pid), number_or_null(track.tid),
               id_or_null(process.is_rank != 0 ? process.id : kNone), text_or_null(trace_.text(process.name)),
               kTrackKindNames[static_cast<std::size_t>(track.kind())], track.lane, layout.steps, layout.begin,
-              layout.end, layout.active, layout.waiting, id_or_null(track.device));
+              layout.end, is_provisional_ ? 0 : layout.active, is_provisional_ ? 0 : layout.waiting,
+              id_or_null(track.device));
   }
 
   void write_group(RowWriter& row) {
@@ -103,6 +105,7 @@ class TrackScan final : public Scan {
   }
 
   const Trace& trace_;
+  bool is_provisional_;
   pb::TracksRequest::Grouping grouping_;
   std::vector<TrackId> tracks_;
   std::size_t place_ = 0;
@@ -113,6 +116,11 @@ class TrackScan final : public Scan {
 void answer(Query& query, const pb::InfoRequest& /*request*/) {
   const Trace& trace = query.trace();
   const Manifest& manifest = trace.manifest();
+  const bool is_preview = query.served().preview_rank != nullptr;
+  // Those of a preview would tell only of where it was cut.
+  const EventCounts counts = is_preview ? EventCounts() : manifest.counts;
+  const std::span<const Warning> warnings(manifest.warnings.data(),
+                                          is_preview ? 0 : manifest.warnings.size());
   pb::Reply reply;
   pb::Info& info = *reply.mutable_info();
   info.set_format(to_utf8(manifest.format));
@@ -124,27 +132,29 @@ void answer(Query& query, const pb::InfoRequest& /*request*/) {
   info.set_functions(static_cast<std::uint32_t>(trace.functions().size()));
   info.set_contexts(trace.tree().size());
   info.set_max_depth(trace.tree().max_height());
-  info.set_steps(manifest.counts.steps);
-  if (!manifest.sampled) info.set_slots(manifest.counts.slots);
-  info.set_messages(manifest.counts.messages);
-  info.set_message_bytes(manifest.counts.message_bytes);
-  info.set_backward_messages(manifest.counts.backward_messages);
-  info.set_flows(manifest.counts.flows);
-  info.set_collectives(manifest.counts.collectives);
+  info.set_steps(counts.steps);
+  if (!manifest.sampled) info.set_slots(counts.slots);
+  info.set_messages(counts.messages);
+  info.set_message_bytes(counts.message_bytes);
+  info.set_backward_messages(counts.backward_messages);
+  info.set_flows(counts.flows);
+  info.set_collectives(counts.collectives);
   info.set_counters(static_cast<std::uint32_t>(trace.counters().size()));
-  info.set_markers(manifest.counts.markers);
+  info.set_markers(counts.markers);
   info.set_begin_ns(manifest.span.begin);
   info.set_end_ns(manifest.span.end);
   info.set_focus_begin_ns(manifest.focus.begin);
   info.set_focus_end_ns(manifest.focus.end);
-  for (const Warning& warning : manifest.warnings) {
+  for (const Warning& warning : warnings) {
     pb::Warning& added = *info.add_warnings();
     added.set_kind(to_utf8(warning.kind));
     added.set_severity(static_cast<pb::Warning::Severity>(WarningKind::stored(warning.kind).severity()));
     added.set_count(warning.count);
     added.set_message(to_utf8(warning.message));
   }
-  info.set_provisional(trace.store().provisional());
+  info.set_provisional(query.served().is_provisional());
+  info.set_preview(is_preview);
+  info.set_origin_ns(manifest.origin);
   info.set_has_baseline(query.has_baseline());
   info.set_server_ranks(query.executor().ranks());
   info.set_clocks_aligned(manifest.clocks_aligned);

@@ -12,9 +12,10 @@ namespace rankscope {
 
 /// A query as a part for each track (or shard) and a merge. Define each once, at namespace scope.
 ///
-/// Every thread adds items to a Sum of its own. A rank merges those of its threads and sends one to the
-/// front. Both types must be packable, and Sum needs `void merge(Sum&&)`. Which items meet in which Sum
-/// varies, so merging must be commutative and associative: add integers, not floating-point numbers.
+/// Every thread adds items to a Sum of its own. A rank merges those of its threads, and the ranks merge
+/// theirs in a tree. Both types must be packable, and Sum needs `void merge(Sum&&)`. Which items meet in
+/// which Sum varies, so merging must be commutative and associative: add integers, not floating-point
+/// numbers.
 template <class Argument, class Sum>
 class Fold {
  public:
@@ -34,7 +35,8 @@ class Fold {
     executor.run({.kind = kind_,
                   .argument = pack(trace.store()) + pack(argument),
                   .items = std::move(items),
-                  .stage = std::move(stage)},
+                  .stage = std::move(stage),
+                  .merges = true},
                  [&](const std::string& result) { total.merge(unpack<Sum>(result)); });
     return total;
   }
@@ -56,6 +58,7 @@ class Fold {
     void work(std::span<const Item> items, Worker& worker) override {
       add_(*trace_, argument_, items, sums_[worker.number()], worker);
     }
+    void absorb(std::string_view result) override { sums_[0].merge(unpack<Sum>(result)); }
     void finish(Worker& worker) override {
       for (std::size_t i = 1; i < sums_.size(); ++i) sums_[0].merge(std::move(sums_[i]));
       worker.send(pack(sums_[0]));

@@ -195,7 +195,7 @@ void answer(Query& query, const pb::FrameRequest& request) {
   header.set_cell_ns(std::uint64_t{1} << argument.range.level);
   header.set_columns(argument.range.count);
   header.set_rows(static_cast<std::uint32_t>(tracks.size()));
-  header.set_exact(!trace.store().provisional());
+  header.set_exact(!query.served().is_provisional());
   query.reply(reply);
 
   const std::uint32_t batch_rows = std::clamp(kBatchCells / argument.range.count, 1U, 128U);

@@ -22,6 +22,10 @@ struct ServedTrace {
   explicit ServedTrace(std::shared_ptr<const Trace> opened);
   ~ServedTrace();
 
+  /// Whether the import is still under way, so that no number is to be trusted.
+  bool is_provisional() const { return preview_rank || trace->store().provisional(); }
+
+  std::unique_ptr<Rank> preview_rank;  ///< For a preview, which no real rank has open.
   std::shared_ptr<const Trace> trace;
   std::unique_ptr<SelectionCache> selections;
 };

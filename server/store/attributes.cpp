@@ -27,9 +27,16 @@ void AttributeWriter::flush() {
   chunk_.clear();
 }
 
-Extent AttributeWriter::finish() {
+std::uint64_t AttributeWriter::adopt(std::span<const Extent> chunks) {
   if (!chunk_.empty()) flush();
-  return file_.append(chunks_);
+  const std::uint64_t first = std::uint64_t{chunks_.size()} << 32;
+  chunks_.insert(chunks_.end(), chunks.begin(), chunks.end());
+  return first;
+}
+
+std::vector<Extent> AttributeWriter::take_chunks() {
+  if (!chunk_.empty()) flush();
+  return std::move(chunks_);
 }
 
 std::string_view AttributeReader::get(std::uint32_t writer, std::uint64_t reference) {

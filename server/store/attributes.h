@@ -1,16 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "server/model/sink.h"
 #include "server/store/checked_file.h"
 
 /// Attributes are JSON texts, compressed in chunks. A reference is (chunk of its writer) << 32 | offset.
 namespace rankscope {
-
-inline constexpr std::size_t kMaxAttributeBytes = std::size_t{16} << 20;
 
 /// Not thread-safe.
 class AttributeWriter {
@@ -19,8 +19,10 @@ class AttributeWriter {
 
   /// Requires at most kMaxAttributeBytes.
   std::uint64_t add(std::string_view json);
-  /// Returns the table of chunks.
-  Extent finish();
+  /// Makes the chunks of another writer its own. Returns what to add to that one's references.
+  std::uint64_t adopt(std::span<const Extent> chunks);
+  /// After the last `add`.
+  std::vector<Extent> take_chunks();
 
  private:
   void flush();

@@ -39,6 +39,7 @@ void visit_entries(Manifest& manifest, Visit visit) {
   visit("span", manifest.span);
   visit("extent", manifest.extent);
   visit("focus", manifest.focus);
+  visit("origin", manifest.origin);
   visit("counts", manifest.counts);
   visit("warnings", manifest.warnings);
   visit("sources", manifest.sources);
@@ -50,6 +51,7 @@ void visit_entries(Manifest& manifest, Visit visit) {
   visit("functions", manifest.catalog.functions);
   visit("meanings", manifest.catalog.meanings);
   visit("contexts", manifest.catalog.contexts);
+  visit("call tables", manifest.catalog.call_tables);
   visit("processes", manifest.catalog.processes);
   visit("tracks", manifest.catalog.tracks);
   visit("counters", manifest.catalog.counters);

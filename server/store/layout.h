@@ -127,7 +127,7 @@ struct CounterSummary {
   CounterLevels levels;  ///< From `first` to `last`.
 };
 
-/// Events are spread over shards. All messages of kind `message` to one process lie in one.
+/// Events are spread over shards, in no way that a query may rely on.
 struct ShardRecord {
   Extent messages;
   Extent flows;
@@ -202,6 +202,7 @@ struct Catalog {
   ArrayOf<FunctionRecord> functions;
   ArrayOf<Meaning> meanings;  ///< By function.
   ArrayOf<ContextRecord> contexts;
+  Extent call_tables;  ///< As CallTree derives them from the contexts and meanings. A store may lack them.
   ArrayOf<ProcessRecord> processes;
   ArrayOf<TrackRecord> tracks;
   ArrayOf<CounterRecord> counters;
@@ -231,6 +232,7 @@ struct Manifest {
   Interval span;                ///< Its end is the time of the last step or message.
   Interval extent;              ///< The same, with every other kind of event.
   Interval focus;               ///< Where a view should open.
+  Time origin = 0;              ///< What time 0 is on the clock of the first source.
   EventCounts counts;
   std::vector<Warning> warnings;
   std::vector<RecordSource> sources;

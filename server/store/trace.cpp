@@ -40,7 +40,7 @@ Trace::Trace(StoreRef store, RankCache& cache) : store_(std::move(store)), cache
   }
   files_ = decltype(files_)(highest_file + 1);
   sources_ = decltype(sources_)(manifest_.sources.size());
-  if (manifest_.files.size() <= kFilesMappedAtOnce) {
+  if (manifest_.files.size() <= kFilesMappedAtOnce && !store_.provisional()) {
     for (const std::uint32_t number : manifest_.files) file(number);
   }
 
@@ -61,7 +61,10 @@ Trace::Trace(StoreRef store, RankCache& cache) : store_(std::move(store)), cache
   };
   if (meanings_.size() != functions_.size() || std::ranges::any_of(meanings_.all(), unknown))
     inconsistent_store();
-  tree_ = std::make_unique<CallTree>(array(catalog.contexts).all(), meanings_.all());
+  const CheckedArray<ContextRecord> contexts = array(catalog.contexts);
+  tree_ = catalog.call_tables.size == 0
+              ? std::make_unique<CallTree>(contexts.all(), meanings_.all())
+              : std::make_unique<CallTree>(read(catalog.call_tables), contexts.size(), functions_.size());
   record_ids_ = RecordIds(array(catalog.record_ids).all(), tree_->size());
 }
 

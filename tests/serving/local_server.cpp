@@ -87,6 +87,7 @@ LocalServer::LocalServer(std::vector<std::string> paths, ServerSetup setup)
     parts_->threads.emplace_back(&Engine::run, parts_->engines.back().get());
   }
   if (setup.options.cache_dir.empty()) setup.options.cache_dir = parts_->cache.path();
+  setup.options.fan_in = 2;  // So that a few ranks do what many would.
   parts_->setup = std::move(setup);
   OpenRequest request{std::move(paths), parts_->setup.baseline, parts_->setup.options};
   if (parts_->setup.script) {

@@ -1,8 +1,48 @@
 #include "tests/serving/trace_dump.h"
 
+#include <fmt/core.h>
+
+#include <filesystem>
+
 #include "proto/rankscope.pb.h"
+#include "server/formats/registry.h"
 
 namespace rankscope::testing {
+namespace {
+
+Lines all_lines(const TraceDump& dump) {
+  Lines lines{fmt::format("{} {} {} {} {}", dump.slot_count.value_or(0), dump.span.begin, dump.span.end,
+                          dump.focus.begin, dump.focus.end)};
+  for (const auto& [kind, warning] : dump.warnings)
+    lines.push_back(fmt::format("{} {} {}", kind, warning.count, warning.message));
+  for (const auto& [function, color] : dump.file_colors)
+    lines.push_back(fmt::format("{} {}", function, color));
+  for (const Records* table :
+       {&dump.tracks, &dump.slots, &dump.profile, &dump.arrows, &dump.collectives, &dump.collective_members,
+        &dump.counters, &dump.counter_values, &dump.markers}) {
+    for (const Record& record : *table) {
+      std::string& line = lines.emplace_back();
+      for (const auto& [column, value] : record) line += column + '=' + value.text + ' ';
+    }
+    lines.emplace_back("end of table");
+  }
+  return lines;
+}
+
+bool can_be_divided(const std::vector<std::string>& paths) {
+  if (paths.size() != 1 || !std::filesystem::is_regular_file(paths[0])) return false;
+  const std::unique_ptr<Reader> reader = open_reader(paths, {});
+  return reader->part_sizes().size() == 1 && reader->division(0, 2).shares > 1;
+}
+
+}  // namespace
+
+std::string difference(const TraceDump& one, const TraceDump& other) {
+  const Lines ours = all_lines(one);
+  const Lines theirs = all_lines(other);
+  const auto [our, their] = std::ranges::mismatch(ours, theirs);
+  return our == ours.end() || their == theirs.end() ? "" : *our + "\nagainst\n" + *their;
+}
 
 TraceDump dump_trace(LocalServer& server) {
   TraceDump dump;
@@ -46,7 +86,19 @@ TraceDump dump_trace(LocalServer& server) {
 
 TraceDump dump_trace(const std::vector<std::string>& paths, const ServerSetup& setup) {
   LocalServer server(paths, setup);
-  return dump_trace(server);
+  TraceDump dump = dump_trace(server);
+  // The sweeps over damaged files would take three times as long if all were compared.
+  constexpr unsigned kAlwaysCompared = 40;
+  static unsigned files = 0;
+  if (setup.ranks * setup.threads > 1 || setup.script || (++files > kAlwaysCompared && files % 13 != 0) ||
+      !can_be_divided(paths))
+    return dump;
+  ServerSetup divided{
+      .ranks = 3, .options = {.read = setup.options.read, .category_rules = setup.options.category_rules}};
+  divided.options.stripe_bytes = std::filesystem::file_size(paths[0]) / 7 + 1;
+  if (const std::string found = difference(dump, dump_trace(paths, divided)); !found.empty())
+    throw std::logic_error("divided, the trace differs:\n" + found);
+  return dump;
 }
 
 }  // namespace rankscope::testing

@@ -93,7 +93,10 @@ bool Document::next(Event& event) {
     const char first = peek_after_space(true);
     event_offset_ = input_.offset();
     if (first == '{') {
-      if (read_event(event) || recover_event(event)) return true;
+      const std::size_t length = scan_whole(event);
+      input_.consume(length);
+      was_repaired_ = length == 0;
+      if (length > 0 || recover_event(event)) return true;
     } else if (input_.at_end()) {
       if (!is_bare_)
         warn("cut_short",
@@ -118,17 +121,25 @@ char Document::peek_after_space(bool pass_commas) {
   }
 }
 
-bool Document::read_event(Event& event) {
+bool Document::seek_event(std::uint64_t from, std::uint64_t to) {
+  input_.skip(from - std::min(from, input_.offset()));
+  landmark_offset_ = 0;
+  Event event;
+  for (char before = ' ';; input_.consume(1)) {
+    const char byte = peek_after_space(false);
+    if (input_.at_end() || input_.offset() >= to) return false;
+    if (byte == '{' && before != ':' && scan_whole(event) > 0 && !event.ph.absent()) return true;
+    before = byte;
+  }
+}
+
+std::size_t Document::scan_whole(Event& event) {
   for (std::string_view text = input_.window(kLookAhead);;) {
-    if (const char* end = scan_event(scanner_, text.data(), event)) {
-      input_.consume(end - text.data());
-      return true;
-    }
+    if (const char* end = scan_event(scanner_, text.data(), event)) return end - text.data();
     const std::size_t size = text.size();
-    if (scanner_.fault() + JsonScanner::kFaultSlack < text.data() + size || size >= kMostEventBytes)
-      return false;
+    if (scanner_.fault() + JsonScanner::kFaultSlack < text.data() + size || size >= kMostEventBytes) return 0;
     text = input_.window(std::min(2 * size, kMostEventBytes));
-    if (text.size() == size) return false;
+    if (text.size() == size) return 0;
   }
 }
 
@@ -218,7 +229,7 @@ void Document::read_outside(std::uint64_t most_bytes) {
 
 /// Another whole document may follow the first, as `cat` leaves them.
 bool Document::is_past_end() {
-  if (depth_ > 0 || !has_events_) return false;
+  if (depth_ > 0 || lists_ == 0) return false;
   const char* const at = input_.window(kLookAhead).data();
   const std::string_view key = *at == '{' ? key_at(after_space(at + 1)) : "";
   return !is_outer_key(key) && key != "schemaVersion";
@@ -239,7 +250,7 @@ bool Document::read_outer_key() {
     input_.consume(1);
     where_ = Where::in_events;
     depth_ = 1;
-    has_events_ = true;
+    ++lists_;
   } else if (key == "samples") {
     header_.has_samples = is_array && *after_space(input_.window(kLookAhead).data() + 1) != ']';
   } else if (key == "systemTraceEvents") {

@@ -30,12 +30,30 @@ namespace {
   }
 }
 
+[[gnu::always_inline]] inline void note_argument(Event& event, std::string_view key, Json value) {
+  if (key == "correlation") {
+    event.correlation = value;
+  } else if (key == "correlation_id") {
+    event.xla_correlation = value;
+  } else if (key == "Collective name" || key == "Process Group Name" || key == "Seq" ||
+             key.ends_with(" msg nelems") || key.ends_with(" Rank")) {
+    event.describes_communication = true;
+  }
+}
+
 }  // namespace
 
 [[gnu::flatten]] const char* scan_event(JsonScanner& scanner, const char* at, Event& event) {
   event = {};
-  return scanner.object(at, [&](std::string_view key, Json value) {
-    if (Json* member = member_for(event, key)) *member = value;
+  return scanner.members(at, [&](std::string_view key, const char* start) {
+    Json* const member = member_for(event, key);
+    const char* const end =
+        member == &event.args && *start == '{'
+            ? scanner.object(
+                  start, [&](std::string_view name, Json value) { note_argument(event, name, value); }, 1)
+            : scanner.member_value(start, 0);
+    if (member != nullptr && end != nullptr) *member = {{start, end}};
+    return end;
   });
 }
 

@@ -4,47 +4,38 @@
 
 #include "common/error.h"
 #include "server/formats/chrome/exported.h"
+#include "server/formats/input/numbers.h"
 
 namespace rankscope::chrome {
-namespace {
-
-/// `ts` and `dur` are microseconds.
-bool parse_time(Json value, FineTime& time) { return parse_decimal(value.scalar(), 3, time); }
-
-}  // namespace
 
 Interpreter::Interpreter(InputStream& input, FilePlace file, TraceSink& sink)
-    : input_(input),
-      file_(std::move(file)),
-      sink_(sink),
-      document_(input, &sink),
-      threads_(sink),
-      async_(sink),
-      gpu_(sink) {}
+    : input_(input), file_(std::move(file)), sink_(sink), threads_(sink), async_(sink), gpu_(sink) {}
 
 void Interpreter::run() {
-  if (!document_.find_events()) {
+  Document document(input_, &sink_);
+  if (!document.find_events()) {
     fail(ErrorCode::corrupt, "{} has changed while it was being opened; try again", input_.path());
   }
-  if (document_.header().has_facts) return read_export(document_, file_.index, sink_);
-  while (document_.next(event_)) read_event();
-  finish();
+  if (document.header().has_facts) return read_export(document, file_.index, sink_);
+  // Damage that is known already would be reported twice.
+  const Replay replay = input_.damage().empty()
+                            ? replay_stripes(sink_, [this](const ParsedEvent& parsed) { read_event(parsed); })
+                            : Replay();
+  if (replay.header) return finish(*replay.header);
+  if (replay.resume_at > 0) document.seek_event(replay.resume_at, UINT64_MAX);
+  for (Event event; document.next(event);) {
+    if (const auto times = read_times(event, document)) read_event({event, *times, document.event_offset()});
+  }
+  finish(document.header());
 }
 
-void Interpreter::read_event() {
-  const char phase = event_.phase();
-  if (phase == 'M') return threads_.read_metadata(event_);
-  if (event_.ph.absent()) {
-    if (!event_.ts.absent() || !event_.name.absent())
-      document_.warn("skipped_phase", "an event has no phase and was skipped");
-    return;
-  }
-  time_ = parse_time(event_.ts, exact_time_) ? exact_time_.rounded() : kTimeLimit;
-  if (!is_valid_time(time_)) {
-    return document_.warn("bad_time",
-                          "an event has no ts, or one that is no time within 146 years, and was dropped");
-  }
-  thread_ = &threads_.thread_of(event_);
+void Interpreter::read_event(const ParsedEvent& parsed) {
+  parsed_ = &parsed;
+  event_ = &parsed.members;
+  const char phase = event_->phase();
+  if (phase == 'M') return threads_.read_metadata(*event_);
+  time_ = parsed.times.time;
+  thread_ = &threads_.thread_of(*event_);
   note_time(time_);
   read_timed_event(phase);
 }
@@ -52,12 +43,13 @@ void Interpreter::read_event() {
 void Interpreter::read_timed_event(char phase) {
   switch (phase) {
     case 'X':
-      return add_complete();
+      return add_complete(parsed_->times.end);
     case 'B':
-      sink_.enter(threads_.track_of(*thread_), time_, slot_function(), attributes());
+      sink_.enter(threads_.track_of(*thread_), time_, slot_function(),
+                  attributes(threads_.track_of(*thread_)));
       return add_bound_flows();
     case 'E':
-      return sink_.leave(threads_.track_of(*thread_), time_, attributes());
+      return sink_.leave(threads_.track_of(*thread_), time_, attributes(threads_.track_of(*thread_)));
     case 'i':
     case 'I':
     case 'R':
@@ -78,31 +70,18 @@ void Interpreter::read_timed_event(char phase) {
     case 'f':
       return add_flow(phase);
     default:
-      document_.warn("skipped_phase",
-                     fmt::format("an event of a phase that is not shown, such as {}, was skipped",
-                                 event_.ph.text.substr(0, 20)));
+      return;
   }
 }
 
-void Interpreter::add_complete() {
-  Time end = TraceSink::kOpenEnd;
-  if (!event_.dur.scalar().empty()) {
-    FineTime length;
-    const bool parsed = parse_time(event_.dur, length);
-    if (parsed && length.whole < 0) {
-      document_.warn("negative_duration", "a negative dur was taken as 0");
-      length = {};
-    }
-    end = exact_time_.plus(length).rounded();
-    if (!parsed || !is_valid_time(length.whole) || !is_valid_time(end)) {
-      return document_.warn("bad_time",
-                            "an event has a dur that is no time within 146 years, and was dropped");
-    }
-    note_time(end);
-  }
+void Interpreter::add_complete(Time end) {
+  if (end == EventTimes::kDropped) return;
+  if (end != TraceSink::kOpenEnd) note_time(end);
   const FunctionRef function = slot_function();
-  sink_.slot(threads_.track_of(*thread_), {time_, end}, function, attributes());
-  if (end != TraceSink::kOpenEnd) record_for_gpu({time_, end}, function);
+  const TrackRef track = threads_.track_of(*thread_);
+  sink_.slot(track, {time_, end}, function, attributes(track));
+  // GPU work is joined to its launches where the markers are kept.
+  if (end != TraceSink::kOpenEnd && sink_.takes(TrackRef::none)) record_for_gpu({time_, end}, function);
   add_bound_flows();
 }
 
@@ -111,19 +90,20 @@ void Interpreter::record_for_gpu(Interval time, FunctionRef function) {
   const bool is_work = slot_kind_ == SlotKind::kernel || slot_kind_ == SlotKind::copy;
   if (!is_work && is_on_gpu(slot_kind_)) return;
   if (threads_.has_xla_device()) {
-    call.correlation = count_in(event_.args["correlation_id"]);
+    call.correlation = count_in(event_->xla_correlation);
   } else if (is_work || slot_kind_ == SlotKind::runtime_call) {
-    call.correlation = count_in(event_.args["correlation"]);
+    call.correlation = count_in(event_->correlation);
   }
   const bool communicates = GpuRecorder::communicates(call.meaning);
   if (!communicates && !call.correlation) return;
-  const CommunicationFacts facts =
-      communicates ? communication_facts(event_.args, sink_) : CommunicationFacts();
+  const CommunicationFacts facts = communicates && event_->describes_communication
+                                       ? communication_facts(event_->args, sink_)
+                                       : CommunicationFacts();
   is_work ? gpu_.add_gpu_work(call, name(), facts) : gpu_.add_host_call(call, name(), facts);
 }
 
 void Interpreter::add_instant() {
-  const std::string_view scope = event_.scope.scalar();
+  const std::string_view scope = event_->scope.scalar();
   const ArrowEnd where = scope == "g" ? ArrowEnd{time_}
                          : scope == "p"
                              ? ArrowEnd{.time = time_, .process = threads_.ref_of(*thread_->process)}
@@ -132,18 +112,22 @@ void Interpreter::add_instant() {
 }
 
 void Interpreter::add_counters() {
-  for_each_member(event_.args, [&](std::string_view member, Json text) {
+  for_each_member(event_->args, [&](std::string_view member, Json text) {
     const auto value = parse_finite(text.scalar());
-    if (!value) return document_.warn("bad_value", "a counter's value is no number and was skipped");
+    if (!value) {
+      return sink_.warn("bad_value",
+                        fmt::format("a counter's value is no number and was skipped (first at {})",
+                                    input_.place(parsed_->offset)));
+    }
     key_.assign(thread_->process->pid)
-        .append(event_.name.text)
-        .append(event_.id.whole())
+        .append(event_->name.text)
+        .append(event_->id.whole())
         .append(1, '"')
         .append(member);
     std::optional<CounterRef>& counter = counters_[key_];
     if (!counter) {
       std::string title(name());
-      if (!event_.id.absent()) title += fmt::format("[{}]", event_.id.string());
+      if (!event_->id.absent()) title += fmt::format("[{}]", event_->id.string());
       if (member != "value" && member != title) unescape(member, title += ' ');
       counter = sink_.add_counter({.name = title, .process = threads_.ref_of(*thread_->process)});
     }
@@ -152,15 +136,15 @@ void Interpreter::add_counters() {
 }
 
 void Interpreter::add_async(bool begins) {
-  const bool named = begins || !event_.name.scalar().empty();
+  const bool named = begins || !event_->name.scalar().empty();
   threads_.ref_of(*thread_->process);
   async_.add(
       {group_key(false).low, time_, attributes(), named ? sink_.function(name()) : FunctionRef::none, begins},
-      *thread_->process, event_.cat.string());
+      *thread_->process, event_->cat.string());
 }
 
 void Interpreter::add_flow(char phase) {
-  if (const auto correlation = phase == 't' ? std::nullopt : launch_flow_id(event_)) {
+  if (const auto correlation = phase == 't' ? std::nullopt : launch_flow_id(*event_)) {
     const KnownEnd end{place(), {time_, time_}};
     return phase == 's' ? sink_.launch(*correlation, end, sink_.text(name()))
                         : sink_.launched_work(*correlation, end);
@@ -171,14 +155,13 @@ void Interpreter::add_flow(char phase) {
 }
 
 void Interpreter::add_bound_flows() {
-  if (event_.bind_id.absent()) return;
-  const LinkKey key = link_key(event_.bind_id.whole(), 1);
-  if (event_.flow_in.text == "true") sink_.link_end(key, place(), {.kind = ArrowKind::flow});
-  if (event_.flow_out.text == "true") sink_.link_start(key, place(), {.kind = ArrowKind::flow});
+  if (event_->bind_id.absent()) return;
+  const LinkKey key = link_key(event_->bind_id.whole(), 1);
+  if (event_->flow_in.text == "true") sink_.link_end(key, place(), {.kind = ArrowKind::flow});
+  if (event_->flow_out.text == "true") sink_.link_start(key, place(), {.kind = ArrowKind::flow});
 }
 
-void Interpreter::finish() {
-  const FileHeader& header = document_.header();
+void Interpreter::finish(const FileHeader& header) {
   if (header.has_samples) {
     sink_.warn("skipped_samples",
                fmt::format("the sampled stacks in \"samples\" of {} are not read", input_.path()));
@@ -204,22 +187,24 @@ void Interpreter::finish() {
 }
 
 std::string_view Interpreter::name() {
-  const std::string_view raw = event_.name.scalar();
+  const std::string_view raw = event_->name.scalar();
   if (raw.empty()) return "(unnamed)";
   if (raw.find('\\') == std::string_view::npos) return raw;
   name_.clear();
   // Kineto leaves backslashes as they are, and torch\nn\functional.py happens to be valid JSON.
   unescape(raw, name_,
-           event_.cat.scalar() == "python_function" && raw.find(".py(") != std::string_view::npos);
+           event_->cat.scalar() == "python_function" && raw.find(".py(") != std::string_view::npos);
   return name_;
 }
 
 /// Also notes what the slot says of its function and thread.
 FunctionRef Interpreter::slot_function() {
-  slot_kind_ = slot_kind_of(event_.cat.scalar());
+  slot_kind_ = slot_kind_of(event_->cat.scalar());
   if (thread_->process->is_xla_gpu && slot_kind_ == SlotKind::host)
     slot_kind_ = xla_slot_kind(*thread_, name());
-  const FunctionRef function = sink_.function(name());
+  FunctionRef looked_up = FunctionRef::none;
+  FunctionRef& function = parsed_->function != nullptr ? *parsed_->function : looked_up;
+  if (function == FunctionRef::none) function = sink_.function(name());
   const auto index = static_cast<std::size_t>(function);
   if (index >= functions_.size()) functions_.resize(index + 1);
   KnownFunction& known = functions_[index];
@@ -238,26 +223,26 @@ FunctionRef Interpreter::slot_function() {
   return function;
 }
 
-AttributesRef Interpreter::attributes() {
-  const std::string_view text = event_.args.text;
-  if (!event_.args.is_object() || *after_space(text.data() + 1) == '}') return AttributesRef::none;
-  return sink_.attributes(text);
+AttributesRef Interpreter::attributes(TrackRef track) {
+  if (parsed_->attributes != AttributesRef::none) return parsed_->attributes;
+  return event_->has_attributes() && sink_.takes(track) ? sink_.attributes(event_->args.text)
+                                                        : AttributesRef::none;
 }
 
 LinkKey Interpreter::group_key(bool with_name) {
-  key_.assign(event_.cat.scalar()).push_back('"');
-  if (with_name) key_.append(event_.name.scalar()).push_back('"');
-  if (const Json local = event_.id2["local"]; !local.absent()) {
+  key_.assign(event_->cat.scalar()).push_back('"');
+  if (with_name) key_.append(event_->name.scalar()).push_back('"');
+  if (const Json local = event_->id2["local"]; !local.absent()) {
     key_.append(local.whole()).append(1, '"').append(thread_->process->pid);
   } else {
-    key_.append((event_.id2.absent() ? event_.id : event_.id2["global"]).whole());
+    key_.append((event_->id2.absent() ? event_->id : event_->id2["global"]).whole());
   }
   return link_key(key_);
 }
 
 void Interpreter::note_time(Time time) {
-  activity_.add(time, time_ == 0, document_.event_offset());
-  if (!frames_recording(event_)) recorded_ = hull_of(recorded_, {time, time});
+  activity_.add(time, time_ == 0, parsed_->offset);
+  if (!frames_recording(*event_)) recorded_ = hull_of(recorded_, {time, time});
   thread_->latest = std::max(thread_->latest, time);
 }
 

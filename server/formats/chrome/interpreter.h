@@ -4,12 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "server/formats/chrome/document.h"
 #include "server/formats/chrome/kineto.h"
+#include "server/formats/chrome/stripes.h"
 #include "server/formats/chrome/threads.h"
 #include "server/formats/input/activity.h"
 #include "server/formats/input/async_events.h"
-#include "server/formats/input/numbers.h"
 
 namespace rankscope::chrome {
 
@@ -25,21 +24,22 @@ class Interpreter {
     std::uint8_t kinds = 0;  ///< A bit for each SlotKind that it has been seen as.
   };
 
-  void read_event();
+  void read_event(const ParsedEvent& parsed);
   void read_timed_event(char phase);
-  void add_complete();
+  void add_complete(Time end);
   void record_for_gpu(Interval time, FunctionRef function);
   void add_instant();
   void add_counters();
   void add_async(bool begins);
   void add_flow(char phase);
   void add_bound_flows();
-  void finish();
+  void finish(const FileHeader& header);
 
   /// Of the current event. The name holds until the next call.
   std::string_view name();
   FunctionRef slot_function();
-  AttributesRef attributes();
+  /// `track` is as for `TraceSink::takes`.
+  AttributesRef attributes(TrackRef track = TrackRef::none);
   ArrowEnd place() { return {time_, threads_.track_of(*thread_)}; }
   /// Of the event's category, id and, if asked for, name.
   LinkKey group_key(bool with_name);
@@ -48,7 +48,6 @@ class Interpreter {
   InputStream& input_;
   FilePlace file_;
   TraceSink& sink_;
-  Document document_;
   ThreadTable threads_;
   AsyncEvents async_;
   GpuRecorder gpu_;
@@ -59,9 +58,10 @@ class Interpreter {
   std::pair<Time, std::string> last_step_{-kTimeLimit, ""};
   NameTable<std::optional<CounterRef>> counters_;
 
-  Event event_;
+  // Of the current event.
+  const ParsedEvent* parsed_ = nullptr;
+  const Event* event_ = nullptr;
   Thread* thread_ = nullptr;
-  FineTime exact_time_;
   Time time_ = 0;
   SlotKind slot_kind_ = SlotKind::host;
   std::string name_;

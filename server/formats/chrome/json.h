@@ -53,6 +53,21 @@ class JsonScanner {
   /// Calls `visit(key, Json)` for each member, with the key's escapes left in.
   template <class Visit>
   const char* object(const char* at, Visit&& visit, int depth = 0) {
+    return members(at, [&](std::string_view key, const char* start) {
+      const char* const end = member_value(start, depth);
+      if (end != nullptr) visit(key, Json{{start, end}});
+      return end;
+    });
+  }
+
+  /// For a value in an object at `depth`.
+  const char* member_value(const char* at, int depth) {
+    return *at == '"' ? string(at) : value(at, depth + 1);
+  }
+
+  /// As `object`, but `scan(key, start)` scans each value.
+  template <class Scan>
+  const char* members(const char* at, Scan&& scan) {
     at = after_space(at + 1);
     if (*at == '}') return at + 1;
     while (*at == '"') {
@@ -60,10 +75,8 @@ class JsonScanner {
       if (key_end == nullptr) return nullptr;
       const char* const colon = after_space(key_end);
       if (*colon != ':') return fault_at(colon);
-      const char* const start = after_space(colon + 1);
-      const char* const end = *start == '"' ? string(start) : value(start, depth + 1);
+      const char* const end = scan(std::string_view(at + 1, key_end - 1), after_space(colon + 1));
       if (end == nullptr) return nullptr;
-      visit(std::string_view(at + 1, key_end - 1), Json{{start, end}});
       at = after_space(end);
       if (*at != ',') return *at == '}' ? at + 1 : fault_at(at);
       at = after_space(at + 1);

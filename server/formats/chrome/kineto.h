@@ -32,7 +32,7 @@ std::optional<std::uint64_t> launch_flow_id(const Event& event);
 
 std::optional<std::uint64_t> count_in(Json value);
 
-/// From the `args` of an NCCL kernel, or of a call around its launch.
+/// From the `args` of an NCCL kernel, or of a call around its launch. `scan_event` knows these keys too.
 CommunicationFacts communication_facts(Json args, TraceSink& sink);
 
 }  // namespace rankscope::chrome

@@ -59,6 +59,21 @@ class ChromeReader final : public FileSetReader {
       : FileSetReader(std::move(files)), places_(std::move(places)) {}
   std::string format() const override { return "chrome"; }
 
+  Division division(std::size_t part, std::uint32_t workers) const override {
+    // Several pieces for each thread even out their speeds. But each piece of a compressed file inflates all
+    // of it.
+    constexpr std::uint32_t kPiecesPerWorker = 8;
+    constexpr std::uint32_t kMostPieces = 256;
+    InputStream input(path_of(part), InputStream::Content::text);
+    Document document(input, nullptr);
+    if (!document.find_events() || document.header().has_facts) return {};
+    const std::uint32_t shares = Division::shared_by(workers).shares;
+    return {input.compressed() ? shares : std::min(workers * kPiecesPerWorker, kMostPieces), shares};
+  }
+  void digest(std::size_t part, Piece piece, DigestSink& sink) const override {
+    digest_stripes(path_of(part), piece, sink);
+  }
+
  private:
   void read_file(std::size_t index, InputStream& input, TraceSink& sink) const override {
     Interpreter(input, places_[index], sink).run();

@@ -55,10 +55,10 @@ void AttributeList::add_columns(const Columns& columns, const Row& row, int firs
   for (int column = first; column < std::ssize(columns); ++column) add(columns[column], row, column);
 }
 
-AttributesRef AttributeList::take(TraceSink& sink) {
+AttributesRef AttributeList::take(TraceSink& sink, TrackRef track) {
   if (json_.empty()) return AttributesRef::none;
   json_ += '}';
-  const AttributesRef attributes = sink.attributes(json_);
+  const AttributesRef attributes = sink.takes(track) ? sink.attributes(json_) : AttributesRef::none;
   json_.clear();
   return attributes;
 }

@@ -16,7 +16,7 @@ class AttributeList {
   /// The columns from `first` on, under their own names.
   void add_columns(const Columns& columns, const Row& row, int first);
   /// Gives them to the sink, and starts again.
-  AttributesRef take(TraceSink& sink);
+  AttributesRef take(TraceSink& sink, TrackRef track);
 
  private:
   void begin_member(std::string_view name);

@@ -89,6 +89,11 @@ std::filesystem::path DatabaseReader::unpack(InputStream& input, const std::file
   return folder / "database";
 }
 
+bool DatabaseReader::is_plain(std::size_t part) const {
+  InputStream input(files_.traces[part]);
+  return !input.compressed() && starts_as_sqlite(input);
+}
+
 void DatabaseReader::read(std::size_t part, TraceSink& sink) const {
   if (part == 0) {
     report_trace(sink);
@@ -98,8 +103,10 @@ void DatabaseReader::read(std::size_t part, TraceSink& sink) const {
   warn_if_unfinished(path, sink);
   std::optional<TemporaryFolder> folder;
   std::string plain = path;
-  if (InputStream input(path); input.compressed() || !starts_as_sqlite(input))
+  if (!is_plain(part)) {
+    InputStream input(path);
     plain = unpack(input, folder.emplace(sink.scratch_folder(), "unpacked").path(), sink);
+  }
   TraceDatabase database(plain, path, sink);
   Timeline timeline(database, places_[part], places_.size(), sink);
   timeline.finish(read_database(database, timeline, sink));

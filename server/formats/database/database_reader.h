@@ -39,6 +39,10 @@ class DatabaseReader : public Reader {
   std::vector<std::string> skipped_files() const final { return files_.skipped; }
   std::vector<std::uint64_t> part_sizes() final { return files_.sizes; }
   void read(std::size_t part, TraceSink& sink) const final;
+  Division division(std::size_t part, std::uint32_t workers) const final {
+    return is_plain(part) ? Division::shared_by(workers) : Division();
+  }
+  bool can_preview(std::size_t part) const final { return is_plain(part); }
 
  protected:
   /// Writes the content of `input` to `file`.
@@ -53,6 +57,8 @@ class DatabaseReader : public Reader {
   /// Warns of what concerns all files.
   virtual void report_trace(TraceSink& sink) const = 0;
   void report_other_files(TraceSink& sink) const;
+  /// Whether it needs no unpacking.
+  bool is_plain(std::size_t part) const;
 
   DatabaseFiles files_;
   std::vector<FilePlace> places_;

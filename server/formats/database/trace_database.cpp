@@ -138,17 +138,24 @@ Rows::Rows(TraceDatabase& database, std::string_view table, const Columns& colum
   sql += "_rowid_ FROM " + sqlite::quoted_name(table) + " NOT INDEXED WHERE _rowid_ >= ?";
   if (!TraceDatabase::attempt([&] { statement_ = database.database_->prepare(sql); }))
     database.note_damaged_table(table, std::nullopt);
+  if (const double fraction = database.sink_ != nullptr ? database.sink_->wanted_fraction() : 1;
+      fraction < 1) {
+    constexpr std::uint64_t kRowsOfDefinitions = 4096;  // Tables of threads, devices and the like stay whole.
+    const auto rows = static_cast<double>(database.rough_row_count(table));
+    wanted_rows_ = std::max(kRowsOfDefinitions, static_cast<std::uint64_t>(fraction * rows));
+  }
   seek(INT64_MIN);
 }
 
 void Rows::seek(std::int64_t id) {
   least_id_ = id;
   has_ended_ = false;
+  rows_since_seek_ = 0;
   if (statement_) statement_->reset().bind(0, id);
 }
 
 const Row* Rows::next() {
-  if (!statement_) return nullptr;
+  if (!statement_ || ++rows_since_seek_ > wanted_rows_) return nullptr;
   if (++steps_ % 65536 == 0) database_.report_progress();
   // A damaged page does not say which rows it held, so the leaps over it double.
   for (std::int64_t leap = 1; !has_ended_;) {

@@ -97,6 +97,8 @@ class Rows {
   std::int64_t least_id_ = INT64_MIN;
   bool has_ended_ = false;
   std::uint32_t steps_ = 0;
+  std::uint64_t wanted_rows_ = UINT64_MAX;  ///< After a seek.
+  std::uint64_t rows_since_seek_ = 0;
 };
 
 }  // namespace rankscope::database

@@ -21,6 +21,8 @@ class DatabaseReader : public Reader {
       : database_(std::move(database)), options_(options) {}
 
   std::string format() const override { return "hpctoolkit"; }
+  /// Its provisional frames show the whole trace sooner.
+  bool can_preview(std::size_t /*part*/) const override { return false; }
 
   std::vector<std::string> source_files() const override {
     std::vector<std::string> files = {database_.tree};

@@ -1,5 +1,5 @@
-find_package(ZLIB REQUIRED)
-rankscope_library(format_input USES rankscope_model PRIVATE ZLIB::ZLIB PkgConfig::ZSTD)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+rankscope_library(format_input USES rankscope_model PRIVATE PkgConfig::ISAL Threads::Threads PkgConfig::ZSTD)
 
 # The C library has iconv, but the header of a separate libiconv, as in a conda environment, hides that one.
 find_library(ICONV iconv)

@@ -37,6 +37,10 @@ class ByteStream {
   void consume(std::size_t count) { begin_ += count; }
   /// Passes `count` bytes in constant memory, and returns how many there were.
   std::uint64_t skip(std::uint64_t count);
+  /// Whether the bytes at hand are the last.
+  bool has_all() const { return source_ == nullptr; }
+  /// Makes them the last.
+  void cut() { source_.reset(); }
   /// How many bytes have been consumed.
   std::uint64_t offset() const { return dropped_ + begin_; }
 

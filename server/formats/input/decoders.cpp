@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 #include <iconv.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 #include "common/error.h"
 #include "server/formats/input/byte_stream.h"
@@ -24,7 +24,7 @@ class Decompressor : public ByteProducer {
   std::size_t produce(char* to, std::size_t room) final {
     while (!stopped_) {
       if (between_members_ && !skip_padding()) break;
-      const std::string_view from = input_.window(1);
+      const std::string_view from = input_.window(kLongestHeader);
       const Step step = decode(from, to, room);
       input_.consume(step.consumed);
       between_members_ = step.member_ended;
@@ -48,6 +48,9 @@ class Decompressor : public ByteProducer {
   virtual Step decode(std::string_view from, char* to, std::size_t room) = 0;
 
  private:
+  /// ISA-L forgets the fields of a gzip header that is split between two calls.
+  static constexpr std::size_t kLongestHeader = 4096;
+
   /// Passes the zeros with which block devices fill a file. False at the end of the input.
   bool skip_padding() {
     for (auto rest = input_.window(1); !rest.empty(); rest = input_.window(1)) {
@@ -73,29 +76,38 @@ class Decompressor : public ByteProducer {
 class DeflateDecoder final : public Decompressor {
  public:
   DeflateDecoder(ByteStream input, bool is_gzip, std::string& damage)
-      : Decompressor(std::move(input), is_gzip ? "gzip" : "zlib", damage) {
-    constexpr int kGzipHeader = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + (is_gzip ? kGzipHeader : 0)) != Z_OK) throw std::bad_alloc();
+      : Decompressor(std::move(input), is_gzip ? "gzip" : "zlib", damage),
+        wrapper_(is_gzip ? ISAL_GZIP : ISAL_ZLIB) {
+    begin_member();
   }
-  ~DeflateDecoder() override { inflateEnd(&stream_); }
 
  private:
+  void begin_member() {
+    isal_inflate_init(&state_);
+    state_.crc_flag = wrapper_;
+    is_at_start_ = true;
+  }
+
   Step decode(std::string_view from, char* to, std::size_t room) override {
-    stream_.next_in = reinterpret_cast<const Bytef*>(from.data());
-    stream_.avail_in = static_cast<uInt>(from.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(to);
-    stream_.avail_out = static_cast<uInt>(room);
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    Step step{from.size() - stream_.avail_in, room - stream_.avail_out, status == Z_STREAM_END, nullptr};
-    if (step.member_ended) {
-      inflateReset(&stream_);
-    } else if (status != Z_OK && status != Z_BUF_ERROR) {
-      step.fault = stream_.msg != nullptr ? stream_.msg : zError(status);
-    }
+    if (wrapper_ == ISAL_GZIP && std::exchange(is_at_start_, false) && !starts_as_gzip(from))
+      return {0, 0, false, "it is no gzip member"};
+    state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(from.data()));
+    state_.avail_in = static_cast<std::uint32_t>(from.size());
+    state_.next_out = reinterpret_cast<std::uint8_t*>(to);
+    state_.avail_out = static_cast<std::uint32_t>(room);
+    const int status = isal_inflate(&state_);
+    const Step step{from.size() - state_.avail_in, room - state_.avail_out,
+                    status == ISAL_DECOMP_OK && state_.block_state == ISAL_BLOCK_FINISH,
+                    status == ISAL_DECOMP_OK            ? nullptr
+                    : status == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong"
+                                                        : "it cannot be decoded"};
+    if (step.member_ended) begin_member();
     return step;
   }
 
-  z_stream stream_{};
+  std::uint32_t wrapper_;
+  bool is_at_start_ = true;
+  inflate_state state_{};
 };
 
 class ZstdDecoder final : public Decompressor {

@@ -36,6 +36,9 @@ class FileSetReader : public Reader {
   std::vector<std::uint64_t> part_sizes() final { return files_.sizes; }
   void read(std::size_t part, TraceSink& sink) const final;
 
+ protected:
+  const std::string& path_of(std::size_t part) const { return files_.traces[part]; }
+
  private:
   virtual void read_file(std::size_t index, InputStream& input, TraceSink& sink) const = 0;
 

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "common/error.h"
+#include "server/formats/input/read_ahead.h"
 
 namespace rankscope {
 
@@ -37,7 +38,7 @@ class InputStream::File final : public ByteProducer {
   }
 
   std::uint64_t seek_ahead(std::uint64_t count) override {
-    count = std::min(count, stream_.file_size_ - std::min(stream_.fetched_, stream_.file_size_));
+    count = std::min(count, stream_.file_size_ - std::min(stream_.fetched_.load(), stream_.file_size_));
     if (lseek(descriptor_, static_cast<off_t>(count), SEEK_CUR) < 0) fail_system("read", stream_.path_);
     stream_.fetched_ += count;
     return count;
@@ -58,7 +59,7 @@ class InputStream::ExpansionGuard final : public ByteProducer {
       fail(ErrorCode::limit,
            "{} expands more than {} times by byte {}, which no real trace does; if it is one, decompress it "
            "first",
-           stream_.path_, kMostExpansion, stream_.fetched_);
+           stream_.path_, kMostExpansion, stream_.fetched_.load());
     }
     const std::size_t count = decoder_->produce(to, room);
     produced_ += count;
@@ -71,20 +72,23 @@ class InputStream::ExpansionGuard final : public ByteProducer {
   std::uint64_t produced_ = 0;
 };
 
-InputStream::InputStream(std::string path, Content content)
+InputStream::InputStream(std::string path, Content content, Threads threads)
     : path_(std::move(path)), content_(std::make_unique<File>(*this)) {
-  decompress();
+  decompress(threads);
   if (content == Content::text) decode_text();
 }
 
-void InputStream::decompress() {
+void InputStream::decompress(Threads threads) {
   // Downloads are sometimes compressed a second time.
   constexpr int kMostLayers = 3;
   for (int layer = 0; layer < kMostLayers; ++layer) {
     const std::string_view head = peek(4);
     if (!starts_as_gzip(head) && !starts_as_zstd(head)) return;
     const auto decoder = starts_as_gzip(head) ? gzip_decoder : zstd_decoder;
-    content_ = ByteStream(std::make_unique<ExpansionGuard>(decoder(std::move(content_), damage_), *this));
+    std::unique_ptr<ByteProducer> guarded =
+        std::make_unique<ExpansionGuard>(decoder(std::move(content_), damage_), *this);
+    if (threads == Threads::two) guarded = std::make_unique<ReadAhead>(std::move(guarded));
+    content_ = ByteStream(std::move(guarded));
     compressed_ = true;
   }
 }
@@ -112,8 +116,8 @@ std::uint64_t InputStream::estimated_size() const {
   return compressed_ ? file_size_ * kUsualExpansion : file_size_;
 }
 
-void InputStream::report_damage(TraceSink& sink) const {
-  if (damage_.empty()) return;
+void InputStream::report_damage(ParserSink& sink) const {
+  if (damage().empty()) return;
   sink.warn("damaged_compression", fmt::format("{} of {}; what precedes was read", damage_, path_));
 }
 

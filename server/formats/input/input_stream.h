@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -22,7 +23,10 @@ class InputStream {
   static constexpr std::uint64_t kMostExpansion = 1000;
   static constexpr std::uint64_t kFreeBytes = 64 << 20;
 
-  explicit InputStream(std::string path, Content content = Content::binary);
+  /// A large file is decompressed on a further thread, unless all are busy anyway.
+  enum class Threads { two, one };
+
+  explicit InputStream(std::string path, Content content = Content::binary, Threads threads = Threads::two);
   InputStream(const InputStream&) = delete;
   InputStream& operator=(const InputStream&) = delete;
 
@@ -50,11 +54,12 @@ class InputStream {
   std::string place(std::uint64_t offset) const;
   /// How much of the file has been fetched, from 0 to 1.
   double progress() const;
-  /// Tells `sink` the progress, if a few megabytes have passed since it was last told.
-  void report_progress(TraceSink& sink) {
+  /// Tells `sink` the progress now and then. Once the sink has all that it wants, the content ends early.
+  void report_progress(ParserSink& sink) {
     if (offset() < next_report_) return;
-    next_report_ = offset() + (4 << 20);
+    next_report_ = offset() + kBytesPerReport;
     sink.progress(progress());
+    if (progress() > sink.wanted_fraction() && offset() > kBytesPerReport) content_.cut();
   }
   bool compressed() const { return compressed_; }
   /// On disk.
@@ -63,23 +68,25 @@ class InputStream {
   std::uint64_t estimated_size() const;
 
   /// Empty, or why the content ended early: "the gzip data is cut short at byte 4096".
-  const std::string& damage() const { return damage_; }
+  std::string_view damage() const { return content_.has_all() ? damage_ : std::string_view(); }
   /// Warns of `damage`, if any. Call it once the end is reached.
-  void report_damage(TraceSink& sink) const;
+  void report_damage(ParserSink& sink) const;
 
  private:
   class File;
   class ExpansionGuard;
 
-  void decompress();
+  static constexpr std::uint64_t kBytesPerReport = 256 << 10;
+
+  void decompress(Threads threads);
   void decode_text();
 
   std::string path_;
   std::uint64_t file_size_ = 0;
-  std::uint64_t fetched_ = 0;
+  std::atomic<std::uint64_t> fetched_ = 0;
   std::uint64_t next_report_ = 0;
   bool compressed_ = false;
-  std::string damage_;
+  std::string damage_;  ///< Another thread may write it until the content has ended.
   ByteStream content_;
 };
 

@@ -82,6 +82,7 @@ void scan_clog2(LogFile& file, const Clog2Preamble& preamble,
       file.enter(begin, end);
       file.report_progress();
       const bool log_ends = scan_block(file, visit);
+      if (file.has_enough()) return;
       if (log_ends && (end == preamble.blocks_end || preamble.blocks_end == LogFile::kNoEnd)) return;
       if (log_ends) file.damaged(file.offset() - kRecordHeaderBytes, "the log seems to end early");
       if (end == preamble.blocks_end) file.damaged(file.offset(), "the log lacks its end");

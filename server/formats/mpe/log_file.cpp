@@ -57,7 +57,7 @@ void LogFile::report_progress() {
 }
 
 void LogFile::finish() {
-  while (stream_->compressed() && stream_->skip(kBytesPerReport) > 0) report_progress();
+  while (stream_->compressed() && !has_enough() && stream_->skip(kBytesPerReport) > 0) report_progress();
   stream_->report_damage(sink_);
   sink_.progress(1);
 }

@@ -78,6 +78,8 @@ class LogFile {
 
   /// Tells the sink how far reading has come. Cheap enough to call for each block or frame.
   void report_progress();
+  /// Whether a preview has been read. The reader may then skip the rest of its events.
+  bool has_enough() const { return stream_->progress() > sink_.wanted_fraction(); }
   /// Progress from now on belongs to the second of two passes.
   void start_second_pass() { progress_base_ = 0.5; }
   /// Checks what is left of compressed data, and warns if it was damaged.

@@ -59,6 +59,7 @@ class Slog1Import {
       file_.surviving("damaged_frame", "the rest of that frame was left out",
                       [&] { read_frame(frames[index], next); });
       file_.report_progress();
+      if (file_.has_enough()) break;
     }
     const PieceJoiner::Repairs repairs = joiner_.finish();
     drawing_.flush();

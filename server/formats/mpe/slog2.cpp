@@ -24,6 +24,7 @@ class Slog2Import {
       const std::uint64_t next = index + 1 < nodes.size() ? nodes[index + 1].begin : LogFile::kNoEnd;
       file_.surviving("damaged_node", "the rest of that node was left out",
                       [&] { read_node(nodes[index], next); });
+      if (file_.has_enough()) break;
     }
     drawing_.flush();
   }

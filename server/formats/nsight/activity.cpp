@@ -21,10 +21,11 @@ void read_work_table(Export& file, std::string_view table, SlotKind kind, std::s
     const auto time = timeline.interval(row.integer(start), row.integer(end));
     if (!time) return;
     Process& process = file.process(global_id(row, pid));
-    timeline.attributes().add_columns(columns, row, first_attribute);
-    timeline.add_gpu_work(
-        process, timeline.stream(process, row.integer(device).value_or(0), row.integer(stream).value_or(0)),
-        *time, timeline.function(name_of(row.integer(name)), kind), row.integer(correlation).value_or(0));
+    const TrackRef track =
+        timeline.stream(process, row.integer(device).value_or(0), row.integer(stream).value_or(0));
+    if (file.sink.takes(track)) timeline.attributes().add_columns(columns, row, first_attribute);
+    timeline.add_gpu_work(process, track, *time, timeline.function(name_of(row.integer(name)), kind),
+                          row.integer(correlation).value_or(0));
   });
 }
 

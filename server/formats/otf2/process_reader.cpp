@@ -60,8 +60,8 @@ class ProcessReader {
   Survey survey_file(const std::string& path, FileKind kind, std::optional<WarningKind> if_lost) {
     if (anchor_.uses_sion) return kUnsurveyed;
     try {
-      return survey(path, kind,
-                    kind == FileKind::events ? anchor_.event_chunk_size : anchor_.definition_chunk_size);
+      return kind == FileKind::events ? survey(path, kind, anchor_.event_chunk_size, sink_.wanted_fraction())
+                                      : survey(path, kind, anchor_.definition_chunk_size);
     } catch (const Error& error) {
       if (access(path.c_str(), R_OK) == 0) throw;  // The system's fault, not the file's.
       if (if_lost) sink_.warn(*if_lost, error.what());

@@ -20,6 +20,7 @@ class ArchiveReader final : public Reader {
   explicit ArchiveReader(Anchor anchor) : anchor_(std::move(anchor)) {}
 
   std::string format() const override { return "otf2"; }
+  bool can_preview(std::size_t /*part*/) const override { return !anchor_.uses_sion; }
 
   std::vector<std::string> source_files() const override {
     std::vector<std::string> files;

@@ -131,9 +131,10 @@ class Walk {
 
 }  // namespace
 
-Survey survey(const std::string& path, FileKind kind, std::uint64_t chunk_size) {
+Survey survey(const std::string& path, FileKind kind, std::uint64_t chunk_size, double fraction) {
   const MappedFile file(path);
-  return Walk(kind).run(file.bytes(), chunk_size);
+  const auto wanted = static_cast<std::size_t>(fraction * static_cast<double>(file.bytes().size()));
+  return Walk(kind).run(file.bytes().substr(0, wanted), chunk_size);
 }
 
 }  // namespace rankscope::otf2

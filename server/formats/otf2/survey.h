@@ -27,7 +27,8 @@ struct Survey {
 
 enum class FileKind { events, definitions };
 
-/// Costs a few nanoseconds a record. Throws if the file cannot be read.
-Survey survey(const std::string& path, FileKind kind, std::uint64_t chunk_size);
+/// Costs a few nanoseconds a record. It looks only at the first `fraction` of the file. Throws if the file
+/// cannot be read.
+Survey survey(const std::string& path, FileKind kind, std::uint64_t chunk_size, double fraction = 1);
 
 }  // namespace rankscope::otf2

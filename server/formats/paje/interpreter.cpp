@@ -129,8 +129,9 @@ void Interpreter::change_state(const Event& event, Container& container, Type& t
   if (kind == EventKind::push_state || kind == EventKind::set_state) {
     StateTrack& track = tree_.track(container, type);
     const FunctionRef function = function_of(type.value(event[Field::value]));
-    if (kind == EventKind::set_state) return track.set(sink_, time_, function, attributes_of(event));
-    return track.push(sink_, time_, function, attributes_of(event));
+    const AttributesRef attributes = attributes_of(event, track.ref);
+    if (kind == EventKind::set_state) return track.set(sink_, time_, function, attributes);
+    return track.push(sink_, time_, function, attributes);
   }
   StateTrack* track = container.find_track(type);
   if (kind == EventKind::reset_state) {
@@ -151,7 +152,7 @@ void Interpreter::change_variable(const Event& event, Container& container, cons
 void Interpreter::add_marker(const Event& event, Container& container, Type& type) {
   const TextRef label = label_of(type, type.value(event[Field::value]));
   sink_.marker(container.index == 0 ? ArrowEnd{time_} : tree_.place(container, time_), label,
-               attributes_of(event));
+               attributes_of(event, TrackRef::none));
 }
 
 void Interpreter::add_link_end(const Event& event, const Container& container, Type& type) {
@@ -227,7 +228,8 @@ TextRef Interpreter::label_of(const Type& type, Value& value) {
   return value.label;
 }
 
-AttributesRef Interpreter::attributes_of(const Event& event) {
+AttributesRef Interpreter::attributes_of(const Event& event, TrackRef track) {
+  if (event.layout.extras.empty() || !sink_.takes(track)) return AttributesRef::none;
   bool has_members = false;
   for (const Layout::Extra& extra : event.layout.extras) {
     const std::string_view text = line_[extra.position];

@@ -37,7 +37,8 @@ class Interpreter {
 
   FunctionRef function_of(Value& value);
   TextRef label_of(const Type& type, Value& value);
-  AttributesRef attributes_of(const Event& event);
+  /// `track` is as for `TraceSink::takes`.
+  AttributesRef attributes_of(const Event& event, TrackRef track);
   void skip_line(WarningKind kind, std::string_view fault, std::string_view culprit = {});
 
   InputStream& input_;

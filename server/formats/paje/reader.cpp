@@ -22,6 +22,9 @@ class PajeReader final : public FileSetReader {
   PajeReader(FileSet files, const ReadOptions& options)
       : FileSetReader(std::move(files)), options_(options) {}
   std::string format() const override { return "paje"; }
+  Division division(std::size_t /*part*/, std::uint32_t workers) const override {
+    return Division::shared_by(workers);
+  }
 
  private:
   void read_file(std::size_t index, InputStream& input, TraceSink& sink) const override {

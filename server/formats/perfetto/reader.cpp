@@ -41,6 +41,9 @@ class PerfettoReader final : public FileSetReader {
  public:
   explicit PerfettoReader(const FileSet& files) : FileSetReader(files), places_(places_of(files.traces)) {}
   std::string format() const override { return "perfetto"; }
+  Division division(std::size_t /*part*/, std::uint32_t workers) const override {
+    return Division::shared_by(workers);
+  }
 
  private:
   void read_file(std::size_t index, InputStream& input, TraceSink& sink) const override {

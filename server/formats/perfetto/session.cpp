@@ -143,7 +143,8 @@ void Session::read_legacy_event() {
         return file_.packets.warn("bad_time", "an event has a negative or absurd length, and was dropped");
       Interned::Name& its_name = name();
       if (track().first_slot.empty()) track().first_slot = its_name.text;
-      sink_.slot(place().track, {time_, end}, function(its_name), attributes());
+      const TrackRef its_track = place().track;
+      sink_.slot(its_track, {time_, end}, function(its_name), attributes(its_track));
       note_slot_time(time_);
       note_slot_time(end);
       note_time(end);
@@ -181,8 +182,8 @@ void Session::read_legacy_event() {
 
 void Session::add_begin() {
   Interned::Name& its_name = name();
-  SlotBegin slot{&track(), time_, function(its_name), attributes(), activity_of(category())};
-  tracks_.ref_of(*slot.track);
+  SlotBegin slot{&track(), time_, function(its_name), attributes(tracks_.ref_of(track())),
+                 activity_of(category())};
   if (slot.activity == RocmActivity::other) {
     add_flows();
   } else if (const auto& ids = event_.flows.empty() ? event_.ended_flows : event_.flows; !ids.empty()) {
@@ -199,8 +200,7 @@ void Session::add_begin() {
 
 void Session::add_end() {
   Track& its_track = track();
-  tracks_.ref_of(its_track);
-  slots_.end(its_track, time_, attributes(), sequence_->open_slots);
+  slots_.end(its_track, time_, attributes(tracks_.ref_of(its_track)), sequence_->open_slots);
   note_slot_time(time_);
   add_flows();
 }
@@ -274,11 +274,11 @@ FunctionRef Session::function(Interned::Name& name) {
   return name.function;
 }
 
-AttributesRef Session::attributes() {
+AttributesRef Session::attributes(TrackRef track) {
   if (event_.annotations.empty()) return AttributesRef::none;
   try {
     sequence_->state.interned.write_attributes(event_.annotations, json_);
-    return sink_.attributes(json_);
+    return sink_.takes(track) ? sink_.attributes(json_) : AttributesRef::none;
   } catch (const wire::Malformed&) {
     event_.annotations.clear();
     file_.packets.warn("repaired_event", "the annotations of an event are damaged, and were left out");

@@ -57,7 +57,8 @@ class Session {
   Interned::Name& name();
   FunctionRef function(Interned::Name& name);
   std::string_view category() const { return sequence_->state.interned.category(event_.category); }
-  AttributesRef attributes();
+  /// `track` is as for `TraceSink::takes`.
+  AttributesRef attributes(TrackRef track = TrackRef::none);
   LinkKey legacy_key(std::string_view name);
 
   FileState& file_;

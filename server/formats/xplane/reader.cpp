@@ -64,6 +64,11 @@ class XPlaneReader final : public Reader {
     return sizes;
   }
 
+  /// A plane's names follow its events, so all of a compressed file must be passed.
+  bool can_preview(std::size_t part) const override {
+    return !InputStream(files_.paths[parts_.at(part).file]).compressed();
+  }
+
   void read(std::size_t number, TraceSink& sink) const override {
     if (number == 0) warn_of_other_files(sink);
     const Part part = parts_.at(number);
@@ -82,7 +87,7 @@ class XPlaneReader final : public Reader {
       if (part.plane.value_or(plane) != plane) continue;
       const Share share{part.plane || !has_own_part(part.file, plane), !part.plane};
       is_whole = is_whole && share.slots;
-      PlaneReader(state, survey(ahead, outline.planes[plane]), plane, share).run();
+      PlaneReader(state, survey(ahead, outline.planes[plane], sink.wanted_fraction()), plane, share).run();
     }
     state.gpu.finish({state.process});
 

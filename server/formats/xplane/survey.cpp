@@ -19,6 +19,13 @@ void keep_stat(Walker& walker, Extent extent, std::vector<std::string>& stats) {
   if (decode_stat(stat, {}).type != Stat::Type::none) stats.emplace_back(stat);
 }
 
+Extent beginning_of(Extent line, double fraction) {
+  constexpr std::uint64_t kHeadBytes = 4096;  // Its name and time come first.
+  if (fraction == 1) return line;
+  const auto bytes = static_cast<std::uint64_t>(fraction * static_cast<double>(line.size()));
+  return {line.begin, line.begin + std::min(line.size(), kHeadBytes + bytes)};
+}
+
 void survey_line(Walker& walker, Extent extent, Plane& plane) {
   Line line{extent};
   bool has_events = false;
@@ -52,9 +59,9 @@ std::pair<std::uint64_t, EventKind> survey_kind(Walker& walker, Extent entry) {
   return {id, std::move(kind)};
 }
 
-void survey_field(Walker& walker, const FieldHead& field, Extent content, Plane& plane) {
+void survey_field(Walker& walker, const FieldHead& field, Extent content, double fraction, Plane& plane) {
   if (field.tag == delimited(2)) plane.name = walker.take(content);
-  if (field.tag == delimited(3)) survey_line(walker, content, plane);
+  if (field.tag == delimited(3)) survey_line(walker, beginning_of(content, fraction), plane);
   if (field.tag == delimited(4)) plane.event_kinds.insert(survey_kind(walker, content));
   if (field.tag == delimited(6)) keep_stat(walker, content, plane.stats);
   if (field.tag != delimited(5)) return;
@@ -115,7 +122,7 @@ std::optional<std::int64_t> Plane::integer_stat(std::string_view stat_name) cons
   return std::nullopt;
 }
 
-Plane survey(Walker& walker, Extent extent) {
+Plane survey(Walker& walker, Extent extent, double fraction) {
   Plane plane;
   const auto surviving = [&](auto action) {
     try {
@@ -126,7 +133,7 @@ Plane survey(Walker& walker, Extent extent) {
   };
   surviving([&] {
     walker.walk(extent, [&](const FieldHead& field, Extent content) {
-      surviving([&] { survey_field(walker, field, content, plane); });
+      surviving([&] { survey_field(walker, field, content, fraction, plane); });
     });
   });
   return plane;

@@ -51,6 +51,7 @@ struct Plane {
   std::optional<std::int64_t> integer_stat(std::string_view stat_name) const;
 };
 
-Plane survey(Walker& walker, Extent plane);
+/// Its lines end after `fraction` of their bytes.
+Plane survey(Walker& walker, Extent plane, double fraction = 1);
 
 }  // namespace rankscope::xplane

@@ -50,7 +50,7 @@ TEST_CASE("a rank that has run out asks once, and ends with its last hand or a c
   Rank rank{.threads = GENERATE(1U, 3U)};
   std::promise<void> asked;
   std::promise<Type> ended;
-  WorkPool pool(rank, [&](const RankMessage& message) {
+  WorkPool pool(rank, [&](std::uint32_t /*to*/, const RankMessage& message) {
     if (message.type == Type::run_out) asked.set_value();
     if (message.ends_job()) ended.set_value(message.type);
   });
@@ -59,9 +59,11 @@ TEST_CASE("a rank that has run out asks once, and ends with its last hand or a c
   auto end = ended.get_future();
   CHECK(end.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout);
 
-  SECTION("more items") { pool.add(7, {.items = {{2, 2}}}); }
-  SECTION("none is left") { pool.add(7, {}); }
-  SECTION("a cancel") { pool.cancel(7); }
+  RankMessage answer{Type::more, 7};
+  SECTION("more items") { answer.payload = pack(Hand{.items = {{2, 2}}}); }
+  SECTION("none is left") { answer.payload = pack(Hand{}); }
+  SECTION("a cancel") { answer.type = Type::cancel; }
+  REQUIRE(pool.deliver(answer));
   CHECK(end.get() == Type::done);
 }
 

@@ -74,10 +74,25 @@ TEST_CASE("cut compressed data gives what precedes the cut, and says so") {
     InputStream input(folder.write("cut", packed.substr(0, packed.size() - missing)));
     const std::string intact = rest_of(input);
     REQUIRE(text.starts_with(intact));
-    REQUIRE_THAT(input.damage(), Contains("cut short at byte " + std::to_string(packed.size() - missing)));
+    REQUIRE_THAT(std::string(input.damage()), Contains("cut short at byte " + std::to_string(packed.size() - missing)));
     longest = intact.size();
   }
   CHECK(longest > text.size() - (128 << 10));
+}
+
+TEST_CASE("a large file that is inflated ahead gives the same bytes and damage") {
+  const std::string member = gzipped(numbered_lines(40'000));
+  std::string packed;
+  while (packed.size() < 25 * member.size()) packed += member;
+  packed.resize(packed.size() - GENERATE(0, 1000));
+  const ScratchFolder folder;
+  const std::string path = folder.write("large.gz", packed);
+  InputStream plain(path, InputStream::Content::binary, InputStream::Threads::one);
+  InputStream ahead(path);
+  CHECK((rest_of(ahead) == rest_of(plain)));
+  CHECK(ahead.offset() > 6 << 20);
+  CHECK(ahead.damage() == plain.damage());
+  CHECK(InputStream(path).skip(5 << 20) == 5 << 20);  // Its thread ends with it.
 }
 
 TEST_CASE("a changed byte of gzip data never passes unnoticed") {
@@ -97,7 +112,7 @@ TEST_CASE("garbage after the last member is damage") {
   InputStream input(
       folder.write("tail", (GENERATE(true, false) ? gzipped("all") : compress("all")) + "and more"));
   CHECK(rest_of(input) == "all");
-  CHECK_THAT(input.damage(), Contains("is damaged"));
+  CHECK_THAT(std::string(input.damage()), Contains("is damaged"));
 }
 
 TEST_CASE("data that expands beyond all reason is refused") {

@@ -1,0 +1,32 @@
+#include "server/import/link_matcher.h"
+
+namespace rankscope {
+
+void LinkMatcher::match(ShardWork& shard, const std::function<void(const Message&)>& on_arrow) {
+  shard.for_each<LinkHalf>([&](const LinkHalf& half, std::uint32_t part) {
+    (half.side == Half::Side::link_start ? starts_ : ends_)
+        .add({half.key, half.posting.serial, half.end, half.bytes, half.tag, part, half.label, half.kind,
+              half.has_bytes});
+  });
+  const End* start = starts_.next();
+  const End* end = ends_.next();
+  while (start != nullptr || end != nullptr) {
+    const auto order = start == nullptr ? std::strong_ordering::greater
+                       : end == nullptr ? std::strong_ordering::less
+                                        : start->link() <=> end->link();
+    if (std::is_eq(order)) {
+      on_arrow({start->end, end->end, end->end.call_begin, start->has_bytes ? start->bytes : end->bytes,
+                start->tag, start->label, start->kind});
+    } else {
+      const End& lone = std::is_lt(order) ? *start : *end;
+      (lone.kind == ArrowKind::flow ? shard.outcome.half_flows : shard.outcome.half_links)
+          .add({1, lone.end.time});
+    }
+    if (std::is_lteq(order)) start = starts_.next();
+    if (std::is_gteq(order)) end = ends_.next();
+  }
+  starts_.clear();
+  ends_.clear();
+}
+
+}  // namespace rankscope
