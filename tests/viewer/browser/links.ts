@@ -123,7 +123,8 @@ pageTest(
 
     await open(page, 'range=20000_30000');
     await page.keyboard.press('m');
-    await page.getByLabel('Name of the mark').fill('slow & <b>late</b>');
+    await page.getByLabel('Name of the mark').waitFor();
+    await page.keyboard.insertText('slow & <b>late</b>');
     await page.keyboard.press('Enter');
     await assertAddress(page, { marks: '20000_30000 slow & <b>late</b>' });
     await open(page, new URLSearchParams({ marks: addressField(page, 'marks') ?? '' }).toString());
@@ -140,8 +141,17 @@ pageTest(
 );
 
 pageTest('a trace of counters alone opens on them', async (page) => {
-  const values = [3, 42].map((used, ts) => ({ ph: 'C', name: 'memory', pid: 1, ts, args: { used } }));
+  const values = [3, 42].map((used, ts) => ({
+    ph: 'C',
+    name: 'memory',
+    pid: 1,
+    ts,
+    args: { used, b: 1, c: 2, d: 3 },
+  }));
   await show(page, await serve(chromeTrace([...values, { ...values[0], ts: 5 }]), { ranks: 1 }));
   assert.equal(await page.getByRole('tab', { selected: true }).innerText(), 'Counters');
-  assert.deepEqual(await tableValues(page, 'max'), [['42']]);
+  assert.deepEqual((await tableValues(page, 'max')).flat().sort(), ['1', '2', '3', '42']);
+  assert.equal(await page.getByRole('checkbox', { checked: true }).count(), 3);
+  await page.getByLabel('More panels').selectOption('Trace');
+  await page.getByText(/^0 ns to 5(\.001)? µs$/).waitFor();
 });

@@ -95,7 +95,7 @@ const CHECKS: Record<string, (page: Page) => Promise<void>> = {
 
   async 'the profile says what it is compared with, and clears a marked base'(page) {
     await open(page, 'panel=profile&base=0_100000&range=0_300000');
-    await page.getByText('the base that is marked in this run: 100.0 µs from 0 on').waitFor();
+    await page.getByText('the marked base: 100.0 µs from 0 on').waitFor();
     await eventually(async () => assert.deepEqual((await tableValues(page, 'change_ns'))[0], ['600000 ns']));
     await button(page, 'Clear the base').click();
     await assertAddress(page, { base: null });

@@ -1,6 +1,7 @@
 import * as tables from 'generated/tables';
 import type { CountersRow } from 'generated/tables';
 import { CountersRequest_Form } from 'proto/queries_pb';
+import type { Info } from 'proto/rankscope_pb';
 import { upTo } from '../base/lists';
 import type { Connection } from '../net/connection';
 
@@ -42,7 +43,13 @@ export async function loadCounters(
   return rows.filter((row) => row.samples > 0).map(counterOf);
 }
 
-/** The counters that have a strip of their own: those chosen, or all if they are few. */
-export function shownCounters(total: number, chosen: readonly number[] | undefined): readonly number[] {
-  return chosen ?? (total <= MOST_SHOWN_AT_FIRST ? upTo(total) : []);
+/** The counters that have a strip of their own: those chosen, or all if they are few, or some if there are no calls. */
+export function shownCounters(
+  { counters, tracks }: Info,
+  chosen: readonly number[] | undefined,
+): readonly number[] {
+  return (
+    chosen ??
+    (counters <= MOST_SHOWN_AT_FIRST || tracks === 0 ? upTo(Math.min(counters, MOST_SHOWN_AT_FIRST)) : [])
+  );
 }

@@ -102,7 +102,7 @@ function MarkedNote({ marked }: { marked: Span }): JSX.Element {
   return (
     <>
       <span title={`${formatExact(marked.from)} to ${formatExact(marked.to)}`}>
-        Compared with the base that is marked in this run: {formatDuration(marked.to - marked.from)} from{' '}
+        Compared with the marked base: {formatDuration(marked.to - marked.from)} from{' '}
         {formatDuration(marked.from)} on.
       </span>
       <button class="link" onClick={() => view.update({ base: undefined })}>
@@ -132,8 +132,7 @@ export function BaseNote({ isLacking = false }: { isLacking?: boolean }): JSX.El
       {marked ? <MarkedNote marked={marked} /> : <BaselineNote isLacking={isLacking} />}
       {!isLacking && (
         <span class="note">
-          <span class="worse">Red</span> takes more time than in the base, and{' '}
-          <span class="better">blue</span> less.
+          <span class="worse">Red</span> has grown, and <span class="better">blue</span> has shrunk.
         </span>
       )}
     </div>

@@ -26,7 +26,7 @@ function Counters(): JSX.Element {
   const { trace, view } = useWorkspace();
   const scope = useScope();
   const [name, setName] = useSetting('name');
-  const shown = shownCounters(trace.info.counters, useView('counters'));
+  const shown = shownCounters(trace.info, useView('counters'));
   const value = { window: scope.window, selection: scope.selection, name: patternOf(name), limit: MOST_ROWS };
   const answer = useTable(tables.counters, { case: 'counters', value });
   const isShown = (row: CountersRow): boolean => shown.includes(row.counter);

@@ -106,6 +106,7 @@ function Findings({ report, jump }: { report: Report; jump: Excursion['jump'] })
               <span class="sentence">{withNames(finding.text)}</span>
               <span class="advice note">{withNames(finding.advice)}</span>
             </span>
+            <span class="go">Show it ›</span>
           </button>
         </li>
       ))}

@@ -206,7 +206,13 @@ function Around({ tree, look }: FormProps): JSX.Element {
   );
   return (
     <div class="columns">
-      {side('Callers', sides.callers, <span class="note one-line">Click a function to see its own.</span>)}
+      {side(
+        'Callers',
+        sides.callers,
+        <span class="note one-line">
+          {formatDuration(sides.callers.time)} in all. Click a function to see its own.
+        </span>,
+      )}
       {side(
         'Callees',
         sides.callees,

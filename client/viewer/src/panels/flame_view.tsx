@@ -12,7 +12,7 @@ import type { Frame } from './flame_tree';
 const LEVEL = 17;
 /** A narrower frame cannot be clicked. Zooming to its parent shows it. */
 const LEAST_WIDTH = 2;
-const LEAST_LABELLED_WIDTH = 24;
+const LEAST_LABELLED_WIDTH = 36;
 /** What a page lays out without a pause. The deepest are left out, and zooming shows them. */
 const MOST_FRAMES = 4000;
 

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { formatDuration, formatExact } from '../base/format';
 import { keyOf, lengthOf } from '../base/time';
-import { addMark, removeMark, renameMark, showMark } from '../state/marks';
+import { addMark, removeMark, renameMark, showMark, unnamedMarks } from '../state/marks';
 import type { Mark } from '../state/view';
 import { useView, useWorkspace } from '../ui/hooks';
 import { TextField } from '../ui/text_field';
@@ -10,14 +11,21 @@ import type { Panel } from './panel';
 function MarkRow({ mark }: { mark: Mark }): JSX.Element {
   const workspace = useWorkspace();
   const { span, name } = mark;
+  const ref = useRef<HTMLLIElement>(null);
+  useLayoutEffect(() => {
+    const field = unnamedMarks.delete(mark) ? ref.current?.querySelector('input') : undefined;
+    field?.focus();
+    field?.select();
+  }, []);
   return (
-    <li class="group">
+    <li class="group" ref={ref}>
       <TextField
         id={`mark-${keyOf(span)}`}
         label="Name of the mark"
         placeholder="Name"
         value={name}
         onChange={(text) => renameMark(workspace, mark, text)}
+        onEnter={() => ref.current?.querySelector('input')?.blur()}
       />
       <button onClick={() => showMark(workspace, mark)}>Go there</button>
       <button onClick={() => removeMark(workspace, mark)}>Remove</button>

@@ -11,7 +11,7 @@ import type { Workspace } from '../state/workspace';
 import { drawText, fillBox, textWidth } from '../timeline/paint/canvas';
 import { useReport } from '../ui/answer';
 import { AnswerView } from '../ui/controls';
-import { useView, useWorkspace } from '../ui/hooks';
+import { useObserved, useView, useWorkspace } from '../ui/hooks';
 import { Plot, type PlotPainter } from '../ui/plot';
 import type { Scope } from '../ui/scope';
 
@@ -29,7 +29,9 @@ interface Bar extends Member {
   readonly time: bigint;
 }
 
-const nameOf = ({ kind, id }: Member): string => `${kind} ${id}`;
+const numberOf = ({ kind, id }: Member): string => `${kind} ${id}`;
+const nameOf = ({ trace }: Workspace, member: Member): string =>
+  (member.kind === 'track' ? trace.tracks.get(member.id)?.name : undefined) ?? numberOf(member);
 
 function memberOf(bin: SpreadBinsRow, which: 'first' | 'last' | 'min' | 'max'): Member {
   const track = bin[`${which}_track`];
@@ -86,14 +88,14 @@ function spreadPainter(
     };
     endAt(formatDuration(most), box.left - 6, box.top + 3);
     endAt('0', box.left - 6, bottom - 3);
-    drawText(canvas, nameOf(memberOf(first, 'first')), box.left, bottom + 11, theme.faint);
-    if (last !== first) endAt(nameOf(memberOf(last, 'last')), box.left + width, bottom + 11);
+    drawText(canvas, numberOf(memberOf(first, 'first')), box.left, bottom + 11, theme.faint);
+    if (last !== first) endAt(numberOf(memberOf(last, 'last')), box.left + width, bottom + 11);
     return (point) => {
       const bin = inside(point, box) && bins[Math.floor(((point.x - box.left) / width) * bins.length)];
       if (!bin) return undefined;
       const bar = barOf(bin, 'max');
       return {
-        tip: { title: nameOf(bar), facts: [['Time', formatExact(bar.time)]] },
+        tip: { title: nameOf(workspace, bar), facts: [['Time', formatExact(bar.time)]] },
         click: () => show(workspace, bar),
       };
     };
@@ -102,12 +104,13 @@ function spreadPainter(
 
 function SpreadChart({ report, color }: { report: SpreadReport; color: string | undefined }): JSX.Element {
   const workspace = useWorkspace();
+  useObserved(workspace.trace.arrivals);
   const [bins, median] = [report.bins.rows, report.record.median_ns ?? 0n];
   const paint = useMemo(() => spreadPainter(workspace, bins, median, color), [workspace, report, color]);
   if (bins.length === 0) return <p class="empty">No process is selected.</p>;
   const extreme = (label: string, bar: Bar) => (
-    <button class="link" onClick={() => show(workspace, bar)}>
-      {label} {formatDuration(bar.time)} ({nameOf(bar)})
+    <button class="link" title={nameOf(workspace, bar)} onClick={() => show(workspace, bar)}>
+      {label} {formatDuration(bar.time)} ({nameOf(workspace, bar)})
     </button>
   );
   return (

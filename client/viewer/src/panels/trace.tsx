@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Info } from 'proto/rankscope_pb';
 import { type Fact, counted, formatBytes, formatCount, formatExact } from '../base/format';
+import type { Trace } from '../data/trace';
 import { Facts } from '../ui/controls';
 import { useWorkspace } from '../ui/hooks';
 import type { Panel } from './panel';
@@ -24,16 +24,15 @@ export function Warnings({
   );
 }
 
-function factsOf(info: Info): Fact[] {
+function factsOf({ info, home }: Trace): Fact[] {
+  // Without calls, the server gives only the time of what else there is.
+  const { from, to } = info.tracks > 0 ? { from: info.beginNs, to: info.endNs } : home;
   const count = (value: number | bigint = 0): string => (value ? formatCount(value) : '');
   const more = info.sources.length > MOST_SOURCES ? ` and ${info.sources.length - MOST_SOURCES} more` : '';
   return [
     ['Source', info.sources.slice(0, MOST_SOURCES).join(', ') + more],
     ['Format', info.format],
-    [
-      'Time',
-      `${formatExact(info.beginNs)} to ${formatExact(info.endNs)}${info.clocksAligned ? ', clocks aligned' : ''}`,
-    ],
+    ['Time', `${formatExact(from)} to ${formatExact(to)}${info.clocksAligned ? ', clocks aligned' : ''}`],
     ['Tracks', `${formatCount(info.tracks)}, in ${counted(info.processes, 'process', 'processes')}`],
     ['Nodes', count(info.hosts)],
     ['Functions', `${formatCount(info.functions)}, up to ${formatCount(info.maxDepth)} deep`],
@@ -49,12 +48,13 @@ function factsOf(info: Info): Fact[] {
 }
 
 function TraceInfo(): JSX.Element {
-  const { info } = useWorkspace().trace;
+  const { trace } = useWorkspace();
+  const { info } = trace;
   return (
     <div class="columns">
       <section class="column scrolls">
         <h2>{info.name}</h2>
-        <Facts facts={factsOf(info)} />
+        <Facts facts={factsOf(trace)} />
       </section>
       <section class="column scrolls">
         <h2>Warnings</h2>

@@ -5,15 +5,21 @@ import { jumpTo, revealSpan } from './navigation';
 import type { Mark } from './view';
 import type { Workspace } from './workspace';
 
-/** Marks the selected range, or else what was clicked, or else `time`. Then shows the panel that names it. */
-export function addMark(workspace: Workspace, time = (workspace.span.from + workspace.span.to) / 2n): void {
+/** Those that the user has just added, and so will want to name. */
+export const unnamedMarks = new WeakSet<Mark>();
+
+/** Marks the selected range, or else what was clicked, or else the middle of the screen. Then shows the panel that names it. */
+export function addMark(workspace: Workspace): void {
+  const middle = (workspace.span.from + workspace.span.to) / 2n;
   const { range, picked, marks } = workspace.view.value;
-  const span = range ?? (picked ? notEmpty(picked.span.from, picked.span.to) : instant(time));
-  const isNew = marks.length < MOST_ITEMS && !marks.some((mark) => keyOf(mark.span) === keyOf(span));
+  const span = range ?? (picked ? notEmpty(picked.span.from, picked.span.to) : instant(middle));
+  const isNew = marks.length < MOST_ITEMS && !marks.some((other) => keyOf(other.span) === keyOf(span));
   let number = marks.length + 1;
   while (marks.some(({ name }) => name === `Mark ${number}`)) number++;
+  const mark = { span, name: `Mark ${number}` };
+  unnamedMarks.add(mark);
   workspace.view.update({
-    marks: isNew ? [...marks, { span, name: `Mark ${number}` }] : marks,
+    marks: isNew ? [...marks, mark] : marks,
     panel: 'marks',
   });
 }

@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { formatDuration } from '../base/format';
 import type { WholeTable } from './answer';
 import { ScopeNote } from './controls';
 import { CopyCommand, CopyCsv } from './copy';
@@ -39,7 +40,11 @@ export function PanelBar(
   return (
     <div class="bar wraps">
       {props.children}
-      <ScopeNote scope={scope} />
+      {held && scope.span ? (
+        <span class="note">Before the jump: {formatDuration(scope.span.to - scope.span.from)}</span>
+      ) : (
+        <ScopeNote scope={scope} />
+      )}
       {held && (
         <>
           <button class="link" onClick={held.goBack}>

@@ -133,7 +133,7 @@ export class CounterStrips {
 
   for(view: View): Strip[] {
     const { counters } = this.trace.info;
-    const shown = shownCounters(counters, view.counters).filter((id) => id < counters);
+    const shown = shownCounters(this.trace.info, view.counters).filter((id) => id < counters);
     const missing = shown.filter((id) => !this.#singles.has(id));
     if (missing.length > 0) this.trace.watch(this.#loadSingles(missing));
     return [...this.#stacks, ...shown.flatMap((id) => this.#singles.get(id) ?? [])];
