@@ -14,8 +14,9 @@ struct Allowance {
 
   /// For the rows of `parts`, while they are gathered.
   std::uint64_t parts_bytes() const { return memory_bytes; }
-  /// For one sort, before it spills.
-  std::uint64_t sorting_bytes() const { return memory_bytes / 8; }
+  /// For one sort, before it spills. SQLite sorts a linked list, which is slower once it outgrows the
+  /// processor's cache, and every thread may have some sorts.
+  std::uint64_t sorting_bytes() const { return std::min(memory_bytes / 8, std::uint64_t{4} << 20); }
   /// For all that SQLite holds in memory. Less than a gigabyte would hinder the readers that use it too.
   std::uint64_t heap_bytes() const { return std::max(4 * memory_bytes, std::uint64_t{1} << 30); }
   /// For the temporary files of all statements. By default that lets 10^8 calls be grouped by name.

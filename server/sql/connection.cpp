@@ -14,8 +14,9 @@
 namespace rankscope::sql {
 namespace {
 
-/// About a millisecond of SQLite's work.
-constexpr int kInstructionsPerPulse = 50000;
+/// Few, since one instruction may be slow. Usually they take 20 us, and so there is a report a millisecond.
+constexpr int kInstructionsPerPulse = 1000;
+constexpr unsigned kPulsesPerReport = 64;
 /// Twice the longest attributes, and half of the longest reply.
 constexpr int kLongestValue = 32 << 20;
 
@@ -68,8 +69,8 @@ int bind_value(sqlite3_stmt* statement, int parameter, const Value& value) {
     return sqlite3_bind_int64(statement, parameter, *integer);
   if (const auto* real = std::get_if<double>(&value)) return sqlite3_bind_double(statement, parameter, *real);
   if (const auto* text = std::get_if<std::string_view>(&value))
-    return sqlite3_bind_text64(statement, parameter, data_of(*text), text->size(), SQLITE_STATIC,
-                               SQLITE_UTF8);
+    return sqlite3_bind_text64(statement, parameter, text->empty() ? "" : text->data(), text->size(),
+                               SQLITE_STATIC, SQLITE_UTF8);
   return sqlite3_bind_null(statement, parameter);
 }
 
@@ -141,7 +142,9 @@ int Connection::pulse(void* own) noexcept {
   Connection& connection = *static_cast<Connection*>(own);
   if (connection.watcher_ == nullptr) return 0;
   try {
-    if (const auto pass = connection.tables_.progress()) {
+    if (++connection.pulses_ % kPulsesPerReport != 0) {
+      connection.watcher_->check();
+    } else if (const auto pass = connection.tables_.progress()) {
       connection.watcher_->progress(fmt::format("reading {}", pass->table), pass->fraction);
     } else {
       connection.watcher_->progress("computing", 0);

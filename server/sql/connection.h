@@ -60,6 +60,7 @@ class Connection {
   std::vector<NamedColumns> schema_;
   const Watcher* watcher_ = nullptr;  ///< While a statement runs.
   bool is_guarded_ = true;            ///< False only for our own statements.
+  unsigned pulses_ = 0;
   std::set<std::string> tables_read_;
   sqlite::Database database_;
 };

@@ -3,8 +3,7 @@
 #include <sqlite3.h>
 
 #include <new>
-
-#include "server/sql/value.h"
+#include <string_view>
 
 namespace rankscope::sql {
 
@@ -14,8 +13,5 @@ inline std::string_view text_of(sqlite3_value* value) {
   if (text == nullptr) throw std::bad_alloc();
   return {text, static_cast<std::size_t>(sqlite3_value_bytes(value))};
 }
-
-/// SQLite takes a null pointer for null, and an empty view may have one.
-inline const char* data_of(std::string_view text) { return text.empty() ? "" : text.data(); }
 
 }  // namespace rankscope::sql

@@ -6,7 +6,6 @@
 #include "common/text.h"
 #include "server/base/sqlite/sqlite.h"
 #include "server/sql/plan.h"
-#include "server/sql/sqlite_values.h"
 
 namespace rankscope::sql {
 namespace {
@@ -19,15 +18,21 @@ std::string declaration_of(const TableSpec& spec) {
   return fmt::format("CREATE TABLE x({}_key BLOB HIDDEN PRIMARY KEY) WITHOUT ROWID", columns);
 }
 
-void give_text(sqlite3_context* context, std::string_view text) {
-  sqlite3_result_text64(context, data_of(text), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+void give_text(sqlite3_context* context, std::string_view text, std::string& buffer) {
+  if (is_printable_ascii(text)) {
+    // Unless a text comes with its null byte, SQLite allocates anew for each function that looks at it.
+    sqlite3_result_text(context, buffer.assign(text).c_str(), -1, SQLITE_TRANSIENT);
+  } else {
+    buffer = to_utf8(text);
+    sqlite3_result_text64(context, buffer.c_str(), buffer.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  }
 }
 
-void give_value(sqlite3_context* context, const Value& value) {
+void give_value(sqlite3_context* context, const Value& value, std::string& buffer) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) {
     sqlite3_result_int64(context, *integer);
   } else if (const auto* text = std::get_if<std::string_view>(&value)) {
-    is_printable_ascii(*text) ? give_text(context, *text) : give_text(context, to_utf8(*text));
+    give_text(context, *text, buffer);
   } else if (const auto* real = std::get_if<double>(&value)) {
     sqlite3_result_double(context, *real);
   }
@@ -39,6 +44,7 @@ struct VirtualTables::Cursor : sqlite3_vtab_cursor {
   Module& module;
   std::optional<Conditions> conditions;
   std::unique_ptr<Rows> rows;  ///< Null unless it is on a row.
+  std::string text;
 };
 
 /// Each table is a module of its own, which needs no CREATE. Its static functions are called by SQLite.
@@ -125,7 +131,7 @@ struct VirtualTables::Module : sqlite3_vtab {
     return cursor.module.attempt([&] {
       if (!cursor.rows) return;
       if (std::cmp_less(number, cursor.conditions->bounds.size()))
-        return give_value(context, cursor.rows->value(number));
+        return give_value(context, cursor.rows->value(number), cursor.text);
       const RowKey key = cursor.rows->key();
       sqlite3_result_blob(context, key.data(), sizeof key, SQLITE_TRANSIENT);
     });

@@ -51,6 +51,7 @@ Seeds make_questions() {
   list.add(&Request::mutable_clocks);
   list.add(&Request::mutable_compare).set_base(pb::CompareRequest::SAME_TRACE);
   list.add(&Request::mutable_fit);
+  list.add(&Request::mutable_sql).set_statement("SELECT * FROM slots c JOIN slots p ON p.id = c.parent_id");
   pb::FrameRequest& folded = list.add(&Request::mutable_frame);
   folded.set_rows(1);
   folded.set_columns(16);

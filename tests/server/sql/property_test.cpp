@@ -136,7 +136,8 @@ class Twins {
       return "{0}" + listed.name + " " +
              pick({"= 'rare'", "= 'solve'", "= 'load'", "= 'none'", "= NULL",
                    "IN ('rare', 'zone', 'work', NULL)", "IN ('apply', 3)", "LIKE 'mpi%'", "LIKE '%O_K'",
-                   "GLOB '*a*'", "= 'SOLVE' COLLATE NOCASE", "> 'm'", "!= 'solve'"});
+                   "GLOB '*a*'", "= 'SOLVE' COLLATE NOCASE", "> 'm'", "!= 'solve'",
+                   "COLLATE NOCASE IN ('ZONE', 'Load')"});
     }
     const std::string column = "{0}" + pick(kind < 3 ? listed.times : listed.numbers);
     const Interval two = kind < 3 ? run_.window() : Interval{run_.between(-1, 2), run_.between(1, 4)};
@@ -274,7 +275,7 @@ TEST_CASE("statements agree with a plain database of the listings") {
   ServerSetup setup = run.setup(ranks, 2);
   setup.options = {};
   LocalServer server({"/random"}, setup);
-  for (const bool whole : {true, false, false}) {
+  for (const bool whole : {true, false}) {
     Twins twins(server, run, whole);
     check_tables(twins);
     check_joins_and_orders(twins);

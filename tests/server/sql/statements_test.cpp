@@ -70,6 +70,8 @@ TEST_CASE("conditions go to the index") {
       "ORDER BY track, begin_ns");
   for (const char* condition : {"track=", "process<", "function=", "end_ns>"})
     CHECK_THAT(some, Contains(condition));
+  for (const std::string form : {"like", "glob", "regexp"})
+    CHECK_THAT(plan("SELECT * FROM slots WHERE function " + form + " 'a'"), Contains("function:" + form));
   CHECK_THAT(plan("SELECT track, count(*) FROM slots GROUP BY track"), !Contains("B-TREE"));
   CHECK_THAT(plan("SELECT * FROM slots WHERE +track = 1"), !Contains("track="));
   CHECK_THAT(plan("SELECT * FROM slots c JOIN slots p ON p.id = c.parent_id"), Contains("id="));
