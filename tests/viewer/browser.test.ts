@@ -11,4 +11,5 @@ import './browser/panels';
 import './browser/profiles';
 import './browser/search';
 import './browser/small_trace';
+import './browser/sql';
 import './browser/states';

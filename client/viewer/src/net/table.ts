@@ -124,3 +124,35 @@ export function readReport<Report>(
   });
   return Object.fromEntries(parts) as Report;
 }
+
+/** Its integers are bigints. */
+export type UndeclaredRow = Readonly<Record<string, bigint | number | string | undefined>>;
+
+function undeclaredValues(sent: ColumnBatch, rows: number): UndeclaredRow[string][] {
+  const values = Array.from({ length: rows }, (_, row): UndeclaredRow[string] => {
+    const kind = sent.kinds[row] ?? sent.kind;
+    if (kind === Column_Kind.REAL) return sent.reals[row];
+    return kind === Column_Kind.TEXT ? sent.texts[Number(sent.integers[row])] : sent.integers[row];
+  });
+  for (const row of sent.nulls) if (row < rows) values[row] = undefined;
+  return values;
+}
+
+/** For the answer to SQL, where each value has a kind of its own. A column gets that of its integers, if any. */
+export function readUndeclared(batches: readonly TableBatch[], limit?: bigint): Table<UndeclaredRow> {
+  const columns = (batches[0]?.columns ?? []).map(({ name, kind }, place) => {
+    const sent = batches.flatMap((batch) => batch.columns[place] ?? []);
+    const kinds = sent
+      .filter(({ nulls, integers }) => nulls.length < integers.length)
+      .flatMap((column) => [column.kind, ...new Set(column.kinds)]);
+    return { name, kind: kinds.find((one) => one < Column_Kind.REAL) ?? kinds[0] ?? kind };
+  });
+  const rows: UndeclaredRow[] = [];
+  for (const batch of batches) {
+    checkLimit((rows.length + batch.rows) * (columns.length + 1), LIMITS.tableValues, 'values in a table');
+    const values = batch.columns.map((sent) => undeclaredValues(sent, batch.rows));
+    for (let row = 0; row < batch.rows; row++)
+      rows.push(Object.fromEntries(columns.map(({ name }, place) => [name, values[place]?.[row]])));
+  }
+  return { columns, rows, isCut: limit !== undefined && rows.length >= limit };
+}

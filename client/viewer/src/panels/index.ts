@@ -14,6 +14,7 @@ import { marksPanel } from './marks';
 import { matrixPanel } from './matrix';
 import type { Panel } from './panel';
 import { profilePanel } from './profile';
+import { sqlPanel } from './sql';
 import { tracePanel } from './trace';
 import { tracksPanel } from './tracks';
 
@@ -30,6 +31,7 @@ export const PANELS: readonly Panel[] = [
   comparePanel,
   detailsPanel,
   tracksPanel,
+  sqlPanel,
   countersPanel,
   clocksPanel,
   fitPanel,

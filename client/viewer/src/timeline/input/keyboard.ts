@@ -52,7 +52,7 @@ function commands(workspace: Workspace, { shiftKey }: KeyboardEvent): Record<str
 /** Whether the key is the browser's, or means something to the control that has the focus. */
 function isTaken({ target, key, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
   if (ctrlKey || metaKey || altKey || !(target instanceof Element)) return true;
-  if (target.closest('dialog[open], input[type=text], input[type=search]')) return true;
+  if (target.closest('dialog[open], input[type=text], input[type=search], textarea')) return true;
   return target.matches('button, input, select, summary') && /^(Enter|Arrow|Home|Page)/.test(key);
 }
 
