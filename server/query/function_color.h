@@ -7,8 +7,8 @@
 
 namespace rankscope {
 
-/// 0xRRGGBB, the same for a name in every trace. Waiting is red and orange, and work blue and violet, which
-/// the common kinds of colour blindness leave apart.
+/// 0xRRGGBB, the same for a name in every trace. Waiting has warm colours, and work is blue and violet.
+/// MPI's commonest calls are far enough apart to be told from each other.
 std::uint32_t function_color(std::string_view name, Category category);
 
 }  // namespace rankscope
