@@ -1,36 +1,10 @@
 """Pictures, checked by their pixels."""
 
-import struct
-import zlib
 from xml.etree import ElementTree
 
 import pytest
 from cli_support import two_ranks, write_trace
-
-
-def predicted(kind, left, above, corner):
-    nearest = min((left, above, corner), key=lambda byte: abs(left + above - corner - byte))
-    return (0, left, above, (left + above) // 2, nearest)[kind]
-
-
-def pixel_rows(path):
-    """The (red, green, blue) of an 8-bit PNG without alpha, row by row."""
-    data, at, packed = path.read_bytes(), 8, b""
-    width, height, *form = struct.unpack(">IIBB", data[16:26])
-    assert form == [8, 2]
-    while at < len(data):
-        length, kind = struct.unpack(">I4s", data[at:at + 8])
-        packed += data[at + 8:at + 8 + length] if kind == b"IDAT" else b""
-        at += length + 12
-    raw, stride = zlib.decompress(packed), 3 * width + 1
-    above, rows = bytearray(stride + 2), []
-    for start in range(0, height * stride, stride):
-        line = bytearray(3) + raw[start + 1:start + stride]
-        for i in range(3, len(line)):
-            line[i] = line[i] + predicted(raw[start], line[i - 3], above[i], above[i - 3]) & 255
-        rows.append(list(zip(line[3::3], line[4::3], line[5::3])))
-        above = line
-    return rows
+from pictures import pixel_rows
 
 
 def is_red(pixel):

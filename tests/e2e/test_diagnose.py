@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from pictures import BLANK, INK, PAPER, SERIES, bar_lengths, colors_of, heat_cells
 
 RANKS = (2, 4, 7, 16)
 
@@ -146,15 +147,39 @@ def test_iterations_and_histograms_take_a_pattern(rankscope, slow_trace):
     assert "no function matches" in rankscope.fails(2, "histogram", slow_trace, "absent")
 
 
-@pytest.mark.parametrize("command, options", [
-    ("matrix", ["--color", "waiting"]),
-    ("iterations", []),
-    ("histogram", ["smooth"]),
-    ("render", ["--critical-path"]),
-])
-def test_pictures(rankscope, slow_trace, tmp_path, command, options):
-    rankscope.text(command, slow_trace, *options, "-o", tmp_path / "picture.png")
-    assert (tmp_path / "picture.png").read_bytes().startswith(b"\x89PNG")
+@pytest.fixture
+def draw(rankscope, slow_trace, tmp_path):
+    def colors(command, *options):
+        rankscope.text(command, slow_trace, *options, "-o", tmp_path / "picture.png")
+        return colors_of(tmp_path / "picture.png")
+    return colors
+
+
+@pytest.mark.parametrize("quantity", ["bytes", "waiting"])
+def test_a_matrix_has_a_colour_for_each_pair_that_communicates(rankscope, slow_trace, draw, quantity):
+    cells = heat_cells(draw("matrix", "--color", quantity), 4, 4)
+    listed = rankscope.json("matrix", slow_trace)["cells"]
+    pairs = {(cell["from_process"], cell["to_process"]) for cell in listed}
+    assert 0 < len(pairs) < 16 and set(zip(*(cells != BLANK).nonzero())) == pairs
+
+
+def test_the_straggler_is_the_row_that_differs_in_a_picture_of_iterations(rankscope, slow_trace, draw):
+    cells = heat_cells(draw("iterations"), 4, rankscope.json("iterations", slow_trace)["count"])
+    assert (cells[:, 0] >> 16).argmax() == 3 and (cells >> 16).sum(axis=1).argmax() == 3
+
+
+def test_the_bars_of_a_histogram_are_as_long_as_their_counts(rankscope, slow_trace, draw):
+    bins = rankscope.json("histogram", slow_trace, "smooth")["bins"]
+    counts = [row["calls"] for row in bins if row["calls"]]
+    lengths = bar_lengths(draw("histogram", "smooth"), SERIES[0])
+    assert lengths == pytest.approx([count * max(lengths) / max(counts) for count in counts], abs=2)
+
+
+def test_the_critical_path_is_drawn_mostly_over_the_straggler(draw):
+    plain = draw("render")
+    top, bottom = ((plain != PAPER).mean(axis=1) > 0.8).nonzero()[0][[0, -1]]
+    added = ((draw("render", "--critical-path") == INK) & (plain != INK)).mean(axis=1)
+    assert added.max() > 0.5 and (added.argmax() - top) / (bottom - top) == pytest.approx(3.5 / 4, abs=0.02)
 
 
 @pytest.mark.parametrize("names, kinds", [(("worker 1", "worker 2", "worker 3"), ["straggler"]),

@@ -4,6 +4,9 @@ import json
 import re
 
 import pytest
+from pictures import bar_lengths, colors_of
+
+COMPUTE, IDLE = 0x45b08f, 0xb4bbc6
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +23,13 @@ def test_the_picture_has_a_bar_for_each_gpu_and_iteration(rankscope, training, t
     heights = [rankscope.json("gpu", training, "--by", by, "-o", tmp_path / "gpus.png")["height"]
                for by in ("device", "iteration")]
     assert heights[1] - heights[0] == (2 * 3 - 2) * 32
-    assert (tmp_path / "gpus.png").read_bytes().startswith(b"\x89PNG")
+    colors = colors_of(tmp_path / "gpus.png")
+    rows = rankscope.json("gpu", training, "--by", "iteration")["devices"]
+    lengths = bar_lengths(colors, COMPUTE)
+    scale = max(lengths) / max(row["compute_ns"] for row in rows)
+    assert lengths == pytest.approx([scale * row["compute_ns"] for row in rows], abs=2)
+    idle = bar_lengths(colors, IDLE)
+    assert max(idle) == pytest.approx(scale * max(row["idle_ns"] for row in rows), rel=0.03)
 
 
 def test_an_empty_answer_says_why(rankscope, training, solver, tmp_path):

@@ -1,5 +1,6 @@
 """The Python package, against the real programs."""
 
+import io
 import os
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from shutil import copytree
 
 import pytest
 from cli_support import write_trace
+from pictures import colors_of, stretches
 from programs import BIN, ROOT, TIMEOUT, wait_until
 from server_process import is_alive
 
@@ -92,8 +94,9 @@ def test_values_from_pandas_serve_as_options(trace):
 
 
 def test_a_notebook_gets_pictures_and_tables(trace):
-    png = trace.render(width=640)._repr_png_()
-    assert png.startswith(b"\x89PNG") and int.from_bytes(png[16:20], "big") == 640
+    colors = colors_of(io.BytesIO(trace.render(width=640, color="category")._repr_png_()))
+    computing, communicating = ((colors == color).mean() for color in (0x4c8fd0, 0xdc4c46))
+    assert colors.shape[1] == 640 and computing > 0.1 and communicating > 0.002
     assert "<td>main</td>" in trace.profile()._repr_html_()
 
 
@@ -181,4 +184,6 @@ def test_the_example_finds_the_straggler_with_the_package_that_pip_installs(synt
 
     run = synth("--ranks", 8, "--steps", 5, "--fault", "straggler:6")
     assert python(ROOT / "docs" / "examples" / "straggler.py", run, "plot.png").startswith("Rank 6 spends ")
-    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    colors = colors_of(tmp_path / "plot.png")
+    red, silver = (stretches((colors == color).sum(axis=0) > 50, 20) for color in (0xd62728, 0xc0c0c0))
+    assert len(red) == 1 and [bar.start < red[0].start for bar in silver] == [True] * 6 + [False]

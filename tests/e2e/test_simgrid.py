@@ -7,7 +7,9 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy
 import pytest
+from pictures import SERIES, colors_of
 from programs import TIMEOUT
 
 TRUTH = {"smpi/os": "0:2e-6:1e-9;1024:5e-6:4e-10;16384:2e-5:1e-10",
@@ -95,7 +97,10 @@ def test_each_host_gets_its_properties_and_a_picture(rankscope, calibration, tmp
     hosts = ElementTree.fromstring(f"<zone>{printed}</zone>")
     assert {host.get("id"): [prop.get("id") for prop in host] for host in hosts} == {
         "node0": ["smpi/os", "smpi/ois"], "node1": ["smpi/or"]}
-    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+    # The panels are those of os, ois and or, and each has the line of the host that was measured in it.
+    thirds = numpy.array_split(colors_of(tmp_path / "fit.png")[:-40], 3, axis=1)
+    lines = [[(third == color).any(axis=0).sum() > 150 for color in SERIES] for third in thirds]
+    assert lines == [[True, False], [True, False], [False, True]]
 
 
 def test_a_trace_that_cannot_support_a_fit_says_why(rankscope, calibrate):
