@@ -1,4 +1,4 @@
-# Unit tests of the viewer's logic, and Chromium against the real server.
+# Unit tests of the viewer's logic, and Chromium and Firefox against the real server.
 find_program(NPM npm)
 if(NOT NPM)
   message(STATUS "The viewer's tests need npm, and are left out")

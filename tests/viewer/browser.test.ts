@@ -2,12 +2,15 @@
 import './browser/analyses';
 import './browser/coming_back';
 import './browser/details';
+import './browser/few_tracks';
 import './browser/gpu';
+import './browser/jumps';
+import './browser/keyboard';
 import './browser/links';
 import './browser/navigation';
 import './browser/overlays';
-import './browser/picture';
 import './browser/panels';
+import './browser/picture';
 import './browser/profiles';
 import './browser/search';
 import './browser/small_trace';

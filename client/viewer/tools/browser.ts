@@ -1,27 +1,56 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import { type Browser, chromium, firefox, type Page } from 'playwright-core';
 import type { Box, Point } from '../src/base/geometry';
 import { type Span, TimeScale } from '../src/base/time';
 
 export type { Browser, Page };
 
 export const PATIENCE_MS = 120_000;
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const FLAGS = ['gpu', 'quic', 'background-networking', 'component-update', 'sync'].map(
   (name) => `--disable-${name}`,
 );
 
-/** Headless. RANKSCOPE_BROWSER names the program if it is not on the PATH. */
+/** Firefox then fetches nothing of its own accord, and starts no processes in advance. */
+const PREFERENCES = {
+  'network.dns.disabled': true,
+  'network.captive-portal-service.enabled': false,
+  'network.proxy.type': 0,
+  'network.trr.mode': 5,
+  'services.settings.server': 'data:,#remote-settings-dummy/v1',
+  'browser.region.update.enabled': false,
+  'browser.region.network.url': '',
+  'browser.topsites.contile.enabled': false,
+  'dom.push.connection.enabled': false,
+  'extensions.systemAddon.update.enabled': false,
+  'dom.ipc.processPrelaunch.enabled': false,
+  'browser.newtab.preload': false,
+};
+
+/** The first of `names` on the PATH, unless the environment's `variable` names a program. */
+function programPath(variable: string, names: readonly string[]): string {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const candidates = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+  const path = process.env[variable] ?? candidates.find((candidate) => existsSync(candidate));
+  if (path === undefined) throw new Error(`Install ${names.join(' or ')}, or set ${variable}.`);
+  return path;
+}
+
+/** A headless Chromium. */
 export function launchBrowser(): Promise<Browser> {
-  const candidates = (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => NAMES.map((name) => join(folder, name)));
-  const executablePath = process.env.RANKSCOPE_BROWSER ?? candidates.find((path) => existsSync(path));
-  if (executablePath === undefined) throw new Error('Install Chromium, or set RANKSCOPE_BROWSER.');
   return chromium.launch({
-    executablePath,
+    executablePath: programPath('RANKSCOPE_BROWSER', ['chromium', 'chromium-browser', 'google-chrome']),
     args: [...FLAGS, '--no-first-run', '--disable-lcd-text', '--enable-precise-memory-info'],
+  });
+}
+
+/** A headless Firefox as Mozilla releases it, which Playwright drives through WebDriver BiDi. */
+export function launchFirefox(): Promise<Browser> {
+  return firefox.launch({
+    channel: 'moz-firefox',
+    executablePath: programPath('RANKSCOPE_FIREFOX', ['firefox-esr', 'firefox']),
+    firefoxUserPrefs: PREFERENCES,
+    env: { ...process.env, MOZ_DISABLE_NONLOCAL_CONNECTIONS: '1' },
   });
 }
 
@@ -29,7 +58,10 @@ export function launchBrowser(): Promise<Browser> {
 export interface Geometry {
   readonly canvas: Box;
   readonly rows: Box;
+  readonly pins: Box;
   readonly rowHeight: number;
+  /** Of the flame charts in the list. */
+  readonly levelHeight: number;
   readonly span: Span;
   /** The middle of a plain row, if no row above it is expanded and the list is not scrolled. */
   pointAt(time: bigint, place: number): Point;
@@ -50,9 +82,10 @@ export async function settled(page: Page): Promise<void> {
 
 export async function geometryOf(page: Page): Promise<Geometry> {
   await settled(page);
-  const { canvas, time, rows } = await page.locator('#timeline').evaluate((element) => {
+  const { canvas, time, rows, pins, level } = await page.locator('#timeline').evaluate((element) => {
     const { left, top, width, height } = element.getBoundingClientRect();
-    return { canvas: { left, top, width, height }, time: element.dataset.time, rows: element.dataset.rows };
+    const { time, rows, pins, level } = element.dataset;
+    return { canvas: { left, top, width, height }, time, rows, pins, level };
   });
   const [from = 0n, to = 0n] = time?.split(' ').map(BigInt) ?? [];
   const [left = 0, top = 0, width = 0, height = 0, rowHeight = 0] = rows?.split(' ').map(Number) ?? [];
@@ -62,5 +95,14 @@ export async function geometryOf(page: Page): Promise<Geometry> {
     x: scale.xOf(at),
     y: box.top + (place + 0.5) * rowHeight,
   });
-  return { canvas, rows: box, rowHeight, span: scale.span, pointAt };
+  const [pinsTop = 0, pinsHeight = 0] = pins?.split(' ').map(Number) ?? [];
+  return {
+    canvas,
+    rows: box,
+    pins: { ...box, top: canvas.top + pinsTop, height: pinsHeight },
+    rowHeight,
+    levelHeight: Number(level),
+    span: scale.span,
+    pointAt,
+  };
 }

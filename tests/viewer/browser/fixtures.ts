@@ -4,11 +4,13 @@ import { join } from 'node:path';
 import { after, test, type TestContext } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Point } from 'viewer/src/base/geometry';
+import { upTo } from 'viewer/src/base/lists';
 import type { Span } from 'viewer/src/base/time';
 import {
   type Browser,
   geometryOf,
   launchBrowser,
+  launchFirefox,
   type Page,
   PATIENCE_MS,
   settled,
@@ -60,26 +62,33 @@ export const chromeCall = (name: string, ts: number, dur: number, pid = 1, tid =
   dur,
 });
 
-const browser = shared(async (): Promise<Browser> => {
-  const launched = await launchBrowser();
-  cleanUps.push(() => launched.close());
-  return launched;
-});
+const started = (launch: () => Promise<Browser>) =>
+  shared(async () => {
+    const launched = await launch();
+    cleanUps.push(() => launched.close());
+    return launched;
+  });
+
+/** Firefox has no permissions for the clipboard, so tests that read it run in Chromium alone. */
+const ENGINES = {
+  chromium: { browser: started(launchBrowser), permissions: ['clipboard-read', 'clipboard-write'] },
+  firefox: { browser: started(launchFirefox), permissions: [] },
+};
 
 export const solverTrace = shared(() =>
   synthesise('solver', `--ranks ${RANKS} --ranks-per-host 4 --steps 40 --fault straggler:${STRAGGLER}`),
 );
 export const solver = shared(async () => serve(await solverTrace()));
 
+type PageTest = (page: Page, test: TestContext) => Promise<void>;
+
 /** A test with a fresh browser profile. Any error in the page, a broken security policy included, fails it. */
-export function pageTest(name: string, body: (page: Page, test: TestContext) => Promise<void>): void {
+export function pageTest(name: string, body: PageTest, engine: keyof typeof ENGINES = 'chromium'): void {
   test(name, async (running) => {
+    const { browser, permissions } = ENGINES[engine];
     const context = await (
       await browser()
-    ).newContext({
-      viewport: { width: 1280, height: 800 },
-      permissions: ['clipboard-read', 'clipboard-write'],
-    });
+    ).newContext({ viewport: { width: 1280, height: 800 }, permissions });
     const errors: string[] = [];
     context.setDefaultTimeout(PATIENCE_MS);
     context.on('weberror', (error) => errors.push(error.error().message));
@@ -94,6 +103,12 @@ export function pageTest(name: string, body: (page: Page, test: TestContext) => 
       await context.close();
     }
   });
+}
+
+/** A `pageTest` that Firefox runs too. */
+export function mainTest(name: string, body: PageTest): void {
+  pageTest(name, body);
+  pageTest(`${name} (Firefox)`, body, 'firefox');
 }
 
 /** Opens the viewer, with `view` in its address. */
@@ -135,6 +150,49 @@ export async function colorsAt(page: Page, points: readonly Point[]): Promise<st
       return `#${[0, 1, 2].map((channel) => pixels[start + channel]?.toString(16).padStart(2, '0')).join('')}`;
     });
   }, points);
+}
+
+/** Call before the page loads. The returned function gives every text that its canvases have drawn since the last call. */
+export async function watchTexts(page: Page): Promise<() => Promise<string[]>> {
+  await page.addInitScript(() => {
+    const texts = new Set<string>();
+    const { prototype } = CanvasRenderingContext2D;
+    // eslint-disable-next-line @typescript-eslint/unbound-method -- It is applied to its context below.
+    const { fillText } = prototype;
+    prototype.fillText = function (...words) {
+      texts.add(words[0]);
+      fillText.apply(this, words);
+    };
+    Object.assign(window, { texts });
+  });
+  return async () => {
+    await settled(page);
+    return page.evaluate(() => {
+      const { texts } = window as unknown as { texts: Set<string> };
+      const drawn = [...texts];
+      texts.clear();
+      return drawn;
+    });
+  };
+}
+
+/** The rows of a PNG file's pixels, as "#rrggbb". */
+export async function pixelsOfPng(page: Page, png: Buffer): Promise<string[][]> {
+  const { width, text } = await page.evaluate(async (encoded) => {
+    const image = await createImageBitmap(
+      new Blob([Uint8Array.from(atob(encoded), (byte) => byte.charCodeAt(0))]),
+    );
+    const canvas = new OffscreenCanvas(image.width, image.height).getContext('2d');
+    canvas?.drawImage(image, 0, 0);
+    const bytes = canvas?.getImageData(0, 0, image.width, image.height).data ?? [];
+    let raw = '';
+    for (let at = 0; at < bytes.length; at += 8192) raw += String.fromCharCode(...bytes.slice(at, at + 8192));
+    return { width: image.width, text: btoa(raw) };
+  }, png.toString('base64'));
+  const hex = Buffer.from(text, 'base64').toString('hex');
+  return upTo(hex.length / 8 / width).map((y) =>
+    upTo(width).map((x) => `#${hex.slice(8 * (y * width + x), 8 * (y * width + x) + 6)}`),
+  );
 }
 
 /** The legend's colours by function name. */

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { keyOf, lengthOf, TimeScale } from 'viewer/src/base/time';
 import { geometryOf } from 'viewer/tools/browser';
-import { addressField, drag, eventually, pageTest, show, solver } from './fixtures';
+import { addressField, drag, eventually, mainTest, pageTest, show, solver } from './fixtures';
 
-pageTest('keys and the wheel move the view, and zoom at the pointer', async (page) => {
+mainTest('keys and the wheel move the view, and zoom at the pointer', async (page) => {
   const { span: whole, rows } = await show(page, await solver());
   const x = Math.round(rows.left + rows.width / 4);
   const spanAfter = async (action: Promise<void>) => action.then(async () => (await geometryOf(page)).span);
@@ -52,7 +52,7 @@ pageTest('the address holds the view but no token: Back, reloading and a new tab
   assert.ok(!page.url().includes(server.token));
 });
 
-pageTest('labels fold a host, expand a track and pin it', async (page) => {
+mainTest('labels fold a host, expand a track and pin it', async (page) => {
   const { rows, rowHeight } = await show(page, await solver());
   const secondRow = rows.top + 1.5 * rowHeight;
   const clickAndExpect = async (x: number, y: number, field: string, value: string) => {

@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cssColor } from 'viewer/src/base/color';
 import { formatExact } from 'viewer/src/base/format';
+import { upTo } from 'viewer/src/base/lists';
 import { keyOf, lengthOf } from 'viewer/src/base/time';
-import { LEVEL_HEIGHT } from 'viewer/src/timeline/layout';
+import { LEVEL_HEIGHT } from 'viewer/src/timeline/flames';
 import { CATEGORIES, heatColor } from 'viewer/src/timeline/palette';
 import { type Geometry, geometryOf, type Page, settled } from 'viewer/tools/browser';
 import { run, scratchFolder, type Server, synthesise } from 'viewer/tools/programs';
@@ -18,12 +19,15 @@ import {
   eventually,
   legendColors,
   middleOf,
+  mainTest,
   pageTest,
+  pixelsOfPng,
   RANKS,
   serve,
   show,
   solver,
   STRAGGLER,
+  watchTexts,
   windowOptions,
 } from './fixtures';
 
@@ -52,7 +56,7 @@ async function assertPainted(page: Page, slots: CliSlot[], yOf: (slot: CliSlot) 
   );
 }
 
-pageTest('rows and flame charts have the colours of the calls that the command line lists', async (page) => {
+mainTest('rows and flame charts have the colours of the calls that the command line lists', async (page) => {
   const server = await solver();
   const geometry = await show(page, server, `${await opening(server)}&depth=2&${PLAIN}`);
   const { rows, rowHeight } = geometry;
@@ -139,7 +143,7 @@ pageTest(
   },
 );
 
-pageTest('a message is an arrow, which leads to its other end', async (page) => {
+mainTest('a message is an arrow, which leads to its other end', async (page) => {
   const server = await solver();
   type Message = Record<'from_track' | 'to_track' | 'send_ns' | 'receive_ns', number>;
   const [message] = await server.ask<Message[]>('messages', '--limit=1');
@@ -193,32 +197,52 @@ pageTest('a straggler among more tracks than pixels is in the first picture', as
   assert.match(tips.join(), /rank 3456\b/);
 });
 
-pageTest('the picture is saved as a PNG of its own size', async (page) => {
-  const { canvas } = await show(page, await solver());
+pageTest('a saved picture has the timeline, the name of the trace and the legend', async (page) => {
+  const server = await solver();
+  const drawnTexts = await watchTexts(page);
+  const { canvas, rows } = await show(page, server, `${await opening(server)}&${PLAIN}`);
+  const legend = await legendColors(page);
+  const line = await colorsAt(
+    page,
+    upTo(canvas.width).map((x) => ({ x: canvas.left + x, y: rows.top + 3 })),
+  );
+  await drawnTexts();
   const [download] = await Promise.all([
     page.waitForEvent('download'),
     page.getByLabel('Save as PNG').click(),
   ]);
-  const png = readFileSync(await download.path());
-  assert.deepEqual([png.toString('latin1', 1, 4), png.readUInt32BE(16)], ['PNG', canvas.width]);
+  const pixels = await pixelsOfPng(page, readFileSync(await download.path()));
+  const title = pixels.findIndex((row) => row.join() === line.join()) - (rows.top - canvas.top);
+  assert.ok(title > 20 && new Set(pixels.slice(0, 20).flat()).size > 1, 'the timeline lies below a title');
+  const below = new Set(pixels.slice(title + canvas.height).flat());
+  const texts = await drawnTexts();
+  assert.ok(legend.size > 3);
+  for (const [name, color] of legend) assert.ok(below.has(color) && texts.includes(name), name);
+  const { name } = await server.ask<{ name: string }>('info');
+  assert.ok(texts.some((text) => text.startsWith(`${name} `)));
 });
 
 pageTest('the copied command renders the view', async (page) => {
-  await show(page, await solver(), 'time=20000000_30000000&color=category&depth=2&order=least_waiting');
+  await show(page, await solver(), 'time=20000000_80000000&color=category&depth=2&order=least_waiting');
   const [program = '', ...words] = (await copiedBy(page, 'Copy the command that renders')).split(' ');
   assert.deepEqual(words.slice(2, -2), [
     '--from=20000000ns',
-    '--to=30000000ns',
+    '--to=80000000ns',
     '--color=category',
     '--depth=2',
     '--sort=least-waiting',
   ]);
   const output = join(scratchFolder(), 'view.png');
   await run(program, ...words.slice(0, -1), output);
-  assert.equal(readFileSync(output).toString('latin1', 1, 4), 'PNG');
+  const pixels = (await pixelsOfPng(page, readFileSync(output))).flat();
+  const shareOf = (color: number): number => {
+    const wanted = cssColor(color);
+    return pixels.filter((pixel) => pixel === wanted).length / pixels.length;
+  };
+  assert.ok(shareOf(CATEGORIES[0].color) > 0.1 && shareOf(CATEGORIES[1].color) > 0.001);
 });
 
-pageTest('thin rows have the colours of the calls too', async (page) => {
+mainTest('thin rows have the colours of the calls too', async (page) => {
   const server = await solver();
   const geometry = await show(page, server, `${await opening(server)}&depth=2&rows=4&${PLAIN}`);
   assert.equal(geometry.rowHeight, 4);

@@ -10,12 +10,13 @@ import {
   eventually,
   legendColors,
   middleOf,
+  mainTest,
   pageTest,
   show,
   solver,
 } from './fixtures';
 
-pageTest('a search counts its matches, steps through them and finds the longest', async (page) => {
+mainTest('a search counts its matches, steps through them and finds the longest', async (page) => {
   const server = await solver();
   const slots = await server.ask<CliSlot[]>('slots', '--function==smooth');
   slots.sort((a, b) => a.begin_ns - b.begin_ns || a.track - b.track);

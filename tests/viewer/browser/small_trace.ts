@@ -5,6 +5,7 @@ import {
   colorsAt,
   eventually,
   legendColors,
+  mainTest,
   pageTest,
   serve,
   shared,
@@ -52,7 +53,7 @@ const server = shared(() =>
   ),
 );
 
-pageTest('a name that looks like HTML stays text everywhere', async (page) => {
+mainTest('a name that looks like HTML stays text everywhere', async (page) => {
   const dialogs: string[] = [];
   page.on('dialog', (dialog) => dialogs.push(dialog.message()));
   const { x, y } = (await show(page, await server(), 'flames=&panel=profile')).pointAt(HOUR / 10n, 0);
@@ -72,7 +73,7 @@ pageTest('a name that looks like HTML stays text everywhere', async (page) => {
   assert.deepEqual(dialogs, []);
 });
 
-pageTest('single nanoseconds are drawn and picked at the end of an hour', async (page) => {
+mainTest('single nanoseconds are drawn and picked at the end of an hour', async (page) => {
   const geometry = await show(page, await server(), `flames=&time=${HOUR}_${HOUR + 12n}`);
   const points = [0n, 3n, 4n, 7n, 8n, 11n].map((ns) => ({
     x: geometry.pointAt(HOUR + ns, 0).x + 20,

@@ -28,6 +28,7 @@ test('every part of a view survives its address', () => {
     scroll: 40,
     expanded: [],
     pinned: [3, 1],
+    pinScroll: 40,
     folded: [{ first: 0, count: 4 }],
     hidden: ['flows'],
     counters: [2],

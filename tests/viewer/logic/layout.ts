@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { sum, upTo } from 'viewer/src/base/lists';
+import { fittingFlames, flameHeight } from 'viewer/src/timeline/flames';
 import { type Block, Layout } from 'viewer/src/timeline/layout';
 import { randomNumbers } from './random';
 
@@ -29,6 +31,20 @@ test('a fold hides the flame charts and folds inside it', () => {
     lanes.map(({ kind, count }) => `${kind} ${count}`),
     ['row 1', 'row 1', 'fold 4', 'row 1'],
   );
+});
+
+test('fitted flame charts fill the room, and lose levels only where names would not fit', () => {
+  for (let seed = 0; seed < 200; seed++) {
+    const random = randomNumbers(seed);
+    const [levels, room] = [upTo(1 + random(12)).map(() => 1 + random(30)), 250 + random(600)];
+    const size = fittingFlames(levels, room);
+    const fits = (changes: Partial<typeof size>): boolean =>
+      sum(levels.map((count) => flameHeight(count, { ...size, ...changes }))) <= room;
+    assert.ok(fits({}) && size.levelHeight >= 14, `seed ${seed}`);
+    assert.ok(size.levelHeight === 44 || !fits({ levelHeight: size.levelHeight + 1 }), `seed ${seed}`);
+    const isWhole = size.mostLevels >= Math.max(...levels);
+    assert.ok(isWhole || !fits({ levelHeight: 14, mostLevels: size.mostLevels + 1 }), `seed ${seed}`);
+  }
 });
 
 test('lanes agree with adding up the height of every track', () => {

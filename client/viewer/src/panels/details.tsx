@@ -9,7 +9,7 @@ import { attributeFacts, slotFacts, trackFacts } from '../data/facts';
 import { type Launch, type Launched, launchedBy, launchOf } from '../data/launches';
 import { type Slot, slotOf, slotsIn } from '../data/slots';
 import type { Trace } from '../data/trace';
-import { pick, revealSlot, revealSpan, revealTrack, toggleHighlight } from '../state/navigation';
+import { revealSlot, revealSpan, revealTrack, toggleHighlight } from '../state/navigation';
 import type { Workspace } from '../state/workspace';
 import { useAnswer } from '../ui/answer';
 import { AnswerView, Facts } from '../ui/controls';
@@ -24,9 +24,9 @@ const MOST_ARROWS = 50n;
 async function goToEnd(workspace: Workspace, arrow: Arrow, end: End): Promise<void> {
   if (end.track === undefined) return;
   const [call] = await stackAt(workspace.trace, arrow, end);
+  if (call) revealSlot(workspace, slotOf(call));
+  else revealTrack(workspace, end.track);
   revealSpan(workspace, instant(end.time));
-  if (call) pick(workspace, { kind: 'slot', ...slotOf(call) });
-  revealTrack(workspace, end.track);
 }
 
 function EndLink({ arrow, end, label }: { arrow: Arrow; end: End; label: string }): JSX.Element {

@@ -60,6 +60,7 @@ const FIELDS: { readonly [Key in keyof Fixed]: Field<View[Key]> } = {
   scroll: { name: 'scroll', write: (scroll) => String(Math.round(scroll)), read: readIndex },
   expanded: indexList('flames'),
   pinned: indexList('pins'),
+  pinScroll: { name: 'pinscroll', write: String, read: readIndex },
   folded: {
     name: 'folds',
     write: (folds) => folds.map(({ first, count }) => `${first}_${count}`).join('.'),

@@ -2,16 +2,42 @@
 import { SearchRequest_Goal } from 'proto/queries_pb';
 import { clamp } from '../base/geometry';
 import { toggled } from '../base/lists';
-import { confined, contains, lengthOf, shifted, type Span, zoomed } from '../base/time';
+import {
+  between,
+  confined,
+  contains,
+  intersection,
+  lengthOf,
+  shifted,
+  type Span,
+  zoomed,
+} from '../base/time';
 import { exactly } from '../data/scope';
 import type { Slot } from '../data/slots';
 import type { Places } from '../data/tracks';
+import type { Layout } from '../timeline/layout';
 import { FIRST_VIEW, type Picked, type View } from './view';
 import type { Workspace } from './workspace';
 
 const READABLE_ROW = 16;
 /** A picked thing that fills less of the view than this is zoomed in on. */
 const SMALLEST_SHARE = 1 / 200;
+/** An instant has no length to fit, so each request to zoom to it leaves this much of the view. */
+const TOWARDS_AN_INSTANT = 1 / 8;
+/** How much of the view a key moves an edge of the selected range. */
+const RANGE_STEP = 1 / 20;
+
+/** The pins, or the list below them. */
+interface Scrolled {
+  readonly isPinned: boolean;
+  readonly layout: Layout;
+}
+
+/** Evidence and markers give an instant the length of 1 ns. */
+const isInstant = (span: Span): boolean => lengthOf(span) <= 1;
+
+const centredOn = (span: Span, shown: Span): Span =>
+  shifted(shown, (span.from + span.to - shown.from - shown.to) / 2n);
 
 export function showSpan({ view, trace }: Workspace, span: Span): void {
   view.update({ span: confined(zoomed(span, 1), trace.bounds) });
@@ -19,7 +45,10 @@ export function showSpan({ view, trace }: Workspace, span: Span): void {
 
 /** Shows `span` with a margin. */
 export function fitSpan(workspace: Workspace, span: Span): void {
-  showSpan(workspace, zoomed(span, 1.2));
+  showSpan(
+    workspace,
+    isInstant(span) ? centredOn(span, zoomed(workspace.span, TOWARDS_AN_INSTANT)) : zoomed(span, 1.2),
+  );
 }
 
 export function showEverything({ view }: Workspace): void {
@@ -34,9 +63,13 @@ export function fit(workspace: Workspace): void {
   else showEverything(workspace);
 }
 
-export function scrollBy(workspace: Workspace, pixels: number): void {
-  const layout = workspace.layout();
-  workspace.view.update({ scroll: layout.confine(layout.confine(workspace.view.value.scroll) + pixels) });
+export function scrollTo({ view }: Workspace, { isPinned, layout }: Scrolled, pixels: number): void {
+  view.update({ [isPinned ? 'pinScroll' : 'scroll']: layout.confine(pixels) });
+}
+
+export function scrollBy(workspace: Workspace, pixels: number, rows: Scrolled): void {
+  const { scroll, pinScroll } = workspace.view.value;
+  scrollTo(workspace, rows, rows.layout.confine(rows.isPinned ? pinScroll : scroll) + pixels);
 }
 
 /** Puts `place`, which may have a fraction, `y` pixels below the top of the rows. */
@@ -59,13 +92,18 @@ export function fitPlaces(workspace: Workspace, { first, count }: Places): void 
   arrangeRows(workspace, Number((workspace.rowsHeight / count).toPrecision(3)), first, 0);
 }
 
-/** Makes a track's row readable and brings it on screen. If it is filtered out or hard to find, pins it. */
-export function revealTrack(workspace: Workspace, track: number): void {
-  const { view, list } = workspace;
+/**
+ * Makes a track's row readable and brings it on screen, with its calls at `depth`. If it is filtered out or hard to
+ * find, it is pinned until another such track is revealed.
+ */
+export function revealTrack(workspace: Workspace, track: number, depth?: number): void {
+  const { view, list, passingPin } = workspace;
   const place = list.placeOf(track);
+  workspace.target = { track, depth };
   if (view.value.pinned.includes(track)) return;
   if (place === undefined) {
-    togglePinned(workspace, track);
+    workspace.passingPin = track;
+    view.update({ pinned: [...view.value.pinned.filter((pin) => pin !== passingPin), track] });
     return;
   }
   view.update({
@@ -83,9 +121,30 @@ export function revealSpan(workspace: Workspace, span: Span): void {
   const shown = workspace.span;
   const share = lengthOf(span) / lengthOf(shown);
   if (share > 1) fitSpan(workspace, span);
-  else if (share > 0 && share < SMALLEST_SHARE) showSpan(workspace, zoomed(span, 10));
-  else if (!contains(shown, span))
-    showSpan(workspace, shifted(shown, (span.from + span.to - shown.from - shown.to) / 2n));
+  else if (!isInstant(span) && share < SMALLEST_SHARE) showSpan(workspace, zoomed(span, 10));
+  else if (!contains(shown, span)) showSpan(workspace, centredOn(span, shown));
+}
+
+/** Selects the picked thing's time, or else the time on screen. */
+export function selectShown(workspace: Workspace): void {
+  const { picked } = workspace.view.value;
+  selectRange(workspace, picked && !isInstant(picked.span) ? picked.span : workspace.span);
+}
+
+/** Moves an edge of the selected range by a step. Without a range, one grows from the middle of the screen. */
+export function moveRangeEdge(workspace: Workspace, edge: keyof Span, direction: number): void {
+  const { span, view } = workspace;
+  const middle = (span.from + span.to) / 2n;
+  const range = view.value.range ?? { from: middle, to: middle };
+  const moved = range[edge] + BigInt(direction * Math.ceil(lengthOf(span) * RANGE_STEP));
+  selectRange(workspace, between(range[edge === 'to' ? 'from' : 'to'], moved));
+}
+
+/** Does nothing if none of `span` is in the trace. */
+export function selectRange({ view, trace }: Workspace, span: Span): void {
+  const range = intersection(span, trace.bounds);
+  const { panel } = view.value;
+  if (range.from < range.to) view.update({ range, panel: panel === 'details' ? 'profile' : panel });
 }
 
 export function pick({ view }: Workspace, picked: Picked): void {
@@ -95,7 +154,7 @@ export function pick({ view }: Workspace, picked: Picked): void {
 export function revealSlot(workspace: Workspace, slot: Slot): void {
   pick(workspace, { kind: 'slot', ...slot });
   revealSpan(workspace, slot.span);
-  revealTrack(workspace, slot.track);
+  revealTrack(workspace, slot.track, slot.depth);
 }
 
 /** Goes to the next, previous or longest call that the search matches. */
@@ -133,7 +192,11 @@ export function jumpTo(workspace: Workspace, { span, tracks = [], process, funct
   if (span) fitSpan(workspace, span);
   if (span && span.from < span.to) view.update({ range: span });
   if (name !== undefined) view.update({ search: exactly(name) });
-  if (others.length > 0) view.update({ pinned: [...new Set([...view.value.pinned, ...others])] });
+  // Charts that were fitted to the height are all on screen.
+  const isShown = (track: number): boolean =>
+    !view.value.expanded && workspace.expanded.includes(track) && workspace.list.placeOf(track) !== undefined;
+  const pins = others.filter((track) => !isShown(track));
+  if (pins.length > 0) view.update({ pinned: [...new Set([...view.value.pinned, ...pins])] });
   if (first !== undefined) {
     revealTrack(workspace, first);
     if (!workspace.expanded.includes(first)) toggleExpanded(workspace, first);
@@ -146,8 +209,15 @@ export function toggleExpanded(workspace: Workspace, track: number): void {
   workspace.view.update({ expanded: toggled(workspace.expanded, track) });
 }
 
-export function togglePinned({ view }: Workspace, track: number): void {
-  view.update({ pinned: toggled(view.value.pinned, track) });
+export function expandAlone({ view }: Workspace, track: number): void {
+  view.update({ expanded: [track] });
+}
+
+export function togglePinned(workspace: Workspace, track: number): void {
+  const pinned = toggled(workspace.view.value.pinned, track);
+  if (pinned.includes(track)) workspace.target = { track, depth: 0 };
+  if (track === workspace.passingPin) workspace.passingPin = undefined;
+  workspace.view.update({ pinned });
 }
 
 export function toggleFolded({ view }: Workspace, places: Places): void {

@@ -60,9 +60,11 @@ export interface View {
   /** Pixels for each track, which may be far less than 1. Undefined fits all tracks in. */
   readonly rowHeight: number | undefined;
   readonly scroll: number;
-  /** Tracks shown as flame charts. */
+  /** Tracks shown as flame charts. Undefined makes a few tracks fill the height with theirs. */
   readonly expanded: readonly number[] | undefined;
   readonly pinned: readonly number[];
+  /** How far the pins are scrolled, if they do not fit in. */
+  readonly pinScroll: number;
   /** Hosts and processes shown as one row each. */
   readonly folded: readonly Places[];
   readonly hidden: readonly Link[];
@@ -89,6 +91,7 @@ export const FIRST_VIEW: View = {
   scroll: 0,
   expanded: undefined,
   pinned: [],
+  pinScroll: 0,
   folded: [],
   hidden: [],
   counters: undefined,

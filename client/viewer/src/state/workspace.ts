@@ -5,14 +5,12 @@ import type { Func } from '../data/context';
 import { Trace } from '../data/trace';
 import type { TrackList } from '../data/tracks';
 import type { Opened } from '../net/session';
-import { type Block, flameHeight, Layout } from '../timeline/layout';
+import { fittingFlames, flameHeight, type FlameSize, opensAsFlames, WHOLE_FLAMES } from '../timeline/flames';
+import { type Block, Layout } from '../timeline/layout';
 import { Palette } from '../timeline/palette';
 import type { App } from './app';
 import { Search } from './search';
 import type { View } from './view';
-
-/** A trace opens as flame charts if they have about this many levels in all. */
-const LEVELS_AT_FIRST = 40;
 
 /** One open trace and the user's view of it. Panels, painters and input all work through this. */
 export class Workspace {
@@ -25,6 +23,10 @@ export class Workspace {
   readonly flameLevels = new Map<number, number>();
   /** Of the rows that scroll. The timeline keeps it up to date. */
   rowsHeight = 600;
+  /** Where the last jump led, until the user does something else. The timeline keeps it in sight. */
+  target: { readonly track: number; readonly depth: number | undefined } | undefined;
+  /** The track that was last pinned only to show it. The next such track takes its place. */
+  passingPin: number | undefined;
   #palette: Palette | undefined;
 
   constructor(
@@ -49,9 +51,23 @@ export class Workspace {
   }
 
   get expanded(): readonly number[] {
-    const { tracks, maxDepth } = this.trace.info;
-    const fits = maxDepth > 1 && (tracks <= 2 || tracks * maxDepth <= LEVELS_AT_FIRST);
-    return this.view.value.expanded ?? (fits ? upTo(tracks) : []);
+    const { info } = this.trace;
+    return this.view.value.expanded ?? (opensAsFlames(info) ? upTo(info.tracks) : []);
+  }
+
+  /** The pinned tracks that the trace has. */
+  get pins(): readonly number[] {
+    return this.view.value.pinned.filter((track) => track < this.trace.info.tracks);
+  }
+
+  /** Of the charts in the list. */
+  get flameSize(): FlameSize {
+    if (this.view.value.expanded) return WHOLE_FLAMES;
+    const listed = this.expanded.filter((track) => this.list.placeOf(track) !== undefined);
+    return fittingFlames(
+      listed.map((track) => this.levelsOf(track)),
+      this.rowsHeight,
+    );
   }
 
   /** The same object for as long as the colours stay the same. */
@@ -64,17 +80,17 @@ export class Workspace {
     return this.#palette;
   }
 
-  flameHeightOf(track: number): number {
-    return flameHeight(this.flameLevels.get(track) ?? 1);
+  levelsOf(track: number): number {
+    return this.flameLevels.get(track) ?? 1;
   }
 
   layout(rowHeight = this.view.value.rowHeight): Layout {
-    const { list } = this;
+    const { list, flameSize } = this;
     const flames = this.expanded.flatMap((track): Block[] => {
       const first = list.placeOf(track);
       return first === undefined
         ? []
-        : [{ kind: 'flame', first, count: 1, height: this.flameHeightOf(track) }];
+        : [{ kind: 'flame', first, count: 1, height: flameHeight(this.levelsOf(track), flameSize) }];
     });
     const folds = this.view.value.folded.map((places): Block => ({
       kind: 'fold',

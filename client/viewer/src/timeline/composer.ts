@@ -1,8 +1,9 @@
 import { ArrowKind } from 'proto/queries_pb';
-import type { Selection } from '../data/scope';
+import { onlyTracks, type Selection } from '../data/scope';
+import type { Trace } from '../data/trace';
 import { type Link, LINKS, linksIn } from '../state/view';
 import type { Workspace } from '../state/workspace';
-import { LEVEL_HEIGHT } from './layout';
+import { type ExtentOf, extentsOf } from './extents';
 import { overlaysOf } from './overlays';
 import { Activity, minimap, summaryStrip } from './paint/activity';
 import { ArrowsPainter, emphasiseArrow } from './paint/arrows';
@@ -13,16 +14,39 @@ import { CounterStrips } from './paint/counters';
 import { Density } from './paint/density';
 import { GutterPainter } from './paint/gutter';
 import { markStrip, paintMarkLines } from './paint/marks';
+import { MatchesPainter } from './paint/matches';
 import { RowsPainter } from './paint/rows';
 import { outlineSlot, probeCells } from './paint/slots';
 import { WideCallsSource } from './paint/wide_calls';
-import { placesOf } from './picture';
-import { extentOf, type Plan, planOf, SCROLLBAR_WIDTH, thumbOf } from './plan';
-import type { Scene, Strip } from './scene';
+import { type Area, placesOf } from './picture';
+import { type Plan, planOf, SCROLLBAR_WIDTH, thumbOf } from './plan';
+import type { Painter, Scene, Strip } from './scene';
 
 interface LinkPainter {
   readonly isDrawn: boolean;
   paint(scene: Scene, selection: Selection): void;
+}
+
+/** What the pins and the list each have of their own. */
+class AreaPainters {
+  readonly rows = new RowsPainter();
+  readonly gutter = new GutterPainter();
+  readonly matches: MatchesPainter;
+  readonly links: Record<Link, LinkPainter>;
+
+  constructor(trace: Trace, arePins: boolean) {
+    this.matches = new MatchesPainter(trace);
+    this.links = {
+      messages: new ArrowsPainter(trace, ArrowKind.MESSAGE, arePins),
+      flows: new ArrowsPainter(trace, ArrowKind.FLOW, arePins),
+      collectives: new CollectivesPainter(trace),
+    };
+  }
+}
+
+/** Has `paint` draw as if the picture had no rows but those of `area`. */
+function within(scene: Scene, { box }: Area, extentOf: ExtentOf, paint: Painter): void {
+  clipped(scene.canvas, box, () => paint({ ...scene, rows: box, extentOf }));
 }
 
 /** Owns the painters of the timeline's parts, and calls them in order. */
@@ -32,9 +56,8 @@ export class Composer {
   readonly #density: Density;
   readonly #counters: CounterStrips;
   readonly #wideCalls: WideCallsSource;
-  readonly #links: Record<Link, LinkPainter>;
-  readonly #rows = { pinned: new RowsPainter(), scrolling: new RowsPainter() };
-  readonly #gutters = { pinned: new GutterPainter(), scrolling: new GutterPainter() };
+  readonly #pins: AreaPainters;
+  readonly #list: AreaPainters;
 
   constructor(private readonly workspace: Workspace) {
     const { trace } = workspace;
@@ -44,11 +67,7 @@ export class Composer {
     this.#density = new Density(trace);
     this.#counters = new CounterStrips(trace);
     this.#wideCalls = new WideCallsSource(trace);
-    this.#links = {
-      messages: new ArrowsPainter(trace, ArrowKind.MESSAGE),
-      flows: new ArrowsPainter(trace, ArrowKind.FLOW),
-      collectives: new CollectivesPainter(trace),
-    };
+    [this.#pins, this.#list] = [new AreaPainters(trace, true), new AreaPainters(trace, false)];
   }
 
   plan(width: number, height: number): Plan {
@@ -58,7 +77,8 @@ export class Composer {
   /** `again` is set if the picture showed that its plan was out of date. */
   paint(canvas: CanvasRenderingContext2D, plan: Plan, settled: boolean): { scene: Scene; again: boolean } {
     const { workspace } = this;
-    const { scale, pinned, scrolling, layout } = plan;
+    const { scale, pinned, scrolling } = plan;
+    const extents = extentsOf(workspace, plan);
     const theme = workspace.app.theme.value;
     const rows = { ...pinned.box, height: scrolling.box.top + scrolling.box.height - pinned.box.top };
     const scene: Scene = {
@@ -69,24 +89,23 @@ export class Composer {
       rows,
       settled,
       probes: [],
-      extentOf: extentOf.bind(null, workspace, plan),
+      extentOf: extents.nearest,
     };
-    const drawnLinks = (): string => LINKS.map((link) => this.#links[link].isDrawn).join();
+    const drawnLinks = (): string => LINKS.map((link) => this.#list.links[link].isDrawn).join();
     const linksBefore = drawnLinks();
 
     this.#paintFrame(scene, plan);
     for (const { strip, box } of plan.strips) strip.paint(scene, box);
     const wideCalls = this.#wideCalls.for(scene, [pinned, scrolling]);
-    const grew = [
-      this.#rows.pinned.paint(scene, pinned, LEVEL_HEIGHT, wideCalls),
-      this.#rows.scrolling.paint(scene, scrolling, layout.rowHeight, wideCalls),
-    ];
+    const grew = [];
     for (const area of [pinned, scrolling]) {
-      this.#gutters[area.isPinned ? 'pinned' : 'scrolling'].paint(scene, area, layout.rowHeight);
+      const painters = area.isPinned ? this.#pins : this.#list;
+      grew.push(painters.rows.paint(scene, area, wideCalls));
+      painters.gutter.paint(scene, area);
       scene.probes.push(probeCells(scene, area));
     }
     clipped(canvas, rows, () => {
-      this.#paintOverRows(scene, plan);
+      this.#paintOverRows(scene, plan, extents);
     });
     const { range } = workspace.view.value;
     clipped(canvas, { ...rows, top: 0, height: rows.top + rows.height }, () => {
@@ -107,14 +126,16 @@ export class Composer {
       axis,
       ...(view.value.marks.length > 0 ? [markStrip] : []),
       ...(trace.info.tracks > 0 ? [this.#summary] : []),
-      ...this.#shownLinks().map((link) => this.#density.linkStrip(link, () => this.#links[link].isDrawn)),
+      ...this.#shownLinks().map((link) =>
+        this.#density.linkStrip(link, () => this.#list.links[link].isDrawn),
+      ),
       ...(trace.info.markers > 0n ? [this.#density.markerStrip()] : []),
       ...this.#counters.for(view.value),
     ];
   }
 
   /** The gutter's background, the lines between the parts, and the scrollbar. */
-  #paintFrame({ canvas, theme, scale, rows, workspace }: Scene, plan: Plan): void {
+  #paintFrame({ canvas, theme, scale, rows }: Scene, plan: Plan): void {
     const rule = (top: number): void => {
       fillBox(canvas, { left: 0, top, width: scale.right + SCROLLBAR_WIDTH, height: 1 }, theme.line);
     };
@@ -122,22 +143,41 @@ export class Composer {
     for (const { box } of [...plan.strips.slice(1), plan.pinned]) {
       if (box.height > 0) rule(box.top + box.height + 2);
     }
-    const thumb = thumbOf(plan, workspace.view.value.scroll);
-    if (thumb) fillBox(canvas, thumb, theme.faint, 0.5);
+    for (const thumb of [plan.pinned, plan.scrolling].map(thumbOf)) {
+      if (thumb) fillBox(canvas, thumb, theme.faint, 0.5);
+    }
   }
 
-  #paintOverRows(scene: Scene, { pinned, scrolling }: Plan): void {
-    const { list, view } = this.workspace;
+  #paintOverRows(
+    scene: Scene,
+    { pinned, scrolling }: Plan,
+    { pin, listed }: ReturnType<typeof extentsOf>,
+  ): void {
+    const { list, view, pins } = this.workspace;
     const shown = list.part(placesOf(scrolling.lanes));
+    const links = this.#shownLinks().reverse();
+    const { picked } = view.value;
+    if (pins.length > 0) {
+      within(scene, pinned, pin, (ofPins) => {
+        this.#pins.matches.paint(ofPins, onlyTracks(pins));
+        if (pins.length < 2) return;
+        for (const link of links) this.#pins.links[link].paint(ofPins, onlyTracks(pins));
+        if (picked?.kind === 'arrow') emphasiseArrow(ofPins, picked);
+      });
+    }
     if (scrolling.lanes.length > 0) {
-      for (const link of this.#shownLinks().reverse()) this.#links[link].paint(scene, shown);
+      within(scene, scrolling, listed, (ofList) => {
+        this.#list.matches.paint(ofList, shown);
+        if (links.includes('collectives')) this.#list.links.collectives.paint(ofList, shown);
+      });
+      // Arrows may lead from a row to a pin.
+      for (const link of links) if (link !== 'collectives') this.#list.links[link].paint(scene, shown);
     } else if (list.count === 0) {
       const text = list.filter ? 'No track matches the filter.' : 'This trace has no calls.';
       drawText(scene.canvas, text, scene.scale.left + 16, scrolling.box.top + 20, scene.theme.faint);
     }
     paintMarkLines(scene);
     for (const overlay of overlaysOf(this.workspace).value) overlay(scene);
-    const { picked } = view.value;
     if (picked?.kind === 'slot') outlineSlot(scene, [pinned, scrolling], picked, 2);
     if (picked?.kind === 'gap') outlineSlot(scene, [pinned, scrolling], { ...picked, depth: 0 }, 2);
     if (picked?.kind === 'arrow') emphasiseArrow(scene, picked);

@@ -1,14 +1,10 @@
 import { clamp } from '../base/geometry';
 import type { Places } from '../data/tracks';
 
-export const LEVEL_HEIGHT = 17;
-const FLAME_MARGIN = 5;
-const TALLEST_FITTED_ROW = 40;
+const TALLEST_FITTED_ROW = 64;
 const TALLEST_ROW = 80;
 /** Below this, expanding a track does not squeeze the other rows but makes the list scroll. */
 const SHORTEST_SQUEEZED_ROW = 20;
-
-export const flameHeight = (levels: number): number => levels * LEVEL_HEIGHT + FLAME_MARGIN;
 
 /** Tracks that are not shown as plain rows: one as a flame chart, or many folded into one row. */
 export interface Block extends Places {

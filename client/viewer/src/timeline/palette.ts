@@ -90,9 +90,19 @@ export class Palette {
     );
   }
 
+  /** In the colouring by function, where a search fades what it does not match. */
+  shownColor(func: Func): Rgb {
+    return this.#fadedUnlessMatch(func, this.functionColor(func));
+  }
+
   /** Of a call, in a cell with these shares. */
   colorOf(context: Context, shares: number): Rgb {
     return this.#fixedColorOf(context) ?? heatOf(shares);
+  }
+
+  /** Of a match that is too short to have a cell. */
+  markColor(context: Context): Rgb {
+    return this.#fixedColorOf(context) ?? heatColor(Number(isWaiting(context)));
   }
 
   /** Whether a call's colour follows the shares of its cells. */
@@ -128,13 +138,17 @@ export class Palette {
   }
 
   #fixedColorOf(context: Context): Rgb | undefined {
-    const { coloring, matches } = this.style;
+    const { coloring } = this.style;
     if (this.showsWaiting) return this.followsWaiting(context) ? undefined : this.#muted;
     const { func, category } = context;
     const color =
       coloring === 'category' && category in CATEGORIES
         ? CATEGORIES[category].color
         : this.functionColor(func);
-    return !matches || matches.has(func.id) ? color : mixed(this.#muted, color, 0.1);
+    return this.#fadedUnlessMatch(func, color);
+  }
+
+  #fadedUnlessMatch(func: Func, color: Rgb): Rgb {
+    return this.style.matches?.has(func.id) === false ? mixed(this.#muted, color, 0.1) : color;
   }
 }

@@ -7,7 +7,8 @@ import { MOST_COARSE_ROWS, type Page, rowOf, type Tile } from '../data/tile';
 import { type Piece, Sharpness, worse } from '../data/tile_cache';
 import type { Places, TrackList } from '../data/tracks';
 import type { Workspace } from '../state/workspace';
-import { flameHeight, type Lane, type Layout } from './layout';
+import { flameHeight, LEVEL_HEIGHT } from './flames';
+import { type Block, type Lane, Layout } from './layout';
 
 const SMALLEST_PAGE = 64;
 /** With more rows than this, cells are sized by CSS pixels even on a finer display. */
@@ -32,11 +33,21 @@ export interface ShownLane extends Lane {
   readonly track: number | undefined;
 }
 
-/** Lanes that are clipped together. Their tops count from the box's. */
-export interface Area {
+/** A list of tracks in a box. The pins are one, and scroll by themselves. */
+interface Viewport {
   readonly box: Box;
-  readonly lanes: readonly ShownLane[];
+  readonly layout: Layout;
+  readonly scroll: number;
+  /** Of its flame charts. */
+  readonly levelHeight: number;
   readonly isPinned: boolean;
+}
+
+/** Lanes that are clipped together. Their tops count from the box's. */
+export interface Area extends Viewport {
+  readonly lanes: readonly ShownLane[];
+  /** The lanes that are flame charts, by their places. */
+  readonly flames: ReadonlyMap<number, ShownLane>;
   /** The plot's width in the pixels of slices, which may be finer than CSS pixels. */
   readonly pixels: number;
   readonly sharpness: Sharpness;
@@ -64,13 +75,7 @@ function shownTrack(lane: Lane, tiles: readonly Tile[]): number | undefined {
   return tile?.frame.tracks[rowOf(tile, lane.first)];
 }
 
-function areaOf(
-  workspace: Workspace,
-  scale: TimeScale,
-  box: Box,
-  paged: PagedLane[],
-  isPinned: boolean,
-): Area {
+function areaOf(workspace: Workspace, scale: TimeScale, viewport: Viewport, paged: PagedLane[]): Area {
   const pixels = Math.round(scale.width * (paged.length > MOST_FINE_ROWS ? 1 : devicePixelRatio));
   // A cell is one to two pixels wide, so none is ever left out.
   const level = Math.max(Math.ceil(Math.log2((scale.nsPerPixel * scale.width) / pixels)), 0);
@@ -87,7 +92,8 @@ function areaOf(
       lanes.push(lane);
     }
   }
-  return { box, lanes: lanes.sort((a, b) => a.top - b.top), isPinned, pixels, sharpness };
+  const flames = new Map(lanes.filter(({ kind }) => kind === 'flame').map((lane) => [lane.first, lane]));
+  return { ...viewport, lanes: lanes.sort((a, b) => a.top - b.top), flames, pixels, sharpness };
 }
 
 /** Finds the page of each lane. Pages hold at least a screen of rows, so at most two are needed. */
@@ -123,14 +129,16 @@ export function placesOf(lanes: readonly Lane[]): Places {
 
 export function scrollingArea(workspace: Workspace, scale: TimeScale, box: Box, layout: Layout): Area {
   const { list } = workspace;
-  const lanes = layout.lanes(layout.confine(workspace.view.value.scroll));
+  const scroll = layout.confine(workspace.view.value.scroll);
+  const lanes = layout.lanes(scroll);
   const pageOf = pager(list, layout);
   const paged = lanes.map((lane) => {
     const { kind, first, count, top, height, exactTop } = lane;
     const track = count === 1 ? list.peek(first)?.id : undefined;
     return { kind, first, count, top, height, exactTop, page: pageOf(lane), track };
   });
-  const area = areaOf(workspace, scale, box, paged, false);
+  const { levelHeight } = workspace.flameSize;
+  const area = areaOf(workspace, scale, { box, layout, scroll, levelHeight, isPinned: false }, paged);
   // Describing hundreds of tracks costs more than their coarse picture, which goes first.
   const places = placesOf(lanes);
   if (places.count <= (area.sharpness === Sharpness.Blank ? MOST_COARSE_ROWS : MOST_LISTED))
@@ -140,32 +148,27 @@ export function scrollingArea(workspace: Workspace, scale: TimeScale, box: Box, 
 
 /** `room` is the box that it may fill. */
 export function pinnedArea(workspace: Workspace, scale: TimeScale, room: Box): Area {
-  const paged: PagedLane[] = [];
-  let top = 0;
-  for (const track of workspace.view.value.pinned) {
-    if (track >= workspace.trace.info.tracks || top >= room.height) continue;
-    const isFlame = workspace.expanded.includes(track);
-    const height = isFlame ? workspace.flameHeightOf(track) : flameHeight(1);
+  const { pins, expanded, view } = workspace;
+  const flames = pins.flatMap((track, first): Block[] =>
+    expanded.includes(track)
+      ? [{ kind: 'flame', first, count: 1, height: flameHeight(workspace.levelsOf(track)) }]
+      : [],
+  );
+  const layout = new Layout(pins.length, room.height, flameHeight(1), flames);
+  const scroll = layout.confine(view.value.pinScroll);
+  const paged = layout.lanes(scroll).map((lane) => {
+    const track = pins[lane.first] ?? 0;
     const page = {
-      first: 0,
+      first: lane.first,
       count: 1,
       stride: 1,
       list: `track ${track}`,
       selection: onlyTracks([track]),
     };
-    paged.push({
-      kind: isFlame ? 'flame' : 'row',
-      first: 0,
-      count: 1,
-      top,
-      height,
-      exactTop: top,
-      page,
-      track,
-    });
-    top += height;
-  }
-  return areaOf(workspace, scale, { ...room, height: Math.min(top, room.height) }, paged, true);
+    return { ...lane, page, track };
+  });
+  const box = { ...room, height: Math.min(layout.height, room.height) };
+  return areaOf(workspace, scale, { box, layout, scroll, levelHeight: LEVEL_HEIGHT, isPinned: true }, paged);
 }
 
 export function laneAt({ box, lanes }: Area, y: number): ShownLane | undefined {

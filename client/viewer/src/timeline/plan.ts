@@ -1,15 +1,15 @@
 import type { Box } from '../base/geometry';
 import { TimeScale } from '../base/time';
 import type { Workspace } from '../state/workspace';
-import { type Layout, LEVEL_HEIGHT } from './layout';
+import { LEVEL_HEIGHT } from './flames';
 import { gutterWidth } from './paint/gutter_columns';
 import { type Area, pinnedArea, scrollingArea } from './picture';
-import type { Scene, Strip } from './scene';
+import type { Strip } from './scene';
 
 export const SCROLLBAR_WIDTH = 12;
 const GAP = 5;
 /** The most of the height below the strips that pinned tracks take. */
-const PINNED_SHARE = 0.5;
+const PINNED_SHARE = 2 / 3;
 
 /** Where everything goes in one picture. */
 export interface Plan {
@@ -17,35 +17,22 @@ export interface Plan {
   readonly minimap: Box;
   readonly axis: Box;
   readonly strips: readonly { strip: Strip; box: Box }[];
-  readonly layout: Layout;
   readonly pinned: Area;
   readonly scrolling: Area;
 }
 
 /** The thumb of the scrollbar; undefined if everything fits. */
-export function thumbOf({ layout, scrolling: { box } }: Plan, scroll: number): Box | undefined {
+export function thumbOf({ layout, box, scroll }: Area): Box | undefined {
   const range = layout.confine(Infinity);
   if (range === 0) return undefined;
   const height = Math.max((box.height * box.height) / layout.height, 24);
-  const top = box.top + ((box.height - height) * layout.confine(scroll)) / range;
+  const top = box.top + ((box.height - height) * scroll) / range;
   return { left: box.left + box.width + 3, top, width: SCROLLBAR_WIDTH - 6, height };
 }
 
-export function extentOf(
-  { list, view }: Workspace,
-  plan: Plan,
-  track: number,
-): ReturnType<Scene['extentOf']> {
-  const { layout, pinned, scrolling } = plan;
-  const pin = pinned.lanes.find((lane) => lane.track === track);
-  const place = list.placeOf(track);
-  if (place !== undefined) {
-    const top = scrolling.box.top + layout.topOf(place) - layout.confine(view.value.scroll);
-    const height = layout.topOf(place + 1) - layout.topOf(place);
-    const isOnScreen = top + height > scrolling.box.top && top < scrolling.box.top + scrolling.box.height;
-    if (isOnScreen || !pin) return { top, height };
-  }
-  return pin && { top: pinned.box.top + pin.top, height: pin.height };
+/** The one that scrolls when the pointer is at `y`. */
+export function areaAt({ pinned, scrolling }: Plan, y: number): Area {
+  return y >= pinned.box.top && y < scrolling.box.top && thumbOf(pinned) ? pinned : scrolling;
 }
 
 /** `wanted` begins with the minimap and the axis. Of the others, those are left out that would crowd the rows. */
@@ -72,5 +59,5 @@ export function planOf(workspace: Workspace, wanted: readonly Strip[], width: nu
   const layout = workspace.layout();
   const scrolling = scrollingArea(workspace, scale, boxAt(top, workspace.rowsHeight), layout);
   const [minimap = boxAt(0, 0), axis = boxAt(0, 0)] = strips.map(({ box }) => box);
-  return { scale, minimap, axis, strips, layout, pinned, scrolling };
+  return { scale, minimap, axis, strips, pinned, scrolling };
 }

@@ -4,6 +4,7 @@ import type { Box, Point } from '../base/geometry';
 import type { TimeScale } from '../base/time';
 import type { Theme } from '../state/theme';
 import type { Workspace } from '../state/workspace';
+import type { ExtentOf } from './extents';
 
 export interface Tip {
   readonly title: string;
@@ -17,6 +18,8 @@ export interface Tip {
 export interface Hit {
   readonly tip?: Tip;
   readonly cursor?: string;
+  /** Counts only where nothing else is under the pointer. */
+  readonly givesWay?: boolean;
   /** Marks it while it is hovered over. */
   readonly paint?: Painter;
   readonly click?: () => void;
@@ -41,7 +44,7 @@ export interface Scene {
   /** Painters add to these. The last that finds something wins. */
   readonly probes: Probe[];
   /** Where a track lies, perhaps off screen. Undefined if it is not in the list. */
-  extentOf(track: number): { top: number; height: number } | undefined;
+  readonly extentOf: ExtentOf;
 }
 
 export type Painter = (scene: Scene) => void;

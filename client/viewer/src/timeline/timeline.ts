@@ -13,6 +13,7 @@ import { paintCrosshair } from './paint/axis';
 import { clipped, prepareCanvas } from './paint/canvas';
 import type { Plan } from './plan';
 import type { Hit, Scene } from './scene';
+import { dropTargetOnInput, keepTargetInSight } from './target';
 
 /** How long the view must stay the same to count as at rest. */
 const REST_MS = 80;
@@ -63,6 +64,7 @@ export class Timeline implements Surface {
     for (const end of ends) signal.addEventListener('abort', end);
     listenToPointer(this, signal);
     listenToKeys(this, signal);
+    dropTargetOnInput(workspace, signal);
   }
 
   stop(): void {
@@ -81,11 +83,13 @@ export class Timeline implements Surface {
   }
 
   hitAt(point: Point): Hit | undefined {
+    let lastResort: Hit | undefined;
     for (const probe of [...(this.#scene?.probes ?? [])].reverse()) {
       const hit = probe(point);
-      if (hit) return hit;
+      if (hit && !hit.givesWay) return hit;
+      lastResort ??= hit;
     }
-    return undefined;
+    return lastResort;
   }
 
   #noteChange(): void {
@@ -129,6 +133,7 @@ export class Timeline implements Surface {
     else this.#isCensusDue = true;
     this.#setBusy(!settled || again || trace.pending > 0);
     this.#describe(plan);
+    keepTargetInSight(this.workspace, plan);
   }
 
   #paintHover(scene: Scene, plan: Plan): void {
@@ -152,10 +157,13 @@ export class Timeline implements Surface {
   }
 
   /** Says on the element what it shows, for scripts that drive the viewer. */
-  #describe({ scale, scrolling: { box }, layout }: Plan): void {
+  #describe({ scale, pinned, scrolling }: Plan): void {
     const { dataset } = this.element;
+    const { box, layout } = scrolling;
     dataset.picture = Sharpness[this.#sharpness].toLowerCase();
     dataset.time = `${scale.span.from} ${scale.span.to}`;
     dataset.rows = `${box.left} ${box.top} ${box.width} ${box.height} ${layout.rowHeight}`;
+    dataset.pins = `${pinned.box.top} ${pinned.box.height}`;
+    dataset.level = `${scrolling.levelHeight}`;
   }
 }

@@ -13,6 +13,7 @@ import {
 import { type Column, type Scalar, type Table, type Value, valueIn } from '../net/table';
 import { Meter } from './controls';
 import { useSize } from './hooks';
+import { useRowFocus } from './row_focus';
 import { useSorting } from './settings';
 
 const ROW_HEIGHT = 22;
@@ -139,6 +140,11 @@ export function DataTable<Row extends object>({
   });
   const first = Math.min(Math.floor(scroll / ROW_HEIGHT), rows.length);
   const shown = rows.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 1);
+  const focusOf = useRowFocus(
+    ref,
+    { count: rows.length, rowHeight: ROW_HEIGHT, first, shown: shown.length },
+    setScroll,
+  );
   return (
     <div class="data-table" ref={ref} onScroll={({ currentTarget }) => setScroll(currentTarget.scrollTop)}>
       <table class={props.onClick ? 'clickable' : ''}>
@@ -151,12 +157,12 @@ export function DataTable<Row extends object>({
         </thead>
         <tbody>
           <tr aria-hidden style={{ height: first * ROW_HEIGHT }} />
-          {shown.map((row) => (
+          {shown.map((row, index) => (
             <tr
+              key={first + index}
+              {...focusOf(first + index)}
               aria-current={props.isCurrent?.(row)}
-              tabIndex={props.onClick && 0}
               onClick={() => props.onClick?.(row)}
-              onKeyDown={({ key }) => key === ' ' && props.onClick?.(row)}
               onDblClick={() => props.onDoubleClick?.(row)}
             >
               {columns.map((column) => (

@@ -12,10 +12,22 @@ function MoreMenu({ panels }: { panels: readonly Panel[] }): JSX.Element {
   const choose = (menu: HTMLSelectElement): void => {
     view.update({ panel: menu.value });
     menu.value = '';
-    menu.blur();
+  };
+  // The menu always reads "More", so by itself it would step from its first entry each time.
+  const step = (event: KeyboardEvent): void => {
+    const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (by === undefined || event.altKey) return;
+    event.preventDefault();
+    const next = panels[panels.findIndex(({ id }) => id === view.value.panel) + by];
+    if (next) view.update({ panel: next.id });
   };
   return (
-    <select aria-label="More panels" value="" onChange={({ currentTarget }) => choose(currentTarget)}>
+    <select
+      aria-label="More panels"
+      value=""
+      onChange={({ currentTarget }) => choose(currentTarget)}
+      onKeyDown={step}
+    >
       <option value="" hidden>
         More
       </option>

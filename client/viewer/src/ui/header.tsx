@@ -8,14 +8,8 @@ import type { Workspace } from '../state/workspace';
 import { copyText } from './copy';
 import { useSelected, useWorkspace } from './hooks';
 import { IconButton } from './icons';
-import { fileNameOf, saveFile } from './save';
+import { savePicture } from './save_picture';
 import { SearchBox } from './search_box';
-
-function savePicture({ trace }: Workspace): void {
-  document.querySelector<HTMLCanvasElement>('#timeline')?.toBlob((picture) => {
-    if (picture) saveFile(fileNameOf(trace.info, '.png'), picture);
-  });
-}
 
 function copyLink({ app, view }: Workspace): void {
   copyText(

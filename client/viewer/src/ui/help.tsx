@@ -9,12 +9,15 @@ const SECTIONS: Readonly<Record<string, readonly (readonly [keys: string, effect
     ['Ctrl+wheel, pinch', 'Zoom at the pointer'],
     ['Shift+wheel, Shift+drag', 'Pan'],
     ['Wheel, ↑, ↓', 'Scroll the tracks'],
+    ['Shift+↑, Shift+↓', 'Scroll the pinned tracks'],
     ['+, -, Alt+wheel', 'Taller and shorter rows'],
     ['F', 'Fit the selection, or everything'],
     ['0', 'Show everything'],
   ],
   Select: [
     ['Drag', 'Profile a range of time'],
+    ['R', 'Select the clicked call, or the time on screen'],
+    ['Shift+←, Shift+→', 'Move the end of the range; with Ctrl, its begin'],
     ['Click', 'Details of a call or message'],
     ['Double click', 'Zoom to it'],
     ['Click a label', 'Expand a track, or fold a group'],
@@ -27,6 +30,11 @@ const SECTIONS: Readonly<Record<string, readonly (readonly [keys: string, effect
     ['Enter, Shift+Enter', 'Next and previous match'],
     ['L, Ctrl+Enter', 'Longest match'],
   ],
+  Tables: [
+    ['↑, ↓, Home, End', 'Go to another row'],
+    ['Enter, Space', 'Click the row; with Shift, double click it'],
+    ['←, →', 'Close and open a row of a tree'],
+  ],
   Colour: [
     ['C', 'By function, category or waiting'],
     ['[, ]', 'Shallower and deeper calls'],
@@ -36,16 +44,18 @@ const SECTIONS: Readonly<Record<string, readonly (readonly [keys: string, effect
 export function Help({ onClose }: { onClose: () => void }): JSX.Element {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => ref.current?.showModal(), []);
+  // Closing it, unlike removing it, gives the focus back.
+  const close = (): void => ref.current?.close();
   return (
     <dialog
       class="help"
       ref={ref}
       onClose={onClose}
-      onClick={({ target }) => target === ref.current && onClose()}
+      onClick={({ target }) => target === ref.current && close()}
     >
       <header class="bar">
         <h1>Keys and gestures</h1>
-        <IconButton icon="close" label="Close" onClick={onClose} />
+        <IconButton icon="close" label="Close" onClick={close} />
       </header>
       <div class="sections">
         {Object.entries(SECTIONS).map(([title, entries]) => (

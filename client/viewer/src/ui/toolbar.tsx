@@ -47,7 +47,6 @@ function TrackControls(): JSX.Element {
         value={order}
         onChange={({ currentTarget }) => {
           rearrange(workspace, { order: ORDERS[currentTarget.selectedIndex]?.[0] ?? order });
-          currentTarget.blur();
         }}
       >
         {ORDERS.map(([value, name]) => (

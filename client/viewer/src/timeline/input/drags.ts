@@ -1,11 +1,11 @@
 // What dragging does, by where it starts.
 import { clamp, inside, type Point } from '../../base/geometry';
-import { between, intersection, panned, shifted, TimeScale } from '../../base/time';
-import { fitPlaces, showSpan } from '../../state/navigation';
+import { between, panned, shifted, TimeScale } from '../../base/time';
+import { fitPlaces, scrollTo, selectRange, showSpan } from '../../state/navigation';
 import type { Workspace } from '../../state/workspace';
 import { mapSpan } from '../paint/activity';
 import { fillBox } from '../paint/canvas';
-import { type Plan, thumbOf } from '../plan';
+import { areaAt, type Plan, thumbOf } from '../plan';
 import type { Hit, Scene } from '../scene';
 
 export interface Drag {
@@ -30,21 +30,19 @@ function selecting(workspace: Workspace, { scale }: Plan, start: Point): Drag {
   const anchor = oppositeEdge(workspace, scale, start.x) ?? scale.timeAt(start.x);
   return {
     move({ x }) {
-      const range = intersection(between(anchor, scale.timeAt(x)), workspace.trace.bounds);
-      const { panel } = workspace.view.value;
-      if (range.from < range.to)
-        workspace.view.update({ range, panel: panel === 'details' ? 'profile' : panel });
+      selectRange(workspace, between(anchor, scale.timeAt(x)));
       return undefined;
     },
   };
 }
 
-function panning(workspace: Workspace, { scale, layout }: Plan, start: Point): Drag {
-  const scroll = layout.confine(workspace.view.value.scroll);
+function panning(workspace: Workspace, plan: Plan, start: Point): Drag {
+  const { scale } = plan;
+  const area = areaAt(plan, start.y);
   return {
     move({ x, y }) {
       showSpan(workspace, panned(scale.span, (start.x - x) / scale.width));
-      workspace.view.update({ scroll: layout.confine(scroll + start.y - y) });
+      scrollTo(workspace, area, area.scroll + start.y - y);
       return undefined;
     },
   };
@@ -70,20 +68,21 @@ function mapping(workspace: Workspace, { minimap }: Plan, start: Point): Drag {
   };
 }
 
-function scrolling({ view }: Workspace, plan: Plan, start: Point): Drag {
-  const { box } = plan.scrolling;
-  const thumb = thumbOf(plan, view.value.scroll) ?? box;
+function scrolling(workspace: Workspace, plan: Plan, start: Point): Drag {
+  const area = areaAt(plan, start.y);
+  const { box, layout } = area;
+  const thumb = thumbOf(area) ?? box;
   const grip =
     start.y >= thumb.top && start.y < thumb.top + thumb.height ? start.y - thumb.top : thumb.height / 2;
   const move = ({ y }: Point): undefined => {
     const share = clamp((y - grip - box.top) / (box.height - thumb.height || 1), 0, 1);
-    view.update({ scroll: Math.round(share * plan.layout.confine(Infinity)) });
+    scrollTo(workspace, area, share * layout.confine(Infinity));
   };
   return { move, click: () => move(start) };
 }
 
 /** Zooms in on the tracks that are swept in the gutter. */
-function sweeping(workspace: Workspace, { layout, scrolling: { box } }: Plan, start: Point): Drag {
+function sweeping(workspace: Workspace, { scrolling: { layout, box } }: Plan, start: Point): Drag {
   const placeAt = (y: number): number =>
     layout.placeAt(layout.confine(workspace.view.value.scroll) + y - box.top);
   return {

@@ -24,7 +24,10 @@ function nextColoring({ view }: Workspace): void {
   view.update({ coloring: COLORINGS[(COLORINGS.indexOf(view.value.coloring) + 1) % COLORINGS.length] });
 }
 
-function commands(workspace: Workspace, { shiftKey }: KeyboardEvent): Record<string, () => void> {
+function commands({ workspace, plan }: Surface, { shiftKey }: KeyboardEvent): Record<string, () => void> {
+  const rows = shiftKey ? plan?.pinned : plan?.scrolling;
+  const scroll = (pixels: number) => () => rows && go.scrollBy(workspace, pixels, rows);
+  const page = 0.9 * (rows?.box.height ?? 0);
   const { NEXT, PREVIOUS, LONGEST } = SearchRequest_Goal;
   return {
     f: () => go.fit(workspace),
@@ -40,18 +43,26 @@ function commands(workspace: Workspace, { shiftKey }: KeyboardEvent): Record<str
     '+': () => go.zoomRows(workspace, 1.5),
     '=': () => go.zoomRows(workspace, 1.5),
     '-': () => go.zoomRows(workspace, 1 / 1.5),
-    arrowup: () => go.scrollBy(workspace, -40),
-    arrowdown: () => go.scrollBy(workspace, 40),
-    pageup: () => go.scrollBy(workspace, -0.9 * workspace.rowsHeight),
-    pagedown: () => go.scrollBy(workspace, 0.9 * workspace.rowsHeight),
+    r: () => go.selectShown(workspace),
+    arrowup: scroll(-40),
+    arrowdown: scroll(40),
+    pageup: scroll(-page),
+    pagedown: scroll(page),
     '/': () => document.querySelector<HTMLInputElement>('#search')?.focus(),
     '?': () => workspace.app.showsHelp.set(true),
   };
 }
 
-/** Whether the key is the browser's, or means something to the control that has the focus. */
-function isTaken({ target, key, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
-  if (ctrlKey || metaKey || altKey || !(target instanceof Element)) return true;
+/** Shift with an arrow moves the end of the range, and with Ctrl too its begin. */
+function rangeCommand(workspace: Workspace, { key, shiftKey, ctrlKey, metaKey }: KeyboardEvent) {
+  const direction = shiftKey ? { ArrowLeft: -1, ArrowRight: 1 }[key] : undefined;
+  if (direction === undefined) return undefined;
+  return () => go.moveRangeEdge(workspace, ctrlKey || metaKey ? 'from' : 'to', direction);
+}
+
+/** Whether the key means something to the control that has the focus. */
+function isTaken({ target, key, defaultPrevented }: KeyboardEvent): boolean {
+  if (defaultPrevented || !(target instanceof Element)) return true;
   if (target.closest('dialog[open], input[type=text], input[type=search], textarea')) return true;
   return target.matches('button, input, select, summary') && /^(Enter|Arrow|Home|Page)/.test(key);
 }
@@ -59,8 +70,14 @@ function isTaken({ target, key, ctrlKey, metaKey, altKey }: KeyboardEvent): bool
 export function listenToKeys(timeline: Surface, signal: AbortSignal): void {
   const { workspace, motion, hover } = timeline;
   const press = (event: KeyboardEvent): void => {
-    if (isTaken(event)) return;
-    const [move, command] = [MOVES[event.code], commands(workspace, event)[event.key.toLowerCase()]];
+    if (isTaken(event) || event.altKey) return;
+    const moveEdge = rangeCommand(workspace, event);
+    if (moveEdge) {
+      event.preventDefault();
+      moveEdge();
+    }
+    if (moveEdge ?? (event.ctrlKey || event.metaKey)) return;
+    const [move, command] = [MOVES[event.code], commands(timeline, event)[event.key.toLowerCase()]];
     if (move ?? command) event.preventDefault();
     if (!move) command?.();
     if (!move || event.repeat) return;

@@ -1,6 +1,7 @@
 import { clamp, inside, type Point } from '../../base/geometry';
 import { panned, zoomed } from '../../base/time';
 import { scrollBy, showSpan, zoomRows } from '../../state/navigation';
+import { areaAt } from '../plan';
 import { type Drag, dragFrom, oppositeEdge } from './drags';
 import type { Surface } from './surface';
 
@@ -79,7 +80,7 @@ class Pointer {
     } else if (event.shiftKey || Math.abs(dx) > Math.abs(dy)) {
       this.#move(point.x, 1, dx || dy);
     } else {
-      scrollBy(workspace, dy);
+      scrollBy(workspace, dy, areaAt(plan, point.y));
     }
   }
 

@@ -1,12 +1,14 @@
 import * as tables from 'generated/tables';
 import { ArrowKind } from 'proto/queries_pb';
-import { distanceToSegment, inside, type Point } from '../../base/geometry';
+import { type Box, clamp, distanceToSegment, inside, type Point } from '../../base/geometry';
+import { groupBy, sum } from '../../base/lists';
 import { type Arrow, arrowFacts, arrowOf, arrowTitle, type End } from '../../data/arrows';
 import { Latest } from '../../data/latest';
 import { type Selection, windowOf } from '../../data/scope';
 import type { Trace } from '../../data/trace';
 import { fitSpan, pick } from '../../state/navigation';
 import type { Hit, Scene } from '../scene';
+import { clipped } from './canvas';
 import { gridOver } from './columns';
 import { colorOfKind } from './density';
 
@@ -14,13 +16,26 @@ import { colorOfKind } from './density';
 const MOST_ARROWS = 400;
 const REACH = 3;
 
-type Segment = readonly [Point, Point];
+/** Arrows grow paler once they would cover more than this share of the rows. */
+const MOST_INK = 0.02;
+const OPACITY = { least: 0.06, most: 0.85 };
+
+/** `box` is where it may be drawn, which leaves out the pins unless it ends on one. */
+interface Segment {
+  readonly from: Point;
+  readonly to: Point;
+  readonly box: Box;
+}
+
+const lengthOf = ({ from, to }: Segment): number => Math.hypot(to.x - from.x, to.y - from.y);
 
 /** The part on screen, which keeps the slope of an arrow whose ends are very far away. */
 function segmentOf(scene: Scene, { send, receive }: Arrow): Segment | undefined {
-  const pointOf = ({ track, time }: End): Point | undefined => {
+  const pointOf = ({ track, time }: End) => {
     const extent = track === undefined ? undefined : scene.extentOf(track);
-    return extent && { x: scene.scale.xOf(time), y: extent.top + extent.height / 2 };
+    const x = scene.scale.xOf(time);
+    const band = extent?.levelAt(x);
+    return band && extent && { x, y: band.top + band.height / 2, box: extent.area.box };
   };
   const [from, to] = [pointOf(send), pointOf(receive)];
   const [left, right] = [scene.scale.left - 20, scene.scale.right + 20];
@@ -29,10 +44,15 @@ function segmentOf(scene: Scene, { send, receive }: Arrow): Segment | undefined 
     const x = Math.min(Math.max(point.x, left), right);
     return x === point.x ? point : { x, y: from.y + ((to.y - from.y) * (x - from.x)) / (to.x - from.x) };
   };
-  return [cut(from), cut(to)];
+  return { from: cut(from), to: cut(to), box: from.box === to.box ? from.box : scene.rows };
 }
 
-function drawArrow({ canvas, theme }: Scene, [from, to]: Segment, isFlow: boolean, thickness: number): void {
+function drawArrow(
+  { canvas, theme }: Scene,
+  { from, to }: Segment,
+  isFlow: boolean,
+  thickness: number,
+): void {
   const angle = Math.atan2(to.y - from.y, to.x - from.x);
   const size = Math.min(4 + 2 * thickness, Math.hypot(to.x - from.x, to.y - from.y) / 2);
   canvas.strokeStyle = canvas.fillStyle = colorOfKind(isFlow ? 'flows' : 'messages', theme);
@@ -52,15 +72,15 @@ function drawArrow({ canvas, theme }: Scene, [from, to]: Segment, isFlow: boolea
 
 export function emphasiseArrow(scene: Scene, arrow: Arrow): void {
   const segment = segmentOf(scene, arrow);
-  if (segment) drawArrow(scene, segment, arrow.isFlow, 2.5);
+  if (segment) clipped(scene.canvas, segment.box, () => drawArrow(scene, segment, arrow.isFlow, 2.5));
 }
 
-function arrowHit({ workspace }: Scene, arrow: Arrow): Hit {
+function arrowHit({ workspace, extentOf }: Scene, arrow: Arrow): Hit {
   return {
     tip: { title: arrowTitle(arrow), facts: arrowFacts(arrow, workspace.trace.tracks) },
     cursor: 'pointer',
     paint: (scene) => {
-      emphasiseArrow(scene, arrow);
+      emphasiseArrow({ ...scene, extentOf }, arrow);
     },
     click: () => {
       pick(workspace, { kind: 'arrow', ...arrow });
@@ -77,9 +97,11 @@ export class ArrowsPainter {
   isDrawn = true;
   readonly #latest: Latest<Arrow[] | 'too many'>;
 
+  /** With `bothEnds`, an arrow that leaves the selection is left out. */
   constructor(
     private readonly trace: Trace,
     private readonly kind: ArrowKind,
+    private readonly bothEnds: boolean,
   ) {
     this.#latest = new Latest(trace);
   }
@@ -87,7 +109,13 @@ export class ArrowsPainter {
   paint(scene: Scene, selection: Selection): void {
     const { span, key } = gridOver(scene.scale, 1);
     const arrows = this.#latest.get(`${key} ${JSON.stringify(selection)}`, scene.settled, async (signal) => {
-      const value = { window: windowOf(span), selection, kinds: [this.kind], limit: BigInt(MOST_ARROWS + 1) };
+      const value = {
+        window: windowOf(span),
+        selection,
+        bothEnds: this.bothEnds,
+        kinds: [this.kind],
+        limit: BigInt(MOST_ARROWS + 1),
+      };
       const { rows } = await this.trace.connection.table(
         tables.messages,
         { case: 'messages', value },
@@ -101,17 +129,27 @@ export class ArrowsPainter {
       const segment = segmentOf(scene, arrow);
       return segment ? [{ arrow, segment }] : [];
     });
-    scene.canvas.globalAlpha = 0.85 - (0.45 * drawn.length) / MOST_ARROWS;
-    for (const { segment } of drawn) drawArrow(scene, segment, this.kind === ArrowKind.FLOW, 1);
-    scene.canvas.globalAlpha = 1;
+    const { canvas, rows } = scene;
+    const ink =
+      sum(drawn.map(({ segment }) => Math.min(lengthOf(segment), rows.width))) / (rows.width * rows.height);
+    for (const [box, members] of groupBy(drawn, ({ segment }) => segment.box)) {
+      clipped(canvas, box, () => {
+        canvas.globalAlpha = clamp(MOST_INK / ink, OPACITY.least, OPACITY.most);
+        for (const { segment } of members) drawArrow(scene, segment, this.kind === ArrowKind.FLOW, 1);
+      });
+    }
     scene.probes.push((point) => {
-      if (!inside(point, scene.rows)) return undefined;
-      let [nearest, reach]: [Arrow | undefined, number] = [undefined, REACH];
-      for (const { arrow, segment } of drawn) {
-        const distance = distanceToSegment(point, ...segment);
-        if (distance < reach) [nearest, reach] = [arrow, distance];
-      }
-      return nearest && arrowHit(scene, nearest);
+      const [nearest, ...others] = drawn
+        .filter(({ segment }) => inside(point, segment.box))
+        .map(({ arrow, segment }) => ({
+          arrow,
+          distance: distanceToSegment(point, segment.from, segment.to),
+        }))
+        .filter(({ distance }) => distance < 2 * REACH)
+        .sort((a, b) => a.distance - b.distance);
+      if (!nearest || nearest.distance >= REACH) return undefined;
+      // In a band of arrows, the pointer is never off one, and cannot mean any in particular.
+      return { ...arrowHit(scene, nearest.arrow), givesWay: others.length > 1 };
     });
   }
 }

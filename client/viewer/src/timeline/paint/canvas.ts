@@ -88,6 +88,24 @@ export function drawText(
   canvas.fillText(shown, x, Math.round(y) + 0.5, room);
 }
 
+/** For names that may differ only at their end, as those of threads do: what does not fit is cut from the middle. */
+export function drawName(
+  canvas: Canvas,
+  name: string,
+  x: number,
+  y: number,
+  color: string,
+  room: number,
+): void {
+  const keeping = (count: number): string =>
+    count >= name.length
+      ? name
+      : `${name.slice(0, count / 2)}…${name.slice(name.length - Math.ceil(count / 2))}`;
+  let count = Math.min(name.length, Math.floor(room / 3));
+  while (count > 2 && textWidth(canvas, keeping(count)) > room) count--;
+  drawText(canvas, keeping(count), x, y, color, room);
+}
+
 /** A heat map: fills `box` with a grid of cells. Those with no colour are left as they are. */
 export function paintGrid(
   canvas: Canvas,

@@ -5,11 +5,12 @@ import type { Workspace } from '../../state/workspace';
 import { heatColor } from '../palette';
 import { type Area, laneAt } from '../picture';
 import type { Scene } from '../scene';
-import { drawText, fillBox, prepareCanvas, textWidth } from './canvas';
+import { drawName, drawText, fillBox, prepareCanvas, textWidth } from './canvas';
 import {
   BAR_WIDTH,
   type Entry,
   GROUP_WIDTH,
+  hiddenLevels,
   isOneTrackEach,
   labelY,
   type Level,
@@ -54,7 +55,7 @@ function paintGroups(scene: Scene, area: Area, entries: readonly Entry[], level:
     if (previous)
       fillBox(canvas, { left, top: entry.top - 1, width: scale.left - left, height: 1 }, theme.line);
     drawCaret(scene, left + 10, y, entry.lane.kind !== 'fold');
-    drawText(canvas, level.nameOf(entry.track), left + 18, y, theme.text, GROUP_WIDTH - 20);
+    drawName(canvas, level.nameOf(entry.track), left + 18, y, theme.text, GROUP_WIDTH - 20);
   });
 }
 
@@ -75,7 +76,9 @@ function nameOf(workspace: Workspace, { lane, track }: Entry, levels: readonly L
   const prefix = `${track.processName} / `;
   if (!track.name.startsWith(prefix)) return track.name;
   if (isOneTrackEach(workspace)) return track.processName;
-  return levels.includes(PROCESSES) ? track.name.slice(prefix.length) : track.name;
+  const isProcessKnown =
+    levels.includes(PROCESSES) || (workspace.trace.info.processes === 1 && workspace.trace.info.tracks > 1);
+  return isProcessKnown ? track.name.slice(prefix.length) : track.name;
 }
 
 /** Thin rows get a name now and then, with a tick at the row that it belongs to. */
@@ -91,12 +94,18 @@ function paintNames(scene: Scene, area: Area, entries: readonly Entry[], levels:
       if (entry.lane.kind !== 'fold') drawCaret(scene, left - 8, y, entry.lane.kind === 'flame');
       if (area.isPinned) drawPin(scene, y, theme.accent);
       const room = right - left - (area.isPinned ? PIN_WIDTH : -4);
-      drawText(canvas, nameOf(workspace, entry, levels), left, y, color ?? theme.text, room);
+      const name = nameOf(workspace, entry, levels);
+      // The word that all threads share is the first to go.
+      const shown = textWidth(canvas, name) > room ? name.replace(/\bthread (?=-?\d)/, '') : name;
+      drawName(canvas, shown, left, y, color ?? theme.text, room);
+      const hidden = hiddenLevels(workspace, area, entry);
+      if (hidden > 0 && y + 1.5 * LINE < entry.top + entry.lane.height)
+        drawText(canvas, `${counted(hidden, 'level')} left out`, left, y + LINE + 1, theme.faint, room);
     } else if (color ?? (y >= free && !(outlier && Math.abs(y - labelY(outlier, area)) < LINE))) {
       const name = nameOf(workspace, entry, levels);
       const start = Math.max(right - 4 - textWidth(canvas, name), left - 12);
       const textY = clamp(y, area.box.top + LINE / 2, area.box.top + area.box.height - LINE / 2);
-      drawText(canvas, name, start, textY, color ?? theme.faint, right - 3 - start);
+      drawName(canvas, name, start, textY, color ?? theme.faint, right - 3 - start);
       fillBox(canvas, { left: right, top: Math.floor(y), width: 4, height: 1 }, color ?? theme.faint);
     } else {
       continue;
@@ -129,7 +138,7 @@ export class GutterPainter {
   readonly #image = document.createElement('canvas');
   #painted: { entries: readonly Entry[]; key: string } | undefined;
 
-  paint(scene: Scene, area: Area, rowHeight: number): void {
+  paint(scene: Scene, area: Area): void {
     const { workspace, scale, canvas, theme, settled } = scene;
     const entries: Entry[] = [];
     for (const lane of area.lanes) {
@@ -138,9 +147,17 @@ export class GutterPainter {
     }
     if (entries.length === 0) return;
     const { info } = workspace.trace;
-    const hasRoom = (level: Level): boolean => (rowHeight * info.tracks) / info[level.count] >= LINE + 2;
+    const hasRoom = (level: Level): boolean =>
+      (area.layout.rowHeight * info.tracks) / info[level.count] >= LINE + 2;
     const levels = area.isPinned ? [] : levelsOf(workspace).filter(hasRoom);
-    const key = [entries.length, levels.length, scale.left, area.box.height, theme.dark].join();
+    const key = [
+      entries.length,
+      levels.length,
+      scale.left,
+      area.box.height,
+      area.levelHeight,
+      theme.dark,
+    ].join();
     const isCurrent =
       this.#painted?.key === key &&
       this.#painted.entries.every((entry, index) => isSameEntry(entry, entries[index]));

@@ -1,7 +1,7 @@
 // The gutter lies to the left of the rows. It is a tree of hosts, processes and threads, one column for each.
 import type { Track } from '../../data/tracks';
 import type { Workspace } from '../../state/workspace';
-import { flameHeight } from '../layout';
+import { flameHeight, levelsIn } from '../flames';
 import type { Area, ShownLane } from '../picture';
 
 export const GROUP_WIDTH = 86;
@@ -48,5 +48,13 @@ export function gutterWidth(workspace: Workspace): number {
 
 export function labelY({ lane, top }: Entry, area: Area): number {
   if (lane.kind !== 'flame') return top + lane.height / 2;
-  return Math.min(Math.max(top, area.box.top), top + lane.height - flameHeight(1)) + 9;
+  const lastLevel = top + lane.height - flameHeight(1, { levelHeight: area.levelHeight, mostLevels: 1 });
+  return Math.min(Math.max(top, area.box.top), lastLevel) + Math.ceil(area.levelHeight / 2);
+}
+
+/** How many levels a flame chart has lost so that all fit in. */
+export function hiddenLevels(workspace: Workspace, area: Area, { lane, track }: Entry): number {
+  return lane.kind === 'flame'
+    ? Math.max(workspace.levelsOf(track.id) - levelsIn(lane.height, area.levelHeight), 0)
+    : 0;
 }

@@ -2,11 +2,11 @@
 import { type Fact, counted } from '../../base/format';
 import type { Point } from '../../base/geometry';
 import { trackFacts } from '../../data/facts';
-import { fitPlaces, toggleExpanded, toggleFolded, togglePinned } from '../../state/navigation';
+import { expandAlone, fitPlaces, toggleExpanded, toggleFolded, togglePinned } from '../../state/navigation';
 import type { Area } from '../picture';
 import type { Hit, Scene } from '../scene';
 import { fillBox } from './canvas';
-import { BAR_WIDTH, type Entry, labelY, type Level, PIN_WIDTH } from './gutter_columns';
+import { BAR_WIDTH, type Entry, hiddenLevels, labelY, type Level, PIN_WIDTH } from './gutter_columns';
 
 /** A click on a row of several tracks shows it and its neighbours, this many rows in all. */
 const ROWS_AFTER_ZOOMING = 32;
@@ -29,7 +29,9 @@ function trackHit({ workspace, scale }: Scene, area: Area, entry: Entry, { x }: 
   const isOnPin = x > left;
   const [action, toggle] = isOnPin
     ? [area.isPinned ? 'unpin' : 'pin to the top', togglePinned]
-    : [lane.kind === 'flame' ? 'collapse' : 'expand', toggleExpanded];
+    : hiddenLevels(workspace, area, entry) > 0
+      ? ['show all its levels', expandAlone]
+      : [lane.kind === 'flame' ? 'collapse' : 'expand', toggleExpanded];
   const paint = (scene: Scene): void => {
     const { canvas, theme } = scene;
     const y = Math.round(labelY(entry, area));

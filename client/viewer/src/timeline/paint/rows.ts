@@ -2,7 +2,7 @@ import { pixelOf, type Rgb } from '../../base/color';
 import type { Context } from '../../data/context';
 import { idleShare } from '../../data/frame';
 import { cellAt, contextsAlong, forEachSlice, sharesAlong } from '../cells';
-import { LEVEL_HEIGHT } from '../layout';
+import { levelsIn, shownAt } from '../flames';
 import { ACTIVITY_STEPS, type Palette } from '../palette';
 import type { Area, ShownLane } from '../picture';
 import type { Scene } from '../scene';
@@ -59,9 +59,10 @@ export class RowsPainter {
   readonly #runs: Run[] = [];
 
   /** Returns whether a flame chart turned out to be deeper than its lane. */
-  paint(scene: Scene, area: Area, rowHeight: number, wideCalls: WideCalls): boolean {
+  paint(scene: Scene, area: Area, wideCalls: WideCalls): boolean {
     const { canvas, theme } = scene;
     const { box, lanes } = area;
+    const { rowHeight } = area.layout;
     const isThin = (lane: ShownLane): boolean => lane.kind === 'row' && rowHeight < SHORTEST_TALL_ROW;
     const thin = lanes.filter(isThin);
     let grew = false;
@@ -118,11 +119,13 @@ export class RowsPainter {
     const contexts = contextsAlong(lane, area.pixels);
     const shares = sharesAlong(lane, area.pixels);
     const levels = contexts.reduce((most, context) => Math.max(most, (context?.depth ?? 0) + 1), 1);
-    const depthAt = (y: number): number => Math.floor((y - lane.top) / LEVEL_HEIGHT);
-    const deepest = Math.min(levels - 1, depthAt(area.box.height), depthAt(lane.top + lane.height) - 1);
+    const { levelHeight } = area;
+    const room = levelsIn(lane.height, levelHeight);
+    const depthAt = (y: number): number => Math.floor((y - lane.top) / levelHeight);
+    const deepest = Math.min(levels - 1, depthAt(area.box.height), room - 1);
     for (let depth = Math.max(depthAt(0), 0); depth <= deepest; depth++) {
-      const [top, height] = [lane.top + depth * LEVEL_HEIGHT, LEVEL_HEIGHT - 1];
-      const atDepth = (context: Context) => (context.depth >= depth ? context.ancestorAt(depth) : undefined);
+      const [top, height] = [lane.top + depth * levelHeight, levelHeight - 1];
+      const atDepth = (context: Context) => shownAt(palette, context, depth, room);
       this.#raster.paintBand(top, height, (line) => {
         forEachRun(contexts, atDepth, (context, left, right) => {
           const colorAt = (x: number): Rgb => palette.colorOf(context, shares[x] ?? 0);

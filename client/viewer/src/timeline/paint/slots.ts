@@ -8,7 +8,8 @@ import { type Slot, slotBehind, slotOf, type Spot } from '../../data/slots';
 import type { Track } from '../../data/tracks';
 import { fitSpan, pick } from '../../state/navigation';
 import { cellAt } from '../cells';
-import { LEVEL_HEIGHT } from '../layout';
+import { extentIn } from '../extents';
+import { levelsIn, shownAt } from '../flames';
 import { type Area, laneAt, type ShownLane } from '../picture';
 import type { Hit, Probe, Scene } from '../scene';
 import { clipped, outlineBox } from './canvas';
@@ -21,7 +22,8 @@ function boxOf({ scale }: Scene, area: Area, lane: ShownLane, { span, depth }: S
   const width = Math.max(Math.round(scale.nearXOf(span.to)) - left, 1);
   const top = area.box.top + lane.top;
   if (lane.kind !== 'flame') return { left, width, top, height: barHeight(lane) };
-  return { left, width, top: top + depth * LEVEL_HEIGHT, height: LEVEL_HEIGHT - 1 };
+  const level = extentIn(area, lane.first).level(depth);
+  return { left, width, top: Math.round(level.top), height: level.height - 1 };
 }
 
 export function outlineSlot(scene: Scene, areas: readonly Area[], slot: Slot, thickness: number): void {
@@ -89,10 +91,12 @@ export function probeCells(scene: Scene, area: Area): Probe {
     const track = workspace.trace.tracks.get(cell.track);
     if (!cell.context)
       return track?.isGpu && lane.count === 1 ? gapHit(scene, area, track, scale.timeAt(point.x)) : undefined;
-    const depth = Math.floor((point.y - area.box.top - lane.top) / LEVEL_HEIGHT);
-    if (lane.kind === 'flame' && depth > cell.context.depth) return undefined;
+    const level = Math.floor((point.y - area.box.top - lane.top) / area.levelHeight);
     const context =
-      lane.kind === 'flame' ? cell.context.ancestorAt(depth) : workspace.palette.shown(cell.context);
+      lane.kind === 'flame'
+        ? shownAt(workspace.palette, cell.context, level, levelsIn(lane.height, area.levelHeight))
+        : workspace.palette.shown(cell.context);
+    if (!context) return undefined;
     const waiting = `about ${formatShare(waitingShare(cell.shares))} of ${formatDuration(cell.span.to - cell.span.from)}`;
     const facts: Fact[] = [
       ['Waiting here', workspace.palette.showsWaiting ? waiting : ''],
