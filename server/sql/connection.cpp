@@ -86,7 +86,7 @@ AtExit(Action) -> AtExit<Action>;
 }  // namespace
 
 Connection::Connection(const Trace& trace, const Allowance& allowance)
-    : context_{trace, nullptr, [this] { watcher_->check(); }},
+    : context_{trace, allowance, nullptr, [this] { watcher_->check(); }},
       tables_(make_tables(context_), failure_),
       space_(trace, allowance, failure_),
       database_(sqlite::Database::in_memory(space_.name())) {

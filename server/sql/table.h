@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/table_spec.h"
+#include "server/sql/allowance.h"
 #include "server/sql/scope.h"
 #include "server/sql/value.h"
 
@@ -46,6 +47,7 @@ struct Index {
 /// What a table is made with. It outlives the table.
 struct TableContext {
   const Trace& trace;
+  Allowance allowance;
   const Scope* scope;           ///< May change between two runs of a statement.
   std::function<void()> check;  ///< To be called often. It throws if the statement is cancelled.
 };

@@ -33,6 +33,7 @@ class LaunchRows final : public Rows {
         trace_(context.trace),
         checker_(context.check),
         has_attributes_(conditions.uses(launch_column("operator_attributes"))),
+        stretch_arrows_(context.allowance.launches()),
         window_(window),
         wanted_{.time = {.window = {window.begin, window.begin}},
                 .places = PlaceFilter(scope_.served(), scope_.selection())},
@@ -89,11 +90,10 @@ class LaunchRows final : public Rows {
   const Row& row() const { return stretch_[place_]; }
 
   void read_next_stretch() {
-    constexpr std::size_t kArrowsInStretch = 1 << 16;
     const Time begin = wanted_.time.window.end;
     const Message* arrow = arrows_.next();
     for (std::size_t count = 1;
-         arrow != nullptr && (count < kArrowsInStretch || arrow->extent().begin <= begin); ++count)
+         arrow != nullptr && (count < stretch_arrows_ || arrow->extent().begin <= begin); ++count)
       arrow = arrows_.next();
     wanted_.time.window = {begin, arrow == nullptr ? window_.end : arrow->extent().begin};
 
@@ -120,6 +120,7 @@ class LaunchRows final : public Rows {
   const Trace& trace_;
   Checker checker_;
   bool has_attributes_;
+  std::uint64_t stretch_arrows_;
   Interval window_;
   LaunchScope wanted_;                            ///< Its window is that of the stretch.
   Merged<Message, TableCursor<Message>> arrows_;  ///< Runs ahead, to measure the stretches.

@@ -45,7 +45,8 @@ struct TemporarySpace::File : sqlite3_file {
   void resize(std::uint64_t bytes) {
     const std::uint64_t most = space->allowance_.disk_bytes();
     const std::uint64_t before = std::exchange(size, bytes);
-    if ((bytes_on_disk += bytes - before) <= most || bytes <= before) return;
+    const std::uint64_t total = bytes_on_disk += bytes - before;
+    if (total <= most || bytes <= before) return;
     fail(ErrorCode::limit,
          "SQL needs more than {} of temporary files; narrow the window, sum up with --each-process, or raise "
          "--memory, of which that is a multiple",

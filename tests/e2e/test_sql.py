@@ -15,7 +15,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELEC
 
 @pytest.fixture(scope="module")
 def training(synth):
-    return synth("--format", "chrome", "--ranks", 2, "--steps", 3) / "ranks"
+    return synth("--format", "chrome", "--ranks", 2, "--steps", 15) / "ranks"
 
 
 def sql(statement, *options):
@@ -76,6 +76,12 @@ def test_launches_add_up_to_the_profile(rankscope, training, scope):
     expected = {row["function"]: row["gpu_exclusive_ns"] for row in profile if row["gpu_exclusive_ns"]}
     assert expected and {row["operator"]: row["ns"] for row in whole} == expected
     assert parts == whole and indexed == plain
+
+
+def test_launches_are_the_same_when_they_are_read_in_many_stretches(rankscope, training):
+    at_once = rankscope.json("sql", training, "SELECT * FROM launches")
+    assert len(at_once) > 256  # So many fit into the least memory.
+    assert rankscope.json("sql", training, "SELECT * FROM launches", "--memory", "1M") == at_once
 
 
 def test_each_process_gives_the_same_on_three_ranks(rankscope, small_trace):
