@@ -32,7 +32,8 @@ void Access::pass_to_server(Options& options, const std::string& name, std::stri
 }
 
 Connection& Access::connection() {
-  if (!connection_) connection_.emplace(open_link(parse_source(source), launch), compression);
+  if (!connection_)
+    connection_ = std::make_unique<Connection>(open_link(parse_source(source), launch), compression);
   return *connection_;
 }
 
@@ -42,6 +43,16 @@ RemoteTrace& Access::trace() {
   };
   if (!trace_) trace_.emplace(connection(), warn);
   return *trace_;
+}
+
+SharedPort& Access::share(std::uint16_t port) {
+  if (shared_) return *shared_;
+  connection();
+  const Endpoint& endpoint = shared_.emplace(connection_, port).endpoint();
+  trace_.reset();
+  prints_warnings = false;  // They have been printed.
+  connection_ = std::make_unique<Connection>(Link{dial(endpoint), endpoint}, false);
+  return *shared_;
 }
 
 Words Access::local_sources() {

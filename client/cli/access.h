@@ -4,6 +4,7 @@
 
 #include "client/cli/options.h"
 #include "client/lib/remote_trace.h"
+#include "client/relay/shared_port.h"
 
 namespace rankscope::client {
 
@@ -16,6 +17,8 @@ class Access {
 
   Connection& connection();
   RemoteTrace& trace();
+  /// Opens a port for others, which lasts as long as this. Only the first call chooses its number.
+  SharedPort& share(std::uint16_t port);
   /// The paths of the trace as its server names them, unless that is reached through ssh.
   Words local_sources();
 
@@ -27,7 +30,8 @@ class Access {
  private:
   void pass_to_server(Options& options, const std::string& name, std::string value_name, std::string help);
 
-  std::optional<Connection> connection_;
+  std::optional<SharedPort> shared_;
+  std::unique_ptr<Connection> connection_;
   std::optional<RemoteTrace> trace_;
 };
 

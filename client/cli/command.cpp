@@ -12,13 +12,17 @@ std::optional<std::uint64_t> Invocation::row_limit() const {
 }
 
 void Invocation::print(const std::function<void(const AddTable&)>& produce) {
-  const auto printer = make_printer(format, out);
+  const auto printer = make_own_printer ? make_own_printer() : make_printer(format, out);
   printer->set_limit(row_limit());
   produce([&](const pb::Table& batch) { printer->add(batch); });
   printer->finish();
   if (limit || !printer->left_rows_out()) return;
   out.flush();
-  status_line().remark(fmt::format("(the first {} rows; --limit N or --limit all shows more)", *row_limit()));
+  remark(fmt::format("(the first {} rows; --limit N or --limit all shows more)", *row_limit()));
+}
+
+void Invocation::remark(std::string_view line) const {
+  if (!is_for_another_command) status_line().remark(line);
 }
 
 void Invocation::print(const pb::Table& table) {
@@ -36,9 +40,8 @@ void Invocation::print(const pb::Request& request) {
   });
   if (rows > 0 || format != Format::table || limit == 0U) return;
   out.flush();
-  status_line().remark(fmt::format("(nothing matches; the trace runs from {} to {})",
-                                   readable_duration(facts.focus_begin_ns()),
-                                   readable_duration(facts.focus_end_ns())));
+  remark(fmt::format("(nothing matches; the trace runs from {} to {})",
+                     readable_duration(facts.focus_begin_ns()), readable_duration(facts.focus_end_ns())));
 }
 
 }  // namespace rankscope::client

@@ -28,6 +28,9 @@ class Invocation {
   /// Asks the server, and prints its answer.
   void print(const pb::Request& request);
 
+  /// Tells the user something about the answer, unless that is for another command.
+  void remark(std::string_view line) const;
+
   /// Has the server stop where printing will. One more row than the default limit shows whether it cut any.
   template <class Query>
   void limit_rows(Query& query) const {
@@ -39,6 +42,10 @@ class Invocation {
   Format format = Format::table;
   std::optional<std::uint64_t> limit;  // As the user gave it; kNoLimit for "all".
   int exit_status = 0;
+  /// If set, these take the place of the format's printer, and of a picture's file.
+  std::function<std::unique_ptr<Printer>()> make_own_printer;
+  std::function<void(std::string picture)> take_picture;
+  bool is_for_another_command = false;
 
   static constexpr std::uint64_t kNoLimit = UINT64_MAX;
 

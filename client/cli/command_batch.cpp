@@ -3,6 +3,7 @@
 #include <array>
 
 #include "client/cli/program.h"
+#include "client/lib/json_records.h"
 #include "common/json_writer.h"
 
 namespace rankscope::client {
@@ -26,10 +27,15 @@ class LineReader {
     return line.empty() ? std::nullopt : std::optional(line);
   }
 
+  /// Whether an empty line has come and is the next. Does not wait.
+  bool has_empty_line() {
+    fill(Clock::now());
+    return unread_.starts_with('\n');
+  }
+
  private:
-  bool fill() {
-    while (unread_.empty() && !ended_) {
-      wait_for_any({{STDIN_FILENO, POLLIN, 0}});
+  bool fill(Deadline deadline = {}) {
+    while (unread_.empty() && !ended_ && wait_for_any({{STDIN_FILENO, POLLIN, 0}}, deadline)) {
       const auto count = input_.read(buffer_);
       ended_ = !count;
       unread_ = {buffer_.data(), count.value_or(0)};
@@ -43,24 +49,44 @@ class LineReader {
   bool ended_ = false;
 };
 
+Words words_of_line(const std::string& line) {
+  if (line.size() > kLongestBatchLine) fail(ErrorCode::limit, "the line is longer than 1 MiB; shorten it");
+  if (!line.starts_with('[')) return split_words(line);
+  const auto words = parse_json_texts(line);
+  if (!words) fail(ErrorCode::bad_request, "a line that begins with [ must be a JSON array of strings");
+  return *words;
+}
+
 class BatchCommand : public Command {
  public:
+  void declare(Options& options) override {
+    options.flag("--binary", "send tables in chunks of binary columns, as the Python package reads them",
+                 is_binary_);
+  }
+
   void run(Invocation& invocation) override {
     invocation.trace().info(Accept::provisional);  // A trace that does not open fails the whole batch.
-    LineReader lines;
-    while (const auto line = lines.next()) answer(*line, invocation);
+    while (const auto line = lines_.next()) answer(*line, invocation);
     invocation.access.connection().wire().throw_if_broken();
   }
 
  private:
-  static void answer(const std::string& line, Invocation& invocation) {
+  void run_line(const Words& words, Invocation& batch) {
+    Invocation invocation(batch.access, batch.out);
+    invocation.format = Format::json;
+    const auto send_chunk = [&] {
+      batch.out.hold();  // It flushes, and what follows can still be discarded.
+      if (lines_.has_empty_line()) fail(ErrorCode::cancelled, "an empty line cancelled the answer");
+    };
+    if (is_binary_) invocation.make_own_printer = [&] { return make_chunk_printer(batch.out, send_chunk); };
+    run_query(words, invocation);
+  }
+
+  void answer(const std::string& line, Invocation& invocation) {
     Output& out = invocation.out;
     out.hold();
     try {
-      if (line.size() > kLongestBatchLine)
-        fail(ErrorCode::limit, "the line is longer than 1 MiB; shorten it");
-      const Words words = split_words(line);
-      if (!words.empty()) run_batch_line(words, invocation.access, out);
+      if (const Words words = words_of_line(line); !words.empty()) run_line(words, invocation);
     } catch (const std::exception&) {
       out.discard();
       out.write(JsonWriter().begin_object().key("error").text(current_error().what()).end_object().take());
@@ -68,6 +94,9 @@ class BatchCommand : public Command {
     }
     out.flush();
   }
+
+  LineReader lines_;
+  bool is_binary_ = false;
 };
 
 }  // namespace

@@ -27,14 +27,8 @@ void add_to_profile(pb::CompareRequest::Profile& profile, const pb::Table& table
   }
 }
 
-pb::Info baseline_info(Connection& connection) {
-  pb::Request request;
-  request.set_baseline(true);
-  request.mutable_info();
-  pb::Info info;
-  connection.ask(request, [&](const pb::Reply& reply) {
-    if (reply.has_info()) info = reply.info();
-  });
+pb::Info baseline_info(RemoteTrace& trace) {
+  pb::Info info = trace.baseline_info();
   for (const pb::Warning& warning : info.warnings())
     if (warning.severity() != pb::Warning::NOTE)
       status_line().warn("in the base, " + warning.message(), warning.count());
@@ -62,11 +56,11 @@ class CompareCommand : public Command {
 
   void take_operands(Words& operands, bool has_source) override {
     is_in_batch_ = !has_source;
-    if (!has_source || operands.size() < 2) return;
-    if (operands.size() > 2) {
+    const std::size_t sources = operands.size() + (is_in_batch_ ? 1 : 0);
+    if (sources < 2) return;
+    if (sources > 2) {
       fail(ErrorCode::bad_request,
-           "compare takes two sources, not {}; name the folder of a run that has several files",
-           operands.size());
+           "compare takes two sources, not {}; name the folder of a run that has several files", sources);
     }
     base_source_ = {operands.front()};
     operands.erase(operands.begin());
@@ -97,7 +91,8 @@ class CompareCommand : public Command {
   void choose_base(pb::CompareRequest& query, Invocation& invocation) {
     Access& access = invocation.access;
     if (!base_source_.empty()) {
-      if (!is_local_trace(base_source_) || !is_local_trace(access.source)) return fetch_base(query, access);
+      if (is_in_batch_ || !is_local_trace(base_source_) || !is_local_trace(access.source))
+        return fetch_base(query, access);
       access.launch.server_options.push_back("--baseline=" + base_source_.front());
     }
     const bool has_baseline = invocation.info().has_baseline();
@@ -107,7 +102,7 @@ class CompareCommand : public Command {
            "--base-to");
     }
     query.set_base(has_baseline ? pb::CompareRequest::BASELINE : pb::CompareRequest::SAME_TRACE);
-    set_base_scope(query, has_baseline ? baseline_info(access.connection()) : invocation.info());
+    set_base_scope(query, has_baseline ? baseline_info(invocation.trace()) : invocation.info());
   }
 
   static bool is_local_trace(const Words& words) {

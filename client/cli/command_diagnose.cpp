@@ -4,6 +4,7 @@
 
 #include "client/cli/command.h"
 #include "client/cli/scope.h"
+#include "client/output/diagnosis.h"
 #include "client/output/readable.h"
 #include "common/text.h"
 
@@ -59,35 +60,15 @@ class Report {
     heading_ = fmt::format("The time of {} process{} in {}:\n", readable_count(processes),
                            processes == 1 ? "" : "es",
                            readable_duration(record["to_ns"].integer(0) - record["from_ns"].integer(0)));
-    // Each is the product of those indented below it; for threads there is a second such pair.
-    using Figure = std::pair<const ColumnView&, std::size_t>;
-    for (const auto& [figure, depth] :
-         {Figure(record["parallel_efficiency"], 0), Figure(record["load_balance"], 1),
-          Figure(record["communication_efficiency"], 1), Figure(record["serialisation_efficiency"], 2),
-          Figure(record["transfer_efficiency"], 2), Figure(record["process_efficiency"], 0),
-          Figure(record["thread_efficiency"], 0), Figure(record["thread_load_balance"], 1),
-          Figure(record["thread_synchronisation_efficiency"], 1)}) {
-      if (figure.is_null(0)) continue;
-      figures_ += fmt::format("{:<36}{:>5.1f} %\n", std::string(2 * depth, ' ') + readable_heading(figure),
-                              100 * figure.real(0));
+    for (const Efficiency& figure : efficiencies_of(record)) {
+      figures_ += fmt::format("{:<36}{:>5.1f} %\n", std::string(2 * figure.depth, ' ') + figure.name,
+                              100 * figure.share);
     }
   }
 
-  /// Rounded outwards to about a thousandth of its length, and ready to be pasted into a command.
   static std::string as_options(Interval window) {
-    if (!is_valid_time(window.begin) || !is_valid_time(window.end)) fail_protocol("a window is impossible");
-    Time unit = 1;
-    while (unit <= window.length() / 1000) unit *= 10;
-    const auto rounded_down = [&](Time time) { return time - (time % unit + unit) % unit; };
-    const Interval rounded{rounded_down(window.begin), -rounded_down(-window.end)};
-    TimeStyle style;
-    style.include(rounded.begin);
-    style.include(rounded.end);
-    std::string from = style(rounded.begin);
-    std::string to = style(rounded.end);
-    std::erase(from, ' ');
-    std::erase(to, ' ');
-    return fmt::format("--from={} --to={}", from, to);
+    const Words words = rounded_window_words(window);
+    return words[0] + ' ' + words[1];
   }
 
   std::size_t count_ = 0;

@@ -60,6 +60,11 @@ class ExportCommand : public Command {
     scope_.declare(options);
   }
 
+  void take_operands(Words& /*operands*/, bool has_source) override {
+    if (!has_source && path_ == "-")
+      fail(ErrorCode::bad_request, "a batch answers only in JSON; give -o a name");
+  }
+
   void run(Invocation& invocation) override {
     if (path_.empty()) fail(ErrorCode::bad_request, "the value of -o is empty; name a file or a folder");
     query_.set_format(format_ ? *format_ : format_by_suffix(path_));
@@ -117,7 +122,7 @@ CommandSpec export_command() {
           "rankscope export @server.json --from 40% --to 41% --as otf2 -o cut\n"
           "rankscope export hpctoolkit-database --as folded -o - | flamegraph.pl > flames.svg\n"
           "rankscope export run/traces.otf2 --as replay -o replay",
-          make_command<ExportCommand>, CommandSpec::Kind::task};
+          make_command<ExportCommand>};
 }
 
 }  // namespace rankscope::client

@@ -5,7 +5,6 @@
 #include "client/cli/picture_options.h"
 #include "client/cli/scope.h"
 #include "client/cli/whole_answer.h"
-#include "client/lib/status_line.h"
 #include "client/picture/shared_colors.h"
 #include "client/picture/stacked_bars.h"
 #include "common/text.h"
@@ -88,7 +87,7 @@ class GpuCommand : public Command {
         fail(ErrorCode::not_found, "there is nothing to draw: {}", why_empty(invocation, request));
       return picture_.save(draw(bars, invocation.info()), invocation);
     }
-    if (bars.empty()) status_line().remark(fmt::format("({})", why_empty(invocation, request)));
+    if (bars.empty()) invocation.remark(fmt::format("({})", why_empty(invocation, request)));
     if (!bars.empty() || invocation.format != Format::table)
       answer.print(invocation, {tables::gpu::kDevices.name(), tables::gpu::kIdle.name()});
   }

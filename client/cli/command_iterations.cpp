@@ -5,7 +5,6 @@
 #include "client/cli/picture_options.h"
 #include "client/cli/scope.h"
 #include "client/cli/whole_answer.h"
-#include "client/lib/status_line.h"
 #include "client/output/readable.h"
 #include "client/picture/axes.h"
 #include "client/picture/charts.h"
@@ -81,7 +80,7 @@ class IterationsCommand : public Command {
       invocation.trace().tables(request, [&](const pb::Table& table) {
         if (table.single() && table.rows() == 1 &&
             TableOf<tables::iterations::kRecord>(table)["function"].is_null(0))
-          status_line().remark(kNoIterations);
+          invocation.remark(kNoIterations);
         add(table);
       });
     });

@@ -112,6 +112,10 @@ class RenderCommand : public Command {
         {{"function", Coloring::function}, {"category", Coloring::category}, {"waiting", Coloring::waiting}});
     options.number("--arrows", "draw messages if there are at most this many", most_arrows_, 0, 1'000'000);
     options.flag("--critical-path", "draw it over the timeline", with_path_);
+    options.text("--keep", "FUNCTION", "show the function of this whole name, at whatever depth it runs",
+                 kept_);
+    options.value("--mark", "LIST", "frame the rows of these tracks",
+                  [this](const std::string& word) { marked_ = parse_ranges(word); });
     options.flag("--no-flame", "draw a single track as one row, not as a flame chart", without_flame_);
     scope_.declare(options);
     scope_.declare_order(options);
@@ -141,7 +145,13 @@ class RenderCommand : public Command {
                       .coloring = coloring_,
                       .depth = depth_,
                       .shows_innermost = shows_innermost_,
+                      .kept_function = kept_,
                       .as_flame_chart = frame.header().selected_tracks() == 1 && !without_flame_};
+    timeline.is_marked = [this](std::uint32_t track) {
+      return std::any_of(marked_.begin(), marked_.end(), [&](const pb::Range& range) {
+        return range.first() <= track && track <= range.last();
+      });
+    };
     const bool has_every_row = frame.header().selected_tracks() == frame.rows().size();
     if (most_arrows_ > 0 && has_every_row && frame.rows().size() > 1) {
       timeline.arrows = fetch_arrows(trace, query, most_arrows_);
@@ -153,6 +163,8 @@ class RenderCommand : public Command {
  private:
   PictureOptions picture_;
   Scope scope_;
+  google::protobuf::RepeatedPtrField<pb::Range> marked_;
+  std::string kept_;
   std::optional<std::uint32_t> depth_;
   Coloring coloring_ = Coloring::function;
   std::uint32_t most_arrows_ = 300;

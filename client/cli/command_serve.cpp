@@ -39,8 +39,11 @@ class ServeCommand : public Command {
     };
     try {
       const Link& link = access.connection().link();
-      if (!link.is_private_and_local)
-        return serve_on_local_port(access.connection(), access.source, port_, on_listening);
+      if (!link.is_private_and_local) {
+        LocalPort port(access.connection(), access.source, port_);
+        on_listening(port.endpoint());
+        return port.run();
+      }
       on_listening(*link.endpoint);
       await_farewell(access.connection().wire());
     } catch (const Interrupted&) {

@@ -26,6 +26,7 @@
   X(clocks)                   \
   X(compare)                  \
   X(fit)                      \
+  X(report)                   \
   X(export)                   \
   X(frame)                    \
   X(render)                   \
@@ -33,6 +34,7 @@
   X(view)                     \
   X(serve)                    \
   X(bridge)                   \
+  X(share)                    \
   X(batch)                    \
   X(import)                   \
   X(cache)                    \

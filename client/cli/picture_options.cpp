@@ -14,10 +14,13 @@ void PictureOptions::declare(Options& options, bool required) {
       required;
   options.number("--width", "in pixels", page_.width, 320, 16'000);
   options.number("--height", "in pixels (default: what the content needs)", page_.height, 160, 16'000);
+  options.number("--zoom", "draw lettering and rows this many times as large (default: by the width)",
+                 page_.zoom, 1, 10);
   options.text("--title", "TEXT", "instead of the trace's name", title_);
 }
 
 void PictureOptions::write(Canvas& canvas, Invocation& invocation) const {
+  if (invocation.take_picture) return invocation.take_picture(canvas.finish());
   write_picture(path_, signed_picture(canvas.finish()), invocation.access.local_sources());
 }
 

@@ -7,7 +7,7 @@
 
 namespace rankscope::client {
 
-/// The options of every command that can draw: -o, --width, --height and --title.
+/// The options of every command that can draw: -o, --width, --height, --zoom and --title.
 class PictureOptions {
  public:
   void declare(Options& options, bool required);

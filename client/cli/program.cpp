@@ -98,19 +98,18 @@ int run_program(const Words& arguments, Output& out) {
   return 0;
 }
 
-void run_batch_line(const Words& words, Access& access, Output& out) {
+void run_query(const Words& words, Invocation& invocation) {
   const CommandSpec& spec = find_command(words[0]);
   if (spec.kind != CommandSpec::Kind::query) {
     fail(ErrorCode::bad_request, "{} cannot be part of a batch; run it by itself", spec.name);
   }
-  Invocation invocation(access, out);
-  invocation.format = Format::json;
+  const Format format = invocation.format;
   const auto command = spec.make();
   Options options;
   command->declare(options);
   declare_printing(options, invocation);
   Parsed parsed = parse_options(options, after_first(words));
-  if (parsed.wants_help || invocation.format != Format::json) {
+  if (parsed.wants_help || invocation.format != format) {
     fail(ErrorCode::bad_request, "a batch answers only in JSON; leave out --format and --help");
   }
   command->take_operands(parsed.operands, false);

@@ -149,6 +149,13 @@ pb::Window Scope::window(const pb::Info& info) const { return window_between(fro
 
 bool Scope::is_whole() const { return !from_ && !to_ && selection().ByteSizeLong() == 0; }
 
+Words Scope::window_words() const {
+  Words words;
+  if (from_) words.push_back("--from=" + from_->text());
+  if (to_) words.push_back("--to=" + to_->text());
+  return words;
+}
+
 pb::Selection Scope::selection() const {
   pb::Selection selection = selection_;
   if (!track_name_.text().empty()) *selection.mutable_name() = track_name_;

@@ -57,6 +57,8 @@ class Scope {
   pb::Selection selection() const;
   /// Whether it is all tracks, in their own order, at all times.
   bool is_whole() const;
+  /// The options that gave the window, as the user wrote them.
+  Words window_words() const;
 
   /// Sets the window and the selection of a request.
   template <class Query>

@@ -49,8 +49,11 @@ pid_t spawn(const Program& program, std::array<int, 3> streams) {
   sigemptyset(&restored);
   sigaddset(&restored, SIGPIPE);
   posix_spawnattr_setsigdefault(&attributes, &restored);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGDEF | (program.uses_terminal ? 0 : POSIX_SPAWN_SETPGROUP));
+  sigset_t blocked;  // None, though a server blocks those that end it.
+  sigemptyset(&blocked);
+  posix_spawnattr_setsigmask(&attributes, &blocked);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK |
+                                            (program.uses_terminal ? 0 : POSIX_SPAWN_SETPGROUP));
 
   std::vector<char*> arguments;
   arguments.reserve(program.words.size() + 1);
@@ -163,6 +166,7 @@ void Child::read_errors() {
 void Child::note_error_line(const std::string& line) {
   for (const std::string_view prefix : {"rankscope: ", "rankscope-server: "}) {
     if (!line.starts_with(prefix) || line.ends_with(": Command not found.")) continue;  // As csh says it.
+    if (line.starts_with("rankscope: warning: ")) return;  // It is no reason for a failure.
     if (sentence_.empty()) sentence_ = line.substr(prefix.size());
     return;
   }

@@ -1,5 +1,6 @@
 #include "client/lib/json_records.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace rankscope::client {
@@ -27,6 +28,13 @@ std::optional<std::vector<JsonRecord>> parse_json_records(std::string_view json)
     records.push_back(to_record(element));
   }
   return records;
+}
+
+std::optional<std::vector<std::string>> parse_json_texts(std::string_view json) {
+  const auto document = nlohmann::json::parse(json, nullptr, false);
+  const auto is_text = [](const nlohmann::json& element) { return element.is_string(); };
+  if (!document.is_array() || !std::all_of(document.begin(), document.end(), is_text)) return std::nullopt;
+  return document.get<std::vector<std::string>>();
 }
 
 bool is_json_object(std::string_view text) {

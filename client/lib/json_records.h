@@ -26,6 +26,9 @@ struct JsonRecord {
 /// Reads one object, or an array of them. Nothing if `json` is anything else.
 std::optional<std::vector<JsonRecord>> parse_json_records(std::string_view json);
 
+/// Reads an array of strings. Nothing if `json` is anything else.
+std::optional<std::vector<std::string>> parse_json_texts(std::string_view json);
+
 bool is_json_object(std::string_view text);
 
 }  // namespace rankscope::client

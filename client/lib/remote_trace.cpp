@@ -32,6 +32,17 @@ const pb::Info& RemoteTrace::info(Accept accept) {
   return *info_;
 }
 
+pb::Info RemoteTrace::baseline_info() {
+  pb::Request request;
+  request.set_baseline(true);
+  request.mutable_info();
+  pb::Info info;
+  connection_.ask(request, [&](const pb::Reply& reply) {
+    if (reply.has_info()) info = reply.info();
+  });
+  return info;
+}
+
 void RemoteTrace::tables(const pb::Request& request, const std::function<void(const pb::Table&)>& on_table) {
   connection_.ask(request, [&](const pb::Reply& reply) {
     if (reply.has_table()) on_table(reply.table());

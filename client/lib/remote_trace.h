@@ -24,6 +24,8 @@ class RemoteTrace {
 
   /// Asks the server only until the answer is final.
   const pb::Info& info(Accept accept = Accept::exact);
+  /// Of the server's baseline trace.
+  pb::Info baseline_info();
 
   /// Hands over each batch of an answer that consists of tables.
   void tables(const pb::Request& request, const std::function<void(const pb::Table&)>& on_table);

@@ -58,4 +58,24 @@ void Download::publish() {
   destination_.publish(content());
 }
 
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  const auto status = fs::status(path, ignored);
+  return is_fifo(status) || is_character_file(status);
+}
+
+void write_whole(const fs::path& path, std::string_view content, OutputKind kind,
+                 const std::vector<std::string>& sources) {
+  if (is_stream(path)) {
+    const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!stream) fail_system("write to", path.string());
+    Output out(stream.get(), path);
+    out.write(content);
+    return out.flush();
+  }
+  Download file(Destination(path, kind, sources));
+  file.add("", content);
+  file.publish();
+}
+
 }  // namespace rankscope::client

@@ -35,4 +35,11 @@ class Download {
   std::optional<Output> out_;
 };
 
+/// Whether `path` leads to a pipe or a device, as a link to /dev/stdout does.
+bool is_stream(const std::filesystem::path& path);
+
+/// Writes a file by the rule of `Destination`, or a stream as it is.
+void write_whole(const std::filesystem::path& path, std::string_view content, OutputKind kind,
+                 const std::vector<std::string>& sources);
+
 }  // namespace rankscope::client

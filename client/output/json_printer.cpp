@@ -1,5 +1,6 @@
 #include "client/lib/json_records.h"
 #include "client/lib/wire.h"
+#include "client/output/json_cell.h"
 #include "client/output/printer.h"
 #include "common/json_writer.h"
 
@@ -19,12 +20,16 @@ JsonWriter& write_value(JsonWriter& json, const ColumnView& column, std::size_t 
   return embeds_as_json(column, text) ? json.embed(text) : json.text(text);
 }
 
-JsonWriter& write_cell(JsonWriter& json, const ColumnView& column, std::size_t row) {
+}  // namespace
+
+JsonWriter& write_json_cell(JsonWriter& json, const ColumnView& column, std::size_t row) {
   if (column.is_null(row)) return json.null();
   if (column.is_list()) json.begin_array();
   for (auto place = column.begin(row); place < column.end(row); ++place) write_value(json, column, place);
   return column.is_list() ? json.end_array() : json;
 }
+
+namespace {
 
 class JsonPrinter : public Printer {
  public:
@@ -51,7 +56,7 @@ class JsonPrinter : public Printer {
   void add_rows(const TableView& batch, std::size_t rows) override {
     for (std::size_t row = 0; row < rows; ++row) {
       if (!is_inline_) json_.begin_object();
-      for (const ColumnView& column : batch.columns()) write_cell(json_.key(column.name()), column, row);
+      for (const ColumnView& column : batch.columns()) write_json_cell(json_.key(column.name()), column, row);
       if (!is_inline_) json_.end_object();
       out_.write(json_.take());
       has_rows_ = true;

@@ -1,12 +1,9 @@
 #include "client/output/picture_file.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <array>
 
 #include "client/output/download.h"
-#include "common/error.h"
 
 namespace rankscope::client {
 namespace {
@@ -51,18 +48,7 @@ std::string signed_picture(std::string picture) {
 
 void write_picture(const std::filesystem::path& path, std::string_view picture,
                    const std::vector<std::string>& sources) {
-  std::error_code ignored;
-  if (const auto status = std::filesystem::status(path, ignored);
-      is_fifo(status) || is_character_file(status)) {
-    const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!stream) fail_system("write to", path.string());
-    Output out(stream.get(), path);
-    out.write(picture);
-    return out.flush();
-  }
-  Download file(Destination(path, {.name = "picture", .is_own = is_signed_picture}, sources));
-  file.add("", picture);
-  file.publish();
+  write_whole(path, picture, {.name = "picture", .is_own = is_signed_picture}, sources);
 }
 
 }  // namespace rankscope::client

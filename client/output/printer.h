@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -47,6 +48,10 @@ std::unique_ptr<Printer> make_csv_printer(Output& out);
 
 /// Aligned columns with readable units. Names are shortened to fit `width`, unless that is 0.
 std::unique_ptr<Printer> make_text_printer(Output& out, unsigned width);
+
+/// For programs that take many rows. Each batch is a chunk, after which `on_chunk` is called, and the answer
+/// ends with the line `null`. docs/cli.md has the layout.
+std::unique_ptr<Printer> make_chunk_printer(Output& out, std::function<void()> on_chunk);
 
 std::unique_ptr<Printer> make_printer(Format format, Output& out);
 

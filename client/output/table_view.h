@@ -55,6 +55,7 @@ class TableView {
  public:
   explicit TableView(const pb::Table& table);
 
+  const pb::Table& table() const { return *table_; }
   const std::string& name() const { return table_->name(); }
   bool is_single() const { return table_->single(); }
   std::size_t rows() const { return table_->rows(); }

@@ -101,6 +101,11 @@ PictureFormat picture_format(std::string_view path) {
 }
 
 double Page::pixels_per_unit() const {
+  // A page needs some room in units, which the least width and height give it without a zoom.
+  constexpr double kLeastWidth = 320;
+  constexpr double kLeastHeight = 160;
+  if (zoom > 0)
+    return std::min<double>({1.0 * zoom, width / kLeastWidth, height == 0 ? zoom : height / kLeastHeight});
   const double by_width = width / static_cast<double>(Page().width);
   return std::max(1.0, height == 0 ? by_width : std::min(by_width, height / 400.0));
 }

@@ -21,6 +21,7 @@ struct Page {
   PictureFormat format = PictureFormat::png;
   std::uint32_t width = 1600;
   std::uint32_t height = 0;  // 0: left to the content.
+  std::uint32_t zoom = 0;    // Pixels to a unit; 0: by the size.
 
   double pixels_per_unit() const;
   double width_in_units() const { return width / pixels_per_unit(); }

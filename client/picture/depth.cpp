@@ -60,6 +60,9 @@ std::uint32_t Cut::apply(const ContextTree& tree, std::uint32_t context) const {
   for (const std::uint32_t step : path) {
     if (shows_waiting_calls && is_waiting(tree.category(step))) return step;
   }
+  for (const std::uint32_t step : path) {
+    if (!kept_function.empty() && tree.function(step).name() == kept_function) return step;
+  }
   return depth < path.size() ? path[depth] : context;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <string_view>
 
 #include "client/lib/context_tree.h"
 #include "client/lib/frame.h"
@@ -20,6 +21,8 @@ struct Cut {
   std::uint32_t depth = 0;
   /// A path that waits shows its outermost waiting call, at whatever depth, and not the library's insides.
   bool shows_waiting_calls = false;
+  /// Any other path through the function of this name shows that.
+  std::string_view kept_function;
 
   /// The context itself, or an ancestor.
   std::uint32_t apply(const ContextTree& tree, std::uint32_t context) const;

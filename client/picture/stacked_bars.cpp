@@ -64,7 +64,10 @@ Canvas draw_stacked_bars(const Page& page, const StackedChart& chart, const std:
   Canvas canvas(page, top + std::min(count * kPitch, kTallestBars) + below);
   draw_title(canvas, chart.title, chart.remark);
 
-  Box plot{0, top, width * 0.72, std::max(top + 1, canvas.bounds().bottom - below)};
+  double notes_width = text_width(chart.notes_heading, kNote);
+  for (const StackedBar& bar : bars) notes_width = std::max(notes_width, text_width(bar.note, kNote));
+  Box plot{0, top, std::max(width * 0.72, width - 2 * kMargin - notes_width),
+           std::max(top + 1, canvas.bounds().bottom - below)};
   const double pitch = plot.height() / count;
   const auto stride = static_cast<std::size_t>(std::ceil(kLineHeight / pitch));
   const double notes_left = plot.right + kMargin / 2;

@@ -74,6 +74,7 @@ class TimelinePainter {
     paint_arrows(canvas);
     paint_path(canvas);
     canvas.outline(plot_, kFaintInk);
+    paint_marks(canvas);
     draw_left_axis(canvas, plot_, labels);
     draw_bottom_axis(canvas, plot_, fitting_time_ticks(timeline_.window, plot_.width()));
     const Point below{kMargin, plot_.bottom + kAxisHeight + 2};
@@ -95,9 +96,11 @@ class TimelinePainter {
   Cut choose_cut() const {
     const std::uint32_t depth = std::min(timeline_.depth.value_or(deepest_), deepest_);
     if (timeline_.as_flame_chart) return {std::min(depth, kDeepestFlame)};
-    if (timeline_.depth) return {depth};
-    if (timeline_.shows_innermost || timeline_.coloring != Coloring::function) return {depth, true};
-    return most_telling_cut(tree_, areas_);
+    const bool is_given =
+        timeline_.depth || timeline_.shows_innermost || timeline_.coloring != Coloring::function;
+    Cut cut = is_given ? Cut{depth, !timeline_.depth} : most_telling_cut(tree_, areas_);
+    cut.kept_function = timeline_.kept_function;
+    return cut;
   }
 
   /// Lanes are whole pixels high, so that all look alike.
@@ -228,6 +231,18 @@ class TimelinePainter {
         const double x = plot_.left + static_cast<double>(begin) * pixel_width + kPadding;
         if (!name.empty()) canvas.text({x, lane_top(place) + lane_height() / 2}, name, style);
       }
+    }
+  }
+
+  /// A frame around each marked row, and a dot beside it.
+  void paint_marks(Canvas& canvas) const {
+    if (!timeline_.is_marked || timeline_.as_flame_chart) return;
+    for (std::size_t row = 0; row < rows().size(); ++row) {
+      if (!timeline_.is_marked(rows()[row].track)) continue;
+      const Box box{plot_.left, lane_top(row), plot_.right, lane_top(row + 1)};
+      canvas.outline(box, kInk);
+      canvas.outline({box.left - 1, box.top - 1, box.right + 1, box.bottom + 1}, kInk);
+      canvas.dot({box.right + kMargin / 2 + 1, (box.top + box.bottom) / 2}, 5, kInk);
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -40,9 +41,11 @@ struct Timeline {
   std::map<std::uint32_t, TrackLabel> labels;  // By track; some may be missing.
   std::vector<Arrow> arrows;
   std::vector<PathPiece> path;
+  std::function<bool(std::uint32_t track)> is_marked;  // May be empty.
   Coloring coloring = Coloring::function;
   std::optional<std::uint32_t> depth;  // Absent: the most telling, or all of a flame chart.
   bool shows_innermost = false;        // Without a depth: all down to a waiting call, not the most telling.
+  std::string kept_function;           // See `Cut`.
   bool as_flame_chart = false;         // Of the first row.
 };
 

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "client/relay/multiplexer.h"
+#include "client/reporter/reporter.h"
 #include "client/viewer/files.h"
 #include "common/system.h"
 #include "server/net/returning_port.h"
@@ -12,10 +13,11 @@ namespace rankscope::client {
 namespace {
 
 Endpoint listen_on_loopback(net::Server& server, net::ReturningPort& port,
-                            std::optional<std::uint16_t> wanted) {
+                            std::optional<std::uint16_t> wanted, bool allows_local_frames) {
   Endpoint endpoint{.host = "127.0.0.1", .token = environment("RANKSCOPE_TOKEN")};
   if (endpoint.token.empty()) endpoint.token = net::make_token();
   net::PortOptions options{.address = net::resolve(endpoint.host, 0), .token = endpoint.token};
+  options.site.allows_local_frames = allows_local_frames;
   for (const ViewerFile& file : viewer_files()) {
     options.site.files.push_back({file.path, file.content_type, file.content});
   }
@@ -26,29 +28,50 @@ Endpoint listen_on_loopback(net::Server& server, net::ReturningPort& port,
 
 }  // namespace
 
-void serve_on_local_port(Connection& connection, const Words& source, std::optional<std::uint16_t> port,
-                         const std::function<void(const Endpoint&)>& on_listening) {
-  Multiplexer multiplexer(connection.wire(), connection.features());
-  net::Server server(multiplexer);
-  net::ReturningPort returning(source);
-  const Endpoint endpoint = listen_on_loopback(server, returning, port);
-  auto serving = std::async(std::launch::async, [&] {
-    const std::unique_ptr<Multiplexer, void (*)(Multiplexer*)> stopper(&multiplexer,
+struct LocalPort::State {
+  State(Connection& connection, const Words& source)
+      : multiplexer(connection.wire(), connection.features()), returning(source) {}
+
+  Multiplexer multiplexer;
+  Reporter reporter{multiplexer};
+  net::Server server{reporter};
+  net::ReturningPort returning;
+  Endpoint endpoint;
+};
+
+LocalPort::LocalPort(Connection& connection, const Words& source, std::optional<std::uint16_t> port,
+                     bool allows_local_frames)
+    : state_(std::make_unique<State>(connection, source)) {
+  state_->endpoint = listen_on_loopback(state_->server, state_->returning, port, allows_local_frames);
+  state_->reporter.offer_reports(state_->endpoint);
+}
+
+LocalPort::~LocalPort() = default;
+
+const Endpoint& LocalPort::endpoint() const { return state_->endpoint; }
+
+void LocalPort::run() {
+  auto serving = std::async(std::launch::async, [this] {
+    const std::unique_ptr<Multiplexer, void (*)(Multiplexer*)> stopper(&state_->multiplexer,
                                                                        [](auto* it) { it->stop(); });
-    server.run();
+    state_->server.run();
+    state_->reporter.finish();
   });
   try {
-    on_listening(endpoint);
-    multiplexer.run();
+    state_->multiplexer.run();
   } catch (const Error& error) {
-    server.stop(error);
+    state_->server.stop(error);
     throw;
   } catch (...) {
-    server.stop(
-        {ErrorCode::unavailable, "the connection to the server was closed on this machine; open it again"});
+    stop();
     throw;
   }
   serving.get();
+}
+
+void LocalPort::stop() {
+  state_->server.stop(
+      {ErrorCode::unavailable, "the connection to the server was closed on this machine; open it again"});
 }
 
 }  // namespace rankscope::client

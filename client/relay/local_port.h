@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <memory>
 #include <optional>
 
 #include "client/lib/connection.h"
@@ -9,10 +9,24 @@
 
 namespace rankscope::client {
 
-/// Offers a connection's server, with the viewer, on a loopback port of this machine; 0 picks a free one,
-/// and nothing the one that `source` had last time.
-/// Returns when a client asks it to stop, and throws when the connection ends.
-void serve_on_local_port(Connection& connection, const Words& source, std::optional<std::uint16_t> port,
-                         const std::function<void(const Endpoint&)>& on_listening);
+/// Offers a connection's server, with the viewer, on a loopback port of this machine.
+class LocalPort {
+ public:
+  /// Port 0 picks a free one, and nothing the one that `source` had last time. Clients may connect at once,
+  /// and wait until `run`. `connection` must outlive this.
+  LocalPort(Connection& connection, const Words& source, std::optional<std::uint16_t> port,
+            bool allows_local_frames = false);
+  ~LocalPort();
+
+  const Endpoint& endpoint() const;
+  /// Returns when a client or `stop` has asked for that, and throws when the connection ends.
+  void run();
+  /// Thread-safe.
+  void stop();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace rankscope::client

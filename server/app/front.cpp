@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include "client/reporter/reporter.h"
 #include "server/app/connection_path.h"
 #include "server/app/console.h"
 #include "server/app/port.h"
@@ -68,7 +69,11 @@ std::optional<Destination> named_connection_file(const Options& options) {
 class Front : public std::enable_shared_from_this<Front> {
  public:
   Front(Engine& engine, Options options)
-      : engine_(engine), options_(std::move(options)), server_(engine.service()), port_(options_.traces) {}
+      : engine_(engine),
+        options_(std::move(options)),
+        reporter_(engine.service()),
+        server_(reporter_),
+        port_(options_.traces) {}
 
   void stop() { server_.stop({ErrorCode::unavailable, "the server was stopped"}); }
 
@@ -88,6 +93,7 @@ class Front : public std::enable_shared_from_this<Front> {
       return server_.serve_descriptors(streams_->open_input(), streams_->open_output());
     }
     const Endpoint endpoint = open_port(server_, port_, options_);
+    reporter_.offer_reports(endpoint);
     file_.emplace(named ? *named : ConnectionFile::destination(default_connection_path(endpoint.port)),
                   endpoint);
     if (!options_.quiet) return announce(endpoint, file_->path());
@@ -109,6 +115,7 @@ class Front : public std::enable_shared_from_this<Front> {
   std::optional<Error> run() {
     std::jthread network([this] {
       guard([this] { server_.run(); });
+      reporter_.finish();
       file_.reset();
       streams_.reset();
       stopped_ = true;
@@ -142,6 +149,7 @@ class Front : public std::enable_shared_from_this<Front> {
 
   Engine& engine_;
   const Options options_;
+  client::Reporter reporter_;
   net::Server server_;
   net::ReturningPort port_;
   std::optional<ConnectionFile> file_;

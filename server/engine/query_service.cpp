@@ -7,6 +7,7 @@
 #include <map>
 
 #include "common/framing.h"
+#include "common/text.h"
 #include "proto/rankscope.pb.h"
 #include "server/base/local_executor.h"
 #include "server/engine/handlers.h"
@@ -31,6 +32,7 @@ class RunningQuery final : public Query {
   }
 
   void answer(const pb::Request& request) {
+    purpose_ = request.baseline() ? Purpose::baseline : Purpose::main;
     while (true) {
       served_ = trace_for(request);
       if (served_->preview_rank) preview_executor_.emplace(task_, *served_->preview_rank);
@@ -65,6 +67,7 @@ class RunningQuery final : public Query {
 
   void reply(pb::Reply& reply) override {
     if (replies_made_++ < replies_sent_) return;
+    if (reply.has_info()) reply.mutable_info()->set_store(to_utf8(traces_.named_store(purpose_)));
     send(format_.serialize(reply));
     if (++replies_sent_ == kRepliesOfLongListing) setpriority(PRIO_PROCESS, gettid(), kListingNiceness);
   }
@@ -109,6 +112,7 @@ class RunningQuery final : public Query {
   ServedTraces& traces_;
   ReplyChannel& channel_;
   ReplyFormat format_;
+  Purpose purpose_ = Purpose::main;
   std::shared_ptr<const ServedTrace> served_;
   std::shared_ptr<const ServedTrace> baseline_;
   std::optional<LocalExecutor> preview_executor_;

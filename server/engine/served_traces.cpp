@@ -4,8 +4,10 @@
 
 #include "server/base/local_executor.h"
 #include "server/export/answer.h"
+#include "server/import/cache.h"
 #include "server/model/rules.h"
 #include "server/sql/answer.h"
+#include "server/store/layout.h"
 
 namespace rankscope {
 namespace {
@@ -42,6 +44,12 @@ bool ServedTraces::has_baseline() const {
 std::vector<std::string> ServedTraces::reading_options() const {
   const std::lock_guard lock(mutex_);
   return request_.reading_options;
+}
+
+std::string ServedTraces::named_store(Purpose purpose) const {
+  const std::lock_guard lock(mutex_);
+  const auto& paths = purpose == Purpose::main ? request_.paths : request_.baseline_paths;
+  return paths.size() == 1 && is_store(paths.front()) ? absolute_paths(paths).front() : "";
 }
 
 void ServedTraces::start_opening(bool rebuild) {

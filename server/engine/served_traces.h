@@ -24,6 +24,8 @@ class ServedTraces {
   void open(OpenRequest request);
   bool has_baseline() const;
   std::vector<std::string> reading_options() const;
+  /// The path of the store that was named, or empty if a trace's own files were.
+  std::string named_store(Purpose purpose) const;
 
   /// Reports the import's progress through `task` meanwhile. Throws if the trace cannot be opened.
   std::shared_ptr<const ServedTrace> wait(Task& task, Purpose purpose, bool allow_provisional = false);

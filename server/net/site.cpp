@@ -7,10 +7,12 @@
 namespace rankscope::net {
 namespace {
 
-constexpr std::string_view kSafetyHeaders =
-    "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; worker-src 'self'; "
+constexpr std::string_view kPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; worker-src 'self'; "
     "connect-src 'self'; font-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'self'\r\n"
+    "frame-ancestors 'self'";
+constexpr std::string_view kLocalAncestors = " http://localhost:* http://127.0.0.1:*";
+constexpr std::string_view kSafetyHeaders =
     "Referrer-Policy: no-referrer\r\n"
     "X-Content-Type-Options: nosniff\r\n"
     "Cross-Origin-Resource-Policy: same-origin\r\n"
@@ -52,8 +54,10 @@ WebResponse answer_path(const Site& site, std::string_view path, const WebReques
   if (file == site.files.end()) return {404, "There is no such page.\n"};
   const auto packed = std::ranges::find(site.files, std::string(file->path) + ".gz", &WebFile::path);
   const bool gzipped = packed != site.files.end() && accepts_gzip(request.encodings);
-  return {
-      .content = (gzipped ? packed : file)->content, .content_type = file->content_type, .gzipped = gzipped};
+  return {.content = (gzipped ? packed : file)->content,
+          .content_type = file->content_type,
+          .gzipped = gzipped,
+          .allows_local_frames = site.allows_local_frames};
 }
 
 std::string_view reason_phrase(unsigned status) {
@@ -103,6 +107,8 @@ std::string response_head(const WebResponse& response, bool keep_alive) {
       fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}",
                   response.status, reason_phrase(response.status), response.content_type,
                   response.content.size(), keep_alive ? "keep-alive" : "close", kSafetyHeaders);
+  head += fmt::format("Content-Security-Policy: {}{}\r\n", kPolicy,
+                      response.allows_local_frames ? kLocalAncestors : "");
   if (!response.location.empty()) head += fmt::format("Location: {}\r\n", response.location);
   if (response.gzipped) head += "Content-Encoding: gzip\r\nVary: Accept-Encoding\r\n";
   if (response.status == 405) head += "Allow: GET, HEAD\r\n";

@@ -38,6 +38,7 @@ struct WebResponse {
   std::string_view content_type = "text/plain; charset=utf-8";
   std::string_view location;
   bool gzipped = false;
+  bool allows_local_frames = false;
 };
 
 /// All that HTTP reaches, and who may ask.
@@ -48,6 +49,8 @@ struct Site {
   std::vector<std::string> host_names;
   /// Where a proxy shows it.
   std::optional<Url> public_url;
+  /// Pages on loopback, such as a notebook's, may show it in a frame.
+  bool allows_local_frames = false;
 
   /// The result refers to the site, not to the request.
   WebResponse answer(const WebRequest& request) const;

@@ -1,5 +1,6 @@
 #include "server/net/sockets.h"
 
+#include <fcntl.h>
 #include <netinet/tcp.h>
 
 #include <algorithm>
@@ -179,6 +180,7 @@ struct Listener::State : std::enable_shared_from_this<State> {
       if (!self->acceptor.is_open()) return;
       if (error) return self->recover();
       self->accept();
+      ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
       self->events.accepted(std::make_shared<TcpSocket>(std::move(socket)));
     });
   }
@@ -205,6 +207,7 @@ Listener::Listener(EventLoop& loop, const Address& address, Events events)
     fail(ErrorCode::system, "cannot listen on {} port {}: {}; choose another address with --listen",
          address.ip, address.port, error.code().message());
   }
+  ::fcntl(state_->acceptor.native_handle(), F_SETFD, FD_CLOEXEC);  // A child must not keep the port open.
   state_->accept();
 }
 

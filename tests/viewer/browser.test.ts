@@ -12,6 +12,7 @@ import './browser/overlays';
 import './browser/panels';
 import './browser/picture';
 import './browser/profiles';
+import './browser/report';
 import './browser/search';
 import './browser/small_trace';
 import './browser/sql';

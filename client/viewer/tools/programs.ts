@@ -10,7 +10,7 @@ import { promisify } from 'node:util';
 /** Defined by build.js. */
 declare const REPOSITORY: string;
 
-const BIN = resolve(process.env.RANKSCOPE_BIN ?? join(REPOSITORY, 'build/bin'));
+export const BIN = resolve(process.env.RANKSCOPE_BIN ?? join(REPOSITORY, 'build/bin'));
 const MPIRUN = '-q --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader';
 
 let scratch: string | undefined;

@@ -18,13 +18,14 @@ export interface CommandScope {
 
 interface CommandSource {
   readonly sources: readonly string[];
+  readonly store?: string;
   readonly clocksAligned?: boolean;
   readonly readingOptions?: readonly string[];
 }
 
 export function commandLine(
   command: string,
-  { sources, clocksAligned, readingOptions = [] }: CommandSource,
+  { sources, store, clocksAligned, readingOptions = [] }: CommandSource,
   { span, filter = '' }: CommandScope,
   options: readonly string[] = [],
 ): string {
@@ -32,7 +33,7 @@ export function commandLine(
   const words = [
     'rankscope',
     command,
-    ...sources.map((source) => (/^[-@]/.test(source) ? `./${source}` : source)),
+    ...(store ? [store] : sources).map((source) => (/^[-@]/.test(source) ? `./${source}` : source)),
     ...(span ? [`--from=${span.from}ns`, `--to=${span.to}ns`] : []),
     ...(filter ? [tracks] : []),
     ...(clocksAligned ? ['--align-clocks'] : []),

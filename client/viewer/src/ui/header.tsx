@@ -8,6 +8,7 @@ import type { Workspace } from '../state/workspace';
 import { copyText } from './copy';
 import { useSelected, useWorkspace } from './hooks';
 import { IconButton } from './icons';
+import { ReportButton } from './report_button';
 import { savePicture } from './save_picture';
 import { SearchBox } from './search_box';
 
@@ -59,6 +60,7 @@ export function Header(): JSX.Element {
         onClick={() => copyCommand(workspace)}
       />
       <IconButton icon="image" label="Save as PNG" onClick={() => savePicture(workspace)} />
+      <ReportButton />
       <IconButton
         icon="legend"
         label="Legend"

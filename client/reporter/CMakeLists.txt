@@ -1,0 +1,1 @@
+rankscope_library(reporter USES rankscope_common PRIVATE rankscope_client)
