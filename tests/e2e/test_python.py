@@ -2,10 +2,13 @@
 
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
 import threading
+import typing
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from shutil import copytree
@@ -18,6 +21,7 @@ from server_process import is_alive
 
 PACKAGE = ROOT / "client" / "python"
 sys.path.insert(0, str(PACKAGE))
+import rankscope as package  # noqa: E402
 from rankscope import Error, Records, Trace  # noqa: E402
 
 
@@ -53,10 +57,145 @@ def trace(server):
     ("matrix", {"bins": 2}, "--bins 2"),
     ("iterations", {"no_cells": True}, "--no-cells"),
     ("clocks", {}, ""),
+    ("compare", {"base_to": "50%", "from_": "50%"}, "--base-to 50% --from 50%"),
+    ("sql", {"schema": True}, "--schema"),
+    ("slots", {"attributes": True, "limit": 5}, "--attributes --limit 5"),
 ])
 def test_answers_are_those_of_the_command_line(trace, server, rankscope, method, options, words):
     command = method.replace("_", "-")
     assert getattr(trace, method)(**options) == rankscope.json(command, server.source, *words.split())
+
+
+def keywords_of(function):
+    """Its own, and those of the TypedDict that it unpacks, as options."""
+    names = set(function.__annotations__)
+    for name in re.findall(r"Unpack\[keywords\.(\w+)\]", function.__annotations__.get("options", "")):
+        names |= set(typing.get_type_hints(getattr(package.options, name)))
+    return {name.removesuffix("_ns").rstrip("_").replace("_", "-") for name in names}
+
+
+def test_every_command_has_a_method_whose_keywords_are_its_options(rankscope):
+    commands = re.findall(r"^  ([a-z-]+) ", rankscope.text("--help").split("\n\n")[2], re.MULTILINE)
+    assert {"info", "sql", "report", "stop"} <= set(commands)
+    own_parameters = {"options", "return", "pattern", "statement", "base", "action", "trace", "program",
+                      "height"}
+    given_otherwise = {"render": {"output"}, "view": {"connection-file", "no-browser"}, "batch": {"binary"},
+                       "search": {"function"}, "histogram": {"function"}, "info": {"limit"},
+                       "import": {"limit"}, "cache": {"limit"}}
+    for command in commands:
+        name = {"batch": "query", "import": "import_"}.get(command, command.replace("-", "_"))
+        method = getattr(Trace, name, None) or getattr(package, name, None)
+        assert callable(method), f"{command} has no method"
+        own, opening = (set(re.findall(r"^  (?:-\w, )?--?([a-z-]+)", part, re.MULTILINE))
+                        for part in rankscope.text(command, "--help").split("Starting and reaching"))
+        assert own - {"format"} - given_otherwise.get(command, set()) <= keywords_of(method), command
+        assert command == "batch" or keywords_of(method) - own_parameters <= own | opening, command
+        assert opening <= keywords_of(Trace.__init__)
+
+
+STATEMENTS = [
+    "-- A comment, and a line break.\nSELECT * FROM slots",
+    "SELECT nullif(depth, 1) AS gaps, depth / 2.0 AS half, nullif(function, 'main') AS name, NULL AS absent,"
+    " CASE depth WHEN 0 THEN 'top' WHEN 1 THEN 0.5 ELSE depth END AS mixed, 1e999 AS endless FROM slots",
+    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000)"
+    " SELECT CASE WHEN i > 25000 THEN i + (1 << 62) END AS late, iif(i > 25000, 'a', i) AS changing FROM n",
+]
+
+
+@pytest.mark.parametrize("statement", STATEMENTS, ids=["slots", "kinds", "kinds that change"])
+def test_records_columns_chunks_and_pandas_agree_with_json(trace, server, rankscope, statement):
+    expected = rankscope.json("sql", server.source, statement)
+    by_column = {key: [row[key] for row in expected] for key in expected[0]}
+    assert trace.sql(statement) == expected
+    columns = trace.columns.sql(statement)
+    assert (dict(columns), columns.rows) == (by_column, len(expected))
+    chunks = list(trace.chunks.sql(statement))
+    assert {key: [value for chunk in chunks for value in chunk[key]] for key in by_column} == by_column
+    table = columns.to_pandas().astype(object)
+    assert table.where(table.notna(), None).to_dict("list") == by_column
+
+
+def test_one_table_of_several_comes_as_columns(trace):
+    expected = [row["bytes"] for row in trace.matrix()["cells"]]
+    assert trace.columns.table("matrix", "cells")["bytes"] == expected
+    with pytest.raises(Error, match="'sizes'"):
+        list(trace.chunks.table("matrix", "sells"))
+
+
+def test_an_empty_answer_keeps_its_columns(trace):
+    full = trace.slots(limit=1).to_pandas()
+    for empty in (trace.slots(function="absent"), trace.columns.slots(function="absent"),
+                  *trace.chunks.slots(function="absent")):
+        table = empty.to_pandas()
+        assert table.empty and table.dtypes.equals(full.dtypes)
+    assert trace.sql("SELECT 1 AS one WHERE 0").columns == ["one"]
+    assert "lost_ns" in trace.diagnose(from_="1000s").to_pandas()
+    assert "idle_ns" in trace.gpu()["devices"].columns and "message" in trace.info()["warnings"].columns
+
+
+def counting(end):
+    return f"WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {end}) SELECT i FROM n"
+
+
+def test_other_queries_may_come_between_chunks(trace):
+    numbers, chunks = [], 0
+    for chunk in trace.chunks.sql(counting(100_000)):
+        assert trace.info()["tracks"] == 4
+        numbers, chunks = numbers + chunk["i"], chunks + 1
+    assert chunks > 1 and numbers == list(range(100_000))
+
+
+def test_leaving_an_endless_answer_cancels_it_and_keeps_the_connection(server):
+    with connect(server.source) as opened:
+        before = children(os.getpid())
+        assert next(opened.chunks.sql(counting(10**18)))["i"][0] == 0
+        assert opened.info()["tracks"] == 4 and children(os.getpid()) == before
+        unfinished = opened.chunks.sql(counting(10**18))
+        next(unfinished)
+    with pytest.raises(Error, match="closed"):
+        next(unfinished)
+
+
+def test_a_comparison_takes_a_source_or_an_open_trace(trace, server, synth, rankscope):
+    base = synth("--ranks", 4, "--steps", 2)
+    expected = rankscope.json("compare", base, server.source)
+    with connect(base) as opened:
+        assert trace.compare(base) == trace.compare(opened) == expected
+        assert opened.info()["tracks"] == 4
+    with pytest.raises(Error, match="allows 5 %"):
+        trace.compare(base, fail_above="5%")
+    assert trace.info()["tracks"] == 4
+
+
+def test_reports_exports_stores_and_caches(trace, tmp_path):
+    assert trace.report(tmp_path / "run.md", title="Mine")["bytes"] == (tmp_path / "run.md").stat().st_size
+    assert trace.export(tmp_path / "cut.json", processes=[1])["tracks"] == 1
+    options = {"program": BIN / "rankscope", "cache_dir": tmp_path / "cache"}
+    assert package.import_(tmp_path / "cut.json", output=tmp_path / "store", **options)["tracks"] == 1
+    Trace(tmp_path / "cut.json", **options).close()
+    assert [row["format"] for row in package.cache("clear", tmp_path / "cut.json", **options)] == ["chrome"]
+    assert package.cache("list", tmp_path / "cut.json", **options) == []
+
+
+def test_stop_ends_a_running_server(start_server, small_trace):
+    running = start_server(small_trace)
+    connect(running.source).stop()
+    assert running.process.wait(TIMEOUT) == 0
+
+
+def test_a_view_shares_the_connection_and_keeps_its_token_out_of_the_notebook(server, rankscope, tmp_path):
+    def policy(url):
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+            return response.headers["Content-Security-Policy"]
+
+    with connect(server.source) as opened:
+        view = opened.view()
+        frame = view._repr_html_()
+        assert view.url.split("token=")[1] not in frame + repr(view)
+        assert policy(re.search('src="(.*?)"', frame)[1]).endswith("http://127.0.0.1:*")
+        assert policy(server.contact["url"]).endswith("frame-ancestors 'self'")
+        assert rankscope.json("tracks", opened.serve(tmp_path / "shared.json")) == opened.tracks()
+    assert not (tmp_path / "shared.json").exists() and server.process.poll() is None
 
 
 def test_a_histogram_takes_its_pattern(trace, server, rankscope):
@@ -74,7 +213,7 @@ def test_a_diagnosis_is_its_findings_and_keeps_the_rest(trace, server, rankscope
 
 
 def test_awkward_names_arrive_whole(tmp_path):
-    names = ["it's \"so\" \\ $HOME", "--limit", "# größe"]
+    names = ["it's \"so\" \\ $HOME", "--limit", "# größe", "two\nlines"]
     file = write_trace(tmp_path / "a trace.json", [(0, name, i, 1) for i, name in enumerate(names)])
     with connect(file, n=2) as opened:
         assert opened.info()["server_ranks"] == 2
@@ -113,7 +252,6 @@ def test_a_saved_picture_replaces_only_an_earlier_one(trace, tmp_path):
 
 @pytest.mark.parametrize("options, words", [
     ({"bogus": 1}, "no option --bogus"), ({"from_": 5}, "--from"), ({"tracks": []}, "--tracks"),
-    ({"function": "a\nb"}, "line break"),
 ])
 def test_a_failed_query_leaves_the_trace_open(trace, options, words):
     with pytest.raises(Error, match=words):

@@ -4,8 +4,12 @@
         table = trace.profile(by="process", from_="10s").to_pandas()
 """
 
-from .answers import Diagnosis, Picture, Record, Records
+from .answers import Diagnosis, Picture, Record, Records, View
 from .batch import Error
+from .columns import Columns
+from .stores import cache, import_
 from .trace import Trace
 
-__all__ = ["Diagnosis", "Error", "Picture", "Record", "Records", "Trace"]
+__all__ = [
+    "Columns", "Diagnosis", "Error", "Picture", "Record", "Records", "Trace", "View", "cache", "import_",
+]

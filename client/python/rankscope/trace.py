@@ -2,48 +2,95 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
 import sys
 import tempfile
-import threading
-import weakref
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from .answers import Diagnosis, Picture, Record, Records, with_records
+from . import options as keywords
+from .answers import Diagnosis, Picture, Record, Records, View, whole_answer
 from .arguments import to_words
-from .batch import Batch, Error
+from .batch import Chunk, Error, run
+from .columns import Columns
+from .connection import Connection
+from .listings import Listings
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
-class Trace:
+def _no_table(command: str, table: str, names: set[str]) -> Error:
+    return Error(f"{command} answers with no table {table!r}; it has {sorted(names)}")
+
+
+def _columns(connection: Connection, words: Sequence[str], table: str) -> Columns:
+    chunks = [part for part in connection.ask_whole(words) if isinstance(part, Chunk)]
+    wanted = [chunk.columns for chunk in chunks if chunk.table == table]
+    if not wanted:
+        raise _no_table(words[0], table, {chunk.table for chunk in chunks})
+    return Columns.joined(wanted)
+
+
+def _records(connection: Connection, words: Sequence[str], table: str) -> Records:
+    return Records.of(_columns(connection, words, table))
+
+
+def _chunks(connection: Connection, words: Sequence[str], table: str) -> Iterator[Columns]:
+    names = set()
+    empty, has_rows = None, False
+    with contextlib.closing(connection.ask_in_chunks(words)) as chunks:
+        for chunk in chunks:
+            names.add(chunk.table)
+            if chunk.table == table and chunk.columns.rows == 0:
+                empty = chunk.columns
+            elif chunk.table == table:
+                has_rows = True
+                yield chunk.columns
+    if empty is None:
+        raise _no_table(words[0], table, names)
+    if not has_rows:
+        yield empty
+
+
+def _anchored(source: keywords.Path) -> str:
+    """The same source, also for a process in another folder."""
+    word = os.fspath(source)
+    if os.path.exists(word):
+        return os.path.abspath(word)
+    return f"@{os.path.abspath(word[1:])}" if word.startswith("@") else word
+
+
+class Trace(Listings[Records]):
     """One connection to a trace. Threads may share it, and take turns.
 
     `source` is any SOURCE of the command line. Keywords, here and in queries, are the options that
     `rankscope COMMAND --help` lists: `from_="1.5s"`, `from_ns=1500`, `processes=range(4)`, `tree=True`.
+
+    For large answers, `trace.columns` has the same listings as Columns, and `trace.chunks` as an iterator of
+    Columns that needs little memory.
     """
 
-    def __init__(self, *source: str | os.PathLike[str], program: str | os.PathLike[str] = "rankscope",
-                 **options: object) -> None:
-        self._command = [os.fspath(program), "batch", *to_words(source, options)]
-        self._folder = os.getcwd()
-        self._turn = threading.Lock()
-        self._closed = False
-        self._connect()
+    def __init__(self, *source: keywords.Path, program: keywords.Path = "rankscope",
+                 **options: Unpack[keywords.Opening]) -> None:
+        self._program = os.fspath(program)
+        self._server = to_words(source, {"remote_command": options.get("remote_command")})
+        self._connection = Connection([self._program, "batch", "--binary", *to_words(source, options)])
+        super().__init__(functools.partial(_records, self._connection))
+        self.columns: Listings[Columns] = Listings(functools.partial(_columns, self._connection))
+        self.chunks: Listings[Iterator[Columns]] = Listings(functools.partial(_chunks, self._connection))
         try:
             self.info()
         except Error:
             self.close()
             raise
 
-    def _connect(self) -> None:
-        self._batch = Batch(self._command, self._folder)
-        self._disconnect = weakref.finalize(self, self._batch.end)
-
     def close(self) -> None:
         """End the connection, and the server if it was started for this trace."""
-        with self._turn:
-            self._closed = True
-            self._disconnect()
+        self._connection.close()
 
     def __enter__(self) -> Trace:
         return self
@@ -51,100 +98,102 @@ class Trace:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def query(self, command: str, *operands: str, output: str | os.PathLike[str] | None = None,
+    def query(self, command: str, *operands: str, output: keywords.Path | None = None,
               **options: object) -> Any:
         """Run any command that a batch takes. Listings come as Records, all else as a dict."""
         if output is not None:
             options["output"] = os.path.abspath(output)
-        with self._turn:
-            if self._closed:
-                raise Error("the trace is closed; open it again")
-            if not self._batch.is_running():  # Ctrl-C ends it.
-                self._disconnect()
-                self._connect()
-            return with_records(self._batch.ask([command, *to_words(operands, options)]))
+        return whole_answer(self._connection.ask_whole([command, *to_words(operands, options)]))
 
-    def draw(self, command: str, **options: Any) -> Picture:
+    def _record(self, command: str, options: Any, *operands: str) -> Record:
+        return cast(Record, self.query(command, *operands, **options))
+
+    def draw(self, command: str, *operands: str, **options: Any) -> Picture:
         """Run a command that draws."""
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "picture.png")
-            self.query(command, output=file, **options)
-            return Picture(file.read_bytes(), self._command[0])
+            self.query(command, *operands, output=file, **options)
+            return Picture(file.read_bytes(), self._program)
 
-    def render(self, **options: Any) -> Picture:
+    def render(self, **options: Unpack[keywords.Render]) -> Picture:
         """The timeline, or one track's flame chart."""
         return self.draw("render", **options)
 
     def info(self) -> Record:
         """The format, size and span, and what was repaired or skipped."""
-        return cast(Record, self.query("info"))
+        facts = self._record("info", {})
+        return {**facts, "warnings": Records(facts["warnings"], ["kind", "count", "message"])}
 
-    def diagnose(self, **options: Any) -> Diagnosis:
+    def diagnose(self, **options: Unpack[keywords.Diagnose]) -> Diagnosis:
         """What caused each loss of time, and what it costs. Its notes also go to sys.stderr."""
-        diagnosis = Diagnosis(self.query("diagnose", **options))
+        diagnosis = Diagnosis(self._record("diagnose", options))
         sys.stderr.writelines(f"rankscope: {note}\n" for note in diagnosis.notes)
         return diagnosis
 
-    def critical_path(self, **options: Any) -> Record:
+    def critical_path(self, **options: Unpack[keywords.CriticalPath]) -> Record:
         """The `functions` and `processes` that decide how long the run takes."""
-        return cast(Record, self.query("critical-path", **options))
+        return self._record("critical-path", options)
 
-    def gpu(self, **options: Any) -> Record:
+    def gpu(self, **options: Unpack[keywords.Gpu]) -> Record:
         """Where the time of the `devices` goes, and why they are `idle`."""
-        return cast(Record, self.query("gpu", **options))
+        return self._record("gpu", options)
 
-    def matrix(self, **options: Any) -> Record:
+    def matrix(self, **options: Unpack[keywords.Matrix]) -> Record:
         """The `cells` of who sends how much to whom, and the `sizes` of the messages."""
-        return cast(Record, self.query("matrix", **options))
+        return self._record("matrix", options)
 
-    def iterations(self, *pattern: str, **options: Any) -> Record:
+    def iterations(self, *pattern: str, **options: Unpack[keywords.Iterations]) -> Record:
         """The `iterations`, and the `cells` of each process in each."""
-        return cast(Record, self.query("iterations", *pattern, **options))
+        return self._record("iterations", options, *pattern)
 
-    def histogram(self, pattern: str, **options: Any) -> Record:
+    def histogram(self, pattern: str, **options: Unpack[keywords.Histogram]) -> Record:
         """The `bins` of the lengths of the matching calls."""
-        return cast(Record, self.query("histogram", pattern, **options))
+        return self._record("histogram", options, pattern)
 
-    def clocks(self, **options: Any) -> Record:
+    def clocks(self, **options: Unpack[keywords.Selection]) -> Record:
         """The offset and drift of the clocks of the `processes`."""
-        return cast(Record, self.query("clocks", **options))
+        return self._record("clocks", options)
 
-    def frame(self, **options: Any) -> Record:
+    def compare(self, base: Trace | keywords.Path | None = None,
+                **options: Unpack[keywords.Compare]) -> Record:
+        """The `functions`, by how their time changed since `base`: an open trace or a source.
+
+        Without one, the base is the trace's `baseline`, or the part of it that `base_from` and the like name.
+        """
+        if not isinstance(base, Trace):
+            return self._record("compare", options, *([] if base is None else [_anchored(base)]))
+        with tempfile.TemporaryDirectory() as folder:
+            return self._record("compare", options, base.serve(Path(folder, "base.json")))
+
+    def fit(self, **options: Unpack[keywords.Fit]) -> Record:
+        """The `fits` of SimGrid's overheads to the sends and receives."""
+        return self._record("fit", options)
+
+    def frame(self, **options: Unpack[keywords.Frame]) -> Record:
         """The cells of a timeline picture."""
-        return cast(Record, self.query("frame", **options))
+        return self._record("frame", options)
 
-    def search(self, pattern: str, **options: Any) -> Records:
-        """The functions that match, their longest calls, or the next one."""
-        return cast(Records, self.query("search", pattern, **options))
+    def report(self, output: keywords.Path, **options: Unpack[keywords.Report]) -> Record:
+        """Write one HTML or Markdown file with the findings, and return its name and size."""
+        return self._record("report", {**options, "output": output})
 
-    def tracks(self, **options: Any) -> Records:
-        """The threads, GPU streams and ranks."""
-        return cast(Records, self.query("tracks", **options))
+    def export(self, output: keywords.Path, **options: Unpack[keywords.Export]) -> Record:
+        """Cut a window out, and return its size with the `warnings` on what the format cannot hold."""
+        return self._record("export", {**options, "output": output})
 
-    def stack(self, **options: Any) -> Records:
-        """Each track's call stack at the instant `at`."""
-        return cast(Records, self.query("stack", **options))
+    def view(self, *, height: int = 700, port: int | None = None) -> View:
+        """The viewer on this very connection, for a notebook to show."""
+        view = View(lambda ticket: self._record("share", {"port": port, "ticket": ticket}), height)
+        self.query("share", port=port)  # Now, so that a failure is raised here.
+        return view
 
-    def profile(self, **options: Any) -> Records:
-        """Calls, inclusive and exclusive time of each function."""
-        return cast(Records, self.query("profile", **options))
+    def serve(self, connection_file: keywords.Path, *, port: int | None = None) -> str:
+        """Let other commands use this connection while it lasts. Return the SOURCE that they need."""
+        file = os.path.abspath(connection_file)
+        self.query("share", connection_file=file, port=port)
+        return f"@{file}"
 
-    def slots(self, **options: Any) -> Records:
-        """Each call, with its depth, begin and end."""
-        return cast(Records, self.query("slots", **options))
-
-    def messages(self, **options: Any) -> Records:
-        """Each message, with its two ends, times and size."""
-        return cast(Records, self.query("messages", **options))
-
-    def collectives(self, **options: Any) -> Records:
-        """Each collective operation, or each member's part in it."""
-        return cast(Records, self.query("collectives", **options))
-
-    def counters(self, **options: Any) -> Records:
-        """A summary of each counter, or its values."""
-        return cast(Records, self.query("counters", **options))
-
-    def markers(self, **options: Any) -> Records:
-        """The instants that the trace marks."""
-        return cast(Records, self.query("markers", **options))
+    def stop(self) -> None:
+        """End the running server that this trace was opened on, and close the trace."""
+        run([self._program, "stop", *self._server], folder=self._connection.folder)
+        self.close()
