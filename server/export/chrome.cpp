@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "common/text.h"
+#include "common/json_writer.h"
 #include "server/derive/descriptions.h"
 #include "server/export/exporting.h"
 #include "server/formats/chrome/exported.h"
@@ -25,7 +25,7 @@ class ChromeExport {
         trace_(exporting.trace),
         subtrace_(exporting.subtrace),
         attributes_(trace_),
-        function_names_(trace_.functions().size()),
+        defined_functions_(trace_.functions().size()),
         defined_stacks_(trace_.tree().size()) {}
 
   void write() {
@@ -54,29 +54,31 @@ class ChromeExport {
     std::uint32_t tid = chrome::kNoTid;
   };
 
-  /// `name` is a JSON string, and `format` gives the further members, each after a comma.
-  template <class... Values>
-  void write_event(char phase, Place place, std::string_view name, fmt::format_string<Values...> format,
-                   Values&&... values) {
-    event_.clear();
-    fmt::format_to(std::back_inserter(event_), "{}\n{{\"ph\":\"{}\",\"pid\":{},\"tid\":{},\"name\":{}",
-                   std::exchange(separator_, ","), phase, place.pid, place.tid, name);
-    fmt::format_to(std::back_inserter(event_), format, std::forward<Values>(values)...);
-    event_.push_back('}');
-    out_.write({event_.data(), event_.size()});
+  /// Nothing may be defined before `end_event`.
+  JsonWriter& begin_event(std::string_view phase, Place place, std::string_view name) {
+    json_.begin_object().key("ph").text(phase).key("pid").number(place.pid).key("tid").number(place.tid);
+    return json_.key("name").text(name);
+  }
+  JsonWriter& begin_event(std::string_view phase, Place place, std::string_view name, Time time) {
+    return begin_event(phase, place, name).key("ts").embed(microseconds(time));
   }
 
-  static std::string arguments(std::string_view json) {
-    return json.empty() ? "" : R"(,"args":)" + printable_json(json);
+  /// `arguments` is a JSON object, or empty.
+  void end_event(std::string_view arguments = {}) {
+    if (!arguments.empty()) json_.key("args").embed(arguments);
+    out_.write(std::exchange(separator_, ",\n"));
+    out_.write(json_.end_object().take());
   }
 
   void define(std::string_view what, Place place, std::string_view name, std::string_view facts) {
-    write_event('M', place, json_string(what), R"(,"args":{{"name":{},"facts":{}}})", json_string(name),
-                facts);
+    begin_event("M", place, what).key("args").begin_object();
+    json_.key("name").text(name).key("facts").embed(facts).end_object();
+    end_event();
   }
 
   void write_facts(std::string_view what, Place place, const auto& facts) {
-    write_event('M', place, json_string(what), R"(,"args":{})", facts_of(facts));
+    begin_event("M", place, what);
+    end_event(facts_of(facts));
   }
 
   Place place_of(ProcessId process, TrackId track) {
@@ -88,19 +90,13 @@ class ChromeExport {
     return {pid, subtrace_.has_track(track) ? track + 1 : chrome::kNoTid};
   }
 
-  const std::string& quoted_name(FunctionId function) {
-    if (function >= function_names_.size()) inconsistent_store();
-    if (function_names_[function].empty()) {
-      function_names_[function] = json_string(trace_.function_name(function));
-      define(chrome::kFunctionFacts, {}, trace_.function_name(function),
-             facts_of(function_info(trace_, function)));
+  std::string_view defined_name(FunctionId function) {
+    const std::string_view name = trace_.function_name(function);
+    if (!defined_functions_[function]) {
+      defined_functions_[function] = true;
+      define(chrome::kFunctionFacts, {}, name, facts_of(function_info(trace_, function)));
     }
-    return function_names_[function];
-  }
-
-  std::string defined_name(FunctionId function) {
-    quoted_name(function);
-    return std::string(trace_.function_name(function));
+    return name;
   }
 
   void define_stack(ContextId context) {
@@ -111,7 +107,8 @@ class ChromeExport {
     for (; !unknown.empty(); unknown.pop_back()) {
       const ContextId id = unknown.back();
       defined_stacks_[id] = true;
-      write_facts(chrome::kStackFacts, {}, StackFacts{id, tree.parent(id), defined_name(tree.function(id))});
+      write_facts(chrome::kStackFacts, {},
+                  StackFacts{id, tree.parent(id), std::string(defined_name(tree.function(id)))});
     }
   }
 
@@ -139,12 +136,12 @@ class ChromeExport {
     for (SlotCursor cursor(trace_, id, subtrace_.window); const Slot* slot = cursor.next();) {
       if (track.sampled != 0 && slot->time.length() == 0) continue;
       const FunctionId function = trace_.tree().function(slot->context);
+      begin_event("X", place, defined_name(function), slot->time.begin);
+      json_.key("dur").embed(microseconds(slot->time.length()));
+      json_.key("cat").text(category_name(trace_.category(function)));
       // Times alone do not tell whether a slot without length lies in the call that ends there.
-      const std::string depth = slot->time.length() == 0 ? fmt::format(R"(,"depth":{})", slot->depth) : "";
-      write_event('X', place, quoted_name(function), R"(,"cat":"{}","ts":{},"dur":{}{}{})",
-                  category_name(trace_.category(function)), microseconds(slot->time.begin),
-                  microseconds(slot->time.length()), depth,
-                  track.sampled != 0 ? "" : arguments(cursor.attributes(*slot, attributes_)));
+      if (slot->time.length() == 0) json_.key("depth").number(slot->depth);
+      end_event(track.sampled != 0 ? "" : cursor.attributes(*slot, attributes_));
     }
   }
 
@@ -182,11 +179,14 @@ class ChromeExport {
     if (from.tid == chrome::kNoTid || to.tid == chrome::kNoTid)
       return write_facts(chrome::kArrowFacts, from, facts);
     const std::string kind = is_flow(arrow.kind) ? "flow" : "message";
-    const std::string name = json_string(facts.label.value_or(kind));
-    const std::string flow = fmt::format(R"(,"cat":"{}","id":{},"bp":"e")", kind, ++flows_);
-    write_event('s', from, name, R"({},"ts":{},"args":{})", flow, microseconds(arrow.from.time),
-                facts_of(facts));
-    write_event('f', to, name, R"({},"ts":{})", flow, microseconds(arrow.to.time));
+    const auto begin_flow_event = [&, id = ++flows_](std::string_view phase, Place place, Time time) {
+      begin_event(phase, place, facts.label.value_or(kind), time);
+      json_.key("cat").text(kind).key("id").number(id).key("bp").text("e");
+    };
+    begin_flow_event("s", from, arrow.from.time);
+    end_event(facts_of(facts));
+    begin_flow_event("f", to, arrow.to.time);
+    end_event();
   }
 
   void write_markers() {
@@ -194,11 +194,10 @@ class ChromeExport {
          out_.count_event()) {
       if (!subtrace_.places(*marker)) continue;
       const bool plain = marker->attributes == static_cast<std::uint64_t>(AttributesRef::none);
-      const char process_scope = marker->process != kNone ? 'p' : 'g';
-      write_event('i', place_of(marker->process, marker->track), json_string(trace_.text(marker->name)),
-                  R"(,"s":"{}","ts":{}{})", marker->track != kNone ? 't' : process_scope,
-                  microseconds(marker->time),
-                  arguments(plain ? "" : attributes_.get(marker->writer, marker->attributes)));
+      const std::string_view process_scope = marker->process != kNone ? "p" : "g";
+      begin_event("i", place_of(marker->process, marker->track), trace_.text(marker->name), marker->time);
+      json_.key("s").text(marker->track != kNone ? "t" : process_scope);
+      end_event(plain ? "" : attributes_.get(marker->writer, marker->attributes));
     }
   }
 
@@ -240,10 +239,10 @@ class ChromeExport {
     const Place place = place_of(counter.process, counter.track);
     const std::string title = title_of(counter);
     define(chrome::kCounterFacts, place, title, facts_of(counter_info(trace_, subtrace_, number)));
-    const std::string name = json_string(title);
     for_each_counter_value(trace_, number, subtrace_.window, [&](const CounterSample& sample) {
-      write_event('C', place, name, R"(,"ts":{},"args":{{"value":{}}})", microseconds(sample.time),
-                  sample.value());
+      begin_event("C", place, title, sample.time).key("args").begin_object();
+      json_.key("value").number(sample.value()).end_object();
+      end_event();
     });
   }
 
@@ -251,10 +250,10 @@ class ChromeExport {
   const Trace& trace_;
   const Subtrace& subtrace_;
   AttributeReader attributes_;
-  fmt::memory_buffer event_;
-  std::string_view separator_;
+  JsonWriter json_;
+  std::string_view separator_ = "\n";
   std::set<ProcessId> defined_processes_;
-  std::vector<std::string> function_names_;  ///< As JSON strings; empty until defined.
+  std::vector<bool> defined_functions_;
   std::vector<bool> defined_stacks_;
   std::set<std::pair<ProcessId, std::string>> counter_titles_;
   std::uint64_t flows_ = 0;

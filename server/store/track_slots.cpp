@@ -12,7 +12,8 @@ namespace {
 constexpr std::uint32_t kLongestBatchBlocks = 64;
 constexpr std::size_t kMostBatchSlots = 32768;
 
-/// Joins the members of two JSON objects.
+/// Joins the members of two JSON objects as text, since a parser would round their numbers and drop repeated
+/// keys.
 void merge_objects(std::string& object, std::string_view more) {
   const auto has_members = [](std::string_view json) { return json.find('"') != std::string_view::npos; };
   if (!has_members(object)) {

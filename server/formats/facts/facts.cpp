@@ -247,8 +247,6 @@ bool read_facts(std::string_view json, Thing& thing) {
   return true;
 }
 
-std::string json_string(std::string_view text) { return facts_of(std::string(text)); }
-
 template std::string facts_of(const ProcessInfo&);
 template bool read_facts(std::string_view, ProcessInfo&);
 template std::string facts_of(const TrackInfo&);

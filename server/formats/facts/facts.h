@@ -80,7 +80,4 @@ std::string facts_of(const Thing& thing);
 template <class Thing>
 bool read_facts(std::string_view json, Thing& thing);
 
-/// `text` as a JSON string, with its quotes.
-std::string json_string(std::string_view text);
-
 }  // namespace rankscope
