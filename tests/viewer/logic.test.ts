@@ -4,6 +4,7 @@ import './logic/connection';
 import './logic/contexts';
 import './logic/flames';
 import './logic/layout';
+import './logic/preview';
 import './logic/replies';
 import './logic/text';
 import './logic/tiles';

@@ -5,6 +5,7 @@ import { addressOf } from './state/address';
 import { App } from './state/app';
 import { followAddress } from './state/history';
 import { followLastView } from './state/last_view';
+import { followPreview } from './state/preview';
 import './style/index.css';
 import { Shell } from './ui/shell';
 
@@ -17,6 +18,7 @@ addEventListener('popstate', () => {
   if (pasted) app.session.offer([pasted.token]);
 });
 followAddress(app.view);
+followPreview(app);
 followLastView(app, arrival?.isBare ?? false);
 // A clicked button must not keep the focus, or Enter would press it again instead of stepping through matches.
 addEventListener('click', ({ target, detail }) => {

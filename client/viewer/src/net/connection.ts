@@ -17,6 +17,8 @@ export interface AskOptions {
   signal?: AbortSignal;
   /** Ask about the server's baseline trace. */
   baseline?: boolean;
+  /** For `info`: accept a preview. */
+  preview?: boolean;
   onProgress?: (progress: Progress) => void;
 }
 
@@ -58,6 +60,8 @@ export class Connection {
   readonly #running = new Map<bigint, Exchange>();
   readonly #unsent: Uint8Array[] = [];
   #nextId = 1n;
+  /** The latest description was of a preview, so that pictures and tracks are asked of that. */
+  #showsPreview = false;
   #endReason: Error | undefined;
   #announceEnd: (reason: Error) => void = () => undefined;
 
@@ -91,7 +95,7 @@ export class Connection {
   /** The replies to a request, still encoded. */
   exchange(query: Query, options: AskOptions = {}): Promise<Uint8Array[]> {
     if (this.#endReason ?? options.signal?.aborted) return Promise.reject(new Interrupted('Not connected.'));
-    const id = this.#send(query, options.baseline);
+    const id = this.#send(query, options);
     const cancel = (): void => {
       this.#cancel(id, new Interrupted('Cancelled.'));
     };
@@ -123,12 +127,13 @@ export class Connection {
     const bodies = await this.bodies({ case: 'info', value }, options);
     const info = bodies.find((body) => body.case === 'info')?.value;
     if (!info) throw new Error('The server did not describe its trace.');
+    if (!options?.baseline) this.#showsPreview = info.preview;
     return info;
   }
 
-  #send(body: Query, baseline = false): bigint {
+  #send(body: Query, { baseline = false, preview = this.#showsPreview }: AskOptions = {}): bigint {
     const id = this.#nextId++;
-    const request = toBinary(RequestSchema, create(RequestSchema, { id, baseline, body }));
+    const request = toBinary(RequestSchema, create(RequestSchema, { id, baseline, preview, body }));
     if (this.#socket.readyState === WebSocket.CONNECTING) this.#unsent.push(request);
     else this.#socket.send(request);
     return id;

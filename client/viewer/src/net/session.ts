@@ -31,7 +31,7 @@ export interface Opened {
 /** Keeps a connection to the server that sent this page, and makes a new one when it is lost. */
 export class Session {
   readonly status = new Observable<Status>({ kind: 'connecting' });
-  /** Replaced when the index is complete, and after each reconnection. */
+  /** Replaced when the import is complete, and after each reconnection. */
   readonly opened = new Observable<Opened | undefined>(undefined);
   readonly #keeper = new TokenKeeper((token) => this.#refused.has(token) || this.offer([token]));
   /** The one in use, and then those to try if the server refuses it. */
@@ -41,6 +41,8 @@ export class Session {
   #connection: Connection | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #retryMs = FIRST_RETRY_MS;
+
+  constructor(private readonly acceptsPreview: () => boolean) {}
 
   /** Connects with the first of these that the server accepts. A connection that is there is left alone. */
   offer(tokens: readonly string[]): void {
@@ -98,7 +100,8 @@ export class Session {
     const onProgress = (progress: Progress): void => {
       this.status.set({ kind: 'opening', progress });
     };
-    return connection.info({ allowProvisional }, { onProgress });
+    const preview = allowProvisional && this.acceptsPreview();
+    return connection.info({ allowProvisional }, { onProgress, preview });
   }
 
   #handleEnd(reason: Error, token: string): void {

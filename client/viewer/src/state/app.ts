@@ -1,6 +1,7 @@
 import { Observable, Store } from '../base/observable';
 import { FrameDecoder } from '../data/frame_decoder';
 import { Session } from '../net/session';
+import { addressOf, viewAt } from './address';
 import { loadPreferences } from './preferences';
 import { followTheme } from './theme';
 import { FIRST_VIEW } from './view';
@@ -12,7 +13,8 @@ export interface Notice {
 
 /** What lives as long as the page, through any number of connections. */
 export class App {
-  readonly session = new Session();
+  /** A preview has other tracks and times than those that an address names. */
+  readonly session = new Session(() => addressOf(viewAt(location.hash)) === addressOf(FIRST_VIEW));
   readonly decoder = new FrameDecoder();
   readonly view = new Store(FIRST_VIEW);
   readonly preferences = loadPreferences();

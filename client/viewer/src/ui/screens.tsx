@@ -104,8 +104,8 @@ export function EmptyScreen({ info }: { info: Info }): JSX.Element {
   );
 }
 
-/** Over a timeline that is still being indexed, or has lost its server. */
-export function StatusBanner({ status }: { status: Status }): JSX.Element | null {
+/** Over a timeline that is still being imported, or has lost its server. */
+export function StatusBanner({ status, info }: { status: Status; info: Info }): JSX.Element | null {
   if (status.kind === 'ready') return null;
   return (
     <div
@@ -115,7 +115,9 @@ export function StatusBanner({ status }: { status: Status }): JSX.Element | null
     >
       {status.kind === 'lost'
         ? `Connection lost. ${sentence(status.reason)} Check your tunnel, or run the same command again. This tab keeps its view and needs no reloading.`
-        : 'Until the index is built, the picture is approximate and numbers wait.'}
+        : info.preview
+          ? 'This provisional picture shows only the beginning, or a few of the processes. Numbers wait until the import ends.'
+          : 'Until the index is built, the picture is approximate and numbers wait.'}
       {status.kind === 'opening' && <Stage progress={status.progress} />}
     </div>
   );

@@ -47,7 +47,7 @@ function Viewer({ app, opened }: { app: App; opened: Opened }): JSX.Element {
     <WorkspaceContext.Provider value={workspace}>
       <Header />
       {hasTracks && <Toolbar />}
-      <StatusBanner status={status} />
+      <StatusBanner status={status} info={opened.info} />
       <main class="picture">
         <TimelineView />
         {hasTracks && legend && <Legend />}
