@@ -18,7 +18,7 @@ from typing import Any
 
 from launching import BIN, Words, mpirun, private_bytes, running_server
 
-SCALES = {"ms": 1e3, "s": 1.0, "ns": 1e9, "MB": 1e-6, "B": 1.0, "%": 100.0}
+SCALES = {"ms": 1e3, "s": 1.0, "ns": 1e9, "MB": 1e-6, "B": 1.0, "%": 100.0, "files": 1.0}
 
 
 def spelled(values: Sequence[float], unit: str) -> str:
@@ -136,6 +136,7 @@ class Import:
 class Bench:
     work: Path
     hpcserver: Path | None
+    perfetto: Path | None
     databases: list[Path] | None
     repeats: int
     gigabytes: float

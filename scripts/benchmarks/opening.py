@@ -1,0 +1,79 @@
+"""The first open: one large file on several cores, and the picture before the import ends."""
+
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from launching import BIN, Words
+
+from .harness import Bench, cpu_of, report, size_of, warm
+
+LONGEST_FUNCTIONS = "select name, sum(dur) as total from slice group by name order by total desc limit 5"
+
+
+def seconds_of(command: Words) -> float:
+    began = time.perf_counter()
+    cpu_of(command)
+    return time.perf_counter() - began
+
+
+def first_answer(bench: Bench, command: str, trace: Path, *options: object) -> float:
+    """From the launch of a command on a trace that was never opened, to its end."""
+    bench.clear_cache()
+    warm(trace)
+    return seconds_of([BIN / "rankscope", command, trace, "--cache-dir", bench.cache, *options])
+
+
+def measure_ranks(bench: Bench, work: str, trace: Path) -> None:
+    times = [bench.fresh_import(trace, ranks).seconds for ranks in [1, 2] * bench.repeats]
+    report(f"{work}: import on 2 ranks of one thread", times[1::2], "s", times[::2], "1 rank")
+
+
+def measure_one_file(bench: Bench) -> None:
+    plain = next((bench.synth("chrome-4e6", "--format", "chrome", "--ranks", 1, "--events", "4e6") / "ranks")
+                 .iterdir())
+    packed = bench.work / "chrome-4e6.json.gz"
+    if not packed.exists():
+        with packed.open("wb") as out:
+            subprocess.run(["gzip", "--stdout", plain], stdout=out, check=True)
+    of_plain, of_packed, theirs = [], [], []
+    for _ in range(bench.repeats):
+        of_plain.append(first_answer(bench, "profile", plain, "--limit", 5))
+        of_packed.append(first_answer(bench, "profile", packed, "--limit", 5))
+        if bench.perfetto:
+            theirs.append(seconds_of([bench.perfetto, "query", plain, LONGEST_FUNCTIONS]))
+    work = f"One PyTorch-shaped file of {size_of(plain) / 1e9:.1f} GB"
+    report(f"{work}: launch to profile", of_plain, "s", theirs, "Perfetto")
+    report(f"{work}: the same, gzipped", of_packed, "s", of_plain, "plain")
+    measure_ranks(bench, work, plain)
+    paje = bench.synth("paje-2e7", "--format", "paje", "--ranks", 64, "--events", "2e7") / "smpi.trace"
+    measure_ranks(bench, "One Paje file of 2 × 10^7 events", paje)
+
+
+def measure_first_picture(bench: Bench, work: str, trace: Path) -> None:
+    bench.clear_cache()
+    warm(trace)
+    began = time.perf_counter()
+    with bench.server(trace, threads=2) as server, server.client() as client:
+        client.ask("frame --no-wait --stat --rows 1024 --columns 1920")
+        picture = time.perf_counter() - began
+        client.ask("info")
+        report(f"{work}: launch to a picture", [picture], "s", [time.perf_counter() - began], "import")
+
+
+def measure_first_pictures(bench: Bench, events: str, formats: dict[str, str]) -> None:
+    """`formats` gives the path of the trace in each one's folder. They are too large to keep."""
+    for name, path in formats.items():
+        folder = bench.synth(f"{name}-first-{events}", "--format", name, "--ranks", 64, "--events", events)
+        measure_first_picture(bench, f"{name}, {events} events", folder / path)
+        shutil.rmtree(folder)
+
+
+def measure_small_pictures(bench: Bench) -> None:
+    measure_first_pictures(bench, "1e8", {"otf2": "", "paje": "smpi.trace"})
+    measure_first_pictures(bench, "1e7", {"chrome": "ranks"})
+
+
+def measure_large_pictures(bench: Bench) -> None:
+    measure_first_pictures(bench, "1e9", {"otf2": ""})
