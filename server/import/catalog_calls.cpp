@@ -1,5 +1,5 @@
 // The catalog's functions and contexts.
-#include <numeric>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 
 #include "server/import/catalog_draft.h"
 #include "server/import/growing_tree.h"
@@ -19,15 +19,15 @@ std::vector<ContextId> depth_first_numbers(const std::vector<ContextRecord>& con
   std::vector<ContextId> sizes(contexts.size(), 1);
   for (std::size_t context = contexts.size() - 1; context > 0; --context)
     sizes[contexts[context].parent] += sizes[context];
-  std::vector<ContextId> order(contexts.size() - 1);
-  std::iota(order.begin(), order.end(), 1);
   // A parent has a lower number than its children, so it gets its new one before them.
-  std::ranges::sort(order, {}, [&](ContextId context) {
-    return std::pair(contexts[context].parent, contexts[context].function);
-  });
+  std::vector<std::pair<std::uint64_t, ContextId>> order;
+  order.reserve(contexts.size());
+  for (ContextId context = 1; context < contexts.size(); ++context)
+    order.emplace_back(std::uint64_t{contexts[context].parent} << 32 | contexts[context].function, context);
+  boost::sort::pdqsort(order.begin(), order.end());
   std::vector<ContextId> numbers(contexts.size());
   std::vector<ContextId> next_child(contexts.size(), 1);
-  for (const ContextId context : order) {
+  for (const auto& [key, context] : order) {
     numbers[context] = next_child[contexts[context].parent];
     next_child[contexts[context].parent] += sizes[context];
     next_child[context] = numbers[context] + 1;

@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "server/formats/combined.h"
+#include "server/formats/input/portable.h"
 #include "server/import/store_sink.h"
 
 namespace rankscope {
@@ -27,6 +28,7 @@ struct DividedPart {
 /// shares of the divided parts.
 struct ReadPlan {
   Source source;
+  std::string packed_reader;
   std::uint32_t parts = 0;
   std::uint32_t shards = 0;
   std::uint64_t stripe_bytes = 0;
@@ -49,7 +51,9 @@ struct ReadPlan {
       }
     }
   }
-  auto fields() { return std::tie(source, parts, shards, stripe_bytes, user_rules, fractions, divided); }
+  auto fields() {
+    return std::tie(source, packed_reader, parts, shards, stripe_bytes, user_rules, fractions, divided);
+  }
 };
 
 struct ReadArgument {
@@ -111,7 +115,8 @@ class SourceWork : public RankWork {
   }
 
   std::unique_ptr<Reader> open_own_reader() const {
-    auto reader = plan_.source.open(rank_.cache);
+    auto reader = plan_.packed_reader.empty() ? plan_.source.open(rank_.cache)
+                                              : PortableReader::unpacked(plan_.packed_reader);
     if (reader->part_sizes().size() != plan_.parts) {
       fail(ErrorCode::unavailable,
            "rank {} sees other files in {} than rank 0; wait until the trace is complete", rank_.number,
@@ -202,6 +207,7 @@ std::vector<Extent> read_parts(Executor& executor, const NextStage& next_stage, 
                                const ImportOptions& options) {
   const std::uint32_t threads = executor.ranks() * executor.front().threads;
   ReadPlan plan{.source = ready.source,
+                .packed_reader = PortableReader::packed(*ready.reader),
                 .parts = static_cast<std::uint32_t>(ready.part_sizes.size()),
                 // Several shards a thread even out the work, but a listing keeps a place in each.
                 .shards = std::clamp(2 * threads, 64U, 4096U),

@@ -4,10 +4,16 @@
 
 namespace rankscope {
 
+std::size_t CallTree::minima_count(std::size_t contexts) {
+  const std::size_t blocks = contexts / kBlock;
+  return contexts > kMostInOneTable ? contexts * kShortRows + blocks * std::bit_width(blocks)
+                                    : contexts * std::bit_width(contexts);
+}
+
 std::size_t CallTree::table_bytes(std::size_t contexts) {
   static_assert(std::has_unique_object_representations_v<Call>);
-  return contexts * (sizeof(ContextRecord) + sizeof(Call) + sizeof(ContextId) +
-                     std::bit_width(contexts) * sizeof(std::uint16_t) + sizeof(Category));
+  return contexts * (sizeof(ContextRecord) + sizeof(Call) + sizeof(ContextId) + sizeof(Category)) +
+         minima_count(contexts) * sizeof(std::uint16_t);
 }
 
 void CallTree::use_tables(std::string_view tables, std::size_t contexts) {
@@ -17,17 +23,24 @@ void CallTree::use_tables(std::string_view tables, std::size_t contexts) {
   calls_ = reinterpret_cast<Call*>(records_ + contexts);
   subtree_ends_ = reinterpret_cast<ContextId*>(calls_ + contexts);
   heights_ = reinterpret_cast<std::uint16_t*>(subtree_ends_ + contexts);
-  categories_ = reinterpret_cast<Category*>(heights_ + contexts * std::bit_width(contexts));
+  categories_ = reinterpret_cast<Category*>(heights_ + minima_count(contexts));
 }
 
 template <class Visit>
 void CallTree::for_each_minimum(Visit visit) const {
+  const auto fill_rows = [&](std::uint16_t* row, std::size_t count, std::size_t longest) {
+    for (std::size_t half = 1; 2 * half <= longest; half *= 2, row += count) {
+      for (std::size_t i = 0; i + 2 * half <= count; ++i)
+        visit(row[count + i], std::min(row[i], row[i + half]));
+    }
+  };
   const std::size_t count = size();
-  std::uint16_t* row = heights_;
-  for (std::size_t half = 1; 2 * half <= count; half *= 2, row += count) {
-    for (std::size_t i = 0; i + 2 * half <= count; ++i)
-      visit(row[count + i], std::min(row[i], row[i + half]));
-  }
+  if (count <= kMostInOneTable) return fill_rows(heights_, count, count);
+  fill_rows(heights_, count, kBlock);
+  std::uint16_t* const blocks = heights_ + kShortRows * count;
+  for (std::size_t block = 0; block < count / kBlock; ++block)
+    visit(blocks[block], (blocks - count)[block * kBlock]);
+  fill_rows(blocks, count / kBlock, count / kBlock);
 }
 
 CallTree::CallTree(std::span<const ContextRecord> records, std::span<const Meaning> meanings)

@@ -65,14 +65,15 @@ class CallTree {
   /// Tells in O(1) how many functions two stacks have in common.
   ///
   /// In depth-first order the lowest context after `a`, up to `b`, is a child of their common ancestor,
-  /// so this is a range minimum, taken from a sparse table.
+  /// so this is a range minimum, taken from a sparse table. For a large tree that has only the rows of short
+  /// ranges, and a second one covers whole blocks.
   class Overlap {
    public:
     /// Requires a < b.
     std::uint32_t rising(ContextId a, ContextId b) const {
-      const unsigned level = std::bit_width(b - a) - 1;
-      const std::uint16_t* row = minima_ + level * stride_;
-      return std::min(row[a + 1], row[b + 1 - (1U << level)]) - 1U;
+      if (b - a > longest_) [[unlikely]]
+        return far_minimum(a + 1, b + 1) - 1U;
+      return minimum(minima_, stride_, a + 1, b + 1) - 1U;
     }
     std::uint32_t operator()(ContextId a, ContextId b) const {
       return a == b ? minima_[a] : rising(std::min(a, b), std::max(a, b));
@@ -80,17 +81,37 @@ class CallTree {
 
    private:
     friend CallTree;
+    static std::uint16_t minimum(const std::uint16_t* table, std::size_t stride, ContextId begin,
+                                 ContextId end) {
+      const unsigned level = std::bit_width(end - begin) - 1;
+      const std::uint16_t* row = table + level * stride;
+      return std::min(row[begin], row[end - (1U << level)]);
+    }
+    std::uint16_t far_minimum(ContextId begin, ContextId end) const {
+      const std::uint16_t* blocks = minima_ + kShortRows * stride_;
+      const std::uint16_t* windows = blocks - stride_;
+      return std::min({windows[begin], windows[end - kBlock],
+                       minimum(blocks, stride_ / kBlock, (begin + kBlock - 1) / kBlock, end / kBlock)});
+    }
+
     const std::uint16_t* minima_ = nullptr;
     std::size_t stride_ = 0;
+    std::uint32_t longest_ = 0;  ///< Of the ranges in the first table.
   };
   Overlap overlap() const {
     Overlap overlap;
     overlap.minima_ = heights_;
     overlap.stride_ = size_;
+    overlap.longest_ = size_ > kMostInOneTable ? 2 * kBlock - 1 : size_;
     return overlap;
   }
 
  private:
+  /// A whole table of so many contexts takes 2 MB, about what a processor's cache holds.
+  static constexpr std::uint32_t kMostInOneTable = 1 << 16;
+  static constexpr std::uint32_t kShortRows = 5;
+  static constexpr std::uint32_t kBlock = 1 << (kShortRows - 1);
+
   struct Call {
     FunctionId function = kNone;
     Role role = Role::annotation;
@@ -100,6 +121,7 @@ class CallTree {
 
     Role role_on(Side side) const { return side == Side::gpu ? gpu_role : role; }
   };
+  static std::size_t minima_count(std::size_t contexts);
   static std::size_t table_bytes(std::size_t contexts);
   void use_tables(std::string_view tables, std::size_t contexts);
   void give_meaning(ContextId context, std::span<const Meaning> meanings);

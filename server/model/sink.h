@@ -198,8 +198,7 @@ struct Digest {
 
   /// The handle in this sink for one that the digesting sink gave out.
   AttributesRef adopted(AttributesRef own) const {
-    return own == AttributesRef::none ? own
-                                      : AttributesRef{static_cast<std::uint64_t>(own) + first_attributes};
+    return AttributesRef{static_cast<std::uint64_t>(own) + first_attributes};
   }
 };
 

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
 
+#include "server/base/varint.h"
 #include "server/store/checked_file.h"
 
 /// Sequences of records, each field stored as its difference from a near value.
@@ -16,36 +15,6 @@
 /// A record lists integer members in `fields()`. Each is taken relative to the same field of the record
 /// before, but the `kNearFirst` fields after the first, which are relative to that.
 namespace rankscope {
-
-inline constexpr std::size_t kLongestVarint = 9;
-
-/// A varint of n <= 8 bytes is (2 * value + 1) << (n - 1), so one load reads it without a loop.
-/// Values above 56 bits are a zero byte and eight more. Needs kLongestVarint bytes of room.
-[[gnu::always_inline]] inline char* put_varint(char* out, std::uint64_t value) {
-  const auto size = static_cast<unsigned>((std::bit_width(value | 1) + 6) / 7);
-  if (size > 8) [[unlikely]] {
-    *out = 0;
-    std::memcpy(out + 1, &value, 8);
-    return out + 9;
-  }
-  const std::uint64_t word = (2 * value + 1) << (size - 1);
-  std::memcpy(out, &word, 8);
-  return out + size;
-}
-
-/// May load kLongestVarint bytes.
-[[gnu::always_inline]] inline std::uint64_t get_varint(const char*& in) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, in, 8);
-  if ((word & 0xff) == 0) [[unlikely]] {
-    std::memcpy(&word, in + 1, 8);
-    in += 9;
-    return word;
-  }
-  const int size = std::countr_zero(word) + 1;
-  in += size;
-  return word << (64 - 8 * size) >> (64 - 7 * size);
-}
 
 template <class Record>
 inline constexpr std::size_t kFieldCount = std::tuple_size_v<decltype(std::declval<Record&>().fields())>;
@@ -76,9 +45,7 @@ class RecordEncoder {
     char* out = bytes_.data() + used_;
     visit_fields(
         record, bases_, [&](auto field, std::uint64_t& base) __attribute__((always_inline)) {
-          const auto value = static_cast<std::uint64_t>(field);
-          const std::uint64_t difference = value - std::exchange(base, value);
-          out = put_varint(out, difference << 1 ^ -(difference >> 63));
+          out = put_difference(out, static_cast<std::uint64_t>(field), base);
         });
     used_ = out - bytes_.data();
     ++count_;
@@ -126,9 +93,7 @@ class RecordDecoder {
   template <class Field>
   [[gnu::always_inline]] void read(const char*& in, Field& field, std::uint64_t& base) const {
     if (in >= end_) inconsistent_store();
-    const std::uint64_t zigzag = get_varint(in);
-    base += zigzag >> 1 ^ -(zigzag & 1);
-    field = static_cast<Field>(base);
+    field = static_cast<Field>(get_difference(in, base));
   }
   [[gnu::noinline]] bool next_of_other_length(Record& record) {
     if (fields_ == 0) inconsistent_store();

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "common/error.h"
 #include "proto/rankscope.pb.h"
 #include "server/formats/registry.h"
 
@@ -29,13 +30,17 @@ Lines all_lines(const TraceDump& dump) {
   return lines;
 }
 
+}  // namespace
+
 bool can_be_divided(const std::vector<std::string>& paths) {
   if (paths.size() != 1 || !std::filesystem::is_regular_file(paths[0])) return false;
-  const std::unique_ptr<Reader> reader = open_reader(paths, {});
-  return reader->part_sizes().size() == 1 && reader->division(0, 2).shares > 1;
+  try {
+    const std::unique_ptr<Reader> reader = open_reader(paths, {});
+    return reader->division(0, 2).shares > 1 && reader->part_sizes().size() == 1;
+  } catch (const Error&) {
+    return false;
+  }
 }
-
-}  // namespace
 
 std::string difference(const TraceDump& one, const TraceDump& other) {
   const Lines ours = all_lines(one);

@@ -41,12 +41,14 @@ inline Lines slots_of(const TraceDump& dump) {
   return lines_of(dump.slots, {"track", "depth", "function", "begin_ns", "end_ns"});
 }
 
+/// Whether it is one file, of a format that can be read in shares.
+bool can_be_divided(const std::vector<std::string>& paths);
 /// The first line in which they differ, or nothing.
 std::string difference(const TraceDump& one, const TraceDump& other);
 
 TraceDump dump_trace(LocalServer& server);
-/// Throws the Error that a user would see if the trace cannot be opened. With one thread it also imports a
-/// file that can be divided on three, and throws std::logic_error unless that gives the same.
+/// Throws the Error that a user would see if the trace cannot be opened. With one thread it also imports most
+/// files that can be divided on three, and throws std::logic_error unless that gives the same.
 TraceDump dump_trace(const std::vector<std::string>& paths, const ServerSetup& setup = {});
 
 }  // namespace rankscope::testing

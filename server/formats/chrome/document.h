@@ -48,6 +48,10 @@ class Document {
   bool next(Event& event);
   /// Of the latest event.
   std::uint64_t event_offset() const { return event_offset_; }
+  /// No less than the length of its text.
+  std::size_t event_bytes() const {
+    return was_repaired_ ? repaired_.size() : input_.offset() - event_offset_;
+  }
   /// Goes on at the first valid event that begins in [from, to), without reading what lies between. False if
   /// it finds none. It may be fooled by an event inside another.
   bool seek_event(std::uint64_t from, std::uint64_t to);

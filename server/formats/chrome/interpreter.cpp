@@ -144,6 +144,8 @@ void Interpreter::add_async(bool begins) {
 }
 
 void Interpreter::add_flow(char phase) {
+  threads_.track_of(*thread_);
+  if (!sink_.takes(TrackRef::none)) return;  // Flows are kept with the markers.
   if (const auto correlation = phase == 't' ? std::nullopt : launch_flow_id(*event_)) {
     const KnownEnd end{place(), {time_, time_}};
     return phase == 's' ? sink_.launch(*correlation, end, sink_.text(name()))

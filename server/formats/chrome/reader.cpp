@@ -8,6 +8,7 @@
 #include "server/formats/chrome/interpreter.h"
 #include "server/formats/input/file_places.h"
 #include "server/formats/input/file_set.h"
+#include "server/formats/input/portable.h"
 
 namespace rankscope::chrome {
 namespace {
@@ -55,9 +56,11 @@ void set_aside_jax_copies(FileSet& files) {
 
 class ChromeReader final : public FileSetReader {
  public:
+  ChromeReader() = default;
   ChromeReader(FileSet files, std::vector<FilePlace> places)
       : FileSetReader(std::move(files)), places_(std::move(places)) {}
   std::string format() const override { return "chrome"; }
+  auto fields() { return std::tuple_cat(FileSetReader::fields(), std::tie(places_)); }
 
   Division division(std::size_t part, std::uint32_t workers) const override {
     // Several pieces for each thread even out their speeds. But each piece of a compressed file inflates all
@@ -81,6 +84,8 @@ class ChromeReader final : public FileSetReader {
 
   std::vector<FilePlace> places_;
 };
+
+const PortableReader kPortable = PortableReader::of<ChromeReader>();
 
 }  // namespace
 

@@ -5,10 +5,10 @@
 
 #include "server/base/interner.h"
 #include "server/base/pack.h"
+#include "server/base/varint.h"
 
-// A digest is its events, a StripeSummary, and the length of the events. An event is a StripeRecord, the
-// texts of its shape if that is new in the stripe, and those of its other members. A text is its length and
-// its bytes.
+// A digest is its events, a StripeSummary, and the length of the events. An event is numbers, the texts of
+// its shape if that is new in the stripe, and those of its other members. A text is its length and its bytes.
 namespace rankscope::chrome {
 namespace {
 
@@ -18,12 +18,17 @@ constexpr std::array kOwnMembers{&Event::correlation, &Event::id,      &Event::x
                                  &Event::args,        &Event::id2,     &Event::scope,
                                  &Event::bind_id,     &Event::flow_in, &Event::flow_out};
 
-struct StripeRecord {
-  EventTimes times;
-  AttributesRef attributes;
-  std::uint64_t offset : 54;
-  std::uint64_t members : kOwnMembers.size();  ///< A bit for each that follows.
-  std::uint64_t describes_communication : 1;
+/// The first number of an event has these bits, and below them one for each of its own members that follows.
+constexpr unsigned kHasAttributes = 1U << kOwnMembers.size();
+constexpr unsigned kDescribesCommunication = kHasAttributes << 1;
+/// Its bits, time, length, offset, attributes and shape, and the lengths of its texts.
+constexpr std::size_t kMostNumbers = 6 + kShapeMembers.size() + kOwnMembers.size();
+
+/// What the numbers of an event are relative to.
+struct Bases {
+  std::uint64_t time = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t attributes = 0;
 };
 
 struct StripeSummary {
@@ -39,17 +44,13 @@ struct StripeSummary {
   auto fields() { return std::tie(first_event, end, next_event, header, warnings); }
 };
 
-void put_text(std::string& bytes, Json json) {
-  packing::put(bytes, static_cast<std::uint32_t>(json.text.size()));
-  bytes += json.text;
+char* put_text(char* out, Json json) {
+  return std::copy(json.text.begin(), json.text.end(), put_varint(out, json.text.size()));
 }
 
-Json take_text(std::string_view& bytes) {
-  std::uint32_t size = 0;
-  packing::get(bytes, size);
-  const Json json{bytes.substr(0, size)};
-  bytes.remove_prefix(size);
-  return json;
+Json take_text(const char*& in) {
+  const std::size_t size = get_varint(in);
+  return {{std::exchange(in, in + size), size}};
 }
 
 class StripeDigester final : private ParserSink {
@@ -63,7 +64,8 @@ class StripeDigester final : private ParserSink {
     if (!document_.find_events()) return;
     for (std::uint64_t stripe = piece.number;; stripe += piece.count) {
       summary_ = {.end = (stripe + 1) * piece.stripe_bytes};
-      records_.clear();
+      length_ = 0;
+      bases_ = {};
       shapes_.clear();
       if (stripe == 0 || document_.seek_event(stripe * piece.stripe_bytes, summary_.end)) {
         summary_.first_event = stripe == 0 ? 0 : input_.offset();
@@ -71,8 +73,9 @@ class StripeDigester final : private ParserSink {
       } else if (input_.at_end()) {
         return;
       }
-      const std::uint64_t length = records_.size();
-      sink_.add_digest(records_.append(pack(summary_)).append(pack(length)));
+      const std::string tail = pack(summary_) + pack(length_);
+      records_.replace(length_, tail.size(), tail);
+      sink_.add_digest({records_.data(), length_ + tail.size()});
       if (summary_.header) return;
       progress(input_.progress());
     }
@@ -101,22 +104,36 @@ class StripeDigester final : private ParserSink {
   }
 
   void add(EventTimes times, std::uint64_t offset) {
-    StripeRecord record{times, AttributesRef::none, offset, 0, event_.describes_communication ? 1U : 0U};
+    // The shape is first put together further on, since only a new one is kept.
+    const std::size_t room = 2 * (document_.event_bytes() + kMostNumbers * kLongestVarint);
+    if (records_.size() < length_ + room) records_.resize(2 * (length_ + room));
+    char* const shape = records_.data() + length_ + room / 2;
+    char* shape_end = shape;
+    for (const auto member : kShapeMembers) shape_end = put_text(shape_end, event_.*member);
+    const auto [number, is_new] = shapes_.intern({shape, shape_end});
+
+    AttributesRef attributes = AttributesRef::none;
     const char phase = event_.phase();
     if (phase != 'M' && phase != 'C' && event_.args.text.size() <= kMaxAttributeBytes) {
-      if (event_.has_attributes()) record.attributes = sink_.attributes(event_.args.text);
+      if (event_.has_attributes()) attributes = sink_.attributes(event_.args.text);
       if (!event_.describes_communication) event_.args = {};
     }
+    unsigned members = 0;
     for (std::size_t i = 0; i < kOwnMembers.size(); ++i)
-      record.members |= (event_.*kOwnMembers[i]).absent() ? 0U : 1U << i;
-    shape_.clear();
-    for (const auto member : kShapeMembers) put_text(shape_, event_.*member);
-    const auto [shape, is_new] = shapes_.intern(shape_);
-    packing::put(records_, record);
-    packing::put(records_, shape);
-    if (is_new) records_ += shape_;
-    for (unsigned rest = record.members; rest != 0; rest &= rest - 1)
-      put_text(records_, event_.*kOwnMembers[std::countr_zero(rest)]);
+      members |= (event_.*kOwnMembers[i]).absent() ? 0U : 1U << i;
+    char* out = put_varint(records_.data() + length_,
+                           members | (attributes != AttributesRef::none ? kHasAttributes : 0) |
+                               (event_.describes_communication ? kDescribesCommunication : 0));
+    out = put_difference(out, times.time, bases_.time);
+    out = put_varint(out, phase == 'X' ? times.end - bases_.time : 0);
+    out = put_difference(out, offset, bases_.offset);
+    if (attributes != AttributesRef::none)
+      out = put_difference(out, static_cast<std::uint64_t>(attributes), bases_.attributes);
+    out = put_varint(out, number);
+    if (is_new) out = std::copy(shape, shape_end, out);
+    for (; members != 0; members &= members - 1)
+      out = put_text(out, event_.*kOwnMembers[std::countr_zero(members)]);
+    length_ = out - records_.data();
   }
 
   InputStream input_;
@@ -125,27 +142,33 @@ class StripeDigester final : private ParserSink {
   Event event_;
   StripeSummary summary_;
   std::string records_;
+  std::uint64_t length_ = 0;  ///< Of what is used of `records_`.
+  Bases bases_;
   Interner shapes_;
-  std::string shape_;
 };
 
 void replay_events(std::string_view records, const Digest& digest,
                    const std::function<void(const ParsedEvent&)>& visit) {
   std::vector<std::pair<Event, FunctionRef>> shapes;
-  while (!records.empty()) {
-    StripeRecord record{};
-    std::uint32_t shape = 0;
-    packing::get(records, record);
-    packing::get(records, shape);
+  Bases bases;
+  for (const char* in = records.data(); in < records.data() + records.size();) {
+    const std::uint64_t bits = get_varint(in);
+    EventTimes times{static_cast<Time>(get_difference(in, bases.time))};
+    times.end = static_cast<Time>(bases.time + get_varint(in));
+    const std::uint64_t offset = get_difference(in, bases.offset);
+    const AttributesRef attributes = (bits & kHasAttributes) != 0
+                                         ? digest.adopted(AttributesRef{get_difference(in, bases.attributes)})
+                                         : AttributesRef::none;
+    const std::uint64_t shape = get_varint(in);
     if (shape == shapes.size()) {
       Event& added = shapes.emplace_back(Event(), FunctionRef::none).first;
-      for (const auto member : kShapeMembers) added.*member = take_text(records);
+      for (const auto member : kShapeMembers) added.*member = take_text(in);
     }
     auto& [event, function] = shapes.at(shape);
     for (std::size_t i = 0; i < kOwnMembers.size(); ++i)
-      event.*kOwnMembers[i] = (record.members >> i & 1) != 0 ? take_text(records) : Json();
-    event.describes_communication = record.describes_communication != 0;
-    visit({event, record.times, record.offset, digest.adopted(record.attributes), &function});
+      event.*kOwnMembers[i] = (bits >> i & 1) != 0 ? take_text(in) : Json();
+    event.describes_communication = (bits & kDescribesCommunication) != 0;
+    visit({event, times, offset, attributes, &function});
   }
 }
 

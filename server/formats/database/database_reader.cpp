@@ -66,7 +66,7 @@ void DatabaseReader::report_other_files(TraceSink& sink) const {
   for (const std::string& damage : files_.damaged)
     sink.warn("unreadable_file", damage + " and cannot be read, so a part of the run may be missing");
   for (const std::string& path : files_.skipped) {
-    if (is_journal(path) || files_.replaced.contains(path)) continue;
+    if (is_journal(path) || std::ranges::count(files_.replaced, path) > 0) continue;
     sink.warn("skipped_file",
               fmt::format("a file that is no {} trace, or repeats another, was skipped (first {})", format(),
                           path));

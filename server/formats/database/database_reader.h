@@ -11,10 +11,11 @@ namespace rankscope::database {
 /// The databases of one format among some paths.
 struct DatabaseFiles : FileSet {
   std::map<std::string, std::optional<std::uint32_t>> ranks;  ///< That the files declare, by path.
-  std::vector<std::string> damaged;  ///< The damage of each that is too damaged to tell its format.
-  std::set<std::string> replaced;    ///< Skipped files whose content is in one of the traces.
+  std::vector<std::string> damaged;   ///< The damage of each that is too damaged to tell its format.
+  std::vector<std::string> replaced;  ///< Skipped files whose content is in one of the traces.
 
   std::vector<FilePlace> places() const;
+  auto fields() { return std::tuple_cat(FileSet::fields(), std::tie(ranks, damaged, replaced)); }
 };
 
 struct DatabaseFormat {
@@ -33,6 +34,7 @@ DatabaseFiles select_databases(const std::vector<std::string>& paths, const Data
 /// read, since SQLite needs random access.
 class DatabaseReader : public Reader {
  public:
+  DatabaseReader() = default;
   explicit DatabaseReader(DatabaseFiles files);
 
   std::vector<std::string> source_files() const final { return files_.traces; }
@@ -45,6 +47,7 @@ class DatabaseReader : public Reader {
   bool can_preview(std::size_t part) const final { return is_plain(part); }
 
  protected:
+  auto fields() { return std::tie(files_, places_); }
   /// Writes the content of `input` to `file`.
   static void decompress(InputStream& input, const std::filesystem::path& file, TraceSink& sink);
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 /// Which rank a file is of, for the formats whose processes each write a file of their own.
@@ -18,6 +19,8 @@ struct FilePlace {
   std::optional<std::uint32_t> rank;
   std::uint32_t recording = 0;  ///< How many files of the same rank precede it.
   bool alone = true;
+
+  auto fields() { return std::tie(index, name, host, rank, recording, alone); }
 };
 
 /// The N of "rank-N", "rank_N" or "rankN", in any letter case.

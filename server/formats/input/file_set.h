@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "server/formats/input/input_stream.h"
@@ -14,6 +15,8 @@ struct FileSet {
   std::vector<std::string> traces;  ///< In natural order.
   std::vector<std::uint64_t> sizes;
   std::vector<std::string> skipped;
+
+  auto fields() { return std::tie(traces, sizes, skipped); }
 };
 
 /// Decides from the start of a file. `alone` says that there is no other candidate.
@@ -29,7 +32,7 @@ void set_aside(FileSet& files, const std::function<bool(const std::string& path)
 /// A trace whose parts are text files.
 class FileSetReader : public Reader {
  public:
-  explicit FileSetReader(FileSet files) : files_(std::move(files)) {}
+  explicit FileSetReader(FileSet files = {}) : files_(std::move(files)) {}
 
   std::vector<std::string> source_files() const final { return files_.traces; }
   std::vector<std::string> skipped_files() const final { return files_.skipped; }
@@ -37,6 +40,7 @@ class FileSetReader : public Reader {
   void read(std::size_t part, TraceSink& sink) const final;
 
  protected:
+  auto fields() { return std::tie(files_); }
   const std::string& path_of(std::size_t part) const { return files_.traces[part]; }
 
  private:

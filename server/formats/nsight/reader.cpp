@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "server/formats/database/database_reader.h"
+#include "server/formats/input/portable.h"
 #include "server/formats/nsight/export_reader.h"
 #include "server/formats/nsight/nsys.h"
 
@@ -13,12 +14,16 @@ namespace fs = std::filesystem;
 
 class NsightReader final : public database::DatabaseReader {
  public:
+  NsightReader() = default;
   NsightReader(database::DatabaseFiles files, std::vector<std::string> stale_exports,
                bool trusts_thread_names)
       : DatabaseReader(std::move(files)),
         stale_exports_(std::move(stale_exports)),
         trusts_thread_names_(trusts_thread_names) {}
   std::string format() const override { return "nsight"; }
+  auto fields() {
+    return std::tuple_cat(DatabaseReader::fields(), std::tie(stale_exports_, trusts_thread_names_));
+  }
 
  private:
   fs::path unpack(InputStream& input, const fs::path& folder, TraceSink& sink) const override {
@@ -48,8 +53,10 @@ class NsightReader final : public database::DatabaseReader {
   }
 
   std::vector<std::string> stale_exports_;
-  bool trusts_thread_names_;
+  bool trusts_thread_names_ = false;
 };
+
+const PortableReader kPortable = PortableReader::of<NsightReader>();
 
 /// What a report and its export have in common.
 fs::path without_suffixes(fs::path path) {
@@ -69,7 +76,7 @@ std::vector<std::string> set_aside_exported_reports(database::DatabaseFiles& fil
     if (files.ranks.contains(path) || found == exports.end()) return false;
     if (fs::last_write_time(found->second) + kTimeToCopy < fs::last_write_time(path))
       stale.insert(found->second);
-    files.replaced.insert(path);
+    files.replaced.push_back(path);
     return true;
   });
   return {stale.begin(), stale.end()};

@@ -7,7 +7,7 @@ else()
 endif()
 
 if(TARGET Otf2::Otf2)
-  rankscope_library(format_otf2 USES rankscope_format_facts Otf2::Otf2)
+  rankscope_library(format_otf2 USES rankscope_format_facts Otf2::Otf2 PRIVATE rankscope_format_input)
 else()
   message(WARNING "libotf2 3.0 or later is missing, so this build reads no OTF2 and has no rankscope-synth. "
                   "Install libopen-trace-format2-dev, or load a Score-P module that brings otf2-config.")

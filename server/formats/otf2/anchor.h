@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace rankscope::otf2 {
@@ -17,6 +18,9 @@ struct Anchor {
   /// The locations share SIONlib containers, which only the library can look into.
   bool uses_sion = false;
 
+  auto fields() {
+    return std::tie(path, folder, creator, event_chunk_size, definition_chunk_size, uses_sion);
+  }
   std::string global_definitions() const { return folder + ".def"; }
   std::string events_of(std::uint64_t location) const;
   std::string definitions_of(std::uint64_t location) const;

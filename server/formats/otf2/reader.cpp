@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "server/formats/facts/facts.h"
+#include "server/formats/input/portable.h"
 #include "server/formats/otf2/archive.h"
 #include "server/formats/otf2/process_reader.h"
 
@@ -17,9 +18,10 @@ constexpr std::uint64_t kBytesPerLocation = 16 << 10;
 /// A part is a process, since request ids and the order of messages belong to it.
 class ArchiveReader final : public Reader {
  public:
-  explicit ArchiveReader(Anchor anchor) : anchor_(std::move(anchor)) {}
+  explicit ArchiveReader(Anchor anchor = {}) : anchor_(std::move(anchor)) {}
 
   std::string format() const override { return "otf2"; }
+  auto fields() { return std::tie(anchor_, sizes_); }
   bool can_preview(std::size_t /*part*/) const override { return !anchor_.uses_sion; }
 
   std::vector<std::string> source_files() const override {
@@ -36,10 +38,10 @@ class ArchiveReader final : public Reader {
 
   std::vector<std::uint64_t> part_sizes() override {
     archive_ = std::make_unique<Archive>(anchor_);
-    std::vector<std::uint64_t> sizes;
+    if (!sizes_.empty()) return sizes_;  // The front rank has looked at the files.
     bool has_events = anchor_.uses_sion;
     for (const Process& process : archive_->topology.processes()) {
-      std::uint64_t& size = sizes.emplace_back();
+      std::uint64_t& size = sizes_.emplace_back();
       for (const auto& location : process.locations) {
         std::error_code missing;
         const auto bytes = std::filesystem::file_size(anchor_.events_of(location.id), missing);
@@ -47,11 +49,11 @@ class ArchiveReader final : public Reader {
         has_events |= !missing;
       }
     }
-    if (!has_events && !sizes.empty()) {
+    if (!has_events && !sizes_.empty()) {
       fail(ErrorCode::not_found, "the event files of {} are missing; copy the folder {} along with it",
            anchor_.path, anchor_.folder);
     }
-    return sizes;
+    return sizes_;
   }
 
   void read(std::size_t part, TraceSink& sink) const override {
@@ -67,8 +69,11 @@ class ArchiveReader final : public Reader {
 
  private:
   Anchor anchor_;
+  std::vector<std::uint64_t> sizes_;
   std::unique_ptr<const Archive> archive_;
 };
+
+const PortableReader kPortable = PortableReader::of<ArchiveReader>();
 
 }  // namespace
 

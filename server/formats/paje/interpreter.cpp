@@ -159,11 +159,13 @@ void Interpreter::add_link_end(const Event& event, const Container& container, T
   Container* at = known_container(event[Field::end]);
   if (at == nullptr) return;
   Value& value = type.value(event[Field::value]);
-  const LinkKey key = link_key(event[Field::key], std::uint64_t{container.index} << 32 | type.index);
   // Wiring joins hosts, routers and cables, which are no processes.
   const bool wiring = is_wiring(value, time_);
   if (!wiring) tree_.fix_ranks();
   const ArrowEnd end = wiring ? ArrowEnd{time_} : tree_.place(*at, time_);
+  // The sink counts the ends that it does not keep, but needs nothing of them.
+  if (!sink_.takes(end.track)) return sink_.link_end({}, end, {});
+  const LinkKey key = link_key(event[Field::key], std::uint64_t{container.index} << 32 | type.index);
   LinkInfo info{.kind = wiring ? ArrowKind::wiring : ArrowKind::message,
                 .bytes = bytes_in(event[Field::size])};
   if (event.layout.kind == EventKind::end_link) {

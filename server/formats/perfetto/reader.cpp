@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "server/formats/input/file_set.h"
+#include "server/formats/input/portable.h"
 #include "server/formats/perfetto/session.h"
 #include "server/formats/wire/fields.h"
 
@@ -39,8 +40,10 @@ void read_sessions(FileState& file) {
 
 class PerfettoReader final : public FileSetReader {
  public:
+  PerfettoReader() = default;
   explicit PerfettoReader(const FileSet& files) : FileSetReader(files), places_(places_of(files.traces)) {}
   std::string format() const override { return "perfetto"; }
+  auto fields() { return std::tuple_cat(FileSetReader::fields(), std::tie(places_)); }
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
     return Division::shared_by(workers);
   }
@@ -67,6 +70,8 @@ class PerfettoReader final : public FileSetReader {
 
   std::vector<FilePlace> places_;
 };
+
+const PortableReader kPortable = PortableReader::of<PerfettoReader>();
 
 }  // namespace
 

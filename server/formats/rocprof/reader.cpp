@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "server/formats/database/database_reader.h"
+#include "server/formats/input/portable.h"
 #include "server/formats/rocprof/rocpd.h"
 #include "server/formats/rocprof/rpd.h"
 
@@ -35,6 +36,7 @@ Survey survey_files(const std::vector<std::string>& paths, int depth) {
 
 class RocprofReader final : public database::DatabaseReader {
  public:
+  RocprofReader() = default;
   explicit RocprofReader(const Survey& survey) : DatabaseReader(survey.files) {
     for (const std::string& path : survey.files.traces) {
       const std::vector<ProcessFacts>& processes = survey.processes.at(path);
@@ -48,6 +50,9 @@ class RocprofReader final : public database::DatabaseReader {
     if (host_starts_.size() == 1) host_starts_.clear();
   }
   std::string format() const override { return "rocprof"; }
+  auto fields() {
+    return std::tuple_cat(DatabaseReader::fields(), std::tie(host_starts_, has_unknown_hosts_));
+  }
 
  private:
   Time read_database(TraceDatabase& database, Timeline& timeline, TraceSink& sink) const override {
@@ -74,6 +79,8 @@ class RocprofReader final : public database::DatabaseReader {
   HostStarts host_starts_;
   bool has_unknown_hosts_ = false;
 };
+
+const PortableReader kPortable = PortableReader::of<RocprofReader>();
 
 }  // namespace
 

@@ -15,6 +15,8 @@ struct Profiles {
   std::vector<std::string> derived;       ///< What the profiler has made of them, such as HOST.trace.json.gz.
   std::vector<std::string> skipped;       ///< Named as profiles, but none, or repeats of one.
   std::vector<std::string> earlier_runs;  ///< Folders.
+
+  auto fields() { return std::tie(paths, sizes, places, derived, skipped, earlier_runs); }
 };
 
 /// A folder stands for the profiles in it, or else for those of the latest run in its plugins/profile.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "common/ascii.h"
+#include "server/formats/input/portable.h"
 #include "server/formats/xplane/plane_reader.h"
 #include "server/formats/xplane/profiles.h"
 
@@ -32,9 +33,10 @@ ProcessInfo process_of(const FilePlace& place, std::string host) {
 
 class XPlaneReader final : public Reader {
  public:
-  explicit XPlaneReader(Profiles files) : files_(std::move(files)) {}
+  explicit XPlaneReader(Profiles files = {}) : files_(std::move(files)) {}
 
   std::string format() const override { return "xplane"; }
+  auto fields() { return std::tie(files_); }
   std::vector<std::string> source_files() const override { return files_.paths; }
   std::vector<std::string> skipped_files() const override {
     std::vector<std::string> all = files_.derived;
@@ -150,6 +152,8 @@ class XPlaneReader final : public Reader {
   Profiles files_;
   std::vector<Part> parts_;  ///< One for each file, and then those of large planes.
 };
+
+const PortableReader kPortable = PortableReader::of<XPlaneReader>();
 
 }  // namespace
 

@@ -50,6 +50,22 @@ TEST_CASE("many ranks that merge in trees give the trace and answers of one") {
   CHECK(difference(alone, together).empty());
 }
 
+TEST_CASE("every trace file in the folder RANKSCOPE_SAMPLES is the same when it is divided", "[.samples]") {
+  const char* const folder = std::getenv("RANKSCOPE_SAMPLES");
+  REQUIRE(folder != nullptr);
+  std::size_t compared = 0;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
+    if (!can_be_divided({file.path()})) continue;
+    CAPTURE(file.path());
+    const ImportOptions small_stripes{.stripe_bytes = file.file_size() / 23 + 1};
+    LocalServer whole({file.path()});
+    CHECK(difference(dump_trace(whole), dump_trace({file.path()}, {.ranks = 4, .options = small_stripes}))
+              .empty());
+    ++compared;
+  }
+  CHECK(compared > 0);
+}
+
 TEST_CASE("the messages to one process are spread over the shards") {
   const ScratchFolder folder;
   const std::string store = folder.path() / "store";

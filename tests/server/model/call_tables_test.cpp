@@ -1,10 +1,30 @@
 #include <catch2/catch.hpp>
 #include <cstring>
+#include <random>
 
 #include "common/error.h"
 #include "server/model/call_tree.h"
 
 namespace rankscope {
+
+TEST_CASE("what two stacks share is what a walk to the root finds, also in a large tree") {
+  const std::uint32_t size = GENERATE(1000U, 70'001U);
+  std::mt19937 random(size);
+  std::vector<ContextRecord> records{{0, kNone}};
+  for (ContextId parent = 0; records.size() < size; parent = static_cast<ContextId>(records.size() - 1)) {
+    while (random() % 2 == 0) parent = records[parent].parent;
+    records.push_back({parent, 0});
+  }
+  const CallTree built(records, std::vector<Meaning>(1));
+  const CallTree tree(built.tables(), size, 1);
+  for (int pair = 0; pair < 5000; ++pair) {
+    const ContextId b = pair == 0 ? size - 1 : random() % size;
+    const ContextId a = b - random() % (std::min(b, 1U << pair % 18) + 1);
+    ContextId common = a;
+    while (!tree.encloses(common, b)) common = tree.parent(common);
+    REQUIRE(tree.overlap()(a, b) == tree.height(common));
+  }
+}
 
 TEST_CASE("stored tables give the same tree, and changed ones the same shape or an error") {
   const std::vector<ContextRecord> records{{0, kNone}, {0, 0}, {1, 1}, {2, 0}, {1, 2}, {0, 1}, {5, 2}};
