@@ -22,7 +22,7 @@ CALLS = ["trace.columns.slots(limit=10**6)", "trace.columns.sql('SELECT * FROM s
 
 
 def measure(bench: Bench) -> None:
-    trace = bench.synth("otf2-1e7", "--ranks", 64, "--events", "1e7")
+    trace = bench.synth("otf2-4e6", "--ranks", 64, "--events", "4e6")
     for call in CALLS:
         command = [sys.executable, "-c", TIMING.format(call), trace, BIN / "rankscope", bench.cache]
         times = [float(subprocess.check_output(list(map(str, command)), cwd=PACKAGE))
