@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import { setImmediate as turn, setTimeout as sleep } from 'node:timers/promises';
 import { upTo } from 'viewer/src/base/lists';
 import { contains, instant } from 'viewer/src/base/time';
+import { Latest } from 'viewer/src/data/latest';
 import { type Page, rowOf, rowsOf, type TileAddress, type TileContent } from 'viewer/src/data/tile';
 import { Sharpness, TileCache } from 'viewer/src/data/tile_cache';
 import { LIMITS } from 'viewer/src/net/limits';
@@ -74,6 +75,32 @@ test('a coarse tile of many rows merges them, and has a head start', async () =>
     [0, 512],
     [0, 512],
   ]);
+});
+
+test('a few large tiles are asked for at once, and each answer lets another follow', async () => {
+  const { cache, requests } = cacheWithRequests();
+  const page = { ...PAGE, count: 100_000, stride: 1 };
+  cache.cover(page, 0, { from: 0n, to: 2048n });
+  cache.fetchWanted();
+  assert.equal(requests.length, 3);
+  requests[1]?.answer();
+  await turn();
+  assert.equal(requests.length, 4);
+  assert.deepEqual(cache.arrived.map(({ key }) => key), [requests[1]?.address.key]);
+  cache.fetchWanted();
+});
+
+test('other questions wait for the end of a short gesture, but not of a long one', async (context) => {
+  let now = 0;
+  context.mock.method(performance, 'now', () => now);
+  const latest = new Latest<number>({ watch: () => undefined, isBehind: false });
+  const asked: number[] = [];
+  for (const time of [0, 5000, 5300, 5350, 9000, 9300, 9500, 9600]) {
+    now = time;
+    latest.get(`${time}`, time === 0 || time === 5350, () => Promise.resolve(asked.push(time)));
+    await turn();
+  }
+  assert.deepEqual(asked, [0, 5350, 9500]);
 });
 
 test('a view that goes on zooming gets drafts, and sharp tiles when it stops', async () => {

@@ -11,23 +11,28 @@ export class Latest<T> {
   #value: T | undefined;
   #valueKey: string | undefined;
   #askedKey: string | undefined;
-  #askedAt = -Infinity;
+  /** Since it was last asked, or since the view began to move. */
+  #waitingSince = -Infinity;
+  #wasSettled = false;
   #running: AbortController | undefined;
 
   constructor(private readonly watcher: Watcher & { readonly isBehind: boolean }) {}
 
   /**
-   * `key` names the question. While the view is not `settled`, it is asked only now and then, and never while
-   * the rows wait for their frames.
+   * `key` names the question. While the view is not `settled`, it is asked only now and then: never
+   * during a short gesture, and never while the rows wait for their frames.
    */
   get(key: string, settled: boolean, load: (signal: AbortSignal) => Promise<T>): T | undefined {
+    const now = performance.now();
+    if (this.#wasSettled) this.#waitingSince = now;
+    this.#wasSettled = settled;
     const due =
-      !this.#running && !this.watcher.isBehind && performance.now() - this.#askedAt > REFRESH_WHILE_MOVING_MS;
+      !this.#running && !this.watcher.isBehind && now - this.#waitingSince > REFRESH_WHILE_MOVING_MS;
     if (key !== this.#askedKey && (settled || due)) {
       this.#running?.abort();
       this.#running = undefined;
       this.#askedKey = key;
-      this.#askedAt = performance.now();
+      this.#waitingSince = now;
       if (key !== this.#valueKey) this.watcher.watch(this.#load(key, load));
     }
     return this.#value;

@@ -90,6 +90,11 @@ export class TileCache {
     return this.#lastNeeds?.sharp.some((address) => this.#isToCome(address)) ?? true;
   }
 
+  /** The sharp tiles that the last picture lacked, and that have come since. */
+  get arrived(): Tile[] {
+    return this.#lastNeeds?.sharp.flatMap(({ key }) => this.#tiles.get(key) ?? []) ?? [];
+  }
+
   /** What to draw for `page` over `view`. Later pieces are better, and go on top. */
   cover(page: Page, level: number, view: Span): { pieces: Piece[]; sharpness: Sharpness } {
     const shown = intersection(view, this.bounds);

@@ -2,7 +2,9 @@ import { Interrupted } from '../net/connection';
 import type { Watcher } from './latest';
 import { rowsOf, type TileAddress } from './tile';
 
-/** About what decoding a row of a tile takes. */
+/** One at the server, one on its way and one being decoded: so many never wait for each other. */
+const PIPELINE = 3;
+/** About what decoding a row of a tile takes on a slow machine. */
 const PAUSE_MS_PER_ROW = 0.02;
 
 export interface Wishes {
@@ -69,8 +71,8 @@ export class TileQueue {
     if (!this.#last || this.#running.size === 0) return 0;
     const { address, sentAt } = this.#last;
     const followsCoarse = this.#coarseKeys.has(address.key) && !this.#coarseKeys.has(next.key);
-    const pause = followsCoarse ? this.headStartMs : rowsOf(address.page) * PAUSE_MS_PER_ROW;
-    return sentAt + pause - performance.now();
+    const pause = this.#running.size < PIPELINE ? 0 : rowsOf(address.page) * PAUSE_MS_PER_ROW;
+    return sentAt + (followsCoarse ? this.headStartMs : pause) - performance.now();
   }
 
   async #run(address: TileAddress): Promise<void> {

@@ -10,6 +10,8 @@ import type { View } from './view';
 const MOST_FUNCTIONS = 100_000n;
 
 export interface Matches {
+  /** Undefined if it was refused. The view's may be newer. */
+  readonly pattern?: string;
   /** Ids. Undefined if the pattern was refused. */
   readonly functions?: ReadonlySet<number>;
   /** Undefined for samples. */
@@ -72,7 +74,7 @@ export class Search {
       );
       const calls = rows.reduce((total, row) => total + (row.calls ?? 0), 0);
       const functions = new Set(rows.map((row) => row.function_id));
-      this.matches.set({ functions, calls: this.trace.info.slots === undefined ? undefined : calls });
+      this.matches.set({ pattern: search, functions, calls: this.trace.info.slots === undefined ? undefined : calls });
     } catch (error) {
       if (!(error instanceof Interrupted)) this.matches.set({ error: asError(error).message });
     }

@@ -74,6 +74,11 @@ export class Composer {
     return planOf(this.workspace, this.#strips(), width, height);
   }
 
+  /** Does for the tiles that have come what the sharp picture would otherwise have to do for all at once. */
+  prepare(): void {
+    this.#list.rows.prepare(this.workspace.trace.tiles.arrived);
+  }
+
   /** `again` is set if the picture showed that its plan was out of date. */
   paint(canvas: CanvasRenderingContext2D, plan: Plan, settled: boolean): { scene: Scene; again: boolean } {
     const { workspace } = this;

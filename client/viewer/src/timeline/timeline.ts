@@ -18,7 +18,7 @@ import { dropTargetOnInput, keepTargetInSight } from './target';
 /** How long the view must stay the same to count as at rest. */
 const REST_MS = 80;
 /** While tiles are coming in, those that have are painted only this often, which leaves the processor to the rest. */
-const SHARPENING_MS = 100;
+const SHARPENING_MS = 150;
 
 /** The frame loop of the timeline's canvas: it paints when something has changed, and never waits for data. */
 export class Timeline implements Surface {
@@ -65,6 +65,8 @@ export class Timeline implements Surface {
     listenToPointer(this, signal);
     listenToKeys(this, signal);
     dropTargetOnInput(workspace, signal);
+    // The first tiles are asked for at once, and travel while the browser draws the page.
+    if (element.clientWidth > 0 && element.clientHeight > 0) this.#planAndFetch(element.clientWidth, element.clientHeight);
   }
 
   stop(): void {
@@ -105,8 +107,20 @@ export class Timeline implements Surface {
   }
 
   #noteArrival(): void {
-    if (this.#sharpness !== Sharpness.Coarse || !this.workspace.trace.isBehind) this.invalidate();
-    else this.#sharpeningTimer ??= setTimeout(() => this.invalidate(), SHARPENING_MS);
+    if (this.#sharpness !== Sharpness.Coarse || !this.workspace.trace.isBehind) {
+      this.invalidate();
+      return;
+    }
+    this.#composer.prepare();
+    this.#sharpeningTimer ??= setTimeout(() => this.invalidate(), SHARPENING_MS);
+  }
+
+  #planAndFetch(width: number, height: number): Plan {
+    const { tiles } = this.workspace.trace;
+    tiles.wantsDrafts = this.motion.isZoomHeld;
+    this.plan = this.#composer.plan(width, height);
+    tiles.fetchWanted();
+    return this.plan;
   }
 
   #paint(): void {
@@ -115,9 +129,7 @@ export class Timeline implements Surface {
     const { width, height } = this.#size;
     if (width === 0 || height === 0 || this.#stopped.signal.aborted) return;
     const { trace, app } = this.workspace;
-    trace.tiles.wantsDrafts = this.motion.isZoomHeld;
-    const plan = (this.plan = this.#composer.plan(width, height));
-    trace.tiles.fetchWanted();
+    const plan = this.#planAndFetch(width, height);
     const sharpness = worse(plan.pinned.sharpness, plan.scrolling.sharpness);
     // The work of a view at rest waits for one more frame, so that the sharp picture is not kept waiting.
     const hasSharpened = sharpness === Sharpness.Sharp && this.#sharpness !== Sharpness.Sharp;

@@ -58,9 +58,9 @@ export class MatchesPainter {
 
   paint(scene: Scene, selection: Selection): void {
     const { canvas, scale, workspace, rows } = scene;
-    const { palette, view } = workspace;
-    const { search } = view.value;
-    if (!search || !palette.style.matches?.size) return;
+    const { palette } = workspace;
+    const { pattern: search, functions } = workspace.search.matches.value ?? {};
+    if (!search || !functions?.size) return;
     const { span, key } = gridOver(scale, 1);
     const load = (signal: AbortSignal) => this.#load(search, span, selection, signal);
     const marks = this.#latest.get(JSON.stringify([key, search, selection]), scene.settled, load);

@@ -1,6 +1,7 @@
 import { pixelOf, type Rgb } from '../../base/color';
 import type { Context } from '../../data/context';
 import { idleShare } from '../../data/frame';
+import type { Tile } from '../../data/tile';
 import { cellAt, contextsAlong, forEachSlice, sharesAlong } from '../cells';
 import { levelsIn, shownAt } from '../flames';
 import { ACTIVITY_STEPS, type Palette } from '../palette';
@@ -79,6 +80,10 @@ export class RowsPainter {
       for (const run of this.#runs.splice(0)) labelRun(scene, run, wideCalls);
     });
     return grew;
+  }
+
+  prepare(tiles: readonly Tile[]): void {
+    this.#thinRows.prepare(tiles);
   }
 
   #paintTall(scene: Scene, area: Area, lanes: readonly ShownLane[]): boolean {

@@ -32,18 +32,26 @@ export class ThinRowsPainter {
   #pixels = new Uint32Array();
   /** By the keys of their tiles; least recently used first. */
   readonly #images = new Map<string, HTMLCanvasElement>();
+  /** Of the last picture, if that had thin rows. */
   #palette: Palette | undefined;
 
   paint(scene: Scene, area: Area, lanes: readonly ShownLane[], rowHeight: number): void {
     const { palette } = scene.workspace;
     if (palette !== this.#palette) this.#images.clear();
-    this.#palette = palette;
+    this.#palette = lanes.length > 0 ? palette : undefined;
     for (const stretch of stretchesOf(lanes)) {
       const top = Math.max(stretch.first.top, 0);
       const height = stretch.last.top + stretch.last.height - top;
       clipped(scene.canvas, { ...area.box, top: area.box.top + top, height }, () => {
         for (const slice of stretch.first.slices) this.#draw(scene, area, slice, stretch, rowHeight);
       });
+    }
+  }
+
+  /** Makes the images of tiles ahead of the picture that will show them. */
+  prepare(tiles: readonly Tile[]): void {
+    for (const tile of tiles) {
+      if (this.#palette && tile.frame.cells.length > 0) this.#imageOf(tile, this.#palette);
     }
   }
 
