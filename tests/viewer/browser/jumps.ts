@@ -181,7 +181,17 @@ const busy = shared(() =>
 
 pageTest('a call under a band of flows can be hovered over', async (page) => {
   const geometry = await show(page, await busy(), 'flames=');
-  assert.match(await tipAt(page, geometry.pointAt(5_000_000n, 0)), /^loss\n/);
+  const point = geometry.pointAt(5_000_000n, 0);
+  assert.match(await tipAt(page, point), /^loss\n/);
+
+  await page.mouse.move(0, 0);
+  await open(page, 'flames=&time=4000000_6000000');
+  const across = await colorsDown(page, point.x, { top: point.y - 5, height: 10 });
+  assert.deepEqual(
+    [...new Set(across)],
+    [(await legendColors(page)).get('loss')],
+    'flows that only pass are left out',
+  );
 });
 
 pageTest('a search says so when it has more matches than marks', async (page) => {

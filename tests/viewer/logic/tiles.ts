@@ -86,7 +86,10 @@ test('a few large tiles are asked for at once, and each answer lets another foll
   requests[1]?.answer();
   await turn();
   assert.equal(requests.length, 4);
-  assert.deepEqual(cache.arrived.map(({ key }) => key), [requests[1]?.address.key]);
+  assert.deepEqual(
+    cache.arrived.map(({ key }) => key),
+    [requests[1]?.address.key],
+  );
   cache.fetchWanted();
 });
 

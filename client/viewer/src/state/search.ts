@@ -74,7 +74,11 @@ export class Search {
       );
       const calls = rows.reduce((total, row) => total + (row.calls ?? 0), 0);
       const functions = new Set(rows.map((row) => row.function_id));
-      this.matches.set({ pattern: search, functions, calls: this.trace.info.slots === undefined ? undefined : calls });
+      this.matches.set({
+        pattern: search,
+        functions,
+        calls: this.trace.info.slots === undefined ? undefined : calls,
+      });
     } catch (error) {
       if (!(error instanceof Interrupted)) this.matches.set({ error: asError(error).message });
     }

@@ -66,7 +66,8 @@ export class Timeline implements Surface {
     listenToKeys(this, signal);
     dropTargetOnInput(workspace, signal);
     // The first tiles are asked for at once, and travel while the browser draws the page.
-    if (element.clientWidth > 0 && element.clientHeight > 0) this.#planAndFetch(element.clientWidth, element.clientHeight);
+    if (element.clientWidth > 0 && element.clientHeight > 0)
+      this.#planAndFetch(element.clientWidth, element.clientHeight);
   }
 
   stop(): void {

@@ -59,7 +59,11 @@ export function Header(): JSX.Element {
         label="Copy the command that renders this view"
         onClick={() => copyCommand(workspace)}
       />
-      <IconButton icon="image" label="Save as PNG" onClick={() => savePicture(workspace)} />
+      <IconButton
+        icon="image"
+        label="Save as PNG"
+        onClick={() => requestAnimationFrame(() => savePicture(workspace))}
+      />
       <ReportButton />
       <IconButton
         icon="legend"

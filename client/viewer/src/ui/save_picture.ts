@@ -3,7 +3,7 @@ import { cssColor, type Rgb } from '../base/color';
 import { briefName, formatExact } from '../base/format';
 import { upTo } from '../base/lists';
 import type { Workspace } from '../state/workspace';
-import { drawText, fillBox, prepareCanvas, textWidth } from '../timeline/paint/canvas';
+import { drawName, drawText, fillBox, prepareCanvas, textWidth } from '../timeline/paint/canvas';
 import { CATEGORIES, heatColor } from '../timeline/palette';
 import { fileNameOf, saveFile } from './save';
 
@@ -89,7 +89,7 @@ export function savePicture(workspace: Workspace): void {
         { left: Math.round(left), top: y - SWATCH / 2, width: SWATCH, height: SWATCH },
         cssColor(color),
       );
-      drawText(canvas, name, left + SWATCH + 5, y, theme.text, WIDEST_NAME);
+      drawName(canvas, name, left + SWATCH + 5, y, theme.text, WIDEST_NAME);
     }
   });
   image.toBlob((picture) => {

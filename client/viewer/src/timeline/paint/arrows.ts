@@ -2,6 +2,7 @@ import * as tables from 'generated/tables';
 import { ArrowKind } from 'proto/queries_pb';
 import { type Box, clamp, distanceToSegment, inside, type Point } from '../../base/geometry';
 import { groupBy, sum } from '../../base/lists';
+import { contains } from '../../base/time';
 import { type Arrow, arrowFacts, arrowOf, arrowTitle, type End } from '../../data/arrows';
 import { Latest } from '../../data/latest';
 import { type Selection, windowOf } from '../../data/scope';
@@ -16,9 +17,9 @@ import { colorOfKind } from './density';
 const MOST_ARROWS = 400;
 const REACH = 3;
 
-/** Arrows grow paler once they would cover more than this share of the rows. */
-const MOST_INK = 0.02;
-const OPACITY = { least: 0.06, most: 0.85 };
+/** Arrows grow paler once they would cover more than this share of the rows. Those that leave the screen tell less. */
+const MOST_INK = { whole: 0.05, leaving: 0.01 };
+const OPACITY = { least: 0.12, most: 0.85 };
 
 /** `box` is where it may be drawn, which leaves out the pins unless it ends on one. */
 interface Segment {
@@ -125,18 +126,22 @@ export class ArrowsPainter {
     });
     this.isDrawn = arrows !== 'too many';
     if (!arrows || arrows === 'too many') return;
+    const { canvas, rows, scale } = scene;
     const drawn = arrows.flatMap((arrow) => {
-      const segment = segmentOf(scene, arrow);
+      // Flows from a forward pass to its backward pass cross all the time in between, and say nothing about it.
+      const passesOver = arrow.isFlow && arrow.span.from < scale.span.from && arrow.span.to > scale.span.to;
+      const segment = passesOver ? undefined : segmentOf(scene, arrow);
       return segment ? [{ arrow, segment }] : [];
     });
-    const { canvas, rows } = scene;
-    const ink =
-      sum(drawn.map(({ segment }) => Math.min(lengthOf(segment), rows.width))) / (rows.width * rows.height);
-    for (const [box, members] of groupBy(drawn, ({ segment }) => segment.box)) {
-      clipped(canvas, box, () => {
-        canvas.globalAlpha = clamp(MOST_INK / ink, OPACITY.least, OPACITY.most);
-        for (const { segment } of members) drawArrow(scene, segment, this.kind === ArrowKind.FLOW, 1);
-      });
+    for (const [isWhole, alike] of groupBy(drawn, ({ arrow }) => contains(scale.span, arrow.span))) {
+      const allowed = MOST_INK[isWhole ? 'whole' : 'leaving'] * rows.width * rows.height;
+      const ink = sum(alike.map(({ segment }) => Math.min(lengthOf(segment), rows.width)));
+      for (const [box, members] of groupBy(alike, ({ segment }) => segment.box)) {
+        clipped(canvas, box, () => {
+          canvas.globalAlpha = clamp(allowed / ink, OPACITY.least, OPACITY.most);
+          for (const { arrow, segment } of members) drawArrow(scene, segment, arrow.isFlow, 1);
+        });
+      }
     }
     scene.probes.push((point) => {
       const [nearest, ...others] = drawn

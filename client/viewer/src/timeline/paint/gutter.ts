@@ -1,6 +1,7 @@
 import { cssColor, mixed, parseColor } from '../../base/color';
 import { counted } from '../../base/format';
 import { clamp } from '../../base/geometry';
+import { sum } from '../../base/lists';
 import type { Workspace } from '../../state/workspace';
 import { heatColor } from '../palette';
 import { type Area, laneAt } from '../picture';
@@ -50,7 +51,12 @@ function paintGroups(scene: Scene, area: Area, entries: readonly Entry[], level:
     if ((previous && level.same(previous.track, entry.track)) || !isWithinGroup(workspace, entry, level))
       return;
     const y = Math.max(labelY(entry, area), entry.top + LINE / 2 + 1, area.box.top + LINE / 2 + 1);
-    if (y < free) return;
+    // Where ranks are dealt to hosts in turn, a name would lie beside the rows of another host.
+    const beside = entries.slice(index, index + LINE).filter(({ top }) => top < entry.top + LINE);
+    const isTooLow =
+      sum(beside.map(({ lane }) => lane.height)) < LINE ||
+      beside.some(({ track }) => !level.same(track, entry.track));
+    if (y < free || isTooLow) return;
     free = y + LINE + 2;
     if (previous)
       fillBox(canvas, { left, top: entry.top - 1, width: scale.left - left, height: 1 }, theme.line);

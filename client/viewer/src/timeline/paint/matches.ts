@@ -4,7 +4,7 @@ import type { SlotsRow } from 'generated/tables';
 import { SearchRequest_Goal } from 'proto/queries_pb';
 import { cssColor } from '../../base/color';
 import { type Box, inside } from '../../base/geometry';
-import { remembered, upTo } from '../../base/lists';
+import { groupBy, upTo } from '../../base/lists';
 import { type Span, spanOf } from '../../base/time';
 import type { Context } from '../../data/context';
 import { slotFacts } from '../../data/facts';
@@ -65,18 +65,25 @@ export class MatchesPainter {
     const load = (signal: AbortSignal) => this.#load(search, span, selection, signal);
     const marks = this.#latest.get(JSON.stringify([key, search, selection]), scene.settled, load);
     if (marks?.search !== search) return;
-    const colors = new Map<Context, string>();
     const drawn: (Marks['calls'][number] & { box: Box })[] = [];
     for (const { row, context } of marks.calls) {
       const [left, right] = [scale.nearXOf(row.begin_ns), scale.nearXOf(row.end_ns)];
       const band = scene.extentOf(row.track)?.level(row.depth);
       // Cells show a wider call, unless its track shares a row with others.
       if (!band || (right - left >= MARK_SIZE && band.height >= 1)) continue;
-      const [width, height] = [Math.max(right - left, MARK_SIZE), Math.max(band.height - 1, MARK_SIZE)];
+      const [width, height] = [
+        Math.max(Math.round(right - left), MARK_SIZE),
+        Math.max(Math.round(band.height) - 1, MARK_SIZE),
+      ];
       const box = { left: Math.round((left + right - width) / 2), top: Math.round(band.top), width, height };
-      canvas.fillStyle = remembered(colors, context, () => cssColor(palette.markColor(context)));
-      canvas.fillRect(box.left, box.top, width, height);
       drawn.push({ row, context, box });
+    }
+    // A rim makes pale colours stand out too. Marks that touch share one.
+    canvas.fillStyle = scene.theme.text;
+    for (const { box } of drawn) canvas.fillRect(box.left - 1, box.top - 1, box.width + 2, box.height + 2);
+    for (const [context, alike] of groupBy(drawn, (mark) => mark.context)) {
+      canvas.fillStyle = cssColor(palette.markColor(context));
+      for (const { box } of alike) canvas.fillRect(box.left, box.top, box.width, box.height);
     }
     if (marks.isCut) paintNote(scene);
     scene.probes.push((point) => {
