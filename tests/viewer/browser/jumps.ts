@@ -70,7 +70,7 @@ pageTest('following a flow shows the call at its other end, in its surroundings'
 });
 
 pageTest('zooming to a marker closes in on it by steps', async (page) => {
-  const whole = await show(page, await crowd());
+  const whole = await show(page, await crowd(), 'panel=details');
   await page.mouse.click(whole.pointAt(400_000_000n, 0).x, whole.rows.top - 10);
   await button(page, 'Zoom to it').click();
   const { span } = await geometryOf(page);
@@ -107,7 +107,7 @@ mainTest('pins that do not fit in can be scrolled to', async (page) => {
 pageTest(
   'stepping through matches among many sorted tracks shows each, and leaves no pins behind',
   async (page) => {
-    await show(page, await crowd(), 'order=name&rows=20&search=blink&hide=flows');
+    await show(page, await crowd(), 'panel=none&order=name&rows=20&search=blink&hide=flows');
     for (const [index, time] of BLINKS.entries()) {
       await page.keyboard.press('Enter');
       const begin = BigInt(time * 1e9);
@@ -125,7 +125,7 @@ pageTest(
 );
 
 pageTest('the arrows between pins stay when their rows are scrolled away', async (page) => {
-  const geometry = await show(page, await crowd(), 'pins=0.1&rows=20&scroll=5000');
+  const geometry = await show(page, await crowd(), 'panel=none&pins=0.1&rows=20&scroll=5000');
   const { pins } = geometry;
   const middle = { x: geometry.pointAt(455_025_000n, 0).x, y: pins.top + pins.height / 2 };
   const around = () =>
@@ -143,9 +143,9 @@ mainTest(
   'calls that are too short to draw are marked in a search, also among more tracks than pixels',
   async (page) => {
     const server = await crowd();
-    await show(page, server, 'time=200000000_200001000&rows=20');
+    await show(page, server, 'panel=none&time=200000000_200001000&rows=20');
     const color = (await legendColors(page)).get('blink');
-    await open(page, 'search=blink&hide=flows');
+    await open(page, 'panel=profile&search=blink&hide=flows');
     const geometry = await geometryOf(page);
     assert.ok(geometry.rowHeight < 1);
     const marks = BLINKS.map((time, index) => {
