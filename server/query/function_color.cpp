@@ -10,6 +10,8 @@
 #include <optional>
 #include <string>
 
+#include "server/model/roles.h"
+
 namespace rankscope {
 namespace {
 
