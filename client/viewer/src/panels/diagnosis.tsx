@@ -183,7 +183,7 @@ function Diagnosis(): JSX.Element {
       </PanelBar>
       <AnswerView answer={answer}>
         {(report) => (
-          <div class="columns ruled">
+          <div class="columns ruled diagnosis">
             <div class="column">
               <Account account={report.account} />
               {report.breakdown ? (

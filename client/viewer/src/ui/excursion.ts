@@ -2,7 +2,7 @@
 // that it came from, that panel keeps its time for as long as its last jump is what is selected. Both are
 // settings, so a link shows the same list.
 import { useContext } from 'preact/hooks';
-import { keyOf, notEmpty } from '../base/time';
+import { keyOf, later, notEmpty } from '../base/time';
 import { readWindow } from '../state/address_parts';
 import { type Evidence, fitSpan, jumpTo, showEverything, showSpan } from '../state/navigation';
 import { withSetting } from '../state/view';
@@ -44,7 +44,9 @@ function jump(workspace: Workspace, panel: string, scope: Scope, evidence: Evide
   restoreRows(workspace);
   const { pinned } = workspace.view.value;
   const { expanded } = workspace;
-  const span = evidence.span && notEmpty(evidence.span.from, evidence.span.to);
+  // Where an analysis has corrected the clocks, its evidence may begin before the trace.
+  const span =
+    evidence.span && notEmpty(later(evidence.span.from, workspace.trace.bounds.from), evidence.span.to);
   jumpTo(workspace, { ...evidence, span });
   if (span) hold(workspace, panel, scope);
   lastRows.set(workspace, {

@@ -16,7 +16,7 @@ import { drawText, fillBox, textWidth } from './canvas';
 import { type Chart, forEachColumn, gridOver, labelStrip, paintStack, probeChart, totalsOf } from './columns';
 
 const HEIGHT = 34;
-const HEIGHT_WITHOUT_TRACKS = 110;
+const HEIGHT_WITHOUT_TRACKS = 76;
 const KEY_HEIGHT = 14;
 /** Columns get wider when there are so many counters that an answer would hold more values than this. */
 const MOST_VALUES = 200_000;
