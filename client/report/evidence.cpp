@@ -16,11 +16,12 @@ namespace {
 constexpr std::size_t kMostEvidenceRows = 16;
 
 /// With some of what comes before and after, without which a gap or a stall would fill the picture.
-Interval with_surroundings(Interval stretch, const pb::Info& info) {
+Interval with_surroundings(Interval stretch, Time clock_correction, const pb::Info& info) {
   if (!is_valid_time(stretch.begin) || !is_valid_time(stretch.end)) fail_protocol("a window is impossible");
-  const Time margin = stretch.length() / 8 + 1;
-  return {std::min(stretch.begin, std::max(stretch.begin - margin, info.begin_ns())),
-          std::max(stretch.end, std::min(stretch.end + margin, info.end_ns()))};
+  const Time margin = stretch.length() / 8 + 1 + std::clamp<Time>(clock_correction, 0, kTimeLimit / 2);
+  const Interval shown{std::max(stretch.begin - margin, info.begin_ns()),
+                       std::min(stretch.end + margin, info.end_ns())};
+  return shown.begin < shown.end ? shown : stretch;
 }
 
 /// Whether a command that names it can be read, and pasted into a shell.
@@ -43,9 +44,10 @@ bool is_known_from_sums(const FindingRow& finding, const Answer& diagnosis) {
 }
 
 EvidenceView::EvidenceView(const Composer& out, const FindingRow& finding,
-                           const std::vector<TrackRow>& tracks)
+                           const std::vector<TrackRow>& tracks, Time clock_correction)
     : finding_(finding),
       tracks_(tracks),
+      clock_correction_(clock_correction),
       stretch_{finding.integer("example_from_ns"), finding.integer("example_to_ns")},
       cause_(place_of(finding.integer("track"))) {
   if (finding.has("example_track")) waiter_ = place_of(finding.integer("example_track"));
@@ -60,7 +62,8 @@ EvidenceView::EvidenceView(const Composer& out, const FindingRow& finding,
     selection.mutable_tracks()->rbegin()->set_last(track);
   }
   rows_ = places.size();
-  command_ = Words{"render"} + rounded_window_words(with_surroundings(stretch_, out.subject().info)) +
+  command_ = Words{"render"} +
+             rounded_window_words(with_surroundings(stretch_, clock_correction, out.subject().info)) +
              (rows_ == tracks.size() ? out.subject().selection : words_of(selection));
   if (cause_ && rows_ > 1) command_.push_back(fmt::format("--mark={}", tracks[*cause_].integer("track")));
   if (finding.has("function") && is_fit_for_command(finding.text("function")))
@@ -132,6 +135,14 @@ Text EvidenceView::caption(bool is_drawn) const {
   if (is_drawn && rows_ < tracks_.size())
     text.push_back(
         {fmt::format(" The picture has {} of the {}.", rows_, counted(std::ssize(tracks_), "track"))});
+  if (clock_correction_ > stretch_.length() / 100) {  // Less would move a row by only a few pixels.
+    const Text warning =
+        prose(fmt::format(" The picture has the clocks as they were recorded, so its rows are out of line by "
+                          "up to {}. A report with "
+                          "`--align-clocks` lines them up.",
+                          readable_duration(clock_correction_)));
+    text.insert(text.end(), warning.begin(), warning.end());
+  }
   return text;
 }
 

@@ -13,8 +13,10 @@ bool is_known_from_sums(const FindingRow& finding, const Answer& diagnosis);
 /// The stretch of the timeline that shows a finding, on so few tracks that each has its name.
 class EvidenceView {
  public:
-  /// `tracks` are the report's, by number. Both they and `finding` must outlive this.
-  EvidenceView(const Composer& out, const FindingRow& finding, const std::vector<TrackRow>& tracks);
+  /// `tracks` are the report's, by number. Both they and `finding` must outlive this. The finding's times are
+  /// on clocks that were corrected by up to `clock_correction`, and the picture's are not.
+  EvidenceView(const Composer& out, const FindingRow& finding, const std::vector<TrackRow>& tracks,
+               Time clock_correction);
 
   const Words& command() const { return command_; }
   std::size_t rows() const { return rows_; }
@@ -28,6 +30,7 @@ class EvidenceView {
 
   const FindingRow& finding_;
   const std::vector<TrackRow>& tracks_;
+  Time clock_correction_;
   Interval stretch_;
   bool is_longest_call_ = false;
   std::optional<std::size_t> cause_;  // Places in `tracks_`.

@@ -49,7 +49,9 @@ void add_findings(Composer& out, const Answer& diagnosis, const Words& command) 
       out.name_commands({command});
       continue;
     }
-    const EvidenceView evidence(out, finding, tracks);
+    const EvidenceView evidence(
+        out, finding, tracks,
+        diagnosis.record<tables::diagnose::kRecord>()["clock_correction_ns"].integer(0));
     out.document().paragraph(evidence.caption(out.document().shows_pictures()));
     const Figure figure{kind, most_bytes, evidence.rows() > 1 ? height_for_rows(evidence.rows()) : 0};
     const Words drawing =

@@ -181,6 +181,13 @@ def test_a_noisy_trace_with_long_names_stays_small(rankscope, tmp_path):
     assert len(markdown_of(rankscope, trace)) < 65_536, "the most that a pull request takes"
 
 
+def test_it_says_when_a_picture_has_other_clocks_than_its_finding(rankscope, synth):
+    run = synth("--ranks", 4, "--steps", 6, "--fault", "straggler:2", "--fault", "clock-skew:1")
+    assert "out of line by up to" in markdown_of(rankscope, run)
+    aligned = markdown_of(rankscope, run, "--align-clocks")
+    assert "out of line" not in aligned and all("--align-clocks" in line for line in commands_in(aligned))
+
+
 def test_what_the_trace_lacks_comes_first(rankscope, tmp_path):
     file = write_rank(tmp_path / "cut.json", events=[{"ts": 1, "dur": 5}, {"ts": 7, "dur": 5}])
     file.write_text(file.read_text()[:-12])
