@@ -102,6 +102,7 @@ class FrameCommand : public Command {
     query.set_columns(columns_);
     query.set_rows(rows_);
     if (depth_) query.set_depth(*depth_);
+    query.set_allow_palettes(true);
     // A preview numbers its tracks and times by itself, so it cannot show a choice of them.
     const Accept accept = !provisional_       ? Accept::exact
                           : scope_.is_whole() ? Accept::preview

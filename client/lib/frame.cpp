@@ -20,6 +20,65 @@ bool runs_fill(std::span<const std::uint32_t> lengths, std::uint32_t columns) {
   return sum == columns && !any_empty;
 }
 
+void check_lengths(const pb::RowBatch& batch) {
+  const auto plane_count = static_cast<std::size_t>(batch.planes_size());
+  const auto differs = [&](const std::string& plane) { return plane.size() != batch.planes(0).size(); };
+  if (batch.tracks_size() != batch.rows_size() || batch.run_counts_size() != batch.rows_size() ||
+      plane_count == 0 || plane_count > Row::kMostPlanes || std::ranges::any_of(batch.planes(), differs)) {
+    fail_protocol("the parts of a batch of rows differ in length");
+  }
+}
+
+/// For each cell or run of a batch with palettes, its place in the planes.
+std::vector<std::uint32_t> places_in_planes(const pb::RowBatch& batch, std::uint32_t columns) {
+  const auto require = [](bool holds) {
+    if (!holds) fail_protocol("the palettes of a batch do not fit its rows");
+  };
+  const pb::Palettes& palettes = batch.palettes();
+  const std::size_t sent = batch.planes(0).size();
+  std::vector<std::size_t> starts{0};
+  for (const std::uint32_t size : palettes.sizes()) starts.push_back(starts.back() + size);
+  require(starts.back() <= sent && static_cast<std::size_t>(palettes.of_columns_size()) == columns);
+  std::vector<std::pair<std::size_t, std::size_t>> of_columns;  // Start and size.
+  for (const std::uint32_t palette : palettes.of_columns()) {
+    require(palette < starts.size() - 1);
+    of_columns.emplace_back(starts[palette], starts[palette + 1] - starts[palette]);
+  }
+
+  std::string_view picks = palettes.picks();
+  std::size_t next = starts.back();
+  std::vector<std::uint32_t> places(picks.size() + sent);
+  std::uint32_t* place = places.data();
+  for (const std::uint32_t runs : batch.run_counts()) {
+    if (runs > 0) {
+      require(next + runs <= sent);
+      for (std::uint32_t run = 0; run < runs; ++run) *place++ = static_cast<std::uint32_t>(next++);
+      continue;
+    }
+    require(columns <= picks.size());
+    for (std::uint32_t column = 0; column < columns; ++column) {
+      const auto pick = static_cast<std::uint8_t>(picks[column]);
+      require(pick <= of_columns[column].second);
+      *place++ = static_cast<std::uint32_t>(pick == 0 ? next++ : of_columns[column].first + pick - 1);
+    }
+    picks.remove_prefix(columns);
+  }
+  require(next == sent && picks.empty());
+  places.resize(place - places.data());
+  return places;
+}
+
+/// Gives the batch the planes that it would have without palettes.
+void resolve_palettes(pb::RowBatch& batch, std::uint32_t columns) {
+  const std::vector<std::uint32_t> places = places_in_planes(batch, columns);
+  for (std::string& plane : *batch.mutable_planes()) {
+    const std::string sent = plane;
+    plane.resize(places.size());
+    std::ranges::transform(places, plane.data(),
+                           [from = sent.data()](std::uint32_t place) { return from[place]; });
+  }
+}
+
 }  // namespace
 
 void Frame::start(const pb::FrameRequest& request, const pb::FrameHeader& header) {
@@ -43,21 +102,19 @@ void Frame::add(std::string_view row_batch) {
     fail_protocol("rows cannot be parsed");
   }
   if (batch.rows().empty()) return;
-  bytes_held_ += row_batch.size() + batch.run_lengths().size() * sizeof(std::uint32_t);
+  bytes_held_ += row_batch.size() + batch.run_lengths().size() * sizeof(std::uint32_t) +
+                 batch.palettes().picks().size() * Row::kMostPlanes;
   if (bytes_held_ > kMostFrameBytes) {
     fail(ErrorCode::limit, "the frame takes more than 1 GiB; ask for fewer rows or columns");
   }
   ++batches_used_;
+  check_lengths(batch);
+  if (batch.has_palettes()) resolve_palettes(batch, header_.columns());
   add_rows(batch);
 }
 
 void Frame::add_rows(const pb::RowBatch& batch) {
   const auto plane_count = static_cast<std::size_t>(batch.planes_size());
-  const auto differs = [&](const std::string& plane) { return plane.size() != batch.planes(0).size(); };
-  if (batch.tracks_size() != batch.rows_size() || batch.run_counts_size() != batch.rows_size() ||
-      plane_count == 0 || plane_count > Row::kMostPlanes || std::ranges::any_of(batch.planes(), differs)) {
-    fail_protocol("the parts of a batch of rows differ in length");
-  }
   std::span<const std::uint32_t> lengths(batch.run_lengths().data(), batch.run_lengths().size());
   std::size_t offset = 0;
   for (int i = 0; i < batch.rows_size(); ++i) {

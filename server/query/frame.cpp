@@ -5,6 +5,7 @@
 #include "server/base/pack.h"
 #include "server/query/answers.h"
 #include "server/query/columns.h"
+#include "server/query/palettes.h"
 #include "server/query/selection.h"
 #include "server/store/sampled_row.h"
 #include "server/store/track_rows.h"
@@ -41,9 +42,10 @@ struct FrameArgument {
   CellRange range;
   std::optional<std::uint32_t> depth;
   ReplyFormat format;
+  bool with_palettes = false;
   std::vector<std::uint32_t> rows_sent;  ///< By an earlier try; sorted.
 
-  auto fields() { return std::tie(store, range, depth, format, rows_sent); }
+  auto fields() { return std::tie(store, range, depth, format, with_palettes, rows_sent); }
 };
 
 /// Turns rows into replies. Thread-safe.
@@ -71,8 +73,15 @@ class RowEncoder {
       batch.add_tracks(item.id);
       add_cells(row, batch);
     }
+    if (argument_.with_palettes) use_palettes(batch, argument_.range.count);
     const std::size_t size = batch.planes(0).size();
-    return argument_.format.serialize(reply, std::vector<std::size_t>(size >= 1024 ? planes_ : 0, size));
+    std::vector<std::size_t> tail(size >= 1024 ? planes_ : 0, size);
+    if (batch.has_palettes()) {
+      const std::size_t picks = batch.palettes().picks().size();
+      tail.push_back(batch.palettes().ByteSizeLong() - picks);
+      tail.push_back(picks);
+    }
+    return argument_.format.serialize(reply, tail);
   }
 
  private:
@@ -180,7 +189,8 @@ void answer(Query& query, const pb::FrameRequest& request) {
   const Trace& trace = query.trace();
   FrameArgument argument{
       trace.store(), cells_for(bounded_window_of(request.window(), trace.manifest().span), request.columns()),
-      request.has_depth() ? std::optional(request.depth()) : std::nullopt, query.format()};
+      request.has_depth() ? std::optional(request.depth()) : std::nullopt, query.format(),
+      request.allow_palettes() && query.format().compression};
   if (request.rows() == 0) fail(ErrorCode::bad_request, "a frame needs at least one row");
   std::vector<TrackId> selected = selected_tracks(query, request.selection());
   pb::Reply reply;
@@ -198,7 +208,9 @@ void answer(Query& query, const pb::FrameRequest& request) {
   header.set_exact(!query.served().is_provisional());
   query.reply(reply);
 
-  const std::uint32_t batch_rows = std::clamp(kBatchCells / argument.range.count, 1U, 128U);
+  // The more rows share their palettes, the less those cost.
+  const std::uint32_t batch_rows =
+      std::clamp(kBatchCells / argument.range.count, 1U, argument.with_palettes ? 256U : 128U);
   if (trace.store().provisional()) return send_provisional_rows(query, argument, tracks, batch_rows);
   for (std::uint32_t row = 0; row < tracks.size(); ++row) {
     if (query.has_row(row)) argument.rows_sent.push_back(row);
@@ -207,7 +219,7 @@ void answer(Query& query, const pb::FrameRequest& request) {
                         .argument = pack(argument),
                         .items = std::move(tracks),
                         .urgent = true,
-                        .first_slice = std::min(batch_rows, 32U),
+                        .first_slice = argument.with_palettes ? batch_rows : std::min(batch_rows, 32U),
                         .longest_slice = batch_rows},
                        [&](std::string result) { pass_on_rows(query, std::move(result)); });
 }

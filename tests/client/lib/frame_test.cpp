@@ -57,6 +57,41 @@ TEST_CASE("rows come as cells or as runs, in any order, also into a frame that w
   }
 }
 
+/// The same rows. The outer columns have the palette {2, 1}, and the inner ones {0}.
+pb::RowBatch two_rows_with_palettes() {
+  pb::RowBatch batch = two_rows();
+  batch.clear_planes();
+  for (const auto& plane : {"\0\7\0\0\0\0"s, "\2\1\0\2\5\0"s, "\0\0\0\0\0\0"s, "\0\0\0\1\0\0"s})
+    batch.add_planes(plane);
+  pb::Palettes& palettes = *batch.mutable_palettes();
+  for (const int size : {2, 1}) palettes.add_sizes(size);
+  for (const int palette : {0, 1, 1, 0}) palettes.add_of_columns(palette);
+  palettes.set_picks("\2\0\1\1"s);
+  return batch;
+}
+
+TEST_CASE("a cell comes from the palette of its column, or else from the planes") {
+  Frame frame;
+  assemble(frame, two_rows_with_palettes());
+  CHECK(contexts_by_column(frame.rows()[0]) == std::vector<std::uint32_t>{5, 5, 5, 0});
+  CHECK(contexts_by_column(frame.rows()[1]) == std::vector<std::uint32_t>{1, 0x10002, 0, 2});
+  CHECK(frame.rows()[1].cell(0).waiting() == 1);
+}
+
+TEST_CASE("palettes that do not fit their rows are refused") {
+  pb::RowBatch batch = two_rows_with_palettes();
+  pb::Palettes& palettes = *batch.mutable_palettes();
+  SECTION("larger than the planes") { palettes.set_sizes(1, 9); }
+  SECTION("a column without one") { palettes.mutable_of_columns()->RemoveLast(); }
+  SECTION("a column with an unknown one") { palettes.set_of_columns(0, 2); }
+  SECTION("a pick beyond its palette") { palettes.set_picks("\2\0\2\1"s); }
+  SECTION("more cells from the planes than they have") { palettes.set_picks("\0\0\0\0"s); }
+  SECTION("too few picks") { palettes.mutable_picks()->pop_back(); }
+  SECTION("too many picks") { palettes.mutable_picks()->push_back(1); }
+  Frame frame;
+  CHECK_THROWS_WITH(assemble(frame, batch), Catch::Contains("palettes"));
+}
+
 TEST_CASE("a frame that does not add up is refused") {
   pb::RowBatch batch = two_rows();
   std::uint32_t rows = 2;

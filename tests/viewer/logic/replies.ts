@@ -73,6 +73,40 @@ test('frames decode to the cells that were sent, plain or as runs', () => {
   }
 });
 
+/** Of three columns: a plain row, a row of one run, and another plain row. Contexts are 1 to 6. */
+function framedWithPalettes(change: { sizes?: number[]; ofColumns?: number[]; picks?: Uint8Array }) {
+  const batch = {
+    rows: [0, 1, 2],
+    runCounts: [0, 1, 0],
+    runLengths: [3],
+    planes: [Uint8Array.of(0, 7, 0, 0, 0, 0), Uint8Array.of(1, 2, 3, 4, 5, 6)],
+    palettes: { sizes: [2, 1], ofColumns: [1, 0, 0], picks: Uint8Array.of(1, 0, 2, 0, 1, 1), ...change },
+  };
+  return decodeFrame(bodiesOf([header(3, 3), encoded({ case: 'rows', value: batch })]));
+}
+
+test('a cell comes from the palette of its column, or else from the planes', () => {
+  const { cells, contextIds } = framedWithPalettes({});
+  assert.deepEqual(
+    [...cells].map((cell) => contextIds[cell >>> SHARE_BITS]),
+    [3, 4, 2, 5, 5, 5, 6, 1, 1],
+  );
+  assert.equal((cells[2] ?? 0) & SHARE_MASK, 7);
+});
+
+test('palettes that do not fit their rows are refused', () => {
+  for (const change of [
+    { sizes: [2, 9] },
+    { ofColumns: [1, 0] },
+    { ofColumns: [2, 0, 0] },
+    { picks: Uint8Array.of(2, 0, 2, 0, 1, 1) },
+    { picks: Uint8Array.of(0, 0, 2, 0, 1, 1) },
+    { picks: Uint8Array.of(1, 0, 2, 0, 1) },
+    { picks: Uint8Array.of(1, 0, 2, 0, 1, 1, 1) },
+  ])
+    assert.throws(() => framedWithPalettes(change), /damaged frame/);
+});
+
 const stackBatch = (track: bigint, nulls: number[] = []) =>
   create(TableSchema, {
     rows: 1,

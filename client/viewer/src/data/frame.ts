@@ -1,4 +1,4 @@
-import type { FrameHeader, RowBatch } from 'proto/frame_pb';
+import type { FrameHeader, Palettes, RowBatch } from 'proto/frame_pb';
 import type { ReplyBody } from '../net/envelope';
 import { checkLimit, LIMITS } from '../net/limits';
 
@@ -56,9 +56,49 @@ function joinPlanes({ planes }: RowBatch, numbers: ContextNumbers): Uint32Array 
   return values;
 }
 
+/** Reads the plain rows of a batch that has palettes. */
+class Picker {
+  /** How many of the batch's values belong to its palettes. */
+  readonly values: number;
+  readonly #picks: Uint8Array;
+  /** By column, the place among the values of its palette's first cell, and of the cell after its last. */
+  readonly #starts: Uint32Array;
+  readonly #ends: Uint32Array;
+  #nextPick = 0;
+
+  constructor({ sizes, ofColumns, picks }: Palettes, columns: number) {
+    if (ofColumns.length !== columns || ofColumns.some((palette) => palette >= sizes.length)) throw damaged();
+    let total = 0;
+    const ends = sizes.map((size) => (total += size));
+    this.values = total;
+    this.#picks = picks;
+    this.#starts = Uint32Array.from(ofColumns, (palette) => ends[palette - 1] ?? 0);
+    this.#ends = Uint32Array.from(ofColumns, (palette) => ends[palette] ?? 0);
+  }
+
+  get isDone(): boolean {
+    return this.#nextPick === this.#picks.length;
+  }
+
+  /** Cells that no palette gives come from `values`, from `nextValue` on. Returns the place after them. */
+  fill(cells: Uint32Array, values: Uint32Array, nextValue: number): number {
+    const picks = this.#picks.subarray(this.#nextPick, (this.#nextPick += cells.length));
+    const [starts, ends] = [this.#starts, this.#ends];
+    let next = nextValue;
+    for (let column = 0; column < picks.length; column++) {
+      const pick = picks[column] ?? 0;
+      const end = (starts[column] ?? 0) + pick;
+      if (end > (ends[column] ?? 0)) throw damaged();
+      cells[column] = values[pick === 0 ? next++ : end - 1] ?? 0;
+    }
+    return next;
+  }
+}
+
 function addRows(frame: Frame, batch: RowBatch, numbers: ContextNumbers): void {
   const values = joinPlanes(batch, numbers);
-  let nextValue = 0;
+  const picker = batch.palettes && new Picker(batch.palettes, frame.columns);
+  let nextValue = picker?.values ?? 0;
   let nextRun = 0;
   batch.rows.forEach((row, index) => {
     if (row >= frame.tracks.length) throw damaged();
@@ -66,7 +106,8 @@ function addRows(frame: Frame, batch: RowBatch, numbers: ContextNumbers): void {
     const cells = frame.cells.subarray(row * frame.columns, (row + 1) * frame.columns);
     const runs = batch.runCounts[index] ?? 0;
     if (runs > frame.columns) throw damaged();
-    if (runs === 0) cells.set(values.subarray(nextValue, (nextValue += frame.columns)));
+    if (runs === 0 && picker) nextValue = picker.fill(cells, values, nextValue);
+    else if (runs === 0) cells.set(values.subarray(nextValue, (nextValue += frame.columns)));
     // Most runs are short, and a loop is then quicker than `fill`.
     for (let run = 0, column = 0; run < runs; run++) {
       const value = values[nextValue++] ?? 0;
@@ -74,7 +115,7 @@ function addRows(frame: Frame, batch: RowBatch, numbers: ContextNumbers): void {
       while (column < end) cells[column++] = value;
     }
   });
-  if (nextValue !== values.length) throw damaged();
+  if (nextValue !== values.length || picker?.isDone === false) throw damaged();
 }
 
 function emptyFrame({ fromNs, cellNs, columns, rows }: FrameHeader, contextIds: number[]): Frame {

@@ -100,6 +100,7 @@ export class Trace implements Watcher {
       selection: page.selection,
       columns: TILE_COLUMNS,
       rows: rowsOf(page),
+      allowPalettes: true,
       allowProvisional: this.info.provisional,
     };
     const frame = await this.decoder.decode(
