@@ -33,7 +33,7 @@ class ProfileAnswer {
 
   void by_function() {
     TableWriter table(query_, tables::kProfile, limit_);
-    write_functions(table, rows_of(RowsOf::functions), [] {});
+    write_functions(table, costliest_functions(query_.executor(), trace_, tracks_, plan_, limit_), [] {});
     table.finish();
   }
 

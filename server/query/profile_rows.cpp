@@ -25,6 +25,8 @@ std::vector<ProfileEntry> category_profile(const Trace& trace, std::span<const C
   return sums;
 }
 
+using FunctionCost = std::pair<Time, Time>;  // Exclusive and inclusive.
+
 /// Makes rows of what the tracks of one side spent.
 class SideRows {
  public:
@@ -37,6 +39,22 @@ class SideRows {
       std::erase_if(rows_, [&](const ProfileRow& row) { return !plan_.shown.contains(row.id); });
     add_up(rows_);
     return std::move(rows_);
+  }
+
+  /// Adds to the costs, by function, of the rows that are no annotations.
+  void add_costs(std::span<const ContextTotal> totals, std::span<FunctionCost> costs) const {
+    constexpr std::size_t kChunk = 8192;  // Times add up, so it can work within the processor's cache.
+    for (std::size_t first = 0; first < totals.size(); first += kChunk) {
+      const auto chunk = totals.subspan(first, std::min(kChunk, totals.size() - first));
+      for (const ProfileEntry& entry : plan_.annotations_apart ? context_profile(tree_, only_work(chunk))
+                                                               : context_profile(tree_, chunk)) {
+        const FunctionId function = tree_.function(entry.id);
+        if (!plan_.shown.contains(function) || (plan_.annotations_apart && labels(function))) continue;
+        auto& [exclusive, inclusive] = costs[function];
+        exclusive = checked_sum(exclusive, entry.exclusive);
+        if (!tree_.recursive(entry.id)) inclusive = checked_sum(inclusive, entry.inclusive);
+      }
+    }
   }
 
  private:
@@ -191,6 +209,51 @@ std::vector<ContextTotal> side_totals(Executor& executor, const Trace& trace, st
                       launched->of(kNone));
 }
 
+using TotalsBySide = std::array<std::vector<ContextTotal>, 2>;
+constexpr std::array kSides{Side::host, Side::gpu};
+
+TotalsBySide totals_by_side(Executor& executor, const Trace& trace, std::span<const TrackId> tracks,
+                            const TimeScope& scope) {
+  TotalsBySide totals;
+  const bool has_calls = counts_calls(trace, tracks);
+  for (const Side side : kSides) {
+    auto& own = totals.at(static_cast<std::size_t>(side));
+    own = side_totals(executor, trace, tracks_on(side, trace, tracks), scope, side);
+    if (!has_calls) std::erase_if(own, [](const ContextTotal& total) { return total.time == 0; });
+  }
+  return totals;
+}
+
+std::vector<ProfileRow> rows_of_sides(const Trace& trace, const TotalsBySide& totals, const ProfilePlan& plan,
+                                      RowsOf kind) {
+  std::vector<ProfileRow> rows;
+  for (const Side side : kSides) {
+    std::ranges::copy(SideRows(trace, plan, kind, side).of(totals.at(static_cast<std::size_t>(side))),
+                      std::back_inserter(rows));
+  }
+  add_up(rows);
+  return rows;
+}
+
+/// The first `count` by cost and then by id, or fewer if no more have any time.
+std::vector<FunctionId> costliest_of(std::span<const FunctionCost> costs, std::uint64_t count) {
+  const auto is_before = [&](FunctionId a, FunctionId b) {
+    return std::tie(costs[b], a) < std::tie(costs[a], b);
+  };
+  std::vector<FunctionId> heap;  // The last on top.
+  FunctionCost to_beat;
+  for (FunctionId function = 0; function < costs.size(); ++function) {
+    if (costs[function] <= to_beat) continue;
+    heap.push_back(function);
+    std::ranges::push_heap(heap, is_before);
+    if (heap.size() <= count) continue;
+    std::ranges::pop_heap(heap, is_before);
+    to_beat = costs[heap.back()];
+    heap.pop_back();
+  }
+  return heap;
+}
+
 struct TrackRowsPlan {
   ProfilePlan profile;
   std::optional<LaunchedWork> launched;
@@ -219,15 +282,31 @@ const Fold<TrackRowsPlan, ByPlace<std::vector<ProfileRow>>> kTrackRows(
 
 std::vector<ProfileRow> profile_rows(Executor& executor, const Trace& trace, std::span<const TrackId> tracks,
                                      const ProfilePlan& plan, RowsOf kind) {
-  std::vector<ProfileRow> rows;
-  const bool has_calls = counts_calls(trace, tracks);
-  for (const Side side : {Side::host, Side::gpu}) {
-    auto totals = side_totals(executor, trace, tracks_on(side, trace, tracks), plan.scope, side);
-    if (!has_calls) std::erase_if(totals, [](const ContextTotal& total) { return total.time == 0; });
-    std::ranges::copy(SideRows(trace, plan, kind, side).of(totals), std::back_inserter(rows));
-  }
-  add_up(rows);
-  return rows;
+  return rows_of_sides(trace, totals_by_side(executor, trace, tracks, plan.scope), plan, kind);
+}
+
+std::vector<ProfileRow> costliest_functions(Executor& executor, const Trace& trace,
+                                            std::span<const TrackId> tracks, const ProfilePlan& plan,
+                                            std::uint64_t count) {
+  TotalsBySide totals = totals_by_side(executor, trace, tracks, plan.scope);
+  // Choosing passes over all functions, at a small part of what a row costs.
+  constexpr std::size_t kFunctionsForARow = 32;
+  const std::size_t contexts = totals[0].size() + totals[1].size();
+  if (count >= contexts || contexts * kFunctionsForARow < trace.functions().size())
+    return rows_of_sides(trace, totals, plan, RowsOf::functions);
+
+  std::vector<FunctionCost> costs(trace.functions().size());
+  for (const Side side : kSides)
+    SideRows(trace, plan, RowsOf::functions, side)
+        .add_costs(totals.at(static_cast<std::size_t>(side)), costs);
+  const std::vector<FunctionId> chosen = costliest_of(costs, count);
+  if (chosen.size() < count) return rows_of_sides(trace, totals, plan, RowsOf::functions);
+
+  ProfilePlan narrowed = plan;
+  narrowed.shown = FunctionSet(chosen);
+  const std::vector<std::uint8_t> under = narrowed.shown.contexts_under(trace.tree());
+  for (auto& own : totals) own = only_under(std::move(own), under);
+  return rows_of_sides(trace, totals, narrowed, RowsOf::functions);
 }
 
 std::vector<std::vector<ProfileRow>> profile_rows_by_track(Query& query, const std::vector<TrackId>& tracks,

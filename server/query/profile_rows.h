@@ -38,6 +38,11 @@ struct ProfilePlan {
 /// For all these tracks together, by id, with those of annotations last.
 std::vector<ProfileRow> profile_rows(Executor& executor, const Trace& trace, std::span<const TrackId> tracks,
                                      const ProfilePlan& plan, RowsOf kind);
+/// The same for functions, but it may leave out those that are not among the first `count` by exclusive time,
+/// then inclusive time, then id, with annotations last.
+std::vector<ProfileRow> costliest_functions(Executor& executor, const Trace& trace,
+                                            std::span<const TrackId> tracks, const ProfilePlan& plan,
+                                            std::uint64_t count);
 /// The functions of each of these tracks.
 std::vector<std::vector<ProfileRow>> profile_rows_by_track(Query& query, const std::vector<TrackId>& tracks,
                                                            const ProfilePlan& plan);

@@ -33,6 +33,8 @@ std::vector<ContextTotal> totals_under(const Trace& trace, std::span<const Item>
 /// Lists are merged when they are about as long as each other, so that many short ones cost O(n log n).
 struct TotalsSum {
   std::vector<std::vector<ContextTotal>> lists;
+  /// Once the lists have a good part of all contexts, a sum for each is cheaper than merging. Not sent.
+  std::unique_ptr<TotalsAccumulator> dense;
 
   void add(std::vector<ContextTotal> totals) {
     for (; !lists.empty() && lists.back().size() <= 2 * totals.size(); lists.pop_back())
@@ -40,16 +42,35 @@ struct TotalsSum {
     lists.push_back(std::move(totals));
   }
   void merge(TotalsSum&& more) {
+    more.settle();
     for (auto& list : more.lists) add(std::move(list));
   }
-  auto fields() { return std::tie(lists); }
+  void settle() {
+    if (!dense) return;
+    for (const auto& list : std::exchange(lists, {})) {
+      for (const ContextTotal& total : list) dense->add(total);
+    }
+    lists.push_back(std::exchange(dense, nullptr)->take());
+  }
+  auto fields() {
+    settle();
+    return std::tie(lists);
+  }
 };
 
-const Fold<TimeScope, TotalsSum> kTotals("totals",
-                                         [](const Trace& trace, const TimeScope& scope,
-                                            std::span<const Item> tracks, TotalsSum& sum, Worker& worker) {
-                                           sum.add(totals_of(trace, tracks, scope, worker));
-                                         });
+void add_totals(const Trace& trace, const TimeScope& scope, std::span<const Item> tracks, TotalsSum& sum,
+                Worker& worker) {
+  constexpr std::size_t kGoodPart = 32;
+  if (!sum.dense && scope.under.is_all() && !sum.lists.empty() &&
+      sum.lists.front().size() * kGoodPart > trace.tree().size()) {
+    sum.dense = std::make_unique<TotalsAccumulator>(trace.tree().size());
+  }
+  if (!sum.dense) return sum.add(totals_of(trace, tracks, scope, worker));
+  const std::function<void()> check = [&] { worker.check(); };
+  for (const Item track : tracks) add_track_totals(trace, track.id, scope.window, *sum.dense, check);
+}
+
+const Fold<TimeScope, TotalsSum> kTotals("totals", add_totals);
 
 }  // namespace
 
@@ -106,8 +127,8 @@ std::vector<ContextTotal> totals_of(const Trace& trace, std::span<const Item> tr
 std::vector<ContextTotal> totals_of(Executor& executor, const Trace& trace, std::vector<TrackId> tracks,
                                     const TimeScope& scope) {
   std::vector<ContextTotal> totals;
-  for (const auto& list : kTotals.run(executor, trace, scope, std::move(tracks), "profiling").lists)
-    totals = merge_totals(totals, list);
+  for (auto& list : kTotals.run(executor, trace, scope, std::move(tracks), "profiling").lists)
+    totals = totals.empty() ? std::move(list) : merge_totals(totals, list);
   return totals;
 }
 
