@@ -37,7 +37,13 @@ FunctionSet::FunctionSet(const Trace& trace, const pb::Pattern& pattern, const E
   all_ = matches.matches_all();
   if (all_) return;
   bits_.resize(trace.functions().size() / 64 + 1);
-  for (FunctionId function = 0; function < trace.functions().size(); ++function) {
+  std::uint64_t first = 0;
+  std::uint64_t end = trace.functions().size();
+  if (pattern.syntax() == pb::Pattern::EXACT) {  // Functions are in the order of their names.
+    first = trace.functions().count_while([&](auto& one) { return trace.text(one.name) < pattern.text(); });
+    end = trace.functions().count_while([&](auto& one) { return trace.text(one.name) <= pattern.text(); });
+  }
+  for (auto function = static_cast<FunctionId>(first); function < end; ++function) {
     executor.check();
     if (matches(trace.function_name(function))) bits_[function / 64] |= std::uint64_t{1} << function % 64;
   }

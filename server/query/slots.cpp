@@ -48,9 +48,10 @@ class SlotScan final : public Scan {
       if (!cursor_) {
         executor_.progress("listing", static_cast<double>(place_) / static_cast<double>(tracks_.size()));
         cursor_.emplace(trace_, tracks_[place_], window_, contexts_.get(), [this] { executor_.check(); });
+        cursor_->require_length(
+            static_cast<Time>(std::min<std::uint64_t>(filter_.min_length_ns(), INT64_MAX)));
       }
-      while (const Slot* slot = cursor_->next()) {
-        if (static_cast<std::uint64_t>(slot->time.length()) < filter_.min_length_ns()) continue;
+      if (const Slot* slot = cursor_->next()) {
         write_slot(row, trace_, tracks_[place_], *slot);
         if (!filter_.attributes()) return true;
         const FunctionRecord& record = trace_.functions()[trace_.tree().function(slot->context)];
@@ -140,39 +141,75 @@ class SlotSearch {
       : trace_(trace), argument_(argument), track_(track), best_(best), worker_(worker) {}
 
   void longest() {
-    visit(argument_.window, [&](const Slot& slot) { best_.offer({-slot.time.length(), track_, slot}); });
+    const auto worst_length = [&] { return best_.full() ? -best_.heap.front().rank : 0; };
+    SlotCursor cursor = slots_in(argument_.window);
+    cursor.require_length(length_of_longest(trace_, track_, argument_.window, best_.filter.get(),
+                                            best_.wanted, worst_length()));
+    while (const Slot* slot = cursor.next()) {
+      const FoundSlot found{-slot->time.length(), track_, *slot};
+      best_.offer(found);
+      // Of equally long slots the earlier wins.
+      if (best_.full())
+        cursor.require_length(worst_length() +
+                              (slot->time.begin > best_.heap.front().slot.time.begin ? 1 : 0));
+    }
   }
 
-  /// Looks at stretches that double, starting next to `from`, until no better slot can lie beyond them.
-  void nearest(bool forwards) {
+  void next() {
+    const Time from = argument_.from ? argument_.from->begin : -kTimeLimit;
+    const auto is_too_late = [&](Time begin) { return best_.full() && begin > best_.heap.front().rank; };
+    Interval window{std::max(from, argument_.window.begin), argument_.window.end};
+    if (from >= window.end) return;
+    // Slots that begin before the window still touch its begin.
+    if (is_too_late(window.end - 1)) window.end = std::max(best_.heap.front().rank, window.begin) + 1;
+    for (SlotCursor cursor = slots_in(window); const Slot* slot = cursor.next();) {
+      if (is_too_late(slot->time.begin)) return;
+      const FoundSlot found{slot->time.begin, track_, *slot};
+      if ((!argument_.from || found.place() > *argument_.from) && argument_.window.holds(slot->time))
+        best_.offer(found);
+    }
+  }
+
+  /// Cursors only go forwards. So it goes back in stretches that double while they have no match, and halves
+  /// one that has a match until that is short enough to be listed.
+  void previous() {
+    constexpr std::uint64_t kMostListedBlocks = 8;
     const StepSource steps = trace_.steps(track_);
-    const Time last = std::min(steps.layout().end + 1, argument_.window.end);
-    const Time first = steps.layout().begin;
-    Time edge = forwards ? first : last;
-    if (argument_.from)
-      edge = forwards ? std::max(first, argument_.from->begin) : std::min(last, argument_.from->begin + 1);
-    for (std::uint64_t blocks = 1; forwards ? edge < last : edge > first; blocks *= 2) {
-      if (best_.full() && best_.heap.front().rank < (forwards ? edge : 1 - edge)) return;
+    Time edge = std::min(steps.layout().end + 1, argument_.window.end);
+    if (argument_.from) edge = std::min(edge, argument_.from->begin + 1);
+    const auto offer = [&](const Slot& slot) {
+      const FoundSlot found{-slot.time.begin, track_, slot};
+      if ((!argument_.from || found.place() < *argument_.from) && argument_.window.holds(slot.time))
+        best_.offer(found);
+    };
+    for (std::uint64_t blocks = 1; edge > steps.layout().begin;) {
+      if (best_.full() && best_.heap.front().rank < 1 - edge) return;
+      if (edge <= argument_.window.begin) {
+        // What began before the window and belongs to it is open at its begin.
+        for (SlotCursor cursor = slots_in({argument_.window.begin, argument_.window.begin});
+             const Slot* slot = cursor.next();) {
+          if (slot->time.begin < edge) offer(*slot);
+        }
+        return;
+      }
       const std::uint64_t here = steps.blocks_before(edge);
-      const Interval begins =
-          forwards ? Interval{edge, std::min(last, std::max(edge, steps.block_time(here + blocks)) + 1)}
-                   : Interval{steps.block_time(here - std::min(here, blocks)), edge};
-      visit(begins, [&](const Slot& slot) {
-        const FoundSlot found{forwards ? slot.time.begin : -slot.time.begin, track_, slot};
-        const bool beyond =
-            !argument_.from || (forwards ? found.place() > *argument_.from : found.place() < *argument_.from);
-        if (beyond && begins.contains(slot.time.begin) && argument_.window.holds(slot.time))
-          best_.offer(found);
-      });
-      edge = forwards ? begins.end : begins.begin;
+      const Time begin = std::max(steps.block_time(here - std::min(here, blocks)), argument_.window.begin);
+      SlotCursor cursor = slots_in({begin, edge});
+      const Slot* slot = cursor.next();
+      while (slot != nullptr && slot->time.begin < begin) slot = cursor.next();
+      if (slot != nullptr && blocks > kMostListedBlocks) {
+        blocks /= 2;
+        continue;
+      }
+      for (; slot != nullptr; slot = cursor.next()) offer(*slot);
+      edge = begin;
+      blocks *= 2;
     }
   }
 
  private:
-  template <class Visit>
-  void visit(Interval window, Visit on_match) const {
-    SlotCursor cursor(trace_, track_, window, best_.filter.get(), [&] { worker_.check(); });
-    while (const Slot* slot = cursor.next()) on_match(*slot);
+  SlotCursor slots_in(Interval window) const {
+    return {trace_, track_, window, best_.filter.get(), [&] { worker_.check(); }};
   }
 
   const Trace& trace_;
@@ -190,7 +227,11 @@ const Fold<SearchArgument, BestSlots> kSearch("search", [](const Trace& trace, c
   best.backwards = argument.goal == pb::SearchRequest::PREVIOUS;
   for (const Item track : tracks) {
     SlotSearch search(trace, argument, track.id, best, worker);
-    argument.goal == pb::SearchRequest::LONGEST ? search.longest() : search.nearest(!best.backwards);
+    if (argument.goal == pb::SearchRequest::LONGEST) {
+      search.longest();
+    } else {
+      best.backwards ? search.previous() : search.next();
+    }
   }
 });
 

@@ -30,8 +30,9 @@ class CellScanner {
 
   /// Reports cells [first, end) of `level` in order: `on_filled(count, context)` for some in which one
   /// context holds throughout, and `on_mixture(mixture)` for each of the others.
-  template <class OnFilled, class OnMixture>
-  [[gnu::flatten]] void scan(ChangeCursor& cursor, int level, std::int64_t first, std::int64_t end,
+  /// `cursor` is a ChangeCursor, or the ChangeList of these cells.
+  template <class Cursor, class OnFilled, class OnMixture>
+  [[gnu::flatten]] void scan(Cursor& cursor, int level, std::int64_t first, std::int64_t end,
                              OnFilled on_filled, OnMixture on_mixture) {
     // The state is in locals, and all is inlined, so that it stays in registers.
     if (std::exchange(scanning_, true)) std::ranges::fill(time_of_, 0);  // The last scan threw.
@@ -71,6 +72,19 @@ class CellScanner {
     });
     move_to_cell(end);
     scanning_ = false;
+  }
+
+  /// Makes the mixture of a cell out of the times of its steps, in their place.
+  Mixture add_up(std::span<ContextTime> steps) {
+    if (std::exchange(scanning_, false)) std::ranges::fill(time_of_, 0);
+    std::size_t count = 0;
+    for (const auto [context, time] : steps) {
+      const Time spent = context == kIdle ? 0 : time;
+      const Time before = std::exchange(time_of_[context], time_of_[context] + spent);
+      steps[count].context = context;
+      count += static_cast<std::size_t>(before == 0) & static_cast<std::size_t>(spent > 0);
+    }
+    return take_mixture(tree_, steps.first(count), time_of_.data(), kIdle);
   }
 
  private:

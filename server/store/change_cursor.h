@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <span>
+#include <vector>
 
 #include "server/store/step_source.h"
 
@@ -38,9 +40,11 @@ class ChangeCursor {
   }
 
  private:
+  friend class ChangeList;
+
   /// Moves on to the steps after `block_`, if there are any before `end`.
   bool load_next_before(Time end);
-  void accept(std::uint64_t first_step);
+  void accept();
 
   const StepSource& source_;
   BlockVisitor visit_block_;
@@ -48,6 +52,27 @@ class ChangeCursor {
   StepBlock block_;
   std::uint64_t next_step_ = 0;  ///< The number of the step after `block_`.
   std::uint32_t offset_ = 0;
+};
+
+/// The changes of one window, in memory. Change i holds `contexts()[i]` from `times()[i]` to `times()[i +
+/// 1]`. The first stands for what held before the window.
+class ChangeList {
+ public:
+  void read(ChangeCursor& cursor, Interval window);
+  std::span<const Time> times() const { return times_; }
+  std::span<const ContextId> contexts() const { return contexts_; }
+
+  // As in a ChangeCursor, but only for the whole window.
+  void seek(Time /*begin*/) const {}
+  ContextId context() const { return contexts_[0]; }
+  template <class Visit>
+  void advance_to(Time /*end*/, Visit&& visit) const {
+    for (std::size_t i = 1, size = contexts_.size(); i < size; ++i) visit(times_[i], contexts_[i]);
+  }
+
+ private:
+  std::vector<Time> times_;
+  std::vector<ContextId> contexts_;
 };
 
 }  // namespace rankscope

@@ -33,10 +33,16 @@ void Row::expand() {
 }
 
 void Row::add(const std::uint8_t* bytes, std::size_t stride, std::uint32_t count) {
+  const CellPlanes added = extend(count);
+  for (unsigned p = 0; p < added.count; ++p) std::memcpy(added.planes[p], bytes + p * stride, count);
+}
+
+CellPlanes Row::extend(std::uint32_t count) {
   expand();
-  for (unsigned p = 0; p < planes_.count; ++p)
-    std::memcpy(planes_.planes[p] + size_, bytes + p * stride, count);
+  CellPlanes added = planes_;
+  for (unsigned p = 0; p < added.count; ++p) added.planes[p] += size_;
   size_ += count;
+  return added;
 }
 
 void Row::translate(std::span<const ContextId> table) {

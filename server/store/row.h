@@ -26,6 +26,10 @@ class Row {
     Cell cell;
   };
 
+  /// Short runs are all written with this length, which needs no call and no guess at theirs. The planes have
+  /// as much room after their end.
+  static constexpr std::uint32_t kShortRun = 16;
+
   Row(unsigned planes, std::uint32_t columns);
   Row(const Row&) = delete;
   Row& operator=(const Row&) = delete;
@@ -44,6 +48,8 @@ class Row {
   }
   /// Adds `count` cells from planes that lie `stride` bytes apart.
   void add(const std::uint8_t* bytes, std::size_t stride, std::uint32_t count);
+  /// Adds `count` cells, and returns them to be written.
+  CellPlanes extend(std::uint32_t count);
   std::uint32_t size() const { return size_; }
 
   /// Replaces each context by its entry in `table`.
@@ -55,9 +61,6 @@ class Row {
   const CellPlanes& planes();
 
  private:
-  /// Short runs are all written with this length, which needs no call and no guess at theirs.
-  static constexpr std::uint32_t kShortRun = 16;
-
   /// May overwrite the cells after these.
   void fill(std::uint32_t first, std::uint32_t count, Cell cell) {
     count <= kShortRun ? planes_.fill(first, kShortRun, cell) : planes_.fill(first, count, cell);

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "common/error.h"
 #include "server/store/record_times.h"
 
@@ -71,6 +73,41 @@ void SourceRecords::decode(std::uint64_t first, Time earliest, Time latest, cons
   }
   block.times[block.size] = latest;
   if (first + block.size == count_) block.contexts[block.size - 1] = kIdle;
+}
+
+void SourceRecords::decode_changes(std::uint64_t first, Time earliest, Time latest, const RecordIds& ids,
+                                   StepBlock& block) const {
+  if (earliest > latest) inconsistent_store();
+  const SourceRecords own = *this;  // No store to the block can change a copy, so it stays in registers.
+  const bool ends_track = first + block.size == count_;
+  const char* record = address(first);
+  std::array<const char*, kBlockSteps> changed;
+  std::size_t count = 0;
+  std::uint32_t before = ~id_bytes(record);
+#pragma GCC unroll 4
+  for (std::uint32_t left = block.size - (ends_track ? 1 : 0); left > 0; --left, record += own.stride_) {
+    changed[count] = record;
+    count += static_cast<std::size_t>(std::exchange(before, id_bytes(record)) != id_bytes(record));
+  }
+
+  // Several ids may stand for one context.
+  const RecordIds::View contexts = ids.view();
+  ContextId previous = kNone;
+  Time now = earliest;
+  std::size_t kept = 0;
+  const auto add = [&](const char* change, ContextId context) {
+    block.times[kept] = now = std::max(now, std::min(own.time_in(change), latest));
+    block.contexts[kept] = context;
+    kept += static_cast<std::size_t>(std::exchange(previous, context) != context);
+  };
+  for (const char* change : std::span(changed).first(count)) {
+    const ContextId found = contexts.find(own.id_in(change));
+    add(change, found == kNone ? kIdle : found);
+  }
+  if (ends_track) add(record, kIdle);
+  block.previous = first == 0 ? kIdle : ids.context(id(first - 1));
+  block.times[kept] = latest;
+  block.size = static_cast<std::uint32_t>(kept);
 }
 
 std::uint64_t SourceRecords::count_sound(std::uint64_t first, Interval bounds, const RecordIds& ids) const {

@@ -70,25 +70,17 @@ class SourceRecords {
 
   std::uint64_t size() const { return count_; }
   /// As recorded, so a damaged one can be any value; then it is not `is_valid_time`, or merely wrong.
-  Time time(std::uint64_t i) const {
-    std::uint64_t ticks = 0;
-    std::memcpy(&ticks, address(i), sizeof ticks);
-    if (big_endian_) ticks = __builtin_bswap64(ticks);
-    Time time = 0;
-    return __builtin_mul_overflow(static_cast<Time>((ticks & mask_) - origin_), ns_per_tick_, &time)
-               ? kTimeLimit
-               : time;
-  }
-  std::uint32_t id(std::uint64_t i) const {
-    std::uint32_t id = 0;
-    std::memcpy(&id, address(i) + 8, sizeof id);
-    return big_endian_ ? __builtin_bswap32(id) : id;
-  }
+  Time time(std::uint64_t i) const { return time_in(address(i)); }
+  std::uint32_t id(std::uint64_t i) const { return id_in(address(i)); }
 
   /// Fills `block.size` steps, which must lie together, from record `first` on. The track's last record
   /// becomes idle, as it has no length. Times are forced to rise from `earliest` to `latest`, in case the
   /// file has changed.
   void decode(std::uint64_t first, Time earliest, Time latest, const RecordIds& ids, StepBlock& block) const;
+  /// The same, but it leaves out each step after the first that repeats the context before it. Those cost
+  /// little.
+  void decode_changes(std::uint64_t first, Time earliest, Time latest, const RecordIds& ids,
+                      StepBlock& block) const;
   /// How many records from `first` on are surely sound: of known ids, and with times that rise within
   /// `bounds`, ends included. It is quick, may stop early or at once, and never counts the last.
   std::uint64_t count_sound(std::uint64_t first, Interval bounds, const RecordIds& ids) const;
@@ -104,6 +96,23 @@ class SourceRecords {
   }
 
  private:
+  Time time_in(const char* record) const {
+    std::uint64_t ticks = 0;
+    std::memcpy(&ticks, record, sizeof ticks);
+    if (big_endian_) ticks = __builtin_bswap64(ticks);
+    Time time = 0;
+    return __builtin_mul_overflow(static_cast<Time>((ticks & mask_) - origin_), ns_per_tick_, &time)
+               ? kTimeLimit
+               : time;
+  }
+  static std::uint32_t id_bytes(const char* record) {
+    std::uint32_t bytes = 0;
+    std::memcpy(&bytes, record + 8, sizeof bytes);
+    return bytes;
+  }
+  std::uint32_t id_in(const char* record) const {
+    return big_endian_ ? __builtin_bswap32(id_bytes(record)) : id_bytes(record);
+  }
   const char* address(std::uint64_t i) const {
     return i - held_first_ < held_count_ ? held_ + (i - held_first_) * stride_ : data_ + i * stride_;
   }

@@ -27,6 +27,26 @@ std::uint64_t count_before(Time time, std::uint64_t count, Interval span, TimeOf
   return low;
 }
 
+/// The first step stays, so the block still begins where it did. Returns the number of the step after the
+/// block, given that of its first.
+std::uint64_t drop_repeats(std::uint64_t first, StepBlock& block) {
+  const ContextId* const contexts = block.contexts.data();
+  const std::uint32_t size = block.size;
+  auto kept = static_cast<std::uint32_t>(std::adjacent_find(contexts, contexts + size) - contexts) + 1;
+  if (kept > size) return first + size;
+  ContextId previous = contexts[kept];
+  for (std::uint32_t i = kept + 1; i < size; ++i) {
+    const ContextId context = contexts[i];
+    block.times[kept] = block.times[i];
+    block.contexts[kept] = context;
+    kept += context != previous;
+    previous = context;
+  }
+  block.times[kept] = block.times[size];
+  block.size = kept;
+  return first + size;
+}
+
 }  // namespace
 
 StepSource::StepSource(const TrackLayout& layout, const CheckedFile& file,
@@ -79,16 +99,19 @@ std::uint64_t StepSource::blocks_before(Time time) const {
                       [&](std::uint64_t block) { return block_time(block); });
 }
 
-void StepSource::decode_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const {
+Interval StepSource::measure_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const {
   const std::uint64_t block = first / kBlockSteps;
   const std::uint64_t block_end = std::min((block + 1) * kBlockSteps, layout_.steps);
   const std::uint64_t end = std::min(first + std::min(most, records_.together_from(first)), block_end);
   const Time earliest = block_time(block);
   const Time latest = block_time(block + 1);
   steps.size = static_cast<std::uint32_t>(end - first);
-  records_.decode(first, earliest,
-                  end == block_end ? latest : std::max(earliest, std::min(records_.time(end), latest)), *ids_,
-                  steps);
+  return {earliest, end == block_end ? latest : std::max(earliest, std::min(records_.time(end), latest))};
+}
+
+void StepSource::decode_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const {
+  const Interval bounds = measure_records(first, most, steps);
+  records_.decode(first, bounds.begin, bounds.end, *ids_, steps);
 }
 
 std::uint64_t StepSource::decode_near(Time time, StepBlock& steps) const {
@@ -126,6 +149,18 @@ void StepSource::decode(std::uint64_t block, StepBlock& steps) const {
   };
   translate(steps.previous);
   std::for_each_n(steps.contexts.begin(), steps.size, translate);
+}
+
+std::uint64_t StepSource::decode_changes_near(Time time, StepBlock& steps) const {
+  return drop_repeats(decode_near(time, steps), steps);
+}
+
+std::uint64_t StepSource::decode_changes_from(std::uint64_t step, StepBlock& steps) const {
+  if (file_ != nullptr) return drop_repeats(decode_from(step, steps), steps);
+  const Interval bounds = measure_records(step, kBlockSteps, steps);
+  const std::uint64_t end = step + steps.size;
+  records_.decode_changes(step, bounds.begin, bounds.end, *ids_, steps);
+  return end;
 }
 
 std::span<const StepAttributes> StepSource::attributes(std::uint64_t block) const {

@@ -34,17 +34,23 @@ class StepSource {
   Time block_time(std::uint64_t block) const;
   /// How many blocks begin before `time`. O(log n).
   std::uint64_t blocks_before(Time time) const;
+  /// Where even spacing within its block puts the step at `time`.
+  std::uint64_t likely_step(Time time) const;
   void decode(std::uint64_t block, StepBlock& steps) const;
   /// Decodes some steps of one block, from about `time` on, and returns the number of the first. None before
   /// it is at `time` or later. Of records in a source it takes only a few, since a deep zoom needs no more.
   std::uint64_t decode_near(Time time, StepBlock& steps) const;
   /// Decodes steps of the block that has `step`, from that on, or all of it. Returns the first's number.
   std::uint64_t decode_from(std::uint64_t step, StepBlock& steps) const;
+  /// These two leave out each step but the first that repeats the context before it. They return the number
+  /// of the step after all that they have read.
+  std::uint64_t decode_changes_near(Time time, StepBlock& steps) const;
+  std::uint64_t decode_changes_from(std::uint64_t step, StepBlock& steps) const;
   std::span<const StepAttributes> attributes(std::uint64_t block) const;
 
  private:
-  /// Where even spacing within its block puts the step at `time`.
-  std::uint64_t likely_step(Time time) const;
+  /// Sets `steps.size` to how many records from `first` on are decoded together. Returns their times' bounds.
+  Interval measure_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const;
   void decode_records(std::uint64_t first, std::uint64_t most, StepBlock& steps) const;
 
   const TrackLayout& layout_;

@@ -6,6 +6,9 @@ namespace {
 /// A tile is kept if this many blocks begin in it. With fewer, its cells have under four steps each,
 /// and scanning those is nearly as quick as copying.
 constexpr std::ptrdiff_t kBlocksForTile = 4;
+/// Half as many do where most steps repeat the one before, as samples do. Drawing a tile from the few changes
+/// adds little to an import, and saves each frame from reading all the repeats.
+constexpr std::ptrdiff_t kBlocksForTileOfRepeats = 2;
 constexpr std::size_t kMostTileRuns = 96;
 constexpr std::size_t kTileWriteBytes = std::size_t{256} << 10;
 
@@ -17,6 +20,7 @@ TileBuilder::TileBuilder(const CallTree& tree, CheckedFileWriter& file, int top_
       planes_(CellPlanes::needed_for(tree)),
       scanner_(tree),
       heavy_path_(tree),
+      dense_(tree, scanner_, heavy_path_),
       levels_(top_level + 1) {}
 
 void TileBuilder::build(ChangeCursor& cursor, std::span<const Time> block_times, TrackLayout& layout) {
@@ -26,7 +30,7 @@ void TileBuilder::build(ChangeCursor& cursor, std::span<const Time> block_times,
   const int top = static_cast<int>(levels_.size()) - 1;
   for (std::int64_t tile = layout.begin >> (top + kTileShift); tile <= layout.end >> (top + kTileShift);
        ++tile) {
-    if (worth_keeping(top, tile)) build_tile(top, tile);
+    if (has_blocks(kBlocksForTile, top, tile)) build_tile(top, tile);
   }
 
   std::vector<LevelRecord> records;
@@ -42,17 +46,17 @@ void TileBuilder::build(ChangeCursor& cursor, std::span<const Time> block_times,
   layout.levels_offset = file_.append(records).offset;
 }
 
-bool TileBuilder::worth_keeping(int level, std::int64_t tile) const {
+bool TileBuilder::has_blocks(std::ptrdiff_t count, int level, std::int64_t tile) const {
   const int shift = level + kTileShift;
   const auto first = std::lower_bound(block_times_.begin(), block_times_.end(), tile << shift);
-  return block_times_.end() - first >= kBlocksForTile && first[kBlocksForTile - 1] >> shift == tile;
+  return block_times_.end() - first >= count && first[count - 1] >> shift == tile;
 }
 
 void TileBuilder::build_tile(int level, std::int64_t tile) {
   TileTimes& times = levels_[level].times;
   times.clear();
   for (const std::int64_t half : {2 * tile, 2 * tile + 1}) {
-    if (level > 0 && worth_keeping(level - 1, half)) {
+    if (level > 0 && has_blocks(kBlocksForTile, level - 1, half)) {
       build_tile(level - 1, half);
       times.add_half(levels_[level - 1].times);
       levels_[level - 1].times.trim();
@@ -60,7 +64,9 @@ void TileBuilder::build_tile(int level, std::int64_t tile) {
       add_scanned_half(level, half);
     }
   }
-  encode(level, tile);
+  const auto cells = CellPlanes::packed(bytes_.data(), planes_, kTileCells);
+  times.finish(heavy_path_, level, cells);
+  encode(level, tile, cells);
 }
 
 void TileBuilder::add_scanned_half(int level, std::int64_t half) {
@@ -71,16 +77,29 @@ void TileBuilder::add_scanned_half(int level, std::int64_t half) {
         {&only, context == kIdle ? 0U : 1U}, only.time, tree_.waiting(context) ? only.time : 0, context};
     for (; count > 0; --count) times.add(filled);
   };
-  scanner_.scan(*cursor_, level, half * (kTileCells / 2), (half + 1) * (kTileCells / 2), on_filled,
-                [&](const Mixture& mixture) { times.add(mixture); });
+  const auto on_mixture = [&](const Mixture& mixture) { times.add(mixture); };
+  const std::int64_t first = half * (kTileCells / 2);
+  const std::int64_t end = first + kTileCells / 2;
+  // At level 0 any number of steps may share an instant, too many to hold.
+  if (level == 0) return scanner_.scan(*cursor_, level, first, end, on_filled, on_mixture);
+  changes_.read(*cursor_, {first << level, end << level});
+  scanner_.scan(changes_, level, first, end, on_filled, on_mixture);
+  add_tile_of_repeats(level - 1, half);
 }
 
-void TileBuilder::encode(int level, std::int64_t tile) {
-  Level& state = levels_[level];
-  std::array<std::uint8_t, std::size_t{CellPlanes::kMostPlanes} * kTileCells> bytes;
-  const auto cells = CellPlanes::packed(bytes.data(), planes_, kTileCells);
-  state.times.finish(heavy_path_, level, cells);
+void TileBuilder::add_tile_of_repeats(int level, std::int64_t tile) {
+  const CellRange range{level, tile << kTileShift, kTileCells};
+  if (changes_.contexts().size() > kTileCells || !has_blocks(kBlocksForTileOfRepeats, level, tile) ||
+      !dense_.suits(changes_, range)) {
+    return;
+  }
+  const auto cells = CellPlanes::packed(bytes_.data(), planes_, kTileCells);
+  dense_.paint(changes_, range, cells);
+  encode(level, tile, cells);
+}
 
+void TileBuilder::encode(int level, std::int64_t tile, const CellPlanes& cells) {
+  Level& state = levels_[level];
   const bool as_runs = cells.find_runs(kTileCells, kMostTileRuns, run_ends_);
   state.tiles.push_back({tile, state.unwritten.size() << 8 | (as_runs ? run_ends_.size() : 0)});
   if (as_runs) {
@@ -89,7 +108,7 @@ void TileBuilder::encode(int level, std::int64_t tile) {
       for (unsigned p = 0; p < planes_; ++p) state.unwritten += static_cast<char>(cells.planes[p][end - 1]);
     }
   } else {
-    state.unwritten.append(reinterpret_cast<const char*>(bytes.data()), std::size_t{planes_} * kTileCells);
+    state.unwritten.append(reinterpret_cast<const char*>(cells.planes[0]), std::size_t{planes_} * kTileCells);
   }
   if (state.unwritten.size() >= kTileWriteBytes) write_tiles(state);
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "server/store/dense_cells.h"
 #include "server/store/tile_times.h"
 
 namespace rankscope {
@@ -28,11 +29,13 @@ class TileBuilder {
     std::size_t written_tiles = 0;
   };
 
-  bool worth_keeping(int level, std::int64_t tile) const;
+  bool has_blocks(std::ptrdiff_t count, int level, std::int64_t tile) const;
   void build_tile(int level, std::int64_t tile);
   void add_scanned_half(int level, std::int64_t half);
+  /// Draws a tile from `changes_`, if that is worth its cost.
+  void add_tile_of_repeats(int level, std::int64_t tile);
 
-  void encode(int level, std::int64_t tile);
+  void encode(int level, std::int64_t tile, const CellPlanes& cells);
   void write_tiles(Level& level);
 
   const CallTree& tree_;
@@ -40,6 +43,9 @@ class TileBuilder {
   unsigned planes_;
   CellScanner scanner_;
   HeavyPath heavy_path_;
+  DenseCells dense_;
+  ChangeList changes_;
+  std::array<std::uint8_t, std::size_t{CellPlanes::kMostPlanes} * kTileCells> bytes_;  ///< Of one tile.
   std::vector<Level> levels_;
   std::vector<std::uint32_t> run_ends_;
   // Of the track being built.

@@ -5,12 +5,20 @@ namespace {
 
 constexpr std::size_t kMostTimesKept = std::size_t{1} << 18;
 
-/// Merges each cell of `a` with the same of `b`. Cell i is written from `ends[i]` on, and `ends[i + 2]` is
-/// set to its end, so two streams grow by turns. The order of contexts and the lengths of cells are random,
-/// so there is no branch on either.
-void merge_cells(const ContextTime* a, const ContextTime* b, std::span<ContextTime*> ends) {
-  ContextTime* out = ends[0];
-  for (auto end = ends.begin() + 2; end != ends.end();) {
+constexpr std::size_t kQuarterCells = kTileCells / 4;
+
+/// Merges cells of `a` with the same of `b`, for a quarter of a tile. Cell i is written from `ends[i]` on,
+/// and `ends[i + 2]` is set to its end, so two streams grow by turns.
+struct QuarterMerge {
+  using Ends = std::array<ContextTime*, 2 + kQuarterCells>;
+
+  const ContextTime* a;
+  const ContextTime* b;
+  ContextTime* out;
+  ContextTime** end;
+
+  /// The order of contexts and the lengths of cells are random, so there is no branch on either.
+  [[gnu::always_inline]] void step() {
     const auto take_a = static_cast<Time>(a->context <= b->context);
     const auto take_b = static_cast<Time>(b->context <= a->context);
     const ContextId least = std::min(a->context, b->context);
@@ -22,6 +30,18 @@ void merge_cells(const ContextTime* a, const ContextTime* b, std::span<ContextTi
     out = end[-closed];
     end += closed;
   }
+};
+
+/// Each step of a merge waits for the one before, so two take little longer than one.
+void merge_quarters(QuarterMerge one, QuarterMerge other) {
+  ContextTime** const one_end = one.end + kQuarterCells;
+  ContextTime** const other_end = other.end + kQuarterCells;
+  while (one.end != one_end && other.end != other_end) {
+    one.step();
+    other.step();
+  }
+  while (one.end != one_end) one.step();
+  while (other.end != other_end) other.step();
 }
 
 }  // namespace
@@ -47,17 +67,37 @@ void TileTimes::trim() {
 }
 
 void TileTimes::add_half(const TileTimes& below) {
-  std::array<std::size_t, 2> most{};
+  // By quarter of this tile: the times that it reads from each stream below, and the most that it writes to
+  // each.
+  std::array<std::array<std::size_t, 2>, 2> read{};
+  std::array<std::array<std::size_t, 2>, 2> most{};
   for (std::uint32_t cell = 0; cell < kTileCells; cell += 4) {
-    most[0] += below.cells_[cell].count + below.cells_[cell + 1].count;
-    most[1] += below.cells_[cell + 2].count + below.cells_[cell + 3].count;
+    const Summary* const four = &below.cells_[cell];
+    const std::size_t quarter = cell / (kTileCells / 2);
+    read[quarter][0] += four[0].count + four[2].count;
+    read[quarter][1] += four[1].count + four[3].count;
+    most[quarter][0] += four[0].count + four[1].count;
+    most[quarter][1] += four[2].count + four[3].count;
   }
-  std::array<ContextTime*, 2 + kTileCells / 2> ends{streams_[0].room(most[0]), streams_[1].room(most[1])};
-  merge_cells(below.streams_[0].times.data(), below.streams_[1].times.data(), ends);
+  QuarterMerge::Ends early{streams_[0].room(most[0][0] + most[1][0]),
+                           streams_[1].room(most[0][1] + most[1][1])};
+  QuarterMerge::Ends late{early[0] + most[0][0], early[1] + most[0][1]};
+  const ContextTime* const a = below.streams_[0].times.data();
+  const ContextTime* const b = below.streams_[1].times.data();
+  merge_quarters({a, b, early[0], &early[2]}, {a + read[0][0], b + read[0][1], late[0], &late[2]});
+  add_quarter(below, 0, early);
+  add_quarter(below, 1, late);
+  for (std::size_t stream = 0; stream < 2; ++stream) {  // Closes the gap between the quarters.
+    std::memmove(early[kQuarterCells + stream], late[stream],
+                 (late[kQuarterCells + stream] - late[stream]) * sizeof(ContextTime));
+  }
+}
 
-  for (std::size_t cell = 0; cell < kTileCells / 2; ++cell) {
-    const Summary& left = below.cells_[2 * cell];
-    const Summary& right = below.cells_[2 * cell + 1];
+void TileTimes::add_quarter(const TileTimes& below, std::size_t quarter, std::span<ContextTime* const> ends) {
+  const Summary* const halves = &below.cells_[2 * kQuarterCells * quarter];
+  for (std::size_t cell = 0; cell < kQuarterCells; ++cell) {
+    const Summary& left = halves[2 * cell];
+    const Summary& right = halves[2 * cell + 1];
     const auto count = static_cast<std::uint32_t>(ends[cell + 2] - ends[cell]);
     Summary sum{left.active + right.active, left.waiting + right.waiting, count, kIdle};
     if (left.active == 0 || right.active == 0) {

@@ -44,6 +44,8 @@ class TileTimes {
     std::size_t first;  ///< In its stream.
   };
 
+  /// `ends` are where the merged times of its cells lie.
+  void add_quarter(const TileTimes& below, std::size_t quarter, std::span<ContextTime* const> ends);
   void close_cell(Summary summary, bool decided) {
     undecided_[undecided_count_] = {cell_count_, streams_[cell_count_ % 2].used};
     undecided_count_ += !decided;

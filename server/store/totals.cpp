@@ -7,9 +7,7 @@
 #include "common/error.h"
 
 namespace rankscope {
-namespace {
 
-/// Sorts through the bitmap `marks`, which is zero before and after, unless they are too sparse for that.
 void sort_distinct(std::span<ContextId> contexts, std::span<std::uint64_t> marks) {
   if (marks.size() > 16 * contexts.size()) return std::sort(contexts.begin(), contexts.end());
   for (const ContextId context : contexts) marks[context / 64] |= std::uint64_t{1} << context % 64;
@@ -21,8 +19,6 @@ void sort_distinct(std::span<ContextId> contexts, std::span<std::uint64_t> marks
   }
 }
 
-}  // namespace
-
 Time checked_sum(Time a, Time b) {
   Time sum = 0;
   if (__builtin_add_overflow(a, b, &sum)) {
@@ -33,19 +29,10 @@ Time checked_sum(Time a, Time b) {
 }
 
 std::vector<ContextTotal> merge_totals(std::span<const ContextTotal> a, std::span<const ContextTotal> b) {
-  std::vector<ContextTotal> merged;
-  merged.reserve(a.size() + b.size());
-  auto other = b.begin();
-  for (ContextTotal total : a) {
-    for (; other != b.end() && other->context < total.context; ++other) merged.push_back(*other);
-    if (other != b.end() && other->context == total.context) {
-      total.time = checked_sum(total.time, other->time);
-      total.calls += other++->calls;
-    }
-    merged.push_back(total);
-  }
-  merged.insert(merged.end(), other, b.end());
-  return merged;
+  return merge_by_context(a, b, [](ContextTotal& total, const ContextTotal& other) {
+    total.time = checked_sum(total.time, other.time);
+    total.calls += other.calls;
+  });
 }
 
 void TotalsAccumulator::add(const ContextTotal& total) {

@@ -32,7 +32,23 @@ constexpr std::uint64_t totals_place(std::uint64_t blocks, int k, std::uint64_t 
 /// Adds durations that could, over very many tracks, pass what a Time holds; then it throws.
 Time checked_sum(Time a, Time b);
 
-/// Merges two lists that are sorted by context.
+/// Sorts through the bitmap `marks`, which is zero before and after, unless they are too sparse for that.
+void sort_distinct(std::span<ContextId> contexts, std::span<std::uint64_t> marks);
+
+/// Merges two lists that are sorted by context. `join(record, other)` makes one of two with the same.
+template <class Record, class Join>
+std::vector<Record> merge_by_context(std::span<const Record> a, std::span<const Record> b, Join join) {
+  std::vector<Record> merged;
+  merged.reserve(a.size() + b.size());
+  auto other = b.begin();
+  for (Record record : a) {
+    for (; other != b.end() && other->context < record.context; ++other) merged.push_back(*other);
+    if (other != b.end() && other->context == record.context) join(record, *other++);
+    merged.push_back(record);
+  }
+  merged.insert(merged.end(), other, b.end());
+  return merged;
+}
 std::vector<ContextTotal> merge_totals(std::span<const ContextTotal> a, std::span<const ContextTotal> b);
 
 /// Sums per context. Not thread-safe; it takes memory for every context, so keep it.

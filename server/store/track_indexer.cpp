@@ -6,38 +6,39 @@
 namespace rankscope {
 namespace {
 
-/// A group's totals are kept only if it has this many steps for each of their entries.
-constexpr std::uint64_t kStepsPerTotal = 16;
+/// A group's list is kept only if it has this many steps for each entry.
+constexpr std::uint64_t kStepsPerEntry = 16;
 
-/// Adds up the totals of aligned groups as a binary counter adds bits, and writes those worth keeping.
-class TotalsPyramid {
+/// Merges the lists of aligned groups as a binary counter adds bits, and writes those worth keeping.
+template <class Record, auto merge>
+class GroupPyramid {
  public:
-  TotalsPyramid(CheckedFileWriter& file, std::uint64_t blocks)
+  GroupPyramid(CheckedFileWriter& file, std::uint64_t blocks)
       : file_(file), blocks_(blocks), records_(totals_place(blocks, 64, 0)) {}
 
-  /// Takes the totals of the smallest group that ends before block `end`.
-  void add(std::vector<ContextTotal> totals, std::uint64_t end) {
+  /// Takes the list of the smallest group that ends before block `end`.
+  void add(std::vector<Record> list, std::uint64_t end) {
     for (int k = kSmallestTotalsGroup;; ++k) {
-      keep(totals, k, (end >> k) - 1);
+      keep(list, k, (end >> k) - 1);
       if ((end >> k) % 2 == 1) break;
-      totals = merge_totals(unpaired_.back(), totals);
+      list = merge(unpaired_.back(), list);
       unpaired_.pop_back();
     }
-    unpaired_.push_back(std::move(totals));
+    unpaired_.push_back(std::move(list));
   }
-  /// Lists that add up to the whole track, given that of the blocks after the last group.
-  std::vector<std::vector<ContextTotal>> take_whole(std::vector<ContextTotal> rest) {
+  /// Lists that make up the whole track, given that of the blocks after the last group.
+  std::vector<std::vector<Record>> take_whole(std::vector<Record> rest) {
     unpaired_.push_back(std::move(rest));
     return std::move(unpaired_);
   }
   const std::vector<TotalsRecord>& records() const { return records_; }
 
  private:
-  void keep(const std::vector<ContextTotal>& totals, int k, std::uint64_t group) {
-    if (totals.size() * kStepsPerTotal > std::uint64_t{kBlockSteps} << k) return;
+  void keep(const std::vector<Record>& list, int k, std::uint64_t group) {
+    if (list.size() * kStepsPerEntry > std::uint64_t{kBlockSteps} << k) return;
     encoder_.clear();
     encoder_.add({});  // So that a group with nothing in it is kept too.
-    for (const ContextTotal& total : totals) encoder_.add(total);
+    for (const Record& record : list) encoder_.add(record);
     const Extent extent = file_.append(encoder_.bytes());
     records_[totals_place(blocks_, k, group)] = {extent.offset, extent.size};
   }
@@ -45,8 +46,8 @@ class TotalsPyramid {
   CheckedFileWriter& file_;
   std::uint64_t blocks_;
   std::vector<TotalsRecord> records_;
-  std::vector<std::vector<ContextTotal>> unpaired_;
-  RecordEncoder<ContextTotal> encoder_;
+  std::vector<std::vector<Record>> unpaired_;
+  RecordEncoder<Record> encoder_;
 };
 
 std::uint16_t least_height(const StepBlock& block, CallTree::Overlap overlap) {
@@ -86,14 +87,22 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, const TrackRecord& tr
                                   const std::function<void(double)>& progress) {
   const std::uint64_t blocks = steps.block_count();
   const CallTree::Overlap overlap = tree_.overlap();
-  TotalsPyramid totals(file_, blocks);
+  GroupPyramid<ContextTotal, merge_totals> totals(file_, blocks);
+  // A sample may end any number of slots, so timing them all would take as long as the tiles do.
+  const bool times_calls = track.sampled == 0 && blocks >> kSmallestTotalsGroup > 0;
+  if (times_calls && !timer_) timer_.emplace(tree_.size());
+  GroupPyramid<LongestCall, merge_longest> longest(file_, times_calls ? blocks : 0);
   std::vector<std::uint16_t> least_heights;
   // The tiles set the pace, and the rest is taken from the blocks as they pass.
   ChangeCursor cursor(steps, [&](const StepBlock& block) {
     least_heights.push_back(least_height(block, overlap));
     accumulator_.add(block, Interval::everything(), track.sampled != 0);
+    if (times_calls) timer_->add(block);
     const std::uint64_t done = least_heights.size();
-    if (done % (1U << kSmallestTotalsGroup) == 0) totals.add(accumulator_.take(), done);
+    if (done % (1U << kSmallestTotalsGroup) == 0) {
+      totals.add(accumulator_.take(), done);
+      if (times_calls) longest.add(timer_->take(), done);
+    }
     if (done % 256 == 0) progress(static_cast<double>(done) / static_cast<double>(blocks));
   });
   if (track.side() == Side::gpu && has_gpu_work(tree_, steps)) cursor.show_only_gpu_work(tree_);
@@ -101,6 +110,7 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, const TrackRecord& tr
   for (std::uint64_t block = 0; block < blocks; ++block) block_times[block] = steps.block_time(block);
   tiles_.build(cursor, block_times, layout);
   cursor.seek(layout.end + 1);
+  if (times_calls) timer_->take();
 
   std::uint64_t slots = 0;
   layout.active = layout.waiting = 0;
@@ -117,6 +127,7 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, const TrackRecord& tr
   layout.index_file = file_.number();
   layout.height_tree_offset = file_.append(HeightTree::build(std::move(least_heights))).offset;
   layout.totals_offset = file_.append(totals.records()).offset;
+  layout.longest_offset = times_calls ? file_.append(longest.records()).offset : 0;
   layout.block_times_offset = file_.append(block_times).offset;
   return slots;
 }

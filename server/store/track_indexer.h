@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
+#include "server/store/longest_calls.h"
 #include "server/store/tile_builder.h"
-#include "server/store/totals.h"
 
 namespace rankscope {
 
@@ -22,6 +23,7 @@ class TrackIndexer {
   const CallTree& tree_;
   CheckedFileWriter& file_;
   TotalsAccumulator accumulator_;
+  std::optional<CallTimer> timer_;  ///< Made for the first track that needs it.
   TileBuilder tiles_;
 };
 

@@ -3,10 +3,17 @@
 namespace rankscope {
 namespace {
 
-constexpr std::size_t kShortRead = 16384;
-
 bool has_level(const TrackLayout& layout, int level) {
   return static_cast<std::uint32_t>(level) - layout.lowest_level < layout.level_count;
+}
+
+/// Whether its steps are few enough to be held in memory. They are, up to the index's highest level.
+bool has_few_steps(const StepSource& steps, Interval window, std::uint32_t cells) {
+  constexpr std::uint64_t kMostStepsACell = 8;
+  const auto step_at = [&](Time time) {
+    return steps.likely_step(std::clamp(time, steps.layout().begin, steps.layout().end + 1));
+  };
+  return step_at(window.end) - step_at(window.begin) <= kMostStepsACell * std::max(cells, kTileCells);
 }
 
 }  // namespace
@@ -49,28 +56,36 @@ void RowPainter::prefetch(std::span<const Item> tracks, const CellRange& range) 
   }
 }
 
+template <class Cursor>
+void RowPainter::scan(Cursor& cursor, const CellRange& range, Row& row) {
+  const CallTree& tree = trace_.tree();
+  scanner_.scan(
+      cursor, range.level, range.first, range.end(),
+      [&](std::int64_t count, ContextId context) {
+        row.add(Cell::filled(tree, context), static_cast<std::uint32_t>(count));
+      },
+      [&](const Mixture& mixture) {
+        const ContextId shown = mixture.needs_heavy_path() ? heavy_path_(mixture.times) : mixture.shown;
+        row.add(Cell::of(shown, mixture.active, mixture.waiting, range.level), 1);
+      });
+}
+
 void RowPainter::paint(TrackId track, const CellRange& range, Row& row) {
   StepSource steps = trace_.steps(track);
   const std::span<const TileRecord> kept = tiles(steps.layout(), range);
-  std::array<char, kShortRead> records;
-  if (kept.empty()) steps.expect({range.first << range.level, range.end() << range.level}, records);
   ChangeCursor cursor(steps);
-  const CallTree& tree = trace_.tree();
   const bool has_work = steps.layout().active > 0;
-  if (has_work && trace_.track(track).side() == Side::gpu) cursor.show_only_gpu_work(tree);
+  if (has_work && trace_.track(track).side() == Side::gpu) cursor.show_only_gpu_work(trace_.tree());
   std::int64_t painted = range.first;
   const auto scan_until = [&](std::int64_t end) {
     if (end <= painted) return;
-
-    scanner_.scan(
-        cursor, range.level, painted, end,
-        [&](std::int64_t count, ContextId context) {
-          row.add(Cell::filled(tree, context), static_cast<std::uint32_t>(count));
-        },
-        [&](const Mixture& mixture) {
-          const ContextId shown = mixture.needs_heavy_path() ? heavy_path_(mixture.times) : mixture.shown;
-          row.add(Cell::of(shown, mixture.active, mixture.waiting, range.level), 1);
-        });
+    const CellRange gap{range.level, painted, static_cast<std::uint32_t>(end - painted)};
+    const Interval window{painted << range.level, end << range.level};
+    if (!has_few_steps(steps, window, gap.count)) return scan(cursor, gap, row);
+    steps.expect(window, records_);
+    changes_.read(cursor, window);
+    if (dense_.suits(changes_, gap)) return dense_.paint(changes_, gap, row.extend(gap.count));
+    scan(changes_, gap, row);
   };
   for (const TileRecord& tile : kept) {
     if (tile.number < painted >> kTileShift || tile.number > (range.end() - 1) >> kTileShift)

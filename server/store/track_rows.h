@@ -1,9 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
-#include "server/store/cell_scanner.h"
-#include "server/store/row.h"
+#include "server/store/dense_cells.h"
 #include "server/store/trace.h"
 
 namespace rankscope {
@@ -13,7 +13,10 @@ namespace rankscope {
 class RowPainter {
  public:
   explicit RowPainter(const Trace& trace)
-      : trace_(trace), scanner_(trace.tree()), heavy_path_(trace.tree()) {}
+      : trace_(trace),
+        scanner_(trace.tree()),
+        heavy_path_(trace.tree()),
+        dense_(trace.tree(), scanner_, heavy_path_) {}
 
   /// Asks the disk for what these rows need, all at once rather than page after page.
   void prefetch(std::span<const Item> tracks, const CellRange& range) const;
@@ -25,11 +28,17 @@ class RowPainter {
  private:
   /// The kept tiles that touch the range.
   std::span<const TileRecord> tiles(const TrackLayout& layout, const CellRange& range) const;
+  template <class Cursor>
+  void scan(Cursor& cursor, const CellRange& range, Row& row);
   void copy_tile(const TrackLayout& layout, const TileRecord& tile, const CellRange& range, Row& row) const;
 
   const Trace& trace_;
   CellScanner scanner_;
   HeavyPath heavy_path_;
+  DenseCells dense_;
+  ChangeList changes_;
+  /// For a source's records: those of a wide screen's row at the zoom just below the tiles.
+  std::array<char, std::size_t{256} << 10> records_;
 };
 
 }  // namespace rankscope

@@ -1,8 +1,10 @@
 #include "server/store/track_slots.h"
 
 #include <algorithm>
+#include <queue>
 #include <utility>
 
+#include "server/store/longest_calls.h"
 #include "server/store/track_totals.h"
 
 namespace rankscope {
@@ -59,8 +61,7 @@ SlotCursor::SlotCursor(const Trace& trace, TrackId track, Interval window, const
   StepCursor cursor(steps_);
   cursor.seek(window.begin);
   next_step_ = cursor.step();
-  open_slots(cursor.context(), 0, layout.begin, 0);
-  complete(open_, next_step_ - 1, -1);
+  open_enclosing(cursor.context(), 0);
   read_batch();
 }
 
@@ -68,63 +69,107 @@ const Slot* SlotCursor::next() {
   while (true) {
     while (taken_ < batch_.size()) {
       const Slot& slot = batch_[taken_++];
-      if (window_.holds(slot.time) && (filter_ == nullptr || filter_->wants(slot.context))) return &slot;
+      if (window_.holds(slot.time) && slot.time.length() >= least_length_) return &slot;
     }
     if (at_end_) return nullptr;
     batch_.clear();
     taken_ = 0;
     if (check_) check_();
     if (filter_ != nullptr && heights_) skip_unwanted();
+    if (least_length_ > 0 && heights_) skip_short();
     read_batch();
   }
 }
 
 void SlotCursor::open_slots(ContextId context, std::uint32_t shared_height, Time time, std::uint64_t step) {
   const std::size_t first = batch_.size();
-  const std::uint32_t count = tree_.height(context) - shared_height;
-  for (std::uint32_t i = 0; i < count; ++i) {
-    open_.push_back(batch_.size());
-    batch_.push_back({{time, steps_.layout().end}, kIdle, shared_height + i, step});
+  for (std::uint32_t height = tree_.height(context); height > shared_height; --height) {
+    if (wants(context)) {
+      open_.push_back(batch_.size());
+      batch_.push_back({{time, steps_.layout().end}, context, height - 1, step});
+    }
+    context = tree_.parent(context);
   }
-  for (std::size_t place = batch_.size(); place > first; context = tree_.parent(context))
-    batch_[--place].context = context;
+  std::reverse(batch_.data() + first, batch_.data() + batch_.size());
+}
+
+void SlotCursor::open_enclosing(ContextId context, std::uint64_t first_step) {
+  open_slots(context, 0, steps_.layout().begin, 0);
+  complete(open_, next_step_ - 1, -1, first_step);
+  taken_ = std::erase_if(open_, [&](std::size_t place) { return batch_[place].first_step < first_step; });
+}
+
+template <class Record, class Wanted>
+std::uint64_t SlotCursor::end_of_unwanted(std::uint64_t directory, std::uint64_t block,
+                                          std::uint64_t& wanted_until, Wanted wanted) const {
+  std::uint64_t end = block;
+  for (int k = kSmallestTotalsGroup; block >= wanted_until; ++k) {
+    const std::uint64_t group_end = ((block >> k) + 1) << k;
+    if (group_end > steps_.block_count() || (end > block && steps_.block_time(end) >= window_.end)) break;
+    if (group_end == end) continue;  // It adds only blocks that lie behind.
+    const std::string_view bytes = kept_group(trace_, steps_, directory, k, block >> k);
+    if (bytes.empty()) continue;
+    RecordDecoder<Record> decoder(bytes);
+    for (Record record; decoder.next(record);) {
+      if (record.context >= tree_.size()) inconsistent_store();
+      if (!wanted(record)) continue;
+      if (end == block) wanted_until = group_end;
+      return end;
+    }
+    end = group_end;
+  }
+  return end;
 }
 
 void SlotCursor::skip_unwanted() {
   const std::uint64_t first = next_step_ / kBlockSteps;
   if (first == 0) return;
+  const auto may_open_wanted = [&](const ContextTotal& total) {
+    return total.calls > 0 &&
+           (sampled_ ? filter_->leads_to_wanted(total.context) : filter_->wants(total.context));
+  };
   const std::uint64_t end = steps_.blocks_before(window_.end);
   std::uint64_t block = first;
   while (block < end) {
     block = heights_->nearest(block - 1, 1, filter_->deepest()).value_or(end);
-    const std::uint64_t group_begin = block >> kSmallestTotalsGroup << kSmallestTotalsGroup;
-    const std::uint64_t unwanted = block < end ? unwanted_group(group_begin) : 0;
-    if (unwanted == 0) break;
-    block = group_begin + unwanted;
+    if (block >= end) break;
+    const std::uint64_t next = end_of_unwanted<ContextTotal>(steps_.layout().totals_offset, block,
+                                                             opens_wanted_until_, may_open_wanted);
+    if (std::exchange(block, next) == next) break;
   }
   if (block == first) return;
   next_step_ = std::min(block * kBlockSteps, steps_.layout().steps);
   batch_blocks_ = 1;
 }
 
-std::uint64_t SlotCursor::unwanted_group(std::uint64_t first) const {
-  const auto may_open_wanted = [&](const ContextTotal& total) {
-    if (total.context >= tree_.size()) inconsistent_store();
-    return total.calls > 0 &&
-           (sampled_ ? filter_->leads_to_wanted(total.context) : filter_->wants(total.context));
-  };
-  std::uint64_t unwanted = 0;
-  for (int k = kSmallestTotalsGroup;
-       k <= std::countr_zero(first) && first + (std::uint64_t{1} << k) <= steps_.block_count(); ++k) {
-    const std::string_view bytes = kept_totals(trace_, steps_, k, first >> k);
-    if (bytes.empty()) continue;
-    RecordDecoder<ContextTotal> decoder(bytes);
-    for (ContextTotal total; decoder.next(total);) {
-      if (may_open_wanted(total)) return unwanted;
-    }
-    unwanted = std::uint64_t{1} << k;
+void SlotCursor::skip_short() {
+  const TrackLayout& layout = steps_.layout();
+  const std::uint64_t first = next_step_ / kBlockSteps;
+  const std::uint64_t end = steps_.blocks_before(window_.end);
+  if (first >= end) return;
+  const Time now = steps_.block_time(first);
+  if (least_length_ > layout.end - now) {
+    next_step_ = layout.steps;
+    return;
   }
-  return unwanted;
+  // What begins from now on cannot be long enough before this block.
+  std::uint64_t block = steps_.blocks_before(now + least_length_) - 1;
+  const auto is_long = [&](const LongestCall& call) {
+    return call.length >= least_length_ && wants(call.context);
+  };
+  while (layout.longest_offset != 0 && block < end) {
+    const std::uint64_t next =
+        end_of_unwanted<LongestCall>(layout.longest_offset, block, ends_long_until_, is_long);
+    if (std::exchange(block, next) == next) break;
+  }
+  block = std::min(block, end - 1);
+  // Landing costs a block, and the slots that are open there.
+  if (block * kBlockSteps <= next_step_ + kBlockSteps + tree_.max_height()) return;
+  const std::uint64_t left_at = std::exchange(next_step_, block * kBlockSteps);
+  StepBlock landing;
+  steps_.decode(block, landing);
+  open_enclosing(landing.previous, left_at);
+  batch_blocks_ = 1;
 }
 
 void SlotCursor::read_batch() {
@@ -137,6 +182,7 @@ void SlotCursor::read_batch() {
       at_end_ = block.times[i] >= window_.end;
       stop = at_end_ || batch_.size() >= kMostBatchSlots;
       if (stop) break;
+      if (filter_ != nullptr && open_.empty() && !filter_->leads_to_wanted(block.contexts[i])) continue;
       const std::uint32_t shared = overlap_(block.before(i), block.contexts[i]);
       for (; !open_.empty() && batch_[open_.back()].depth >= shared; open_.pop_back()) {
         batch_[open_.back()].time.end = block.times[i];
@@ -149,7 +195,8 @@ void SlotCursor::read_batch() {
   complete(std::exchange(open_, {}), next_step_, 1);
 }
 
-void SlotCursor::complete(std::vector<std::size_t> open, std::uint64_t step, int direction) {
+void SlotCursor::complete(std::vector<std::size_t> open, std::uint64_t step, int direction,
+                          std::uint64_t first_step) {
   StepBlock block;
   while (!open.empty() && step < steps_.layout().steps) {
     const std::uint64_t number = step / kBlockSteps;
@@ -165,7 +212,7 @@ void SlotCursor::complete(std::vector<std::size_t> open, std::uint64_t step, int
     }
     if (open.empty() || !heights_) return;
     const auto found = heights_->nearest(number, direction, batch_[open.back()].depth);
-    if (!found) return;
+    if (!found || *found < first_step / kBlockSteps) return;
     step = *found * kBlockSteps + (direction > 0 ? 0 : kBlockSteps - 1);
   }
 }
@@ -177,6 +224,54 @@ std::string SlotCursor::attributes(const Slot& slot, AttributeReader& reader) co
   for (const StepAttributes entry : std::ranges::equal_range(all, slot.first_step % kBlockSteps, {}, step_of))
     merge_objects(object, reader.get(steps_.layout().writer, entry.reference));
   return object;
+}
+
+Time length_of_longest(const Trace& trace, TrackId track, Interval window, const SlotFilter* filter,
+                       std::uint64_t count, Time known) {
+  const StepSource steps = trace.steps(track);
+  const TrackLayout& layout = steps.layout();
+  if (layout.longest_offset == 0) return known;
+  struct Group {
+    Time longest;
+    int minus_k;  // Of equals the smallest comes first, so that one descent ends before the next begins.
+    std::uint64_t number;
+    auto operator<=>(const Group&) const = default;
+  };
+  std::priority_queue<Group> groups;
+  // Adds a group, or its halves if it was not kept. Returns the length of the longest call in what it added.
+  const std::function<Time(int, std::uint64_t)> add = [&](int k, std::uint64_t number) {
+    if (k < kSmallestTotalsGroup) return known;
+    const std::string_view bytes = kept_group(trace, steps, layout.longest_offset, k, number);
+    if (bytes.empty()) return std::max(add(k - 1, 2 * number), add(k - 1, 2 * number + 1));
+    Time longest = known;
+    RecordDecoder<LongestCall> decoder(bytes);
+    for (LongestCall call; decoder.next(call);) {
+      if (call.context >= trace.tree().size()) inconsistent_store();
+      if (filter == nullptr || filter->wants(call.context)) longest = std::max(longest, call.length);
+    }
+    if (longest > known) groups.push({longest, -k, number});
+    return longest;
+  };
+  // Every call that ends in these blocks belongs to the window.
+  constexpr std::uint64_t kSmallest = 1 << kSmallestTotalsGroup;
+  const std::uint64_t end = layout.end < window.end
+                                ? steps.block_count()
+                                : std::max<std::uint64_t>(steps.blocks_before(window.end), 1) - 1;
+  for (std::uint64_t block = (steps.blocks_before(window.begin + 1) + kSmallest - 1) / kSmallest * kSmallest;
+       block + kSmallest <= end;) {
+    const int k = std::min<int>(std::countr_zero(block), static_cast<int>(std::bit_width(end - block)) - 1);
+    add(k, block >> k);
+    block += std::uint64_t{1} << k;
+  }
+  while (!groups.empty()) {
+    const auto [longest, minus_k, number] = groups.top();
+    groups.pop();
+    // A call is counted in the smallest group that shows it.
+    const bool is_in_half =
+        std::max(add(-minus_k - 1, 2 * number), add(-minus_k - 1, 2 * number + 1)) >= longest;
+    if (!is_in_half && --count == 0) return longest;
+  }
+  return known;
 }
 
 ContextId context_at(const Trace& trace, TrackId track, Time time) {

@@ -9,7 +9,7 @@ std::uint64_t add_kept_group(const Trace& trace, const StepSource& steps, std::u
   const int largest =
       std::min<int>(std::countr_zero(first), static_cast<int>(std::bit_width(end - first)) - 1);
   for (int k = largest; k >= kSmallestTotalsGroup; --k) {
-    const std::string_view bytes = kept_totals(trace, steps, k, first >> k);
+    const std::string_view bytes = kept_group(trace, steps, steps.layout().totals_offset, k, first >> k);
     if (bytes.empty()) continue;
     RecordDecoder<ContextTotal> decoder(bytes);
     for (ContextTotal total; decoder.next(total);) totals.add(total);
@@ -20,10 +20,11 @@ std::uint64_t add_kept_group(const Trace& trace, const StepSource& steps, std::u
 
 }  // namespace
 
-std::string_view kept_totals(const Trace& trace, const StepSource& steps, int k, std::uint64_t number) {
+std::string_view kept_group(const Trace& trace, const StepSource& steps, std::uint64_t directory, int k,
+                            std::uint64_t number) {
   const CheckedFile& file = trace.file(steps.layout().index_file);
   const std::uint64_t place = totals_place(steps.block_count(), k, number);
-  const TotalsRecord group = CheckedArray<TotalsRecord>(file, steps.layout().totals_offset, place + 1)[place];
+  const TotalsRecord group = CheckedArray<TotalsRecord>(file, directory, place + 1)[place];
   return group.size == 0 ? std::string_view() : file.read(group.offset, group.size);
 }
 

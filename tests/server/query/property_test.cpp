@@ -10,6 +10,7 @@ namespace {
 
 constexpr unsigned kSeeds = 27;
 const std::vector<std::string> kSlotColumns = {"track", "depth", "function", "begin_ns", "end_ns"};
+const std::vector<std::string> kProfileColumns = {"function", "calls", "inclusive_ns", "exclusive_ns"};
 
 Lines sorted(Lines lines) {
   std::ranges::sort(lines);
@@ -57,7 +58,7 @@ void check_profiles(LocalServer& server, RandomRun& run, const Scope& scope) {
   pb::ProfileRequest& profile = *scope.apply(request.mutable_profile());
   const auto ask = [&](pb::ProfileRequest::Grouping grouping, Lines columns) {
     profile.set_grouping(grouping);
-    columns.insert(columns.end(), {"function", "calls", "inclusive_ns", "exclusive_ns"});
+    columns.insert(columns.end(), kProfileColumns.begin(), kProfileColumns.end());
     Records records = server.table(request);
     for (Path path; Record & record : records) {
       if (grouping != pb::ProfileRequest::TREE) break;
@@ -84,6 +85,12 @@ void check_profiles(LocalServer& server, RandomRun& run, const Scope& scope) {
               }));
 
   profile.set_grouping(pb::ProfileRequest::FUNCTION);
+  Lines first = lines_of(server.table(request), kProfileColumns);
+  profile.set_limit(run.between(1, 4));
+  first.resize(std::min<std::size_t>(first.size(), profile.limit()));
+  expect_same(lines_of(server.table(request), kProfileColumns), first);
+  profile.clear_limit();
+
   const std::string& name = run.paths.back().back();
   profile.mutable_under()->set_text(name);
   Records under = server.table(request);
@@ -92,54 +99,85 @@ void check_profiles(LocalServer& server, RandomRun& run, const Scope& scope) {
               plain::exclusive_under(run, scope.tracks, scope.window, name));
 }
 
-void check_slots(LocalServer& server, RandomRun& run, const Scope& scope) {
-  std::vector<plain::ListedSlot> slots = plain::slots(run, scope.tracks, scope.window);
-  const auto lines = [](const auto& some) {
-    Lines spelled;
-    for (const plain::ListedSlot& slot : some) spelled.push_back(slot.line());
-    return spelled;
-  };
-  pb::Request request;
-  scope.apply(request.mutable_slots());
-  expect_same(lines_of(server.table(request), kSlotColumns), lines(slots));
+Lines lines(const std::vector<plain::ListedSlot>& slots) {
+  Lines spelled;
+  for (const plain::ListedSlot& slot : slots) spelled.push_back(slot.line());
+  return spelled;
+}
 
+/// `slots` are all of the scope.
+void check_listings(LocalServer& server, RandomRun& run, const Scope& scope,
+                    const std::vector<plain::ListedSlot>& slots) {
   for (const std::string function : {"", "rare", "apply"}) {
     const auto max_depth = static_cast<std::uint32_t>(run.between(0, 3) * (function.empty() ? 1 : 50));
-    CAPTURE(function, max_depth);
-    request.mutable_slots()->mutable_function()->set_text(function);
-    request.mutable_slots()->set_max_depth(max_depth);
     std::vector<plain::ListedSlot> wanted = slots;
     std::erase_if(wanted, [&](const auto& slot) {
       return slot.depth > max_depth || !slot.function.starts_with(function);
     });
+    pb::Request request;
+    pb::SlotsRequest& listing = *scope.apply(request.mutable_slots());
+    listing.mutable_function()->set_text(function);
+    if (run.between(0, 1) == 0) listing.mutable_function()->set_syntax(pb::Pattern::EXACT);
+    listing.set_max_depth(max_depth);
+    CAPTURE(function, max_depth);
+    expect_same(lines_of(server.table(request), kSlotColumns), lines(wanted));
+    if (wanted.empty()) continue;
+
+    // The length of one of the longest, so that the index lets most of a track be skipped.
+    std::vector<Time> lengths;
+    for (const plain::ListedSlot& slot : wanted) lengths.push_back(slot.time.length());
+    std::ranges::sort(lengths, std::greater());
+    const Time least = lengths[run.between(0, std::min<Time>(std::ssize(lengths) - 1, 8))];
+    listing.set_min_length_ns(least);
+    std::erase_if(wanted, [&](const auto& slot) { return slot.time.length() < least; });
+    CAPTURE(least);
     expect_same(lines_of(server.table(request), kSlotColumns), lines(wanted));
   }
+}
+
+void check_searches(LocalServer& server, RandomRun& run, const Scope& scope,
+                    const std::vector<plain::ListedSlot>& all) {
+  const auto place = [](const plain::ListedSlot& slot) {
+    return std::tuple(slot.time.begin, slot.track, slot.depth);
+  };
+  for (const auto& [pattern, function] : {std::pair("SOLV", "solve"), {"rare", "rare"}, {"", ""}}) {
+    std::vector<plain::ListedSlot> slots = all;
+    std::erase_if(slots, [name = function](const auto& slot) { return !slot.function.starts_with(name); });
+    pb::Request request;
+    pb::SearchRequest& search = *scope.apply(request.mutable_search());
+    search.mutable_function()->set_text(pattern);
+    search.set_limit(run.between(1, 4));
+    const auto expect_first = [&](pb::SearchRequest::Goal goal, std::vector<plain::ListedSlot> best_first) {
+      search.set_goal(goal);
+      CAPTURE(search.function().text(), goal, search.limit(), search.from().begin_ns());
+      best_first.resize(std::min<std::size_t>(best_first.size(), search.limit()));
+      expect_same(lines_of(server.table(request), kSlotColumns), lines(best_first));
+    };
+    std::ranges::stable_sort(slots, {}, place);
+    expect_first(pb::SearchRequest::NEXT, slots);
+    expect_first(pb::SearchRequest::PREVIOUS, {slots.rbegin(), slots.rend()});
+    const std::tuple from(run.window().begin, 1U, std::size_t{0});
+    search.mutable_from()->set_begin_ns(std::get<0>(from));
+    search.mutable_from()->set_track(1);
+    expect_first(pb::SearchRequest::NEXT, {std::ranges::upper_bound(slots, from, {}, place), slots.end()});
+    expect_first(pb::SearchRequest::PREVIOUS,
+                 {std::reverse_iterator(std::ranges::lower_bound(slots, from, {}, place)), slots.rend()});
+    std::ranges::stable_sort(slots, {}, [](const auto& slot) { return -slot.time.length(); });
+    expect_first(pb::SearchRequest::LONGEST, slots);
+  }
+}
+
+void check_slots(LocalServer& server, RandomRun& run, const Scope& scope) {
+  const std::vector<plain::ListedSlot> slots = plain::slots(run, scope.tracks, scope.window);
+  pb::Request request;
+  scope.apply(request.mutable_slots());
+  expect_same(lines_of(server.table(request), kSlotColumns), lines(slots));
+  check_listings(server, run, scope, slots);
+  check_searches(server, run, scope, slots);
 
   const Time instant = run.window().begin;
   scope.select(request.mutable_stack())->set_at_ns(instant);
   expect_same(lines_of(server.table(request), {"track", "stack"}), plain::stacks(run, scope.tracks, instant));
-
-  pb::SearchRequest& search = *scope.apply(request.mutable_search());
-  search.mutable_function()->set_text("SOLV");
-  search.set_limit(3);
-  std::erase_if(slots, [](const auto& slot) { return slot.function != "solve"; });
-  const auto place = [](const plain::ListedSlot& slot) {
-    return std::tuple(slot.time.begin, slot.track, slot.depth);
-  };
-  const auto expect_first = [&](pb::SearchRequest::Goal goal, std::vector<plain::ListedSlot> best_first) {
-    search.set_goal(goal);
-    best_first.resize(std::min<std::size_t>(best_first.size(), 3));
-    expect_same(lines_of(server.table(request), kSlotColumns), lines(best_first));
-  };
-  std::ranges::stable_sort(slots, {}, place);
-  search.mutable_from()->set_begin_ns(instant);
-  search.mutable_from()->set_track(1);
-  const std::tuple from(instant, 1U, std::size_t{0});
-  expect_first(pb::SearchRequest::NEXT, {std::ranges::upper_bound(slots, from, {}, place), slots.end()});
-  expect_first(pb::SearchRequest::PREVIOUS,
-               {std::reverse_iterator(std::ranges::lower_bound(slots, from, {}, place)), slots.rend()});
-  std::ranges::stable_sort(slots, {}, [](const auto& slot) { return -slot.time.length(); });
-  expect_first(pb::SearchRequest::LONGEST, slots);
 }
 
 void check_events(LocalServer& server, RandomRun& run, const Scope& scope) {

@@ -48,6 +48,8 @@ void RandomRun::add_track(std::uint32_t process, bool main) {
   const Time names = recursive ? 1 : between(2, kNames.size());
   const std::size_t deepest = recursive ? 150 : between(1, 4);
   const Time pace = std::array{1, 40, 5000}[between(0, 2)];
+  const bool repeats =
+      form != Form::calls && between(0, 1) == 0;  // As a sampler does that is quicker than calls.
   Time now = between(-50 * pace, 50 * pace);
   Path path;
   std::vector<std::size_t> open;
@@ -65,7 +67,10 @@ void RandomRun::add_track(std::uint32_t process, bool main) {
   };
   for (Time i = 0; i < steps; ++i) {
     Path next = path;
-    for (Time moves = form == Form::calls ? 1 : between(0, 4); moves > 0; --moves) {
+    for (Time moves = form == Form::calls            ? 1
+                      : repeats && between(0, 3) > 0 ? 0
+                                                     : between(0, 4);
+         moves > 0; --moves) {
       const bool enters =
           next.empty() || (next.size() < deepest && between(0, 99) < (recursive && i % 1400 < 700 ? 80 : 45));
       const bool rare = between(0, 1500) == 0;  // So that the index lets listings of it skip.

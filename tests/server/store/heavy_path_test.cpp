@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 #include <map>
 #include <random>
+#include <set>
 
 namespace rankscope {
 namespace {
@@ -75,6 +76,25 @@ TEST_CASE("heavy paths agree with a plain descent, one by one and side by side")
     heavy_path.answer_all(questions, level);
     CHECK(singly == expected);
     CHECK(together == expected);
+  }
+}
+
+TEST_CASE("the heavy path of three contexts agrees with a plain descent") {
+  const auto seed = GENERATE(range(0U, 10U));
+  std::mt19937 random(seed);
+  const CallTree tree = random_tree(random, 4 + seed * 2);
+  const HeavyPath heavy_path(tree);
+  for (int cell = 0; cell < 200; ++cell) {
+    std::vector<ContextTime> times(3);
+    std::set<ContextId> active;
+    for (auto& [context, time] : times) {
+      context = random() % tree.size();
+      time = static_cast<Time>(random() % 6);
+      if (context != kIdle && time > 0) active.insert(context);
+    }
+    CAPTURE(seed, cell);
+    REQUIRE(heavy_path.of_three(times[0], times[1], times[2]) ==
+            (active.size() == 3 ? plain_heavy_path(tree, times) : kIdle));
   }
 }
 

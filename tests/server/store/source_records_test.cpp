@@ -38,6 +38,19 @@ TEST_CASE("blocks of source records agree with reading one record at a time") {
             std::pair(now, std::array{0U, 2U, 0U, 1U}[records.id(i)]));
   }
 
+  // Without repeats, whose times it does not read.
+  StepBlock changes{.size = block.size};
+  records.decode_changes(0, -100, latest, ids, changes);
+  std::uint32_t kept = 0;
+  now = -100;
+  for (std::uint32_t i = 0; i < block.size; ++i) {
+    if (i == 0 || records.id(i) != records.id(i - 1)) now = std::max(now, std::min(records.time(i), latest));
+    if (i > 0 && block.contexts[i] == block.contexts[i - 1]) continue;
+    REQUIRE(std::pair(changes.times[kept], changes.contexts[kept]) == std::pair(now, block.contexts[i]));
+    ++kept;
+  }
+  REQUIRE(changes.size == kept);
+
   const std::uint64_t first = random() % block.size;
   const std::uint64_t end = first + records.count_sound(first, {-100, latest}, ids);
   REQUIRE(end < records.size());
