@@ -13,6 +13,7 @@ from .harness import Bench, Client, chill, report, size_of, warm
 ROWS, COLUMNS = 1024, 1920
 ZOOMS = (1, 10, 1_000, 100_000)
 POSITIONS = 5
+TILE_COLUMNS = 256
 
 Frames = list[tuple[float, int]]  # The seconds and bytes of each.
 
@@ -48,6 +49,16 @@ def slowest_zoom(client: Client, span: int, command: Callable[[int, int], str]) 
         return [client.timed(command(*window))[0] for window in windows(span, zoom)]
 
     return max((times(2**power) for power in range(18)), key=statistics.median)
+
+
+def tiles_bytes(client: Client, span: int, level: int) -> int:
+    """Of the whole trace in cells of 2^level ns, asked for in tiles as the viewer does."""
+    length = TILE_COLUMNS << level
+    command = f"frame --stat --rows {ROWS} --columns {TILE_COLUMNS}"
+    return sum(
+        client.ask(f"{command} --from={begin}ns --to={begin + length}ns")["wire_bytes"]
+        for begin in range(0, span, length)
+    )
 
 
 def first_picture(bench: Bench, trace: Path, option: str) -> float:
@@ -98,11 +109,19 @@ def race(bench: Bench, trace: Path, size: str) -> None:
         with server.client(compression="on") as client:
             client.ask(warm_up)
             ours = race_frames(client, span, 1, f"{whole}, compressed", peer[1])
-            report(f"{whole}, compressed, size", [stat["wire_bytes"] for _, stat in ours], "MB",
-                   [count for _, count in peer[1]], "hpcserver")
+            finer = (span // COLUMNS).bit_length() - 1
+            for form, sizes in (
+                ("size", [stat["wire_bytes"] for _, stat in ours]),
+                ("size of the same cells in the viewer's tiles", [tiles_bytes(client, span, finer)]),
+                # Its cells are the shortest that are no narrower than a pixel.
+                ("size of the viewer's own picture", [tiles_bytes(client, span, finer + 1)]),
+            ):
+                report(f"{whole}, compressed, {form}", sizes, "MB",
+                       [count for _, count in peer[1]], "hpcserver")
         with server.client() as client:
             client.ask(warm_up)
             ours = race_frames(client, span, 1, whole, peer[1])
+            whole_times = [seconds for seconds, _ in ours]
             bench.kept[f"cell {size}"] = [seconds / ROWS / stat["columns"] for seconds, stat in ours]
             for zoom in ZOOMS[1:]:
                 race_frames(client, span, zoom, f"{size}: frame of 1/{zoom:,}", peer[zoom])
@@ -111,6 +130,7 @@ def race(bench: Bench, trace: Path, size: str) -> None:
             bench.kept[f"profile {size}"] = slowest_zoom(client, span, profile_command)
     report(f"{size}: frame at the worst zoom", bench.kept[f"worst {size}"], "ms",
            [seconds for seconds, _ in peer[1]], "hpcserver's whole trace")
+    report(f"{whole}, against the worst zoom", whole_times, "ms", bench.kept[f"worst {size}"], "worst zoom")
 
 
 def measure_small(bench: Bench) -> None:

@@ -1,10 +1,11 @@
 """Very many tracks, and traces of awkward shapes."""
 
 import json
+import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .harness import Bench, report
+from .harness import Bench, Client, report
 
 FRAME = "frame --rows 1024 --columns 1920"
 CALLS = 1_000_000
@@ -49,23 +50,50 @@ def write_calls(file: Path, calls: Calls) -> None:
         out.write("{}]")
 
 
+def seconds_of(client: Client, command: str) -> list[float]:
+    client.ask(command)
+    return [client.timed(command)[0] for _ in range(5)]
+
+
 def report_shape(bench: Bench, work: str, trace: Path, limit: str = "") -> None:
     report(f"{work}: import, CPU", [bench.fresh_import(trace, limit=limit).cpu], "s")
     with bench.server(trace, limit=limit) as server, server.client() as client:
         queries = (
             f"{FRAME} --stat",
             f"{FRAME} --stat --from 49% --to 51%",
-            "profile --limit 20",
             "stack --at 50%",
             "slots --from 50% --limit 1000",
         )
-        for query in queries:
-            client.ask(query)
-        report(
-            f"{work}: frames, profile, stacks, 1,000 slots",
-            [client.timed(query)[0] for query in queries],
-            "ms",
-        )
+        report(f"{work}: frames, stacks, 1,000 slots",
+               [statistics.median(seconds_of(client, query)) for query in queries], "ms")
+        report(f"{work}: profile of the first 20", seconds_of(client, "profile --limit 20"), "ms")
+
+
+def long_run(calls: int) -> Calls:
+    """One thread in `main`, whose calls take 1 to 7 us. Ten are rare, and ten others take 9 us."""
+    yield 0, "main", 0, 10 * calls + 10
+    for i in range(calls):
+        place = i % (calls // 10)
+        yield 0, "rare" if place == 1000 else f"f{i % 5}", 10 * i + 1, 9 if place == 5000 else 1 + i % 7
+
+
+def measure_listings(bench: Bench, file: Path) -> None:
+    """Each has the same few rows for a trace of ten times the calls, and so should take about as long."""
+    commands = (
+        "slots --function =rare",
+        "slots --depth 0",
+        "slots --min-length 8us",
+        "search f0 --longest",
+        "search =rare --after 50%",
+        "search =rare --before 50%",
+    )
+    times = []
+    for calls in (CALLS, 10 * CALLS):
+        write_calls(file, long_run(calls))
+        with bench.server(file) as server, server.client() as client:
+            times.append([seconds_of(client, command) for command in commands])
+    for command, short, long in zip(commands, *times):
+        report(f"`{command}` among 10^7 calls", long, "ms", short, "10^6")
 
 
 def measure_awkward(bench: Bench) -> None:
@@ -73,6 +101,7 @@ def measure_awkward(bench: Bench) -> None:
     for shape, calls in SHAPES.items():
         write_calls(file, calls())
         report_shape(bench, f"A million calls, {shape}", file)
+    measure_listings(bench, file)
     file.unlink()
     report_shape(
         bench, "OTF2, 1,024 ranks, under `ulimit -n 256`", bench.synth("otf2-1024", "--ranks", 1024), "-n 256"
