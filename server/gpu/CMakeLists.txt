@@ -1,2 +1,1 @@
-find_package(nlohmann_json REQUIRED)
-rankscope_library(gpu USES rankscope_analysis PRIVATE nlohmann_json::nlohmann_json)
+rankscope_library(gpu USES rankscope_analysis PRIVATE rankscope_launched)

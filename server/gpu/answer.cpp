@@ -1,10 +1,10 @@
 #include "server/gpu/answer.h"
 
-#include <nlohmann/json.hpp>
-
+#include "common/ascii.h"
 #include "proto/analysis.pb.h"
 #include "server/analysis/iteration_marks.h"
 #include "server/gpu/device_times.h"
+#include "server/launched/attribute_values.h"
 #include "server/query/table_writer.h"
 #include "server/store/attributes.h"
 #include "server/store/track_slots.h"
@@ -12,7 +12,21 @@
 namespace rankscope {
 namespace {
 
-/// Of the copies whose attribute `bytes` gives their size.
+/// Each profiler has its own key. XLA's value is a list, such as "kind:HtoD size:4096 dest:0".
+std::optional<std::uint64_t> copied_bytes(const std::string& attributes) {
+  for (const std::string_view key : {"bytes", "size", "copy_bytes"}) {
+    if (const auto value = attribute_value(attributes, key))
+      return number_from<std::uint64_t>(value->ends_with(".0") ? value->substr(0, value->size() - 2)
+                                                               : *value);
+  }
+  const std::string details = attribute_value(attributes, "memcpy_details").value_or("");
+  constexpr std::string_view kSize = "size:";
+  if (!contains(details, kSize)) return std::nullopt;
+  std::string_view rest = std::string_view(details).substr(details.find(kSize) + kSize.size());
+  return number_from<std::uint64_t>(take_digits(rest));
+}
+
+/// Of the copies whose attributes give their size.
 std::optional<double> copy_rate(const Trace& trace, AttributeReader& attributes,
                                 std::span<const TimedCopy> copies) {
   double bytes = 0;
@@ -21,9 +35,9 @@ std::optional<double> copy_rate(const Trace& trace, AttributeReader& attributes,
     SlotCursor slots(trace, copy.track, {copy.begin, copy.begin + 1});
     while (const Slot* slot = slots.next()) {
       if (slot->time != Interval{copy.begin, copy.begin + copy.length}) continue;
-      const auto values = nlohmann::json::parse(slots.attributes(*slot, attributes), nullptr, false);
-      if (!values.contains("bytes") || !values.at("bytes").is_number()) continue;
-      bytes += values.at("bytes").get<double>();
+      const auto size = copied_bytes(slots.attributes(*slot, attributes));
+      if (!size) continue;
+      bytes += static_cast<double>(*size);
       time += copy.length;
     }
   }

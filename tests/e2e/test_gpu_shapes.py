@@ -166,3 +166,17 @@ def test_gpus_of_one_process_that_take_turns_are_a_chain(diagnose):
     findings, lost = diagnose([process], step)
     assert [finding["kind"] for finding in findings] == ["serialisation"]
     assert findings[0]["lost_ns"] == pytest.approx(lost, rel=0.05)
+
+
+@pytest.mark.parametrize("size, rate", [
+    ({"bytes": 4096.0}, 4096e3), ({"size": 4096}, 4096e3), ({"copy_bytes": 4096}, 4096e3),
+    ({"memcpy_details": "kind:HtoD size:4096 dest:0"}, 4096e3), ({"bytes": "many"}, None), ({}, None),
+])
+def test_the_copy_rate_is_known_from_each_profilers_key(rankscope, tmp_path, size, rate):
+    process = Process(0, random.Random(0))
+    begin, correlation = process.launch()
+    process.record("gpu_memcpy", "Memcpy HtoD", begin, begin + MS, 0, COMPUTE, correlation=correlation,
+                   **size)
+    (tmp_path / "trace.json").write_text(json.dumps({"traceEvents": process.events}))
+    [device] = rankscope.json("gpu", tmp_path / "trace.json")["devices"]
+    assert device["copy_bytes_per_s"] == (rate and pytest.approx(rate))
