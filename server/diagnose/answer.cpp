@@ -74,10 +74,13 @@ void write_findings(const Evidence& evidence, std::span<const Finding> findings,
     if (const ProcessRecord* named = trace.find_process(finding.process);
         named != nullptr && named->track_count > 0 && trace.track(track).process != finding.process)
       track = named->first_track;
+    // A corrected clock can put a stretch before the first record.
+    const auto recorded = [&](Time time) { return std::max(time, trace.manifest().span.begin); };
     table.row(finding.kind, id_or_null(finding.process), function_or_null(trace, finding.function),
-              charge.cost, charge.hull.begin, charge.hull.end, words::sentence(trace, finding, waits_in),
-              share_of(charge.cost, evidence.account.total.sum()), track, function_or_null(trace, waits_in),
-              text_or_null(finding.iteration), charge.worst.stretch.begin, charge.worst.stretch.end,
+              charge.cost, recorded(charge.hull.begin), recorded(charge.hull.end),
+              words::sentence(trace, finding, waits_in), share_of(charge.cost, evidence.account.total.sum()),
+              track, function_or_null(trace, waits_in), text_or_null(finding.iteration),
+              recorded(charge.worst.stretch.begin), recorded(charge.worst.stretch.end),
               id_or_null(charge.worst.waiter), finding.advice);
   }
   table.finish();

@@ -64,13 +64,17 @@ std::string sentence(const Trace& trace, const Finding& finding, FunctionId wait
   }
   if (charge.usual_via() == Via::early_end)
     return fmt::format("{}; others end sooner, by {} in all.", finding.what, amount(charge.cost));
-  const bool is_of_threads = charge.usual_via() >= Via::thread_barrier;
-  return fmt::format(
-      "{}; {} {}{}{}{}.", finding.what, is_of_threads ? "threads wait" : "others wait", amount(charge.cost),
-      is_of_threads ? " on average" : "", waits_in == kNone ? "" : " in " + function(trace, waits_in),
-      charge.inherited < charge.cost / 10 ? ""
-                                          : fmt::format(", {} of it behind those that were held up first",
-                                                        readable_duration(charge.inherited)));
+  const std::string place = waits_in == kNone ? "" : " in " + function(trace, waits_in);
+  const std::string inherited = charge.inherited < charge.cost / 10
+                                    ? ""
+                                    : fmt::format(", {} of it behind those that were held up first",
+                                                  readable_duration(charge.inherited));
+  // The cost is a mean over the threads of each process, and so no thread's own wait.
+  if (charge.usual_via() >= Via::thread_barrier) {
+    return fmt::format("{}; threads wait{}, which costs {}{}.", finding.what, place, amount(charge.cost),
+                       inherited);
+  }
+  return fmt::format("{}; others wait {}{}{}.", finding.what, amount(charge.cost), place, inherited);
 }
 
 }  // namespace rankscope::words
