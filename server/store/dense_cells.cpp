@@ -117,7 +117,8 @@ void DenseCells::decide(std::span<Contested> contested, const ChangeList& change
       unused[count++] = {contexts[first], std::exchange(end, from) - from};
     } while (first > 0 && times[first] >= begin);
 
-    if (count == 3 && (shown = heavy_path_.of_three(unused[0], unused[1], unused[2])) != kIdle) continue;
+    shown = count == 3 ? heavy_path_.of_three(unused[0], unused[1], unused[2]) : kIdle;
+    if (shown != kIdle) continue;
     const Mixture mixture = scanner_.add_up({unused, count});
     shown = mixture.shown;
     if (mixture.needs_heavy_path()) {
