@@ -1,15 +1,6 @@
 #include "server/import/arrow_router.h"
 
 namespace rankscope {
-namespace {
-
-/// Spreads pairs of numbers evenly, also if one of them is always the same, or they are neighbours.
-std::uint64_t pair_key(std::uint64_t first, std::uint64_t second) {
-  constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
-  return (std::rotl(first * kOdd, 29) + second) * kOdd >> 32;
-}
-
-}  // namespace
 
 std::uint64_t ArrowRouter::process_key(std::uint32_t process) const {
   if (process == kNone) return 0;
@@ -18,8 +9,12 @@ std::uint64_t ArrowRouter::process_key(std::uint32_t process) const {
 }
 
 void ArrowRouter::add(const Half& half) {
-  if (half.side >= Half::Side::link_start)
-    return spill_.add(pair_key(half.key.high, half.key.low), LinkHalf{half});
+  if (half.side >= Half::Side::link_start) {
+    const auto [must_spill, partner] = links_.add(half, half.peer);
+    if (must_spill) spill_link(half, spill_);
+    if (partner == nullptr) return;
+    return add(half.side == Half::Side::link_start ? arrow_of(half, *partner) : arrow_of(*partner, half));
+  }
   const std::uint64_t own = process_key(half.end.process);
   const std::uint64_t peer = process_key(half.peer);
   spill_.add(half.side == Half::Side::receive ? pair_key(peer, own) : pair_key(own, peer), half);

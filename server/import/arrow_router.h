@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/import/open_links.h"
 #include "server/import/writer_catalog.h"
 
 namespace rankscope {
@@ -7,10 +8,14 @@ namespace rankscope {
 /// Sends arrows, and ends whose calls are known, on to the shards in which they meet. Not thread-safe.
 class ArrowRouter {
  public:
-  ArrowRouter(const WriterCatalog& catalog, SpillWriter& spill) : catalog_(catalog), spill_(spill) {}
+  ArrowRouter(const WriterCatalog& catalog, SpillWriter& spill, std::uint64_t memory)
+      : catalog_(catalog), spill_(spill), links_(memory) {}
 
+  /// For the end of a link that may be joined here, as soon as the reader has given it.
+  void announce(Half& half) { half.peer = links_.announce(half, spill_); }
   void add(const Half& half);
   void add(const Message& message);
+  void end_part() { links_.end_part(spill_); }
 
  private:
   /// The same in every part.
@@ -18,6 +23,7 @@ class ArrowRouter {
 
   const WriterCatalog& catalog_;
   SpillWriter& spill_;
+  OpenLinks links_;
   std::uint64_t arrows_ = 0;
 };
 

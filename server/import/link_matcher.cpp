@@ -15,8 +15,7 @@ void LinkMatcher::match(ShardWork& shard, const std::function<void(const Message
                        : end == nullptr ? std::strong_ordering::less
                                         : start->link() <=> end->link();
     if (std::is_eq(order)) {
-      on_arrow({start->end, end->end, end->end.call_begin, start->has_bytes ? start->bytes : end->bytes,
-                start->tag, start->label, start->kind});
+      on_arrow(arrow_of(*start, *end));
     } else {
       const End& lone = std::is_lt(order) ? *start : *end;
       (lone.kind == ArrowKind::flow ? shard.outcome.half_flows : shard.outcome.half_links)

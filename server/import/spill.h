@@ -22,7 +22,7 @@ struct Half {
   MessageEnd end;
   Posting posting;
   LinkKey key;                 ///< For a channel: its communicator and tag.
-  std::uint32_t peer = kNone;  ///< For a channel: the other process.
+  std::uint32_t peer = kNone;  ///< For a channel: the other process. For a link: its ticket, if it has one.
   Side side = Side::send;
   ArrowKind kind = ArrowKind::message;
   bool has_bytes = false;
@@ -37,6 +37,13 @@ struct Half {
                     end.track, end.function, key.high, key.low, peer, side, bytes);
   }
 };
+
+/// Of a link's start and end, in any form that has these members of a Half.
+template <class End>
+Message arrow_of(const End& start, const End& end) {
+  return {start.end, end.end,     end.end.call_begin, start.has_bytes ? start.bytes : end.bytes,
+          start.tag, start.label, start.kind};
+}
 
 struct LinkHalf : Half {
   static constexpr std::size_t kNearFirst = 2;

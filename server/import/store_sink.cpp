@@ -39,7 +39,7 @@ class ThreadSink final : public StoreSink {
       : scratch_folder_(space.folder),
         attributes_(data),
         spill_(spill, shards, space.bytes / 8),
-        arrows_(catalog_, spill_),
+        arrows_(catalog_, spill_, space.bytes / 32),
         launches_(arrows_, report_.warnings, space.share(4)),
         flows_(arrows_, report_.warnings, space.share(8)),
         context_{data, catalog_, tree_, arrows_, spill_, report_.warnings, rules},
@@ -77,6 +77,7 @@ class ThreadSink final : public StoreSink {
     tracks_.clear();
     launches_.end_part();
     flows_.end_part();
+    arrows_.end_part();
     number_collectives();
     catalog_.parts.push_back(std::move(report_));
   }
@@ -358,10 +359,13 @@ class ThreadSink final : public StoreSink {
     return channel;
   }
 
-  void add_half(const Half& half) {
+  void add_half(Half half) {
     if (!valid(half.end.time)) return;
     const bool needs_call = half.end.track != kNone && half.kind == ArrowKind::message;
     if (!takes(needs_call ? TrackRef{half.end.track} : TrackRef::none)) return;
+    // The ends of a flow are paired by time, and those of a divided part lie in different shares.
+    if (half.side >= Half::Side::link_start && half.kind != ArrowKind::flow && share_.shares == 1)
+      arrows_.announce(half);
     if (needs_call) {
       const OpenTrack& track = open(TrackRef{half.end.track});
       if (track.recorder) return track.recorder->add_end(half);

@@ -1,5 +1,8 @@
 #include "server/formats/paje/producers.h"
 
+#include <bit>
+
+#include "server/formats/input/byte_block.h"
 #include "server/formats/input/numbers.h"
 
 namespace rankscope::paje {
@@ -7,13 +10,14 @@ namespace rankscope::paje {
 std::int64_t tag_of_link(const Type& type, const Value& value, std::string_view key) {
   if (type.name == std::string_view("MPI_LINK")) {
     // SOURCE_DESTINATION_TAG_SERIAL; old versions have no tag.
-    const auto after_underscore = [&](const char* at) {
-      while (at != key.end() && *at++ != '_') continue;
-      return at;
-    };
-    const char* const tag = after_underscore(after_underscore(key.begin()));
-    const char* const serial = after_underscore(tag);
-    return serial == key.end() ? kNoTag : parse_integer({tag, serial - 1}).value_or(kNoTag);
+    std::uint64_t marks = 0;
+    for (std::size_t i = 0; i < std::min<std::size_t>(key.size(), 64); i += ByteBlock::kSize)
+      marks |= std::uint64_t{ByteBlock(key.data() + i).equal('_')} << i;
+    marks &= marks - 1;
+    const std::size_t tag = std::countr_zero(marks) + 1;
+    const std::size_t tag_end = std::countr_zero(marks & (marks - 1));
+    if (tag_end + 1 >= std::min<std::size_t>(key.size(), 64)) return kNoTag;
+    return parse_integer(key.substr(tag, tag_end - tag)).value_or(kNoTag);
   }
   constexpr std::string_view kTag = ", tag=";
   const std::size_t at = value.name.rfind(kTag);

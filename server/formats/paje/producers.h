@@ -13,7 +13,8 @@ inline bool is_wiring(const Value& value, Time time) {
   return time == 0 && (value.name == "topology" || value.name == "G");
 }
 
-/// The MPI tag in an SMPI link's key or an EZTrace link's value, or `kNoTag`.
+/// The MPI tag in an SMPI link's key or an EZTrace link's value, or `kNoTag`. `key` must lie in the input's
+/// window.
 std::int64_t tag_of_link(const Type& type, const Value& value, std::string_view key);
 
 /// The name of the file's producer if that one counts in milliseconds; else empty.

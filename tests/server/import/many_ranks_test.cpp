@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <catch2/catch.hpp>
+#include <random>
 
 #include "server/store/trace.h"
 #include "tests/serving/trace_dump.h"
@@ -75,19 +76,37 @@ TEST_CASE("the messages to one process are spread over the shards") {
   CHECK(Trace({store}, cache).messages().size() > kWorkers / 2);
 }
 
-TEST_CASE("links with one key pair in their order, also while a start waits for the end of its call") {
-  const TraceDump dump = dump_trace({"script"}, {.script = [](std::size_t /*part*/, TraceSink& sink) {
-                                      const TrackRef first = sink.add_track({.name = "a"}, Arrival::in_order);
-                                      const TrackRef second =
-                                          sink.add_track({.name = "b"}, Arrival::in_order);
-                                      sink.enter(first, 0, sink.function("long"));
-                                      sink.link_start({}, {1, first}, {});
-                                      sink.link_end({}, {2, second}, {});
-                                      sink.link_start({}, {3, second}, {});
-                                      sink.link_end({}, {4, first}, {});
-                                      sink.leave(first, 5);
-                                    }});
-  CHECK(lines_of(dump.arrows, {"send_ns", "receive_ns"}) == Lines{"1 2", "3 4"});
+TEST_CASE("the n-th start of a key meets its n-th end, however many are open") {
+  const unsigned keys = GENERATE(3U, 300U, 100'000U);
+  std::mt19937 random(keys);
+  std::vector<std::pair<std::uint64_t, bool>> ends;  // Each at the time of its place.
+  while (ends.size() < 600) {
+    ends.emplace_back(random() % keys, random() % 2 == 0);
+    ends.emplace_back(ends.back().first, !ends.back().second);
+    if (random() % 20 == 0) ends.pop_back();
+    std::swap(ends.back(), ends[ends.size() - 1 - random() % std::min<std::size_t>(ends.size(), 9)]);
+  }
+  std::map<std::uint64_t, std::array<std::vector<Time>, 2>> times;
+  for (Time time = 0; const auto& [key, starts] : ends) times[key][starts ? 0 : 1].push_back(time++);
+  Lines expected;
+  for (const auto& [key, sides] : times) {
+    for (std::size_t n = 0; n < std::min(sides[0].size(), sides[1].size()); ++n)
+      expected.push_back(fmt::format("{} {}", sides[0][n], sides[1][n]));
+  }
+  const auto script = [&](std::size_t /*part*/, TraceSink& sink) {
+    const std::array tracks{sink.add_track({}, Arrival::in_order), sink.add_track({}, Arrival::in_order)};
+    sink.enter(tracks[0], 0, sink.function("holds its ends back"));
+    for (Time time = 0; const auto& [key, starts] : ends) {
+      const ArrowEnd end{time, tracks[time % 3 % 2]};
+      starts ? sink.link_start({key}, end, {}) : sink.link_end({key}, end, {});
+      ++time;
+    }
+    sink.leave(tracks[0], 1000);
+  };
+  const TraceDump dump =
+      dump_trace({"script"}, {.options = {.memory_bytes = GENERATE(1U << 18, 1U << 28)}, .script = script});
+  CHECK_THAT(lines_of(dump.arrows, {"send_ns", "receive_ns"}), Catch::UnorderedEquals(expected));
+  CHECK(dump.warning_count("unmatched_link") == ends.size() - 2 * expected.size());
 }
 
 }  // namespace rankscope::testing
