@@ -55,10 +55,10 @@ def measure_first_picture(bench: Bench, work: str, trace: Path) -> None:
     bench.clear_cache()
     warm(trace)
     began = time.perf_counter()
-    with bench.server(trace, threads=2) as server, server.client() as client:
-        client.ask("frame --no-wait --stat --rows 1024 --columns 1920")
+    with bench.server(trace, threads=2) as server:
+        cpu_of([BIN / "rankscope", "frame", server.source, "--no-wait", "--stat", "--columns", 1920])
         picture = time.perf_counter() - began
-        client.ask("info")
+        cpu_of([BIN / "rankscope", "info", server.source])
         report(f"{work}: launch to a picture", [picture], "s", [time.perf_counter() - began], "import")
 
 
