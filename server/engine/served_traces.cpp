@@ -14,8 +14,6 @@ namespace {
 
 /// A disk that keeps damaging its cache should be reported, not hidden.
 constexpr int kMostRebuilds = 2;
-/// Those who wait look this often whether they were cancelled.
-constexpr std::chrono::milliseconds kLookPeriod{50};
 
 }  // namespace
 
@@ -120,6 +118,15 @@ void ServedTraces::close(const StoreRef& store) noexcept {
   }
 }
 
+void ServedTraces::await_change(Task& task, std::unique_lock<std::mutex>& lock) {
+  constexpr std::chrono::milliseconds kLookPeriod{50};
+  if (changed_.wait_for(lock, kLookPeriod) == std::cv_status::no_timeout) return;
+  const auto [stage, fraction] = std::pair(stage_, fraction_);
+  lock.unlock();
+  task.progress(stage, fraction);
+  lock.lock();
+}
+
 std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, Purpose purpose, bool allow_provisional) {
   std::unique_lock lock(mutex_);
   const Entry& entry = purpose == Purpose::main ? main_ : baseline_;
@@ -129,11 +136,7 @@ std::shared_ptr<const ServedTrace> ServedTraces::wait(Task& task, Purpose purpos
     if (error_) throw Error(*error_);
     if (entry.served && (allow_provisional || !entry.served->trace->store().provisional()))
       return entry.served;
-    if (changed_.wait_for(lock, kLookPeriod) == std::cv_status::no_timeout) continue;
-    const auto [stage, fraction] = std::pair(stage_, fraction_);
-    lock.unlock();
-    task.progress(stage, fraction);
-    lock.lock();
+    await_change(task, lock);
   }
 }
 
@@ -141,7 +144,7 @@ std::shared_ptr<const ServedTrace> ServedTraces::offer_preview(Task& task) {
   const std::lock_guard making(preview_mutex_);
   std::unique_lock lock(mutex_);
   const auto is_needless = [&] { return main_.served || !opening_; };
-  while (!changed_.wait_for(lock, kLookPeriod, [&] { return preview_maker_ || is_needless(); })) task.check();
+  while (!preview_maker_ && !is_needless()) await_change(task, lock);
   if (is_needless()) return nullptr;
   if (preview_ || !*preview_maker_) return preview_;
   const PreviewMaker make = *preview_maker_;

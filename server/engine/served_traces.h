@@ -43,6 +43,8 @@ class ServedTraces {
     std::shared_ptr<const ServedTrace> served;
     int rebuilds = 0;
   };
+  /// Returns after a short while at the latest, once it has reported the progress through `task`.
+  void await_change(Task& task, std::unique_lock<std::mutex>& lock);
   void start_opening(bool rebuild);
   void open_entry(Task& task, Entry& entry, bool rebuild);
   void publish(Entry& entry, std::shared_ptr<const Trace> trace);
