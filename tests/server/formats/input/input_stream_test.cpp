@@ -74,7 +74,8 @@ TEST_CASE("cut compressed data gives what precedes the cut, and says so") {
     InputStream input(folder.write("cut", packed.substr(0, packed.size() - missing)));
     const std::string intact = rest_of(input);
     REQUIRE(text.starts_with(intact));
-    REQUIRE_THAT(std::string(input.damage()), Contains("cut short at byte " + std::to_string(packed.size() - missing)));
+    REQUIRE_THAT(std::string(input.damage()),
+                 Contains("cut short at byte " + std::to_string(packed.size() - missing)));
     longest = intact.size();
   }
   CHECK(longest > text.size() - (128 << 10));
