@@ -58,6 +58,7 @@ std::vector<Meaning> add_functions(CatalogDraft& draft, const Rules& rules) {
 void add_contexts(CatalogDraft& draft, std::span<const Meaning> meanings) {
   GrowingTree tree;
   std::vector<std::vector<ContextId>> tables;
+  tables.reserve(draft.writers.size());
   for (std::uint32_t writer = 0; writer < draft.writers.size(); ++writer)
     tables.push_back(tree.add_all(draft.writers[writer].contexts, draft.translation(writer).functions));
   const std::vector<ContextId> numbers = depth_first_numbers(tree.records());

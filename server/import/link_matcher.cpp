@@ -3,7 +3,8 @@
 namespace rankscope {
 
 void LinkMatcher::match(ShardWork& shard, const std::function<void(const Message&)>& on_arrow) {
-  shard.for_each<LinkHalf>([&](const LinkHalf& half, std::uint32_t part) {
+  shard.for_each<LinkHalf>([&](const LinkHalf& link, std::uint32_t part) {
+    const Half& half = link.half;
     (half.side == Half::Side::link_start ? starts_ : ends_)
         .add({half.key, half.posting.serial, half.end, half.bytes, half.tag, part, half.label, half.kind,
               half.has_bytes});

@@ -177,6 +177,7 @@ std::vector<WriterCatalog> regroup_writers(Executor& executor, const NextStage& 
                                            std::uint32_t fan_in) {
   std::ranges::stable_sort(catalogs, {}, &Extent::file);
   std::vector<SpilledWriter> writers;
+  writers.reserve(catalogs.size());
   for (const Extent catalog : catalogs) writers.push_back({catalog});
   for (auto groups = groups_of(writers, fan_in); groups.size() > 1; groups = groups_of(writers, fan_in)) {
     const std::vector<MergedGroup> merged = kMergeCatalogs.run(executor, next_stage(), groups);
@@ -191,6 +192,7 @@ std::vector<WriterCatalog> regroup_writers(Executor& executor, const NextStage& 
   }
   SpillFiles files(store.folder);
   std::vector<WriterCatalog> last;
+  last.reserve(writers.size());
   for (const SpilledWriter& writer : writers) last.push_back(writer.read(files));
   return last;
 }
@@ -201,6 +203,7 @@ std::vector<WriterRecord> writer_records(Executor& executor, const NextStage& ne
   const std::vector<Extent> joined =
       was_regrouped ? kJoinContextTables.run(executor, next_stage(), threads) : std::vector<Extent>();
   std::vector<WriterRecord> records;
+  records.reserve(threads.size());
   for (const ReadingThread& thread : threads)
     records.push_back(
         {was_regrouped ? joined[records.size()] : thread.context_tables.front(), thread.attribute_chunks});

@@ -45,9 +45,12 @@ Message arrow_of(const End& start, const End& end) {
           start.tag, start.label, start.kind};
 }
 
-struct LinkHalf : Half {
+struct LinkHalf {
+  Half half;
+
   static constexpr std::size_t kNearFirst = 2;
   auto fields() {
+    auto& [end, posting, key, peer, side, kind, has_bytes, bytes, tag, label] = half;
     return std::tie(end.time, end.call_begin, end.call_end, posting.serial, end.process, end.track,
                     end.function, key.high, key.low, side, kind, has_bytes, bytes, tag, label);
   }

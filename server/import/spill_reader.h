@@ -27,9 +27,9 @@ struct SpillTranslator {
     move(half.posting.time);
     half.peer = Translation::look_up(numbers.processes, half.peer);
   }
-  void operator()(LinkHalf& half) const {
-    (*this)(half.end);
-    translate_text(half.label);
+  void operator()(LinkHalf& link) const {
+    (*this)(link.half.end);
+    translate_text(link.half.label);
   }
   void operator()(Message& arrow) const {
     (*this)(arrow.from);

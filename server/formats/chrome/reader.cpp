@@ -60,7 +60,7 @@ class ChromeReader final : public FileSetReader {
   ChromeReader(FileSet files, std::vector<FilePlace> places)
       : FileSetReader(std::move(files)), places_(std::move(places)) {}
   std::string format() const override { return "chrome"; }
-  auto fields() { return std::tuple_cat(FileSetReader::fields(), std::tie(places_)); }
+  auto fields() { return std::tuple_cat(file_fields(), std::tie(places_)); }
 
   Division division(std::size_t part, std::uint32_t workers) const override {
     // Several pieces for each thread even out their speeds. But each piece of a compressed file inflates all

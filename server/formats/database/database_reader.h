@@ -15,8 +15,11 @@ struct DatabaseFiles : FileSet {
   std::vector<std::string> replaced;  ///< Skipped files whose content is in one of the traces.
 
   std::vector<FilePlace> places() const;
-  auto fields() { return std::tuple_cat(FileSet::fields(), std::tie(ranks, damaged, replaced)); }
 };
+
+inline auto fields_of(DatabaseFiles& files) {
+  return std::tuple_cat(files.fields(), std::tie(files.ranks, files.damaged, files.replaced));
+}
 
 struct DatabaseFormat {
   std::function<bool(TraceDatabase&)> recognise;
@@ -47,7 +50,7 @@ class DatabaseReader : public Reader {
   bool can_preview(std::size_t part) const final { return is_plain(part); }
 
  protected:
-  auto fields() { return std::tie(files_, places_); }
+  auto file_fields() { return std::tie(files_, places_); }
   /// Writes the content of `input` to `file`.
   static void decompress(InputStream& input, const std::filesystem::path& file, TraceSink& sink);
 

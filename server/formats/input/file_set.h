@@ -40,7 +40,7 @@ class FileSetReader : public Reader {
   void read(std::size_t part, TraceSink& sink) const final;
 
  protected:
-  auto fields() { return std::tie(files_); }
+  auto file_fields() { return std::tie(files_); }
   const std::string& path_of(std::size_t part) const { return files_.traces[part]; }
 
  private:

@@ -21,9 +21,7 @@ class NsightReader final : public database::DatabaseReader {
         stale_exports_(std::move(stale_exports)),
         trusts_thread_names_(trusts_thread_names) {}
   std::string format() const override { return "nsight"; }
-  auto fields() {
-    return std::tuple_cat(DatabaseReader::fields(), std::tie(stale_exports_, trusts_thread_names_));
-  }
+  auto fields() { return std::tuple_cat(file_fields(), std::tie(stale_exports_, trusts_thread_names_)); }
 
  private:
   fs::path unpack(InputStream& input, const fs::path& folder, TraceSink& sink) const override {

@@ -43,7 +43,7 @@ class PerfettoReader final : public FileSetReader {
   PerfettoReader() = default;
   explicit PerfettoReader(const FileSet& files) : FileSetReader(files), places_(places_of(files.traces)) {}
   std::string format() const override { return "perfetto"; }
-  auto fields() { return std::tuple_cat(FileSetReader::fields(), std::tie(places_)); }
+  auto fields() { return std::tuple_cat(file_fields(), std::tie(places_)); }
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
     return Division::shared_by(workers);
   }

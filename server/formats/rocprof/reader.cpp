@@ -50,9 +50,7 @@ class RocprofReader final : public database::DatabaseReader {
     if (host_starts_.size() == 1) host_starts_.clear();
   }
   std::string format() const override { return "rocprof"; }
-  auto fields() {
-    return std::tuple_cat(DatabaseReader::fields(), std::tie(host_starts_, has_unknown_hosts_));
-  }
+  auto fields() { return std::tuple_cat(file_fields(), std::tie(host_starts_, has_unknown_hosts_)); }
 
  private:
   Time read_database(TraceDatabase& database, Timeline& timeline, TraceSink& sink) const override {

@@ -59,6 +59,7 @@ TEST_CASE("rows have the cells that a scan of all steps gives, at every zoom") {
       Row row(CellPlanes::needed_for(trace.tree()), count);
       painter.paint(track, range, row);
       std::vector<Cell> cells;
+      cells.reserve(row.size());
       for (std::uint32_t i = 0; i < row.size(); ++i) cells.push_back(row.planes()[i]);
       CAPTURE(seed, track, level, range.first, count);
       REQUIRE((cells == scanned_cells(trace, track, range)));

@@ -125,6 +125,7 @@ void check_listings(LocalServer& server, RandomRun& run, const Scope& scope,
 
     // The length of one of the longest, so that the index lets most of a track be skipped.
     std::vector<Time> lengths;
+    lengths.reserve(wanted.size());
     for (const plain::ListedSlot& slot : wanted) lengths.push_back(slot.time.length());
     std::ranges::sort(lengths, std::greater());
     const Time least = lengths[run.between(0, std::min<Time>(std::ssize(lengths) - 1, 8))];

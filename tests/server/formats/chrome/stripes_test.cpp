@@ -71,8 +71,7 @@ std::string usual_event(std::mt19937& random) {
 
 /// Each would mislead a parser that begins in the middle, or needs a repair.
 const Lines kOddEvents = {
-    "{'ph':'X','name':'outer','ts':1,'dur':1,'args':{'l':[{'ph':'X','name':'inner','ts':2,'dur':1},{'ph':'i',"
-    "'ts':3}]}}",
+    "{'ph':'X','ts':1,'dur':1,'args':{'l':[{'ph':'X','name':'inner','ts':2,'dur':1},{'ph':'i','ts':3}]}}",
     "{'ph':'X','name':'long','ts':1,'dur':1,'args':{'text':'" + std::string(900, '{') + "'}}",
     "{'ph':'X','name':'nan','ts':5,'dur':1,'args':{'x':NaN}}",
     "{'ph':'X','name':'torn','ts':",
