@@ -18,7 +18,6 @@ void Charge::add(const Trace& trace, const Delay& delay) {
   if (2 * delay.lateness >= delay.stretch.length() || delay.in_turn)
     first_arrival = std::min(first_arrival, delay.stretch.end);
   if (std::pair(delay.lateness, delay.cost) <= std::pair(worst.lateness, worst.cost)) return;
-  has_own_worst = true;
   worst = delay;
   worst.votes = {};
 }
@@ -35,12 +34,8 @@ void Charge::add(const Charge& more) {
   for (const auto& [function, time] : more.waits_in) waits_in[function] += time;
   hull = hull_of(hull, more.hull);
   first_arrival = std::min(first_arrival, more.first_arrival);
-  const auto worth = [](const Charge& one) {
-    return std::tuple(one.has_own_worst, one.worst.lateness, one.worst.cost);
-  };
-  if (worth(more) <= worth(*this)) return;
-  has_own_worst = more.has_own_worst;
-  worst = more.worst;
+  if (std::pair(more.worst.lateness, more.worst.cost) > std::pair(worst.lateness, worst.cost))
+    worst = more.worst;
 }
 
 void Charge::scale_to(Time new_cost) {

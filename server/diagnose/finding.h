@@ -21,7 +21,6 @@ struct Charge {
   Interval hull = kEmptyHull;
   Time first_arrival = kTimeLimit;  ///< The end of the earliest stretch.
   Delay worst;                      ///< Without its votes.
-  bool has_own_worst = false;       ///< That is not mostly of another function.
 
   void add(const Trace& trace, const Delay& delay);
   void add(const Charge& more);

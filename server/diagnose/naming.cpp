@@ -160,7 +160,6 @@ std::map<Suspect, std::map<ProcessId, Charge>> Naming::divide(std::span<const De
       if (cost == 0) continue;
       dealt += cost;
       Charge& charge = divided[suspect][process] = charges.contains(suspect) ? charges.at(suspect) : all;
-      charge.has_own_worst = charges.contains(suspect);
       charge.scale_to(cost);
     }
   }
