@@ -10,7 +10,7 @@ std::uint64_t ArrowRouter::process_key(std::uint32_t process) const {
 
 void ArrowRouter::add(const Half& half) {
   if (half.side >= Half::Side::link_start) {
-    const auto [must_spill, partner] = links_.add(half, half.peer);
+    const auto [must_spill, partner] = links_.add(half);
     if (must_spill) spill_link(half, spill_);
     if (partner == nullptr) return;
     return add(half.side == Half::Side::link_start ? arrow_of(half, *partner) : arrow_of(*partner, half));

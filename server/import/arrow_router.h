@@ -12,7 +12,7 @@ class ArrowRouter {
       : catalog_(catalog), spill_(spill), links_(memory) {}
 
   /// For the end of a link that may be joined here, as soon as the reader has given it.
-  void announce(Half& half) { half.peer = links_.announce(half, spill_); }
+  void announce(Half& half) { half.ticket = links_.announce(half, spill_); }
   void add(const Half& half);
   void add(const Message& message);
   void end_part() { links_.end_part(spill_); }

@@ -14,11 +14,7 @@ class FlowJoiner {
     std::uint64_t serial = 0;
     FlowStep does = FlowStep::passes;
 
-    /// A hash, so that the keys are evenly spread.
-    std::int64_t sort_key() const {
-      constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
-      return static_cast<std::int64_t>((key.high * kOdd + key.low) * kOdd);
-    }
+    std::int64_t sort_key() const { return hash_of(key); }
     /// A branch may leave at the instant at which its flow starts.
     auto order() const { return std::tuple(sort_key(), key, place.time, does == FlowStep::branches, serial); }
     bool operator<(const Step& other) const { return order() < other.order(); }

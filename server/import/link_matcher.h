@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/import/open_links.h"
 #include "server/import/shard_spill.h"
 
 namespace rankscope {
@@ -23,11 +24,7 @@ class LinkMatcher {
     ArrowKind kind;
     bool has_bytes;
 
-    /// A hash, so that the keys are evenly spread.
-    std::int64_t sort_key() const {
-      constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
-      return static_cast<std::int64_t>(((key.high + part) * kOdd + key.low) * kOdd);
-    }
+    std::int64_t sort_key() const { return hash_of({key.high + part, key.low}); }
     auto link() const { return std::tuple(sort_key(), key, part); }
     /// The steps of a flow share one key and come in any order, so only their times can pair them.
     auto place() const { return std::tuple(link(), kind == ArrowKind::flow ? end.time : 0, serial); }

@@ -1,11 +1,16 @@
 #pragma once
 
-#include <memory_resource>
-#include <unordered_map>
+#include <vector>
 
 #include "server/import/spill.h"
 
 namespace rankscope {
+
+/// Spreads keys evenly, also those that a reader has not hashed.
+inline std::int64_t hash_of(LinkKey key) {
+  constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
+  return static_cast<std::int64_t>((key.high * kOdd + key.low) * kOdd);
+}
 
 /// Joins the ends of a part's links as they come, which costs far less than spilling and sorting them. That
 /// works while few are open at once and no key is open twice. After that it passes all on. Not thread-safe.
@@ -19,29 +24,33 @@ class OpenLinks {
 
   explicit OpenLinks(std::uint64_t memory) : most_open_(memory / sizeof(Link)) {}
 
-  /// Call it in the reader's order, before the end waits for its call. Returns a ticket for `add`.
+  /// Call it in the reader's order, before the end waits for its call. Returns its ticket.
   std::uint32_t announce(const Half& half, SpillWriter& spill);
-  Outcome add(const Half& half, std::uint32_t ticket);
+  Outcome add(const Half& half);
   /// Spills those without a partner, so that the shards report them. Requires that all were added.
   void end_part(SpillWriter& spill);
 
  private:
   struct Link {
-    Half first;  ///< Of its ends to be added.
+    LinkKey key;
+    std::uint32_t next = kNone;  ///< In its bucket.
     Half::Side announced = Half::Side::link_start;
     bool has_first = false;
     bool is_given_up = false;
-  };
-  struct KeyHash {
-    std::size_t operator()(LinkKey key) const noexcept { return key.high * 0x9e3779b97f4a7c15 + key.low; }
+    Half first;  ///< Of its ends to be added.
   };
 
+  std::uint32_t& bucket_of(LinkKey key) { return buckets_[(hash_of(key) >> 32) & (buckets_.size() - 1)]; }
+  void add_ticket();
+  /// Empties the buckets, and returns the tickets that were in them.
+  std::vector<std::uint32_t> take_half_announced();
+  void put_in_bucket(std::uint32_t ticket);
   void give_up(SpillWriter& spill);
 
   std::size_t most_open_;
   bool has_given_up_ = false;
-  std::pmr::unsynchronized_pool_resource nodes_;
-  std::pmr::unordered_map<LinkKey, std::uint32_t, KeyHash> half_announced_{&nodes_};
+  /// Chains of the links of which one end is announced.
+  std::vector<std::uint32_t> buckets_ = {kNone};
   std::vector<Link> links_;  ///< By ticket.
   std::vector<std::uint32_t> free_tickets_;
 };

@@ -22,13 +22,14 @@ struct Half {
   MessageEnd end;
   Posting posting;
   LinkKey key;                 ///< For a channel: its communicator and tag.
-  std::uint32_t peer = kNone;  ///< For a channel: the other process. For a link: its ticket, if it has one.
+  std::uint32_t peer = kNone;  ///< For a channel: the other process.
   Side side = Side::send;
   ArrowKind kind = ArrowKind::message;
   bool has_bytes = false;
   std::uint64_t bytes = 0;
   std::int64_t tag = kNoTag;
   std::uint32_t label = kNone;
+  std::uint32_t ticket = kNone;  ///< Of a link that `OpenLinks` may join.
 
   /// Those that a half of a channel has.
   static constexpr std::size_t kNearFirst = 3;
@@ -50,7 +51,7 @@ struct LinkHalf {
 
   static constexpr std::size_t kNearFirst = 2;
   auto fields() {
-    auto& [end, posting, key, peer, side, kind, has_bytes, bytes, tag, label] = half;
+    auto& [end, posting, key, peer, side, kind, has_bytes, bytes, tag, label, ticket] = half;
     return std::tie(end.time, end.call_begin, end.call_end, posting.serial, end.process, end.track,
                     end.function, key.high, key.low, side, kind, has_bytes, bytes, tag, label);
   }
