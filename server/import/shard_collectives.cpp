@@ -2,8 +2,10 @@
 
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "server/import/collective_matcher.h"
+#include "server/import/open_links.h"
 
 namespace rankscope {
 namespace {
@@ -19,6 +21,12 @@ struct SeriesKey {
 
   auto group() const { return std::tie(communicator, grouping, run); }
   auto operator<=>(const SeriesKey&) const = default;
+};
+
+struct SeriesHash {
+  std::size_t operator()(const SeriesKey& key) const noexcept {
+    return pair_key(key.communicator + key.device, std::uint64_t{key.part} << 32 | key.process);
+  }
 };
 
 /// A call with the number of its series, or of its collective within its group.
@@ -52,7 +60,7 @@ void for_each_loose_piece(const ShardWork& shard, Visit visit) {
 
 /// By group, and within each in the order that the matcher asks for.
 std::vector<SeriesKey> list_series(const ShardWork& shard) {
-  std::map<SeriesKey, std::uint64_t> times;
+  std::unordered_map<SeriesKey, std::uint64_t, SeriesHash> times;
   for_each_loose_piece(shard, [&](const SeriesKey& key, const CollectivePiece& piece) {
     times[key] += piece.member.end - piece.member.begin;
   });
@@ -61,9 +69,9 @@ std::vector<SeriesKey> list_series(const ShardWork& shard) {
   std::vector<SeriesKey> keys;
   keys.reserve(times.size());
   for (const auto& [key, time] : times) keys.push_back(key);
-  std::ranges::stable_sort(keys, {}, [&](const SeriesKey& key) {
+  std::ranges::sort(keys, {}, [&](const SeriesKey& key) {
     const bool goes_by_rank = ranks_repeat || key.grouping == Grouping::declared;
-    return std::pair(key.group(), goes_by_rank ? shard.plan.parts[key.part].rank : times.at(key));
+    return std::tuple(key.group(), goes_by_rank ? shard.plan.parts[key.part].rank : times.at(key), key);
   });
   return keys;
 }
@@ -71,7 +79,7 @@ std::vector<SeriesKey> list_series(const ShardWork& shard) {
 /// Gives each loose piece the communicator and sequence of its collective.
 void match_loose_pieces(ShardWork& shard, ExternalSorter<CollectivePiece>& matched) {
   const std::vector<SeriesKey> keys = list_series(shard);
-  std::map<SeriesKey, std::uint32_t> places;
+  std::unordered_map<SeriesKey, std::uint32_t, SeriesHash> places;
   for (const SeriesKey& key : keys) places.emplace(key, places.size());
   ExternalSorter<NumberedPiece> loose(shard.space);
   for_each_loose_piece(shard, [&](const SeriesKey& key, const CollectivePiece& piece) {
