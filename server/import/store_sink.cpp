@@ -211,10 +211,10 @@ class ThreadSink final : public StoreSink {
         channel_half(Half::Side::receive, of_source(channel), posting, end, bytes.value_or(kUnknownBytes)));
   }
   void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
-    add_half(link_half(Half::Side::link_start, key, end, info, links_++));
+    add_link_end(Half::Side::link_start, key, end, info);
   }
   void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
-    add_half(link_half(Half::Side::link_end, key, end, info, links_++));
+    add_link_end(Half::Side::link_end, key, end, info);
   }
   void flow_step(LinkKey key, const ArrowEnd& place, FlowStep step) override {
     if (keeps(place.time)) flows_.add({key, place, serial_++, step});
@@ -357,6 +357,13 @@ class ThreadSink final : public StoreSink {
   Channel of_source(Channel channel) const {
     channel.communicator += context_.first_id;
     return channel;
+  }
+
+  void add_link_end(Half::Side side, LinkKey key, const ArrowEnd& end, const LinkInfo& info) {
+    const std::uint64_t serial = links_++;
+    // Most ends that a share gets are of others, and not worth making a half of.
+    if (valid(end.time) && takes(info.kind == ArrowKind::message ? end.track : TrackRef::none))
+      add_half(link_half(side, key, end, info, serial));
   }
 
   void add_half(Half half) {

@@ -112,14 +112,15 @@ ProcessRef ContainerTree::process_if_any(Container& container) {
   return container.owner->rank ? process_of(container) : container.owner->process;
 }
 
-TrackRef ContainerTree::add_track(Container& container) {
+void ContainerTree::add_track(Container& container, StateTrack& track) {
   // Threads come first, so that one of them counts as the main one.
   const std::int64_t order =
       container.index + (container.role == ContainerKind::thread ? 0 : std::int64_t{1} << 32);
   const bool on_gpu = container.name.starts_with("CUDA") || container.name.starts_with("OPENCL");
-  return sink_.add_track(
+  track.ref = sink_.add_track(
       {.process = process_of(container), .kind = on_gpu ? TrackKind::gpu : TrackKind::thread, .order = order},
       Arrival::in_order);
+  track.is_foreign = !sink_.takes(track.ref);
 }
 
 StateTrack& ContainerTree::add_state_track(Container& container, const Type& type) {
@@ -127,16 +128,16 @@ StateTrack& ContainerTree::add_state_track(Container& container, const Type& typ
   StateTrack& track = first ? container.first_track : container.more_tracks[type.index];
   track.type = &type;
   if (track.ref == TrackRef::none) {
-    track.ref = add_track(container);
+    add_track(container, track);
     if (!first) sink_.info(track.ref).kind = TrackKind::other;
   }
   return track;
 }
 
 ArrowEnd ContainerTree::place(Container& container, Time time) {
-  TrackRef& track = container.first_track.ref;
-  if (track == TrackRef::none && !container.destroyed) track = add_track(container);
-  return {time, track, process_of(container)};
+  StateTrack& track = container.first_track;
+  if (track.ref == TrackRef::none && !container.destroyed) add_track(container, track);
+  return {time, track.ref, process_of(container)};
 }
 
 void ContainerTree::name_tracks(const Container& container) {

@@ -68,7 +68,7 @@ class ContainerTree {
  private:
   void find_first_rank();
   ProcessRef process_of(Container& container);
-  TrackRef add_track(Container& container);
+  void add_track(Container& container, StateTrack& track);
   StateTrack& add_state_track(Container& container, const Type& type);
   void name_tracks(const Container& container);
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/error.h"
 #include "server/formats/input/numbers.h"
 #include "server/formats/paje/producers.h"
 
@@ -36,27 +35,38 @@ Interpreter::Interpreter(InputStream& input, std::size_t file, const ReadOptions
       line_(input),
       tree_(sink, file),
       variables_(sink),
-      unit_given_(options.time_unit_ns.has_value()),
-      unit_factor_(options.time_unit_ns.value_or(kSecond)) {
-  if (unit_factor_ <= 0) fail(ErrorCode::bad_request, "the time unit must be at least 1ns");
-  for (; unit_factor_ % 10 == 0; unit_factor_ /= 10) ++unit_power_;
+      clock_(options.time_unit_ns.value_or(kSecond)),
+      unit_given_(options.time_unit_ns.has_value()) {
   types_.add({}, "0");
 }
 
 [[gnu::flatten]] void Interpreter::run() {
   while (line_.next()) {
-    read_line();
-    input_.report_progress(sink_);
+    if (line_.begins_batch()) {
+      input_.report_progress(sink_);
+      known_lines_.look_up(line_.batch());
+    }
+    if (!read_known_line()) read_line();
   }
   finish();
 }
 
-void Interpreter::read_line() {
-  if (line_.size() == 0) {
+bool Interpreter::read_known_line() {
+  const Subject* subject = known_lines_.find(line_);
+  if (subject == nullptr) return false;
+  const std::string_view time = (*line_.plain())[1];
+  if (!(subject->is_foreign ? clock_.pass(time) : clock_.read(time))) return false;
+  play({*subject->layout, line_}, *subject);
+  return true;
+}
+
+[[gnu::noinline, gnu::flatten]] void Interpreter::read_line() {
+  if (!line_.has(0)) {
     if (!line_.fault().empty()) skip_line("damaged_line", line_.fault());
     return;
   }
   if (line_[0].starts_with('%')) {
+    known_lines_.forget();
     if (!layouts_.declare(line_)) skip_line("damaged_line", "does not belong in the header");
     return;
   }
@@ -65,25 +75,17 @@ void Interpreter::read_line() {
   if (layout->kind == EventKind::unsupported) {
     return skip_line("unsupported_event", "is of the unsupported kind", layout->event_name);
   }
-  if (line_.size() <= layout->last_required)
+  if (!line_.has(layout->last_required))
     return skip_line("missing_field", "lacks a field of", layout->event_name);
 
   const Event event{*layout, line_};
+  if (layout->kind <= EventKind::destroy_container) known_lines_.forget();
   if (layout->kind == EventKind::define_type) return define_type(event);
   if (layout->kind == EventKind::define_value) return define_value(event);
-  if (!read_time(event[Field::time]))
+  if (!clock_.read(event[Field::time]))
     return skip_line("bad_time", "has the unusable time", event[Field::time]);
   has_events_ |= layout->kind != EventKind::create_container;
-  play(event);
-}
-
-bool Interpreter::read_time(std::string_view text) {
-  FineTime fine;
-  if (!parse_decimal(text, unit_power_, fine)) return false;
-  const Time time = (unit_factor_ == 1 ? fine : fine.times(unit_factor_)).rounded();
-  if (!is_valid_time(time)) return false;
-  time_ = time;
-  return true;
+  resolve(event);
 }
 
 void Interpreter::define_type(const Event& event) {
@@ -98,45 +100,67 @@ void Interpreter::define_value(const Event& event) {
   }
 }
 
-void Interpreter::play(const Event& event) {
+void Interpreter::resolve(const Event& event) {
   const EventKind kind = event.layout.kind;
   if (kind == EventKind::destroy_container) {
-    if (Container* container = known_container(event[Field::name])) tree_.destroy(*container, time_);
+    if (Container* container = known_container(event[Field::name])) tree_.destroy(*container, clock_.now());
     return;
   }
   Type* type = known_type(event[Field::type]);
-  Container* container = type != nullptr ? live_container(event[Field::container]) : nullptr;
+  Container* container = type != nullptr ? known_container(event[Field::container]) : nullptr;
   if (container == nullptr) return;
+  if (container->destroyed)
+    return skip_line("destroyed_container", "names the destroyed container", event[Field::container]);
+  Subject subject{&event.layout, type, container};
   switch (kind) {
     case EventKind::create_container:
       return tree_.create(event[Field::alias], event[Field::name], *type, *container);
-    case EventKind::new_event:
-      return add_marker(event, *container, *type);
     case EventKind::set_variable:
     case EventKind::add_variable:
     case EventKind::sub_variable:
       return change_variable(event, *container, *type);
+    case EventKind::pop_state:
+    case EventKind::reset_state:
+      subject.track = container->find_track(*type);
+      if (subject.track != nullptr) break;
+      return play(event, subject);
     case EventKind::start_link:
     case EventKind::end_link:
-      return add_link_end(event, *container, *type);
+      subject.end = known_container(event[Field::end]);
+      if (subject.end == nullptr) return;
+      subject.track = &subject.end->first_track;
+      subject.value = &type->value(event[Field::value]);
+      break;
     default:
-      return change_state(event, *container, *type);
+      if (kind != EventKind::new_event) subject.track = &tree_.track(*container, *type);
+      subject.value = &type->value(event[Field::value]);
   }
+  play(event, subject);
+  const bool may_be_wiring = subject.end != nullptr && is_wiring(*subject.value, 0);
+  subject.is_foreign = subject.track != nullptr && subject.track->is_foreign && !may_be_wiring;
+  if (!type->is_passing(subject.value)) known_lines_.remember(line_, subject);
 }
 
-void Interpreter::change_state(const Event& event, Container& container, Type& type) {
+void Interpreter::play(const Event& event, const Subject& subject) {
   const EventKind kind = event.layout.kind;
+  if (kind < EventKind::new_event) return change_state(event, subject);
+  if (kind == EventKind::new_event) return add_marker(event, subject);
+  add_link_end(event, subject);
+}
+
+void Interpreter::change_state(const Event& event, const Subject& subject) {
+  const EventKind kind = event.layout.kind;
+  const Time time = clock_.now();
+  StateTrack* track = subject.track;
   if (kind == EventKind::push_state || kind == EventKind::set_state) {
-    StateTrack& track = tree_.track(container, type);
-    const FunctionRef function = function_of(type.value(event[Field::value]));
-    const AttributesRef attributes = attributes_of(event, track.ref);
-    if (kind == EventKind::set_state) return track.set(sink_, time_, function, attributes);
-    return track.push(sink_, time_, function, attributes);
+    const FunctionRef function = function_of(*subject.value);
+    const AttributesRef attributes = track->is_foreign ? AttributesRef::none : attributes_of(event);
+    if (kind == EventKind::set_state) return track->set(sink_, time, function, attributes);
+    return track->push(sink_, time, function, attributes);
   }
-  StateTrack* track = container.find_track(type);
   if (kind == EventKind::reset_state) {
-    if (track != nullptr) track->reset(sink_, time_);
-  } else if (track == nullptr || !track->pop(sink_, time_)) {
+    if (track != nullptr) track->reset(sink_, time);
+  } else if (track == nullptr || !track->pop(sink_, time)) {
     skip_line("unmatched_pop", "pops an empty stack");
   }
 }
@@ -145,37 +169,40 @@ void Interpreter::change_variable(const Event& event, Container& container, cons
   const auto value = parse_finite(event[Field::value]);
   if (!value) return skip_line("bad_value", "gives a variable the value", event[Field::value]);
   const CounterRef counter = variables_.counter(container, type);
-  if (event.layout.kind == EventKind::set_variable) return sink_.set_counter(counter, time_, *value);
-  sink_.add_to_counter(counter, time_, event.layout.kind == EventKind::add_variable ? *value : -*value);
+  const Time time = clock_.now();
+  if (event.layout.kind == EventKind::set_variable) return sink_.set_counter(counter, time, *value);
+  sink_.add_to_counter(counter, time, event.layout.kind == EventKind::add_variable ? *value : -*value);
 }
 
-void Interpreter::add_marker(const Event& event, Container& container, Type& type) {
-  const TextRef label = label_of(type, type.value(event[Field::value]));
-  sink_.marker(container.index == 0 ? ArrowEnd{time_} : tree_.place(container, time_), label,
-               attributes_of(event, TrackRef::none));
+void Interpreter::add_marker(const Event& event, const Subject& subject) {
+  const TextRef label = label_of(*subject.type, *subject.value);
+  const Time time = clock_.now();
+  sink_.marker(subject.container->index == 0 ? ArrowEnd{time} : tree_.place(*subject.container, time), label,
+               sink_.takes(TrackRef::none) ? attributes_of(event) : AttributesRef::none);
 }
 
-void Interpreter::add_link_end(const Event& event, const Container& container, Type& type) {
-  Container* at = known_container(event[Field::end]);
-  if (at == nullptr) return;
-  Value& value = type.value(event[Field::value]);
-  // Wiring joins hosts, routers and cables, which are no processes.
-  const bool wiring = is_wiring(value, time_);
-  if (!wiring) tree_.fix_ranks();
-  const ArrowEnd end = wiring ? ArrowEnd{time_} : tree_.place(*at, time_);
+void Interpreter::add_link_end(const Event& event, const Subject& subject) {
   // The sink counts the ends that it does not keep, but needs nothing of them.
-  if (!sink_.takes(end.track)) return sink_.link_end({}, end, {});
-  const LinkKey key = link_key(event[Field::key], std::uint64_t{container.index} << 32 | type.index);
+  if (subject.is_foreign) return sink_.link_end({}, {0, subject.track->ref}, {});
+  const Type& type = *subject.type;
+  Value& value = *subject.value;
+  const Time time = clock_.now();
+  // Wiring joins hosts, routers and cables, which are no processes.
+  const bool wiring = is_wiring(value, time);
+  if (!wiring) tree_.fix_ranks();
+  const ArrowEnd end = wiring ? ArrowEnd{time} : tree_.place(*subject.end, time);
+  const std::string_view key_text = event[Field::key];
+  const LinkKey key = link_key(key_text, std::uint64_t{subject.container->index} << 32 | type.index);
   LinkInfo info{.kind = wiring ? ArrowKind::wiring : ArrowKind::message,
                 .bytes = bytes_in(event[Field::size])};
   if (event.layout.kind == EventKind::end_link) {
-    at->first_track.settle(sink_, time_);
+    subject.track->settle(sink_, time);
     return sink_.link_end(key, end, info);
   }
   const std::string_view tag = event[Field::tag];
-  info.tag = tag.empty() ? tag_of_link(type, value, event[Field::key]) : parse_integer(tag).value_or(kNoTag);
+  info.tag = tag.empty() ? tag_of_link(type, value, key_text) : parse_integer(tag).value_or(kNoTag);
   info.label = label_of(type, value);
-  at->first_track.settle(sink_);
+  subject.track->settle(sink_);
   sink_.link_start(key, end, info);
 }
 
@@ -183,7 +210,7 @@ void Interpreter::finish() {
   if (!has_events_)
     sink_.warn("no_events",
                fmt::format("{} ends before its first event; it may be cut short", input_.path()));
-  if (const std::uint64_t open = tree_.finish(time_); open > 0) {
+  if (const std::uint64_t open = tree_.finish(clock_.last()); open > 0) {
     sink_.warn(
         "unclosed_state",
         fmt::format("a pushed state was never popped, and ends with the last line of {}", input_.path()),
@@ -210,13 +237,6 @@ Container* Interpreter::known_container(std::string_view identifier) {
   return container;
 }
 
-Container* Interpreter::live_container(std::string_view identifier) {
-  Container* container = known_container(identifier);
-  if (container == nullptr || !container->destroyed) return container;
-  skip_line("destroyed_container", "names the destroyed container", identifier);
-  return nullptr;
-}
-
 FunctionRef Interpreter::function_of(Value& value) {
   if (value.function == FunctionRef::none) {
     value.function = sink_.function(value.name);
@@ -230,8 +250,7 @@ TextRef Interpreter::label_of(const Type& type, Value& value) {
   return value.label;
 }
 
-AttributesRef Interpreter::attributes_of(const Event& event, TrackRef track) {
-  if (event.layout.extras.empty() || !sink_.takes(track)) return AttributesRef::none;
+AttributesRef Interpreter::attributes_of(const Event& event) {
   bool has_members = false;
   for (const Layout::Extra& extra : event.layout.extras) {
     const std::string_view text = line_[extra.position];

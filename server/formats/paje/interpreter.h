@@ -5,7 +5,9 @@
 
 #include "common/json_writer.h"
 #include "server/formats/input/input_stream.h"
+#include "server/formats/paje/clock.h"
 #include "server/formats/paje/containers.h"
+#include "server/formats/paje/known_lines.h"
 #include "server/formats/paje/layout.h"
 #include "server/formats/paje/variables.h"
 #include "server/model/reader.h"
@@ -19,26 +21,27 @@ class Interpreter {
   void run();
 
  private:
+  /// False, with nothing done, unless the line is like an earlier one and has a usable time.
+  bool read_known_line();
   void read_line();
-  bool read_time(std::string_view text);
   void define_type(const Event& event);
   void define_value(const Event& event);
-  void play(const Event& event);
-  void change_state(const Event& event, Container& container, Type& type);
+  /// Looks up the identifiers, and plays the event if all are known.
+  void resolve(const Event& event);
+  void play(const Event& event, const Subject& subject);
+  void change_state(const Event& event, const Subject& subject);
   void change_variable(const Event& event, Container& container, const Type& type);
-  void add_marker(const Event& event, Container& container, Type& type);
-  void add_link_end(const Event& event, const Container& container, Type& type);
+  void add_marker(const Event& event, const Subject& subject);
+  void add_link_end(const Event& event, const Subject& subject);
   void finish();
 
   /// These warn, and give null, if there is none.
   Type* known_type(std::string_view identifier);
   Container* known_container(std::string_view identifier);
-  Container* live_container(std::string_view identifier);
 
   FunctionRef function_of(Value& value);
   TextRef label_of(const Type& type, Value& value);
-  /// `track` is as for `TraceSink::takes`.
-  AttributesRef attributes_of(const Event& event, TrackRef track);
+  AttributesRef attributes_of(const Event& event);
   void skip_line(WarningKind kind, std::string_view fault, std::string_view culprit = {});
 
   InputStream& input_;
@@ -48,12 +51,10 @@ class Interpreter {
   NameSpace<Type> types_;
   ContainerTree tree_;
   Variables variables_;
+  KnownLines known_lines_;
+  Clock clock_;
   bool unit_given_;
   bool has_events_ = false;
-  /// One unit of the file is `unit_factor_` times ten to the `unit_power_` nanoseconds.
-  std::int64_t unit_factor_;
-  int unit_power_ = 0;
-  Time time_ = 0;  ///< Of the last line that had one.
   JsonWriter json_;
 };
 

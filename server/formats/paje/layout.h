@@ -50,6 +50,8 @@ struct Layout {
   /// A line with no more tokens than this lacks a required field. `kAbsent` if the layout does.
   std::size_t last_required = kAbsent;
   std::vector<Extra> extras;
+
+  std::size_t operator[](Field field) const { return positions[static_cast<std::size_t>(field)]; }
 };
 
 /// A line, seen through its layout.
@@ -58,9 +60,7 @@ struct Event {
   const LineReader& line;
 
   /// Empty if absent.
-  std::string_view operator[](Field field) const {
-    return line[layout.positions[static_cast<std::size_t>(field)]];
-  }
+  std::string_view operator[](Field field) const { return line[layout[field]]; }
 };
 
 /// The layouts that a file's "%" lines have declared so far.

@@ -3,59 +3,68 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "server/formats/input/byte_block.h"
 
 namespace rankscope::paje {
 namespace {
 
-constexpr std::size_t kShortLine = 64;
-static_assert(kShortLine <= ByteStream::kPadding);
-
 bool is_blank(char c) { return static_cast<unsigned char>(c) <= ' '; }
 
 }  // namespace
+
+std::size_t PlainLine::scan(const char* text) {
+  std::uint64_t ends = 0;
+  std::uint64_t blanks = 0;
+  std::uint64_t stops = 0;
+  const auto scan_block = [&](std::size_t at) {
+    const ByteBlock block(text + at);
+    ends |= std::uint64_t{block.equal('\n')} << at;
+    blanks |= std::uint64_t{block.at_most(' ')} << at;
+    stops |= std::uint64_t{block.equal('"') | block.equal('#') | block.equal('\0')} << at;
+  };
+  scan_block(0);
+  scan_block(ByteBlock::kSize);
+  if (ends == 0) {
+    scan_block(2 * ByteBlock::kSize);
+    scan_block(3 * ByteBlock::kSize);
+  }
+  const std::uint64_t inside = ~ends & (ends - 1);
+  if (ends == 0 || (stops & inside) != 0) return 0;
+  text_ = text;
+  blanks_ = blanks;
+  end_ = inside + 1;
+  starts_ = ~blanks & ~(~blanks << 1) & inside;
+  return static_cast<unsigned>(__builtin_ctzll(ends)) + 1;
+}
 
 LineReader::LineReader(InputStream& input) : input_(input) {
   const std::string_view head = input.peek(4096);
   if (head.find('\n') == std::string_view::npos && std::ranges::count(head, '\r') > 1) line_end_ = '\r';
 }
 
-[[gnu::flatten]] bool LineReader::next() {
-  ++number_;
+[[gnu::noinline, gnu::flatten]] bool LineReader::next_batch() {
+  static_assert(PlainLine::kMostBytes <= ByteStream::kPadding);
+  number_ += std::max<std::size_t>(batch().size(), 1);
   offset_ = input_.offset();
-  fault_ = {};
-  return split_short_line() || split_any_line();
-}
-
-/// Nearly all lines are short and have no quote or comment, so their tokens can be read off a mask of blanks.
-bool LineReader::split_short_line() {
-  const char* const line = input_.window(kShortLine).data();
-  std::uint64_t blanks = 0;
-  std::uint64_t stops = 0;
-  for (std::size_t i = 0; i < kShortLine && stops == 0; i += ByteBlock::kSize) {
-    const ByteBlock block(line + i);
-    blanks |= std::uint64_t{block.at_most(' ')} << i;
-    stops = std::uint64_t{block.equal('\n') | block.equal('"') | block.equal('#') | block.equal('\0')} << i;
+  // The zeros after the window end the batch.
+  const char* const first = input_.window(PlainLine::kMostBytes).data();
+  const char* text = first;
+  PlainLine* line = batch_.data();
+  for (const PlainLine* const last = line + (line_end_ == '\n' ? kMostInBatch : 0); line != last; ++line) {
+    const std::size_t length = line->scan(text);
+    if (length == 0) break;
+    text += length;
   }
-  const int length = std::countr_zero(stops);
-  if (stops == 0 || line[length] != line_end_) return false;
-
-  const std::uint64_t text = ~blanks & ((std::uint64_t{1} << length) - 1);
-  std::uint64_t ends = ~text & (text << 1);
-  std::size_t count = 0;
-  for (std::uint64_t starts = text & ~(text << 1); starts != 0; starts &= starts - 1, ends &= ends - 1) {
-    const int start = __builtin_ctzll(starts);
-    tokens_[count++] = {line + start, static_cast<std::size_t>(__builtin_ctzll(ends) - start)};
-  }
-  size_ = count;
-  input_.consume(length + 1);
-  return true;
+  input_.consume(text - first);
+  batch_end_ = line;
+  plain_ = text != first ? batch_.data() : nullptr;
+  return plain_ != nullptr || split_any_line();
 }
 
 [[gnu::noinline]] bool LineReader::split_any_line() {
   size_ = 0;
+  fault_ = {};
   std::string_view rest = input_.window(1);
   if (rest.empty()) return false;
   if (rest.find(line_end_) == std::string_view::npos) rest = input_.window(kMostLineBytes + 1);
@@ -102,6 +111,10 @@ void LineReader::pass_rest_of_line() {
   }
 }
 
-std::string LineReader::place() const { return fmt::format("line {}, {}", number_, input_.place(offset_)); }
+std::string LineReader::place() const {
+  const PlainLine& line = plain_ != nullptr ? *plain_ : batch_[0];
+  return fmt::format("line {}, {}", number_ + (&line - batch_.data()),
+                     input_.place(offset_ + (line.text() - batch_[0].text())));
+}
 
 }  // namespace rankscope::paje

@@ -12,7 +12,7 @@ bool starts_as_paje(InputStream& input, bool /*alone*/) {
   if (first != std::string_view::npos && head[first] != '#' && head[first] != '%') return false;
   constexpr std::uint64_t kMostCommentBytes = 16 << 20;
   for (LineReader line(input); input.offset() < kMostCommentBytes && line.next();) {
-    if (line.size() > 0) return is_event_def(line);
+    if (line.has(0)) return is_event_def(line);
   }
   return false;
 }
@@ -23,8 +23,7 @@ class PajeReader final : public FileSetReader {
       : FileSetReader(std::move(files)), options_(options) {}
   std::string format() const override { return "paje"; }
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
-    // Half of the work is splitting lines, which each share repeats. Two threads gain nothing.
-    return workers > 2 ? Division::shared_by(workers) : Division();
+    return Division::shared_by(workers);
   }
 
  private:

@@ -15,10 +15,11 @@ class StateTrack {
  public:
   const Type* type = nullptr;  ///< Null while only links or events have used the track.
   TrackRef ref = TrackRef::none;
+  bool is_foreign = false;  ///< Another share takes it, so only its depth matters here.
 
   void push(TraceSink& sink, Time time, FunctionRef function, AttributesRef attributes) {
     settle(sink);
-    sink.enter(ref, time, function, attributes);
+    if (!is_foreign) sink.enter(ref, time, function, attributes);
     latest_ = std::max(latest_, time);
     ++depth_;
   }
@@ -46,7 +47,7 @@ class StateTrack {
   /// Passes on the pop that is held back, unless it is at `except`.
   void settle(TraceSink& sink, Time except = kNoPop) {
     if (held_pop_ == kNoPop || held_pop_ == except) return;
-    sink.leave(ref, held_pop_);
+    if (!is_foreign) sink.leave(ref, held_pop_);
     held_pop_ = kNoPop;
   }
 

@@ -62,11 +62,12 @@ struct Type {
   bool is_variable = false;
   std::unique_ptr<NameSpace<Value>> values;  ///< Null until it has one.
 
-  /// A value that was never defined stands for itself, and may hold only until the next call.
+  /// A value that was never defined stands for itself, and holds only until the next call if it `is_passing`.
   Value& value(std::string_view identifier) {
     Value* known = values ? values->find(identifier) : nullptr;
     return known != nullptr ? *known : undefined_value(identifier);
   }
+  bool is_passing(const Value* value) const { return value == &passing_value_; }
   Value& define_value(std::string_view alias, std::string_view value_name);
 
  private:

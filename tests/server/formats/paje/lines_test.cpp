@@ -19,7 +19,7 @@ TokenLines split_file(std::string_view text) {
   TokenLines lines;
   for (LineReader line(input); line.next();) {
     auto& tokens = lines.emplace_back();
-    for (std::size_t i = 0; i < line.size(); ++i) tokens.emplace_back(line[i]);
+    for (std::size_t i = 0; line.has(i); ++i) tokens.emplace_back(line[i]);
     if (!line.fault().empty()) tokens.emplace_back(line.fault());
   }
   return lines;

@@ -265,5 +265,84 @@ TEST_CASE("a changed byte among the events spares the other rank") {
   }
 }
 
+/// One more line of a run among eight ranks, or now and then a few that change what later ones mean.
+std::string random_lines(std::mt19937& random, int time) {
+  const auto below = [&](unsigned count) { return random() % count; };
+  const auto one_of = [&](const Lines& lines) { return lines[below(lines.size())]; };
+  const std::string when = below(30) > 0 ? std::to_string(time)
+                                         : one_of({"0", "7.", "1.2.3", ".5", "-3", "1e2", "1:5", "never",
+                                                   "5000000000", "999999999.9", "00000000000000021.5"});
+  const std::string rank = fmt::format("r{}", below(8));
+  const std::string stack = fmt::format("{} {} {}", when, below(9) > 0 ? "S" : "T", rank);
+  const std::string link = fmt::format("{} MPI_LINK 0 {} {}", when, below(9) > 0 ? "PTP" : "G", rank);
+  switch (below(150) == 0 ? 12 : below(12)) {
+    case 0:
+    case 1:
+    case 2:
+      return fmt::format("push {} f{}{}", stack, below(2), one_of({"", " NA", " 7", " 8 surplus"}));
+    case 3:
+    case 4:
+    case 5:
+    case 6:
+      return "pop " + stack;
+    case 7:
+      return fmt::format("start {} 1_2_{}_0 {}", link, below(5), below(99));
+    case 8:
+      return fmt::format("end {}{}", link, below(9) > 0 ? fmt::format(" 1_2_{}_0", below(5)) : "");
+    case 9:
+      return one_of({"set ", "reset ", "event ", "add "}) + stack + " 1";
+    case 10:
+      return fmt::format("push {} {}", stack,
+                         one_of({"MPI_Barrier", "f0 \"", "a_name_that_is_too_long_for_a_key_1",
+                                 "a_name_that_is_too_long_for_a_key_2"}));
+    case 11:
+      return one_of({"", "push " + stack, "pop " + when, "pop " + when + " S nobody", " pop\t" + stack});
+    default:
+      return one_of({fmt::format("destroy {} M {}", time, rank),
+                     fmt::format("create {} {} M h rank-{}", time, rank, 8 + time),
+                     fmt::format("value f0 S g{} \"1 0 0\"", time), fmt::format("stack T M T{}", time),
+                     layout("PopState pop", one_of({"Time Container Type", "Time Type Container"})),
+                     layout("EndLink end", one_of({"Time Type Container Value Key EndContainer",
+                                                   "Time Type Container Value EndContainer Key"})),
+                     layout("PushState set", "Value Type Container Time")});
+  }
+}
+
+std::string random_run(std::mt19937& random) {
+  std::string text = kTwoRanks + "stack T M T\n";
+  for (int rank = 0; rank < 8; ++rank) text += fmt::format("create 0 r{0} M h rank-{0}\n", rank);
+  for (int time = 0; time < 1500; ++time) text += random_lines(random, time) + "\n";
+  return text;
+}
+
+TEST_CASE("a line that is like an earlier one means what it would mean by itself") {
+  const unsigned seed = GENERATE(range(0U, 4U));
+  CAPTURE(seed);
+  std::mt19937 random(seed);
+  const std::string text = random_run(random);
+  const testing::ScratchFolder folder;
+  const auto dump_with = [&](std::string_view line_end) {
+    return testing::dump_trace({folder.write("run.trace", replaced(text, "\n", line_end))});
+  };
+  // A comment makes a line take the slow way, on which each identifier is looked up.
+  CHECK(testing::difference(dump_with(" \n"), dump_with("#\n")).empty());
+}
+
+TEST_CASE("a Paje file gives the same trace and warnings however it is divided") {
+  const unsigned seed = GENERATE(range(0U, 10U));
+  CAPTURE(seed);
+  std::mt19937 random(seed);
+  std::string text = random_run(random);
+  if (seed % 4 == 1) text = replaced(text, "\n", "\r\n");
+  if (seed % 3 == 0) text = testing::gzipped(text);
+  if (seed % 5 == 0) text.resize(text.size() * 9 / 10);
+  const testing::ScratchFolder folder;
+  const std::string path = folder.write("run.trace", text);
+  const TraceDump divided = testing::dump_trace(
+      {path},
+      {.ranks = 2 + static_cast<int>(seed % 3), .threads = 1 + seed % 2, .options = {.stripe_bytes = 99}});
+  CHECK(testing::difference(testing::dump_trace({path}), divided).empty());
+}
+
 }  // namespace
 }  // namespace rankscope::paje
