@@ -5,3 +5,6 @@ rankscope_library(app USES rankscope_engine rankscope_net PRIVATE CLI11::CLI11 r
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 add_executable(rankscope-server main.cpp)
 target_link_libraries(rankscope-server PRIVATE rankscope_app)
+if(NOT RANKSCOPE_SANITIZE)  # A sanitizer has an operator new of its own.
+  target_sources(rankscope-server PRIVATE allocator/huge_pages.cpp)
+endif()
