@@ -26,12 +26,10 @@ bool is_outer_key(std::string_view key) {
 }
 
 /// Tells events from the objects inside their `args`. `before` is the last byte that is no space.
-bool is_event_start(const char* at, char before) {
+bool is_event_start(EventScanner& scanner, const char* at, char before) {
   if (*at != '{' || before == ':') return false;
-  JsonScanner scanner;
   Event event;
-  return scan_event(scanner, at, event) != nullptr ? !event.ph.absent()
-                                                   : is_event_key(key_at(after_space(at + 1)));
+  return scanner.scan(at, event) != nullptr ? !event.ph.absent() : is_event_key(key_at(after_space(at + 1)));
 }
 
 /// A group of one does not communicate, and so does not count.
@@ -77,10 +75,10 @@ bool Document::starts_with_event() {
   constexpr std::size_t kLongestFirstLine = 64 << 10;
   const std::string_view text = input_.window(kLongestFirstLine).substr(0, kLongestFirstLine);
   Event event;
-  if (scan_event(scanner_, text.data(), event) != nullptr) return event.phase() != '\0';
+  if (scanner_.scan(text.data(), event) != nullptr) return event.phase() != '\0';
   const std::size_t line_end = text.find('\n');
   return line_end != std::string_view::npos && repair_json(text.substr(0, line_end), repaired_) > 0 &&
-         scan_event(scanner_, repaired_.data(), event) != nullptr && event.phase() != '\0';
+         scanner_.scan(repaired_.data(), event) != nullptr && event.phase() != '\0';
 }
 
 bool Document::next(Event& event) {
@@ -135,9 +133,10 @@ bool Document::seek_event(std::uint64_t from, std::uint64_t to) {
 
 std::size_t Document::scan_whole(Event& event) {
   for (std::string_view text = input_.window(kLookAhead);;) {
-    if (const char* end = scan_event(scanner_, text.data(), event)) return end - text.data();
+    if (const char* end = scanner_.scan(text.data(), event)) return end - text.data();
     const std::size_t size = text.size();
-    if (scanner_.fault() + JsonScanner::kFaultSlack < text.data() + size || size >= kMostEventBytes) return 0;
+    if (scanner_.json().fault() + JsonScanner::kFaultSlack < text.data() + size || size >= kMostEventBytes)
+      return 0;
     text = input_.window(std::min(2 * size, kMostEventBytes));
     if (text.size() == size) return 0;
   }
@@ -145,7 +144,7 @@ std::size_t Document::scan_whole(Event& event) {
 
 bool Document::recover_event(Event& event) {
   const std::size_t length = repair_json(input_.peek(distance_to_landmark()), repaired_);
-  if (length > 0 && scan_event(scanner_, repaired_.data(), event) != nullptr && !event.ph.absent()) {
+  if (length > 0 && scanner_.scan(repaired_.data(), event) != nullptr && !event.ph.absent()) {
     warn("repaired_event", "an event was not valid JSON and was repaired");
     input_.consume(length);
     return true;
@@ -181,7 +180,7 @@ std::size_t Document::distance_to_landmark() {
     const std::string_view text = input_.window(distance + kLookAhead);
     if (distance == text.size()) break;
     const char* const at = &text[distance];
-    if (is_event_start(at, before) || (!array_form_ && is_outer_key(key_at(at)))) break;
+    if (is_event_start(scanner_, at, before) || (!array_form_ && is_outer_key(key_at(at)))) break;
     if (!is_space(*at)) before = *at;
   }
   landmark_offset_ = input_.offset() + distance;
@@ -278,8 +277,9 @@ bool Document::read_outer_key() {
 Json Document::read_outer_value() {
   for (std::size_t wanted = kLookAhead; wanted <= kMostEventBytes; wanted *= 2) {
     const std::string_view text = input_.window(wanted);
-    if (const char* end = scanner_.value(text.data())) return {input_.read(end - text.data())};
-    if (text.size() < wanted || scanner_.fault() + JsonScanner::kFaultSlack < text.data() + text.size())
+    if (const char* end = scanner_.json().value(text.data())) return {input_.read(end - text.data())};
+    if (text.size() < wanted ||
+        scanner_.json().fault() + JsonScanner::kFaultSlack < text.data() + text.size())
       break;
   }
   const std::size_t length =

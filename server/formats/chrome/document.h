@@ -84,7 +84,7 @@ class Document {
 
   InputStream& input_;
   ParserSink* sink_;
-  JsonScanner scanner_;
+  EventScanner scanner_;
   FileHeader header_;
   Where where_ = Where::outside;
   bool array_form_ = false;

@@ -43,18 +43,23 @@ namespace {
 
 }  // namespace
 
-[[gnu::flatten]] const char* scan_event(JsonScanner& scanner, const char* at, Event& event) {
-  event = {};
-  return scanner.members(at, [&](std::string_view key, const char* start) {
+[[gnu::flatten]] const char* EventScanner::scan(const char* at, Event& event) {
+  // Clearing it as a whole becomes a string instruction, which is slow to start.
+  auto& [ph, ts, dur, pid, tid, name, cat, args, id, id2, scope, bp, bind_id, flow_in, flow_out, depth,
+         correlation, xla_correlation, describes_communication] = event;
+  ph = ts = dur = pid = tid = name = cat = args = id = id2 = scope = bp = bind_id = flow_in = flow_out =
+      depth = correlation = xla_correlation = {};
+  describes_communication = false;
+  const auto note = [&](std::string_view key, Json value) { note_argument(event, key, value); };
+  const auto scan_member = [&](std::string_view key, const char* start) {
     Json* const member = member_for(event, key);
-    const char* const end =
-        member == &event.args && *start == '{'
-            ? scanner.object(
-                  start, [&](std::string_view name, Json value) { note_argument(event, name, value); }, 1)
-            : scanner.member_value(start, 0);
+    const char* const end = member == &event.args && *start == '{'
+                                ? json_.object(start, note, 1, argument_leads_)
+                                : json_.member_value(start, 0);
     if (member != nullptr && end != nullptr) *member = {{start, end}};
     return end;
-  });
+  };
+  return json_.members(at, scan_member, event_leads_);
 }
 
 bool is_event_key(std::string_view key) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/formats/chrome/json.h"
+#include "server/formats/chrome/known_leads.h"
 
 namespace rankscope::chrome {
 
@@ -15,8 +15,18 @@ struct Event {
   bool has_attributes() const { return args.is_object() && *after_space(args.text.data() + 1) != '}'; }
 };
 
-/// Fills `event` from the object at `at`. Returns its end, or null if it is not valid JSON.
-const char* scan_event(JsonScanner& scanner, const char* at, Event& event);
+/// Not thread-safe.
+class EventScanner {
+ public:
+  /// Fills `event` from the object at `at`. Returns its end, or null if it is not valid JSON.
+  const char* scan(const char* at, Event& event);
+  JsonScanner& json() { return json_; }
+
+ private:
+  JsonScanner json_;
+  KnownLeads event_leads_;
+  KnownLeads argument_leads_;
+};
 
 /// Whether events of some producer begin with this key.
 bool is_event_key(std::string_view key);

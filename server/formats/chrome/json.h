@@ -43,21 +43,35 @@ struct Json {
 /// letter other than u stands for itself.
 void unescape(std::string_view content, std::string& to, bool windows_path = false);
 
+/// What stands before a value in an object, such as `{"ph": ` or `, "name": `, or what closes the object.
+struct Lead {
+  std::uint32_t length = 0;     ///< 0 at a fault.
+  std::uint32_t key_begin = 0;  ///< After its quote. 0 where the object closes.
+  std::uint32_t key_end = 0;
+};
+
 /// Checks values and finds their ends. Each function returns the end of what starts at `at`, or null at a
 /// fault. The text must be valid, or be followed by `ByteStream::kPadding` zero bytes; of valid text it
 /// may still read `ByteBlock::kSize` bytes too many.
 class JsonScanner {
  public:
+  struct ScannedLeads {
+    static Lead next(JsonScanner& scanner, const char* at, bool is_first) {
+      return scanner.lead(at, is_first);
+    }
+  };
+
   const char* value(const char* at, int depth = 0);
 
   /// Calls `visit(key, Json)` for each member, with the key's escapes left in.
-  template <class Visit>
-  const char* object(const char* at, Visit&& visit, int depth = 0) {
-    return members(at, [&](std::string_view key, const char* start) {
+  template <class Visit, class Leads = ScannedLeads>
+  const char* object(const char* at, Visit&& visit, int depth = 0, Leads&& leads = {}) {
+    const auto scan = [&](std::string_view key, const char* start) {
       const char* const end = member_value(start, depth);
       if (end != nullptr) visit(key, Json{{start, end}});
       return end;
-    });
+    };
+    return members(at, scan, leads);
   }
 
   /// For a value in an object at `depth`.
@@ -66,22 +80,32 @@ class JsonScanner {
   }
 
   /// As `object`, but `scan(key, start)` scans each value.
-  template <class Scan>
-  const char* members(const char* at, Scan&& scan) {
-    at = after_space(at + 1);
-    if (*at == '}') return at + 1;
-    while (*at == '"') {
-      const char* const key_end = string(at);
-      if (key_end == nullptr) return nullptr;
-      const char* const colon = after_space(key_end);
-      if (*colon != ':') return fault_at(colon);
-      const char* const end = scan(std::string_view(at + 1, key_end - 1), after_space(colon + 1));
-      if (end == nullptr) return nullptr;
-      at = after_space(end);
-      if (*at != ',') return *at == '}' ? at + 1 : fault_at(at);
+  template <class Scan, class Leads>
+  const char* members(const char* at, Scan&& scan, Leads& leads) {
+    for (bool is_first = true; at != nullptr; is_first = false) {
+      const auto [length, key_begin, key_end] = leads.next(*this, at, is_first);
+      if (key_begin == 0) return length == 0 ? nullptr : at + length;
+      at = scan(std::string_view(at + key_begin, at + key_end), after_space(at + length));
+    }
+    return nullptr;
+  }
+
+  /// `start` is at the object's brace, or at the end of a value.
+  Lead lead(const char* start, bool is_first) {
+    const auto place = [start](const char* at) { return static_cast<std::uint32_t>(at - start); };
+    const auto fault = [this](const char* at) { return fault_ = at, Lead(); };
+    const char* at = after_space(is_first ? start + 1 : start);
+    if (*at == '}') return {place(at + 1)};
+    if (!is_first) {
+      if (*at != ',') return fault(at);
       at = after_space(at + 1);
     }
-    return fault_at(at);
+    if (*at != '"') return fault(at);
+    const char* const key_end = string(at);
+    if (key_end == nullptr) return {};
+    const char* const colon = after_space(key_end);
+    if (*colon != ':') return fault(colon);
+    return {place(after_space(colon + 1)), place(at + 1), place(key_end - 1)};
   }
 
   const char* string(const char* at) {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "server/formats/input/numbers.h"
+#include "common/ascii.h"
 
 namespace rankscope::chrome {
 namespace {
@@ -16,8 +16,8 @@ std::uint64_t element_bytes(std::string_view dtype) {
 
 }  // namespace
 
-std::optional<std::uint64_t> count_in(Json value) {
-  const auto count = parse_integer(value.whole());
+[[gnu::flatten]] std::optional<std::uint64_t> count_in(Json value) {
+  const auto count = number_from<std::int64_t>(value.whole());
   return count && *count >= 0 ? std::optional<std::uint64_t>(*count) : std::nullopt;
 }
 

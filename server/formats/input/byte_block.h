@@ -19,6 +19,9 @@ class ByteBlock {
   std::uint32_t equal(char value) const {
     return _mm_movemask_epi8(_mm_cmpeq_epi8(bytes_, _mm_set1_epi8(value)));
   }
+  std::uint32_t equal(ByteBlock other) const {
+    return _mm_movemask_epi8(_mm_cmpeq_epi8(bytes_, other.bytes_));
+  }
   /// Bytes compare as unsigned.
   std::uint32_t at_most(char value) const {
     return _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_min_epu8(bytes_, _mm_set1_epi8(value)), bytes_));
@@ -29,6 +32,11 @@ class ByteBlock {
 #else
   explicit ByteBlock(const char* bytes) : bytes_(reinterpret_cast<const unsigned char*>(bytes)) {}
   std::uint32_t equal(unsigned char value) const { return between(value, value); }
+  std::uint32_t equal(ByteBlock other) const {
+    std::uint32_t bits = 0;
+    for (std::size_t i = 0; i < kSize; ++i) bits |= std::uint32_t{bytes_[i] == other.bytes_[i]} << i;
+    return bits;
+  }
   std::uint32_t at_most(unsigned char value) const { return between(0, value); }
 
  private:

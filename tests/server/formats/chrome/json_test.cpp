@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "server/formats/chrome/known_leads.h"
 #include "server/formats/chrome/repair.h"
 #include "server/formats/input/byte_stream.h"
 
@@ -46,6 +47,40 @@ TEST_CASE("the scanner accepts what a library accepts, and repairs are valid") {
     accepted += valid ? 1 : 0;
   }
   CHECK(accepted > 500);
+}
+
+TEST_CASE("known leads give the members and faults that scanning gives") {
+  const auto members = [](const std::string& bytes, auto&& leads) {
+    JsonScanner scanner;
+    std::string found;
+    const auto note = [&](std::string_view key, Json value) {
+      (found += key).append("=").append(value.text);
+    };
+    const char* const end = scanner.object(bytes.data(), note, 0, leads);
+    return std::tuple(found, end, end == nullptr ? scanner.fault() : nullptr);
+  };
+  const std::vector<std::string> keys = {
+      "a", "ab", "a\\\"", "", std::string(27, 'k'), std::string(28, 'k'), std::string(40, 'k')};
+  constexpr std::string_view kBytes = "{}\",: \n1";
+  std::mt19937 random(1);
+  KnownLeads known;
+  int accepted = 0;
+  for (int i = 0; i < 20000; ++i) {
+    const auto space = [&] { return std::string(random() % 8 == 0 ? random() % 3 : 0, ' '); };
+    std::string text = "{";
+    for (unsigned count = random() % 5; count > 0; --count) {
+      text += space() + '"' + keys[random() % keys.size()] + '"' + space() + ":" + space() + "1" + space();
+      if (count > 1) text += ",";
+    }
+    text += "}";
+    if (random() % 3 == 0) text[1 + random() % (text.size() - 1)] = kBytes[random() % kBytes.size()];
+    CAPTURE(text);
+    const std::string bytes = padded(text);
+    const auto scanned = members(bytes, JsonScanner::ScannedLeads());
+    REQUIRE(members(bytes, known) == scanned);
+    accepted += std::get<1>(scanned) != nullptr ? 1 : 0;
+  }
+  CHECK((accepted > 10000 && accepted < 19000));
 }
 
 TEST_CASE("nesting is bounded") {
