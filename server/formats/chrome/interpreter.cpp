@@ -24,7 +24,9 @@ void Interpreter::run() {
   if (replay.header) return finish(*replay.header);
   if (replay.resume_at > 0) document.seek_event(replay.resume_at, UINT64_MAX);
   for (Event event; document.next(event);) {
-    if (const auto times = read_times(event, document)) read_event({event, *times, document.event_offset()});
+    ShapeFacts facts;
+    if (const auto times = read_times(event, document))
+      read_event({event, *times, document.event_offset(), facts});
   }
   finish(document.header());
 }
@@ -35,7 +37,10 @@ void Interpreter::read_event(const ParsedEvent& parsed) {
   const char phase = event_->phase();
   if (phase == 'M') return threads_.read_metadata(*event_);
   time_ = parsed.times.time;
-  thread_ = &threads_.thread_of(*event_);
+  if (parsed.facts.thread == nullptr)
+    parsed.facts = {&threads_.thread_of(*event_), slot_kind_of(event_->cat.scalar()),
+                    frames_recording(*event_)};
+  thread_ = parsed.facts.thread;
   note_time(time_);
   read_timed_event(phase);
 }
@@ -108,7 +113,7 @@ void Interpreter::add_instant() {
                          : scope == "p"
                              ? ArrowEnd{.time = time_, .process = threads_.ref_of(*thread_->process)}
                              : place();
-  sink_.marker(where, sink_.text(name()), attributes());
+  sink_.marker(where, label(), attributes());
 }
 
 void Interpreter::add_counters() {
@@ -148,12 +153,11 @@ void Interpreter::add_flow(char phase) {
   if (!sink_.takes(TrackRef::none)) return;  // Flows are kept with the markers.
   if (const auto correlation = phase == 't' ? std::nullopt : launch_flow_id(*event_)) {
     const KnownEnd end{place(), {time_, time_}};
-    return phase == 's' ? sink_.launch(*correlation, end, sink_.text(name()))
-                        : sink_.launched_work(*correlation, end);
+    return phase == 's' ? sink_.launch(*correlation, end, label()) : sink_.launched_work(*correlation, end);
   }
   const LinkKey key = group_key(true);
   if (phase != 's') sink_.link_end(key, place(), {.kind = ArrowKind::flow});
-  if (phase != 'f') sink_.link_start(key, place(), {.kind = ArrowKind::flow, .label = sink_.text(name())});
+  if (phase != 'f') sink_.link_start(key, place(), {.kind = ArrowKind::flow, .label = label()});
 }
 
 void Interpreter::add_bound_flows() {
@@ -199,13 +203,18 @@ std::string_view Interpreter::name() {
   return name_;
 }
 
+TextRef Interpreter::label() {
+  TextRef& label = parsed_->facts.label;
+  if (label == TextRef::none) label = sink_.text(name());
+  return label;
+}
+
 /// Also notes what the slot says of its function and thread.
 FunctionRef Interpreter::slot_function() {
-  slot_kind_ = slot_kind_of(event_->cat.scalar());
+  slot_kind_ = parsed_->facts.kind;
   if (thread_->process->is_xla_gpu && slot_kind_ == SlotKind::host)
     slot_kind_ = xla_slot_kind(*thread_, name());
-  FunctionRef looked_up = FunctionRef::none;
-  FunctionRef& function = parsed_->function != nullptr ? *parsed_->function : looked_up;
+  FunctionRef& function = parsed_->facts.function;
   if (function == FunctionRef::none) function = sink_.function(name());
   const auto index = static_cast<std::size_t>(function);
   if (index >= functions_.size()) functions_.resize(index + 1);
@@ -244,7 +253,7 @@ LinkKey Interpreter::group_key(bool with_name) {
 
 void Interpreter::note_time(Time time) {
   activity_.add(time, time_ == 0, parsed_->offset);
-  if (!frames_recording(*event_)) recorded_ = hull_of(recorded_, {time, time});
+  if (!parsed_->facts.frames_recording) recorded_ = hull_of(recorded_, {time, time});
   thread_->latest = std::max(thread_->latest, time);
 }
 

@@ -37,6 +37,7 @@ class Interpreter {
 
   /// Of the current event. The name holds until the next call.
   std::string_view name();
+  TextRef label();
   FunctionRef slot_function();
   /// `track` is as for `TraceSink::takes`.
   AttributesRef attributes(TrackRef track = TrackRef::none);

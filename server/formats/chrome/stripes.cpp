@@ -149,7 +149,12 @@ class StripeDigester final : private ParserSink {
 
 void replay_events(std::string_view records, const Digest& digest,
                    const std::function<void(const ParsedEvent&)>& visit) {
-  std::vector<std::pair<Event, FunctionRef>> shapes;
+  struct Shape {
+    Event event;
+    ShapeFacts facts;
+    std::uint64_t members = 0;  ///< A bit for each of its own members that `event` holds.
+  };
+  std::vector<Shape> shapes;
   Bases bases;
   for (const char* in = records.data(); in < records.data() + records.size();) {
     const std::uint64_t bits = get_varint(in);
@@ -161,14 +166,18 @@ void replay_events(std::string_view records, const Digest& digest,
                                          : AttributesRef::none;
     const std::uint64_t shape = get_varint(in);
     if (shape == shapes.size()) {
-      Event& added = shapes.emplace_back(Event(), FunctionRef::none).first;
+      Event& added = shapes.emplace_back().event;
       for (const auto member : kShapeMembers) added.*member = take_text(in);
     }
-    auto& [event, function] = shapes.at(shape);
-    for (std::size_t i = 0; i < kOwnMembers.size(); ++i)
-      event.*kOwnMembers[i] = (bits >> i & 1) != 0 ? take_text(in) : Json();
+    auto& [event, facts, members] = shapes.at(shape);
+    const std::uint64_t present = bits % kHasAttributes;
+    for (std::uint64_t changed = std::exchange(members, present) | present; changed != 0;
+         changed &= changed - 1) {
+      const int i = std::countr_zero(changed);
+      event.*kOwnMembers[i] = (present >> i & 1) != 0 ? take_text(in) : Json();
+    }
     event.describes_communication = (bits & kDescribesCommunication) != 0;
-    visit({event, times, offset, attributes, &function});
+    visit({event, times, offset, facts, attributes});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "server/formats/chrome/event_times.h"
+#include "server/formats/chrome/kineto.h"
 #include "server/model/reader.h"
 
 /// Parsing one file on several threads. Each guesses where the first event of a stripe begins, and makes a
@@ -10,13 +11,24 @@
 /// ends there.
 namespace rankscope::chrome {
 
+struct Thread;
+
+/// What follows from an event's phase, pid, tid, name and category. Its reader fills it in.
+struct ShapeFacts {
+  Thread* thread = nullptr;  ///< Null until this and the next two are known.
+  SlotKind kind = SlotKind::host;
+  bool frames_recording = false;
+  FunctionRef function = FunctionRef::none;
+  TextRef label = TextRef::none;
+};
+
 /// An event, ready to be given its meaning.
 struct ParsedEvent {
   const Event& members;
   EventTimes times;
   std::uint64_t offset;
+  ShapeFacts& facts;                               ///< May be shared with earlier events.
   AttributesRef attributes = AttributesRef::none;  ///< If they are stored already.
-  FunctionRef* function = nullptr;                 ///< If set, a place to remember the function of its name.
 };
 
 void digest_stripes(const std::string& path, Piece piece, DigestSink& sink);
