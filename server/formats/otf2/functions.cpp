@@ -43,11 +43,11 @@ MeaningHints hints_of(const Definitions::Region& region) {
 
 }  // namespace
 
-FunctionRef Functions::add_region(OTF2_RegionRef id, Problems& problems) {
+[[gnu::noinline]] FunctionRef Functions::add_region(OTF2_RegionRef id, Problems& problems) {
   const auto* region = find_in(definitions_.regions, id);
   if (region == nullptr || !definitions_.strings.contains(region->name)) {
     problems.note(Problem::undefined_region);
-    return functions_[id] = sink_.function(fmt::format("<region {}>", id));
+    return functions_.set(id, sink_.function(fmt::format("<region {}>", id)));
   }
   const FunctionRef function = sink_.function(definitions_.text(region->name));
   // Score-P puts the paradigm, such as "MPI", where a wrapper's file would stand.
@@ -58,7 +58,7 @@ FunctionRef Functions::add_region(OTF2_RegionRef id, Problems& problems) {
                     .source_line = region->source_line};
   read_facts(definitions_.facts(&region->description), info);
   sink_.describe(function, info);
-  return functions_[id] = function;
+  return functions_.set(id, function);
 }
 
 ContextRef Functions::of_context(OTF2_CallingContextRef context, Problems& problems) {

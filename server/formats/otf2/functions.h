@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/formats/otf2/definitions.h"
+#include "server/formats/otf2/id_map.h"
 #include "server/formats/otf2/problems.h"
 #include "server/model/sink.h"
 
@@ -12,7 +13,7 @@ class Functions {
   Functions(const Definitions& definitions, TraceSink& sink) : definitions_(definitions), sink_(sink) {}
 
   FunctionRef of_region(OTF2_RegionRef region, Problems& problems) {
-    const FunctionRef* known = find_in(functions_, region);
+    const FunctionRef* known = functions_.find(region);
     return known ? *known : add_region(region, problems);
   }
 
@@ -25,7 +26,7 @@ class Functions {
 
   const Definitions& definitions_;
   TraceSink& sink_;
-  Definitions::Table<FunctionRef> functions_;
+  IdMap<FunctionRef> functions_;
   Definitions::Table<ContextRef> contexts_{{OTF2_UNDEFINED_CALLING_CONTEXT, ContextRef::idle}};
 };
 

@@ -28,10 +28,12 @@ LocationEvents::LocationEvents(PartState& part, const Definitions::Location& loc
       stack_(part.archive.definitions),
       metrics_(part.archive.definitions, counter_owner(part, location, track), part.sink) {}
 
+// Small results that pass through memory stall the processor, so each callback is one function.
 template <auto handler, class... Fields>
-OTF2_CallbackCode LocationEvents::on(OTF2_LocationRef /*location*/, OTF2_TimeStamp ticks,
-                                     std::uint64_t position, void* self, OTF2_AttributeList* attributes,
-                                     [[maybe_unused]] Fields... fields) {
+[[gnu::flatten]] OTF2_CallbackCode LocationEvents::on(OTF2_LocationRef /*location*/, OTF2_TimeStamp ticks,
+                                                      std::uint64_t position, void* self,
+                                                      OTF2_AttributeList* attributes,
+                                                      [[maybe_unused]] Fields... fields) {
   auto& events = *static_cast<LocationEvents*>(self);
   events.advance(ticks, position);
   events.attributes_ = attributes;

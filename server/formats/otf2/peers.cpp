@@ -58,21 +58,24 @@ std::optional<ArrowEnd> Peers::end_on(ProcessIndex index, std::uint32_t location
   return ArrowEnd{time, place->second, process(index)};
 }
 
-const Peers::Communicator* Peers::communicator_of(OTF2_CommRef id, Problems& problems) {
-  const auto [place, is_new] = communicators_.try_emplace(id);
-  Communicator& found = place->second;
-  if (is_new) found.group = archive_.topology.peers(id, own_);
-  if (is_new && found.group != nullptr) {
-    // One definition serves the COMM_SELF of every process.
-    found.number = found.group->is_self ? (std::uint64_t{own_} + 1) << 32 | id : id;
-    const std::string_view name = archive_.definitions.name_in(archive_.definitions.communicators, id);
-    if (!name.empty()) {
-      found.name = sink_.text(name);
-    } else if (!archive_.definitions.is_by_rankscope) {  // An export's numbers are not those of its source.
-      found.name = sink_.text(fmt::format("communicator {}", id));
-    }
+[[gnu::noinline]] Peers::Communicator Peers::define(OTF2_CommRef id) {
+  Communicator added{archive_.topology.peers(id, own_)};
+  if (added.group == nullptr) return added;
+  // One definition serves the COMM_SELF of every process.
+  added.number = added.group->is_self ? (std::uint64_t{own_} + 1) << 32 | id : id;
+  const std::string_view name = archive_.definitions.name_in(archive_.definitions.communicators, id);
+  if (!name.empty()) {
+    added.name = sink_.text(name);
+  } else if (!archive_.definitions.is_by_rankscope) {  // An export's numbers are not those of its source.
+    added.name = sink_.text(fmt::format("communicator {}", id));
   }
-  if (found.group != nullptr) return &found;
+  return added;
+}
+
+const Peers::Communicator* Peers::communicator_of(OTF2_CommRef id, Problems& problems) {
+  const Communicator* found = communicators_.find(id);
+  if (found == nullptr) found = &communicators_.set(id, define(id));
+  if (found->group != nullptr) return found;
   problems.note(Problem::undefined_communicator);
   return nullptr;
 }
@@ -83,10 +86,9 @@ ProcessRef Peers::member(const Communicator& communicator, std::uint32_t rank) {
 }
 
 ProcessRef Peers::process(ProcessIndex index) {
-  const auto [place, is_new] = processes_.try_emplace(index, ProcessRef::none);
+  if (const ProcessRef* known = processes_.find(index)) return *known;
   const Process& found = archive_.topology.processes()[index];
-  if (is_new && !found.is_stand_in) place->second = sink_.shared_process(found.info);
-  return place->second;
+  return processes_.set(index, found.is_stand_in ? ProcessRef::none : sink_.shared_process(found.info));
 }
 
 }  // namespace rankscope::otf2

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/formats/otf2/archive.h"
+#include "server/formats/otf2/id_map.h"
 #include "server/formats/otf2/problems.h"
 #include "server/model/sink.h"
 
@@ -31,7 +32,8 @@ class Peers {
     TextRef name = TextRef::none;
   };
 
-  /// Null if it is undefined.
+  Communicator define(OTF2_CommRef id);
+  /// Null if it is undefined. It holds until the next call.
   const Communicator* communicator_of(OTF2_CommRef id, Problems& problems);
   ProcessRef member(const Communicator& communicator, std::uint32_t rank);
   ProcessRef process(ProcessIndex index);
@@ -39,8 +41,8 @@ class Peers {
   const Archive& archive_;
   ProcessIndex own_;
   TraceSink& sink_;
-  Definitions::Table<ProcessRef> processes_;
-  Definitions::Table<Communicator> communicators_;
+  IdMap<ProcessRef> processes_;
+  IdMap<Communicator> communicators_;
   std::unordered_map<std::uint64_t, TrackRef> tracks_;  ///< By identity.
   ProcessRef self_;
 };

@@ -3,17 +3,17 @@
 namespace rankscope::otf2 {
 
 void Requests::start(std::uint64_t id, const Request& request) {
-  const auto [place, is_new] = open_.try_emplace(id, request);
-  if (!is_new) leave_to_others(id, std::exchange(place->second, request));
+  if (const Request* earlier = rehearsing_ ? open_.find(id) : nullptr) leave_to_others(id, *earlier);
+  open_.set(id, request);
 }
 
 std::optional<Request> Requests::finish(std::uint64_t id, Time time) {
   std::optional<Request> own;
-  if (const auto place = open_.find(id); place != open_.end()) {
-    own = place->second;
-    open_.erase(place);
+  if (const Request* open = open_.find(id)) {
+    own = *open;
+    open_.erase(id);
   }
-  if (rehearsing_) return own;
+  if (rehearsing_ || left_open_.empty()) return own;
   auto other = left_open_.upper_bound({id, time});
   if (other == left_open_.begin() || (--other)->first.first != id) return own;
   if (own && own->posting.time >= other->second.posting.time) return own;
@@ -21,12 +21,13 @@ std::optional<Request> Requests::finish(std::uint64_t id, Time time) {
 }
 
 void Requests::end_location() {
-  for (const auto& [id, request] : open_) leave_to_others(id, request);
-  open_.clear();
+  if (rehearsing_)
+    open_.for_each([&](std::uint64_t id, const Request& request) { leave_to_others(id, request); });
+  open_ = {};
 }
 
 void Requests::leave_to_others(std::uint64_t id, const Request& request) {
-  if (rehearsing_) left_open_[{id, request.posting.time}] = request;
+  left_open_[{id, request.posting.time}] = request;
 }
 
 }  // namespace rankscope::otf2

@@ -2,11 +2,10 @@
 
 #include <cstdint>
 #include <map>
-#include <memory_resource>
 #include <optional>
-#include <unordered_map>
 #include <utility>
 
+#include "server/formats/otf2/id_map.h"
 #include "server/model/sink.h"
 
 namespace rankscope::otf2 {
@@ -34,8 +33,7 @@ class Requests {
   void leave_to_others(std::uint64_t id, const Request& request);
 
   bool rehearsing_ = false;
-  std::pmr::unsynchronized_pool_resource pool_;
-  std::pmr::unordered_map<std::uint64_t, Request> open_{&pool_};
+  IdMap<Request> open_;
   std::map<std::pair<std::uint64_t, Time>, Request> left_open_;  // By id and start.
 };
 
