@@ -30,7 +30,7 @@ void TileBuilder::build(ChangeCursor& cursor, std::span<const Time> block_times,
   const int top = static_cast<int>(levels_.size()) - 1;
   for (std::int64_t tile = layout.begin >> (top + kTileShift); tile <= layout.end >> (top + kTileShift);
        ++tile) {
-    if (has_blocks(kBlocksForTile, top, tile)) build_tile(top, tile);
+    if (has_blocks(kBlocksForTile, top, tile)) spares_.push_back(build_tile(top, tile));
   }
 
   std::vector<LevelRecord> records;
@@ -52,25 +52,34 @@ bool TileBuilder::has_blocks(std::ptrdiff_t count, int level, std::int64_t tile)
   return block_times_.end() - first >= count && first[count - 1] >> shift == tile;
 }
 
-void TileBuilder::build_tile(int level, std::int64_t tile) {
-  TileTimes& times = levels_[level].times;
-  times.clear();
+std::unique_ptr<TileTimes> TileBuilder::build_tile(int level, std::int64_t tile) {
+  std::unique_ptr<TileTimes> times;
   for (const std::int64_t half : {2 * tile, 2 * tile + 1}) {
-    if (level > 0 && has_blocks(kBlocksForTile, level - 1, half)) {
-      build_tile(level - 1, half);
-      times.add_half(levels_[level - 1].times);
-      levels_[level - 1].times.trim();
+    auto below =
+        level > 0 && has_blocks(kBlocksForTile, level - 1, half) ? build_tile(level - 1, half) : nullptr;
+    if (!times) times = take_spare();
+    if (below) {
+      times->add_half(*below);
+      spares_.push_back(std::move(below));
     } else {
-      add_scanned_half(level, half);
+      add_scanned_half(*times, level, half);
     }
   }
   const auto cells = CellPlanes::packed(bytes_.data(), planes_, kTileCells);
-  times.finish(heavy_path_, level, cells);
+  times->finish(heavy_path_, level, cells);
   encode(level, tile, cells);
+  return times;
 }
 
-void TileBuilder::add_scanned_half(int level, std::int64_t half) {
-  TileTimes& times = levels_[level].times;
+std::unique_ptr<TileTimes> TileBuilder::take_spare() {
+  if (spares_.empty()) return std::make_unique<TileTimes>();
+  std::unique_ptr<TileTimes> times = std::move(spares_.back());
+  spares_.pop_back();
+  times->clear();
+  return times;
+}
+
+void TileBuilder::add_scanned_half(TileTimes& times, int level, std::int64_t half) {
   const auto on_filled = [&](std::int64_t count, ContextId context) {
     const ContextTime only{context, context == kIdle ? 0 : Time{1} << level};
     const Mixture filled{

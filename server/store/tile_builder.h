@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace rankscope {
 ///
 /// A tile needs each context's time in each cell. Those are merged from the two tiles below it or, where one
 /// of these is too sparse to be kept, taken from the steps. So every step is read once, in order, and memory
-/// holds two tiles a level. Not thread-safe.
+/// holds at most one tile a level. Not thread-safe.
 class TileBuilder {
  public:
   /// `top_level` is the highest that is built.
@@ -23,15 +24,15 @@ class TileBuilder {
 
  private:
   struct Level {
-    TileTimes times;
     std::vector<TileRecord> tiles;
     std::string unwritten;  ///< Tiles are written in long stretches, so that a row lies together on disk.
     std::size_t written_tiles = 0;
   };
 
   bool has_blocks(std::ptrdiff_t count, int level, std::int64_t tile) const;
-  void build_tile(int level, std::int64_t tile);
-  void add_scanned_half(int level, std::int64_t half);
+  std::unique_ptr<TileTimes> build_tile(int level, std::int64_t tile);
+  std::unique_ptr<TileTimes> take_spare();
+  void add_scanned_half(TileTimes& times, int level, std::int64_t half);
   /// Draws a tile from `changes_`, if that is worth its cost.
   void add_tile_of_repeats(int level, std::int64_t tile);
 
@@ -47,6 +48,8 @@ class TileBuilder {
   ChangeList changes_;
   std::array<std::uint8_t, std::size_t{CellPlanes::kMostPlanes} * kTileCells> bytes_;  ///< Of one tile.
   std::vector<Level> levels_;
+  /// The levels share these. With millions of contexts, each upper level would otherwise hold them all.
+  std::vector<std::unique_ptr<TileTimes>> spares_;
   std::vector<std::uint32_t> run_ends_;
   // Of the track being built.
   ChangeCursor* cursor_ = nullptr;

@@ -3,8 +3,6 @@
 namespace rankscope {
 namespace {
 
-constexpr std::size_t kMostTimesKept = std::size_t{1} << 18;
-
 constexpr std::size_t kQuarterCells = kTileCells / 4;
 
 /// Merges cells of `a` with the same of `b`, for a quarter of a tile. Cell i is written from `ends[i]` on,
@@ -47,23 +45,13 @@ void merge_quarters(QuarterMerge one, QuarterMerge other) {
 }  // namespace
 
 ContextTime* TileTimes::Stream::room(std::size_t count) {
-  if (times.size() < used + count) {
-    const std::size_t size = used + count + std::min(used + count, kMostTimesKept / 2);
-    times.reserve(size);
-    times.resize(size);
-  }
+  if (times.size() < used + count) times.resize(used + count);
   return times.data() + used;
 }
 
 void TileTimes::clear() {
   for (Stream& stream : streams_) stream.used = 0;
   cell_count_ = undecided_count_ = 0;
-}
-
-void TileTimes::trim() {
-  for (Stream& stream : streams_) {
-    if (stream.times.size() > kMostTimesKept) stream = {};
-  }
 }
 
 void TileTimes::add_half(const TileTimes& below) {

@@ -11,8 +11,6 @@ namespace rankscope {
 class TileTimes {
  public:
   void clear();
-  /// Gives its memory back if that is much. With millions of contexts, every upper level would hold them all.
-  void trim();
 
   /// Adds the next cell.
   void add(const Mixture& mixture);
