@@ -12,7 +12,11 @@ inline constexpr std::size_t kLongestVarint = 9;
 /// A varint of n <= 8 bytes is (2 * value + 1) << (n - 1), so one load reads it without a loop.
 /// Values above 56 bits are a zero byte and eight more. Needs kLongestVarint bytes of room.
 [[gnu::always_inline]] inline char* put_varint(char* out, std::uint64_t value) {
-  const auto size = static_cast<unsigned>((std::bit_width(value | 1) + 6) / 7);
+  if (value < 0x80) {
+    *out = static_cast<char>(2 * value + 1);
+    return out + 1;
+  }
+  const unsigned size = (static_cast<unsigned>(std::bit_width(value)) + 6) / 7;
   if (size > 8) [[unlikely]] {
     *out = 0;
     std::memcpy(out + 1, &value, 8);
@@ -25,6 +29,8 @@ inline constexpr std::size_t kLongestVarint = 9;
 
 /// May load kLongestVarint bytes.
 [[gnu::always_inline]] inline std::uint64_t get_varint(const char*& in) {
+  // Most fields nearly always take one byte. The processor then guesses where the next begins, and goes on.
+  if ((*in & 1) != 0) return static_cast<unsigned char>(*in++) >> 1;
   std::uint64_t word = 0;
   std::memcpy(&word, in, 8);
   if ((word & 0xff) == 0) [[unlikely]] {
