@@ -111,6 +111,13 @@ class Executor {
   /// Calls `on_result`, on this thread, with what the workers send, in no fixed order. Returns when every
   /// rank is done; if one failed or the task was cancelled, throws once all have stopped.
   virtual void run(const Job& job, const std::function<void(std::string)>& on_result) = 0;
+  /// Calls both, each with an executor of its own, at once if it can. So the jobs of `other` keep those
+  /// threads busy that the jobs of `main` leave idle. Throws what either throws, once both have ended.
+  virtual void side_by_side(const std::function<void(Executor&)>& main,
+                            const std::function<void(Executor&)>& other) {
+    main(*this);
+    other(*this);
+  }
   /// Throws if the task was cancelled.
   virtual void check() const = 0;
   /// Reports on work that the task does itself. Also checks.

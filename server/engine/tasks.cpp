@@ -1,5 +1,6 @@
 #include "server/engine/tasks.h"
 
+#include <future>
 #include <utility>
 
 #include "common/error.h"
@@ -96,6 +97,28 @@ void Task::run(const Job& job, const std::function<void(std::string)>& on_result
   if (failure) std::rethrow_exception(failure);
 }
 
+void Task::side_by_side(const std::function<void(Executor&)>& main,
+                        const std::function<void(Executor&)>& other) {
+  std::atomic<bool> is_alone = false;
+  const auto companion = std::make_shared<Task>(tasks_, [&](std::string_view stage, double fraction) {
+    if (is_alone) on_progress_(stage, fraction);
+  });
+  {
+    const std::lock_guard lock(mutex_);
+    check();
+    companion_ = companion;
+  }
+  std::future<void> ended = std::async(std::launch::async, other, std::ref(*companion));
+  try {
+    main(*this);
+  } catch (...) {
+    companion->cancel();
+    throw;  // The future waits for its thread.
+  }
+  is_alone = true;
+  ended.get();
+}
+
 std::optional<Task::Delivery> Task::next_delivery(bool wake_on_cancel) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !inbox_.empty() || (wake_on_cancel && cancelled_); });
@@ -124,6 +147,7 @@ Rank& Task::front() { return tasks_.front_; }
 void Task::cancel() {
   const std::lock_guard lock(mutex_);
   cancelled_ = true;
+  if (companion_) companion_->cancel();
   changed_.notify_one();
 }
 

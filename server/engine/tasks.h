@@ -22,10 +22,12 @@ class Task final : public Executor, public std::enable_shared_from_this<Task> {
  public:
   using OnProgress = std::function<void(std::string_view stage, double fraction)>;
 
-  /// `on_progress` is called on the task's thread, at most ten times a second, and never for a quick task.
+  /// `on_progress` is called by one thread at a time, at most ten times a second, and never for a quick task.
   Task(Tasks& tasks, OnProgress on_progress) : tasks_(tasks), on_progress_(std::move(on_progress)) {}
 
   void run(const Job& job, const std::function<void(std::string)>& on_result) override;
+  void side_by_side(const std::function<void(Executor&)>& main,
+                    const std::function<void(Executor&)>& other) override;
   void check() const override;
   void progress(std::string_view stage, double fraction) override;
   std::uint32_t ranks() const override;
@@ -51,6 +53,7 @@ class Task final : public Executor, public std::enable_shared_from_this<Task> {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Delivery> inbox_;
+  std::shared_ptr<Task> companion_;  ///< Runs the `other` of `side_by_side`.
 };
 
 /// The front rank's tasks, and the routing of what ranks send them. Thread-safe.

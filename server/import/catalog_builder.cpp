@@ -100,8 +100,7 @@ void place_parts(CatalogDraft& draft) {
 }
 
 void add_texts(CatalogDraft& draft) {
-  for (const Own own : draft.sorted(&WriterCatalog::texts,
-                                    [](const std::string& text, Own) { return std::string_view(text); })) {
+  for (const Own own : draft.sorted(&WriterCatalog::texts, [](std::string_view text, Own) { return text; })) {
     draft.set(&Translation::texts, own, draft.strings.shared(draft.writers[own.writer].texts[own.number]));
   }
 }

@@ -29,11 +29,7 @@ struct Natural {
 
 class StringTable {
  public:
-  StringId add(std::string_view text) {
-    bytes_ += to_utf8(text);
-    ends_.push_back(bytes_.size());
-    return static_cast<StringId>(ends_.size() - 1);
-  }
+  StringId add(std::string_view text) { return texts_.add(to_utf8(text)); }
   /// For texts that recur. Empty is kNone.
   StringId shared(std::string_view text) {
     if (text.empty()) return kNone;
@@ -41,18 +37,14 @@ class StringTable {
     if (is_new) shared_.push_back(add(text));
     return shared_[number];
   }
-  std::string_view operator[](StringId id) const {
-    const std::uint64_t begin = id == 0 ? 0 : ends_[id - 1];
-    return std::string_view(bytes_).substr(begin, ends_[id] - begin);
-  }
+  std::string_view operator[](StringId id) const { return texts_[id]; }
   void write(CheckedFileWriter& file, Catalog& catalog) const {
-    catalog.string_ends = file.append(ends_);
-    catalog.string_bytes = file.append(bytes_);
+    catalog.string_ends = file.append(texts_.ends);
+    catalog.string_bytes = file.append(texts_.bytes);
   }
 
  private:
-  std::string bytes_;
-  std::vector<std::uint64_t> ends_;
+  TextList texts_;
   Interner shared_numbers_;
   std::vector<StringId> shared_;
 };
@@ -75,14 +67,12 @@ struct CatalogDraft {
   }
 
   /// All that the writers have in one of their lists, sorted by `key(element, own)`.
-  template <class T, class Key>
-  std::vector<Own> sorted(std::vector<T> WriterCatalog::*list, Key key) const {
-    std::vector<std::pair<std::invoke_result_t<Key, const T&, Own>, Own>> keyed;
-    for (std::uint32_t writer = 0; writer < writers.size(); ++writer) {
-      for (Own own{writer, 0}; const T& element : writers[writer].*list) {
-        keyed.emplace_back(key(element, own), own);
-        ++own.number;
-      }
+  template <class List, class Key>
+  std::vector<Own> sorted(List WriterCatalog::*list, Key key) const {
+    std::vector<std::pair<decltype(key((writers[0].*list)[0], Own())), Own>> keyed;
+    for (Own own{0, 0}; own.writer < writers.size(); own = {own.writer + 1, 0}) {
+      for (const List& elements = writers[own.writer].*list; own.number < elements.size(); ++own.number)
+        keyed.emplace_back(key(elements[own.number], own), own);
     }
     const auto less = [](const auto& a, const auto& b) { return a.first < b.first; };
     if (!std::is_sorted(keyed.begin(), keyed.end(), less)) std::stable_sort(keyed.begin(), keyed.end(), less);

@@ -6,14 +6,9 @@ namespace rankscope {
 namespace {
 
 /// Returns the place of each of `texts` in `all`.
-std::vector<std::uint32_t> unite(std::vector<std::string>& all, Interner& places,
-                                 std::vector<std::string> texts) {
-  std::vector<std::uint32_t> numbers;
-  for (std::string& text : texts) {
-    const auto [number, is_new] = places.intern(text);
-    if (is_new) all.push_back(std::move(text));
-    numbers.push_back(number);
-  }
+std::vector<std::uint32_t> unite(Interner& all, const TextList& texts) {
+  std::vector<std::uint32_t> numbers(texts.size());
+  for (std::uint32_t own = 0; own < texts.size(); ++own) numbers[own] = all.intern(texts[own]).first;
   return numbers;
 }
 
@@ -26,7 +21,7 @@ void renumber(Ref& ref, const std::vector<std::uint32_t>& numbers) {
 
 Translation CatalogMerger::add(WriterCatalog writer) {
   Translation numbers{.first_thread = static_cast<std::uint32_t>(merged_.threads.size())};
-  numbers.texts = unite(merged_.texts, texts_, std::move(writer.texts));
+  numbers.texts = unite(texts_, writer.texts);
   add_calls(writer, numbers);
   add_processes(writer, numbers);
   for (DefinedTrack& track : writer.tracks) {
@@ -46,10 +41,12 @@ Translation CatalogMerger::add(WriterCatalog writer) {
 }
 
 void CatalogMerger::add_calls(WriterCatalog& writer, Translation& numbers) {
-  numbers.functions = unite(merged_.function_names, functions_, std::move(writer.function_names));
-  merged_.functions.resize(merged_.function_names.size());
+  numbers.functions = unite(functions_, writer.function_names);
+  merged_.functions.resize(functions_.texts().size());
   for (std::size_t own = 0; own < writer.functions.size(); ++own)
-    merge_function_info(merged_.functions[numbers.functions[own]], writer.functions[own]);
+    merged_.functions[numbers.functions[own]].merge(writer.functions[own]);
+  for (const auto& [own, details] : writer.function_details)
+    merged_.function_details[numbers.functions[own]].merge(details);
   const Extent table = spill_.append(tree_.add_all(writer.contexts, numbers.functions));
   for (ReadingThread& thread : writer.threads)
     merged_.threads.emplace_back(std::move(thread)).context_tables.push_back(table);
@@ -72,6 +69,8 @@ void CatalogMerger::add_processes(WriterCatalog& writer, Translation& numbers) {
 }
 
 WriterCatalog CatalogMerger::finish() {
+  merged_.function_names = functions_.take_texts();
+  merged_.texts = texts_.take_texts();
   merged_.contexts = tree_.records();
   return std::move(merged_);
 }

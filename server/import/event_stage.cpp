@@ -8,17 +8,10 @@
 namespace rankscope {
 namespace {
 
-struct EventArgument {
-  StageSetting setting;
-  Extent plan;
-
-  auto fields() { return std::tie(setting, plan); }
-};
-
 class EventWork final : public RankWork {
  public:
-  EventWork(std::string_view argument, Rank& rank) : EventWork(unpack<EventArgument>(argument), rank) {}
-  EventWork(const EventArgument& argument, Rank& rank)
+  EventWork(std::string_view argument, Rank& rank) : EventWork(unpack<PostedStage>(argument), rank) {}
+  EventWork(const PostedStage& argument, Rank& rank)
       : space_(argument.setting.thread_space(rank).share(8)),
         draft_(argument.setting.store, rank.cache),
         spill_(argument.setting.store.folder),
@@ -97,8 +90,7 @@ void EventOutcome::report(WarningLog& warnings) const {
 
 EventOutcome sort_events(Executor& executor, const StageSetting& setting, const SpillPlan& plan) {
   EventOutcome outcome;
-  const EventArgument argument{setting, post(setting.store, setting.plan_file(), pack(plan))};
-  Job job{.kind = kEventWork, .argument = pack(argument), .stage = "matching"};
+  Job job{.kind = kEventWork, .argument = PostedStage::packed(setting, plan), .stage = "matching"};
   for (std::uint32_t shard = 0; shard < plan.shard_bytes.size(); ++shard) {
     if (plan.shard_bytes[shard] == 0) continue;
     job.items.push_back(shard);

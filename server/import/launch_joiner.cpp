@@ -4,7 +4,19 @@
 
 namespace rankscope {
 
+void LaunchJoiner::add(const End& end) {
+  // PyTorch follows each call and kernel with a flow event, which adds at most a label.
+  if (latest_ && end.is_bare && !latest_->is_bare && end.correlation == latest_->correlation &&
+      end.is_work == latest_->is_work) {
+    latest_->label = std::min(latest_->label, end.label);
+    return;
+  }
+  if (latest_) ends_.add(*latest_);
+  latest_ = end;
+}
+
 void LaunchJoiner::end_part() {
+  if (latest_) ends_.add(*std::exchange(latest_, std::nullopt));
   Incidents half_flows;
   Incidents ambiguous;
   Incidents without_work;

@@ -27,13 +27,14 @@ class LaunchJoiner {
   LaunchJoiner(ArrowRouter& arrows, WarningLog& warnings, const SortSpace& space)
       : arrows_(arrows), warnings_(warnings), ends_(space) {}
 
-  void add(const End& end) { ends_.add(end); }
+  void add(const End& end);
   void end_part();
 
  private:
   ArrowRouter& arrows_;
   WarningLog& warnings_;
   ExternalSorter<End> ends_;
+  std::optional<End> latest_;  ///< Not yet in `ends_`.
 };
 
 }  // namespace rankscope

@@ -56,19 +56,12 @@ struct ReadPlan {
   }
 };
 
-struct ReadArgument {
-  StageSetting setting;
-  Extent plan;
-
-  auto fields() { return std::tie(setting, plan); }
-};
-
 std::string reader_key(const StoreRef& store) { return "reader " + store.folder; }
 
 /// What a rank needs for either job. It opens the source and makes its files only if it gets work.
 class SourceWork : public RankWork {
  public:
-  SourceWork(std::string_view bytes, Rank& rank) : SourceWork(unpack<ReadArgument>(bytes), rank) {}
+  SourceWork(std::string_view bytes, Rank& rank) : SourceWork(unpack<PostedStage>(bytes), rank) {}
 
   void finish(Worker& /*worker*/) override {
     if (!data_) return;
@@ -102,7 +95,7 @@ class SourceWork : public RankWork {
   std::unique_ptr<CheckedFileWriter> spill_;
 
  private:
-  SourceWork(const ReadArgument& argument, Rank& rank)
+  SourceWork(const PostedStage& argument, Rank& rank)
       : setting_(argument.setting), rank_(rank), files_(setting_.store.folder) {
     if (access(setting_.store.folder.c_str(), W_OK) != 0) {
       std::array<char, 256> host{};
@@ -217,7 +210,7 @@ std::vector<Extent> read_parts(Executor& executor, const NextStage& next_stage, 
                 .divided = divide_parts(ready, threads, options.stripe_bytes)};
   const auto run = [&](Job& job, const std::function<void(std::string)>& on_result) {
     const StageSetting setting = next_stage();
-    job.argument = pack(ReadArgument{setting, post(setting.store, setting.plan_file(), pack(plan))});
+    job.argument = PostedStage::packed(setting, plan);
     job.on_every_rank = true;
     executor.front().cache.get<Reader>(reader_key(setting.store), [&] { return ready.reader; });
     executor.run(job, on_result);

@@ -25,14 +25,6 @@ struct MergedGroup {
   Extent plan;  ///< A SpillPlan, from its members to it.
 };
 
-struct StepArgument {
-  StageSetting setting;
-  Extent inputs;
-  std::uint32_t items_per_input = 1;
-
-  auto fields() { return std::tie(setting, inputs, items_per_input); }
-};
-
 /// A job whose items each make an Output of an Input, and write the rest to the rank's file.
 template <class Input, class Output>
 class Step {
@@ -51,7 +43,7 @@ class Step {
 
   Step(std::string name, Create create, Treat treat)
       : kind_(std::move(name), [=](std::string_view bytes, Rank& rank) {
-          const auto argument = unpack<StepArgument>(bytes);
+          const auto argument = unpack<PostedStage>(bytes);
           return std::make_unique<StepWork>(
               argument, create(argument.setting.store, argument.setting.file_of(rank.number)), treat);
         }) {}
@@ -60,10 +52,9 @@ class Step {
   std::vector<Output> run(Executor& executor, const StageSetting& setting, const std::vector<Input>& inputs,
                           std::uint32_t items_per_input = 1) const {
     std::vector<Output> outputs(inputs.size() * items_per_input);
-    const StepArgument argument{setting, post(setting.store, setting.plan_file(), pack(inputs)),
-                                items_per_input};
+    const std::string argument = PostedStage::packed(setting, std::pair(inputs, items_per_input));
     executor.run(
-        {.kind = kind_, .argument = pack(argument), .items = all_below(outputs.size()), .stage = "merging"},
+        {.kind = kind_, .argument = argument, .items = all_below(outputs.size()), .stage = "merging"},
         [&](const std::string& result) {
           const auto [item, output] = unpack<std::pair<std::uint32_t, Output>>(result);
           outputs[item] = output;
@@ -74,26 +65,25 @@ class Step {
  private:
   class StepWork final : public RankWork {
    public:
-    StepWork(StepArgument argument, std::unique_ptr<CheckedFileWriter> file, Treat treat)
-        : argument_(std::move(argument)),
-          spill_(argument_.setting.store.folder),
-          inputs_(spill_.unpacked<std::vector<Input>>(argument_.inputs)),
-          file_(std::move(file)),
-          treat_(treat) {}
+    StepWork(const PostedStage& argument, std::unique_ptr<CheckedFileWriter> file, Treat treat)
+        : store_(argument.setting.store), spill_(store_.folder), file_(std::move(file)), treat_(treat) {
+      std::tie(inputs_, pieces_) =
+          spill_.unpacked<std::pair<std::vector<Input>, std::uint32_t>>(argument.plan);
+    }
 
     void work(std::span<const Item> items, Worker& worker) override {
-      const std::uint32_t pieces = argument_.items_per_input;
       for (const Item item : items) {
-        const Setting setting{argument_.setting.store, spill_, *file_, worker, item.id % pieces, pieces};
-        worker.send(pack(std::pair(item.id, treat_(inputs_[item.id / pieces], setting))));
+        const Setting setting{store_, spill_, *file_, worker, item.id % pieces_, pieces_};
+        worker.send(pack(std::pair(item.id, treat_(inputs_[item.id / pieces_], setting))));
       }
     }
     void finish(Worker& /*worker*/) override { file_->finish(); }
 
    private:
-    StepArgument argument_;
+    StoreRef store_;
     SpillFiles spill_;
     std::vector<Input> inputs_;
+    std::uint32_t pieces_ = 1;
     std::unique_ptr<CheckedFileWriter> file_;
     Treat treat_;
   };

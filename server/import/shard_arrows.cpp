@@ -25,12 +25,15 @@ struct ChannelEnd {
         (std::rotl(processes * kOdd, 29) + std::rotl(key.high * kOdd, 47) + key.low) * kOdd);
   }
   auto channel() const { return std::tuple(sort_key(), processes, key.high, key.low); }
+  bool shares_channel(const ChannelEnd& other) const {
+    return processes == other.processes && key == other.key;
+  }
   Incidents incident() const {
     return {1, end.time, static_cast<ProcessId>(processes), static_cast<ProcessId>(processes >> 32)};
   }
   /// A cancellation comes just before its send.
   bool operator<(const ChannelEnd& other) const {
-    if (processes != other.processes || key != other.key) return channel() < other.channel();
+    if (!shares_channel(other)) return channel() < other.channel();
     if (posting.time != other.posting.time) return posting.time < other.posting.time;
     return std::tie(posting.serial, side, end, bytes) <
            std::tie(other.posting.serial, other.side, other.end, other.bytes);
@@ -136,7 +139,7 @@ class ShardArrows::State {
     while (send != nullptr && send->side == Half::Side::cancel) {
       const ChannelEnd cancel = *send;
       send = sends_.next();
-      if (send != nullptr && send->side == Half::Side::send && send->channel() == cancel.channel() &&
+      if (send != nullptr && send->side == Half::Side::send && send->shares_channel(cancel) &&
           send->posting.time == cancel.posting.time && send->posting.serial == cancel.posting.serial) {
         send = sends_.next();
       }
@@ -167,9 +170,10 @@ class ShardArrows::State {
     send_ = next_send();
     receive_ = receives_.next();
     while (send_ != nullptr || receive_ != nullptr) {
-      const auto order = send_ == nullptr      ? std::strong_ordering::greater
-                         : receive_ == nullptr ? std::strong_ordering::less
-                                               : send_->channel() <=> receive_->channel();
+      const auto order = send_ == nullptr                   ? std::strong_ordering::greater
+                         : receive_ == nullptr              ? std::strong_ordering::less
+                         : send_->shares_channel(*receive_) ? std::strong_ordering::equal
+                                                            : send_->channel() <=> receive_->channel();
       if (std::is_eq(order) && (send_->kernel_part != kNone || !balance.holds_for(*send_))) {
         match_whole_channel();
         continue;

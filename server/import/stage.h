@@ -5,6 +5,7 @@
 
 #include "server/base/job.h"
 #include "server/import/run_file.h"
+#include "server/import/spill_files.h"
 #include "server/store/layout.h"
 
 /// What the stages of an import have in common. In each, every rank with work writes files of its own.
@@ -21,6 +22,18 @@ struct StageSetting {
   std::uint32_t plan_file() const { return first_file + 1; }
   SortSpace thread_space(const Rank& rank) const { return {store.folder, memory_bytes / rank.threads}; }
   auto fields() { return std::tie(store, first_file, memory_bytes); }
+};
+
+/// The argument of a job whose plan is too large to send to every rank.
+struct PostedStage {
+  StageSetting setting;
+  Extent plan;  ///< In the spill.
+
+  template <class Plan>
+  static std::string packed(const StageSetting& setting, const Plan& plan) {
+    return pack(PostedStage{setting, post(setting.store, setting.plan_file(), pack(plan))});
+  }
+  auto fields() { return std::tie(setting, plan); }
 };
 
 /// Gives each stage its own numbers for files.

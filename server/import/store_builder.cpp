@@ -86,9 +86,7 @@ class StoreBuilder {
     catalog->finish();
     writers_ = writer_records(executor_, stages, merged_.threads);
 
-    index_all_tracks();
-    const EventOutcome events = sort_events(executor_, next_stage(), merged_.plan);
-    write_final_manifest(events);
+    write_final_manifest(index_and_match());
     remove_drafts();
   }
 
@@ -183,7 +181,7 @@ class StoreBuilder {
     return unusable;
   }
 
-  void index_all_tracks() {
+  EventOutcome index_and_match() {
     const bool copy_all = request_.self_contained || manifest_.sources.size() > kMostMappedSources;
     std::vector<TrackId> to_index;
     std::vector<TrackId> to_copy;
@@ -197,13 +195,20 @@ class StoreBuilder {
         request_.early.on_provisional) {
       request_.early.on_provisional(std::make_shared<Trace>(store_, executor_.front().cache));
     }
-    std::ranges::copy(take(index_tracks(executor_, next_stage(true), to_index)), std::back_inserter(to_copy));
+    const StageSetting indexing = next_stage(true);
+    const StageSetting matching = next_stage();
+    std::vector<TrackOutcome> indexed;
+    EventOutcome events;
+    executor_.side_by_side([&](Executor& own) { indexed = index_tracks(own, indexing, to_index); },
+                           [&](Executor& own) { events = sort_events(own, matching, merged_.plan); });
+    std::ranges::copy(take(indexed), std::back_inserter(to_copy));
     if (!to_copy.empty()) {
       take(copy_tracks(executor_, next_stage(), to_copy));
       write_draft();
       take(index_tracks(executor_, next_stage(true), to_copy));
     }
     if (copy_all) manifest_.sources.clear();
+    return events;
   }
 
   void write_final_manifest(const EventOutcome& events) {

@@ -42,7 +42,7 @@ class ThreadSink final : public StoreSink {
         arrows_(catalog_, spill_, space.bytes / 32),
         launches_(arrows_, report_.warnings, space.share(4)),
         flows_(arrows_, report_.warnings, space.share(8)),
-        context_{data, catalog_, tree_, arrows_, spill_, report_.warnings, rules},
+        context_{data, catalog_, function_names_.texts(), tree_, arrows_, spill_, report_.warnings, rules},
         loose_(context_, space.share(2)),
         unnumbered_(space.share(8)) {}
 
@@ -83,6 +83,8 @@ class ThreadSink final : public StoreSink {
   }
 
   WriterCatalog finish() override {
+    catalog_.function_names = function_names_.take_texts();
+    catalog_.texts = texts_.take_texts();
     catalog_.contexts = tree_.records();
     catalog_.threads = {{.attribute_chunks = context_.file.append(attributes_.take_chunks())}};
     catalog_.spill = spill_.finish();
@@ -125,13 +127,14 @@ class ThreadSink final : public StoreSink {
   CounterInfo& info(CounterRef counter) override { return catalog_.counters.at(number_of(counter)).info; }
 
   FunctionRef function(std::string_view name) override {
-    const std::uint32_t number = intern(function_numbers_, catalog_.function_names, name);
-    catalog_.functions.resize(catalog_.function_names.size());
+    const std::uint32_t number = intern(function_names_, name);
+    if (number == catalog_.functions.size()) catalog_.functions.emplace_back();
     return FunctionRef{number};
   }
   void describe(FunctionRef function, const FunctionInfo& info) override {
-    merge_function_info(catalog_.functions.at(number_of(function)), info);
-    context_.forget_meaning(number_of(function));
+    catalog_.functions.at(number_of(function)).merge({info.hints});
+    if (info.color || !info.source_file.empty())
+      catalog_.function_details[number_of(function)].merge({info.color, info.source_file, info.source_line});
   }
   Meaning meaning(FunctionRef function) override { return context_.meaning(number_of(function)); }
   ContextRef context(ContextRef parent, FunctionRef function) override {
@@ -140,9 +143,7 @@ class ThreadSink final : public StoreSink {
     warn("stack_too_deep", "a call more than 65,535 deep is counted as part of its caller", 1);
     return parent;
   }
-  TextRef text(std::string_view text) override {
-    return TextRef{intern(text_numbers_, catalog_.texts, text)};
-  }
+  TextRef text(std::string_view text) override { return TextRef{intern(texts_, text)}; }
   AttributesRef attributes(std::string_view json) override {
     if (json.size() <= kMaxAttributeBytes) return AttributesRef{attributes_.add(json)};
     report_.warnings.add("attributes_too_long", "attributes of more than 16 MB were dropped");
@@ -306,14 +307,12 @@ class ThreadSink final : public StoreSink {
     fail(ErrorCode::internal, "internal error: a reader called {} on a track that cannot take it", call);
   }
 
-  std::uint32_t intern(Interner& numbers, std::vector<std::string>& list, std::string_view text) {
+  std::uint32_t intern(Interner& numbers, std::string_view text) {
     if (text.size() > kMaxNameBytes) {
       warn("name_too_long", fmt::format("a name was cut to 64 kB (first: {}...)", text.substr(0, 60)), 1);
       text = text.substr(0, kMaxNameBytes);
     }
-    const auto [number, is_new] = numbers.intern(text);
-    if (is_new) list.push_back(to_utf8(text));
-    return number;
+    return (is_printable_ascii(text) ? numbers.intern(text) : numbers.intern(to_utf8(text))).first;
   }
 
   bool valid(Time time) {
@@ -413,8 +412,8 @@ class ThreadSink final : public StoreSink {
 
   std::string scratch_folder_;
   WriterCatalog catalog_;
-  Interner function_numbers_;
-  Interner text_numbers_;
+  Interner function_names_;
+  Interner texts_;
   Interner source_numbers_;
   std::vector<std::uint32_t> process_sources_;
   std::map<std::tuple<std::uint32_t, std::optional<std::uint32_t>, std::uint32_t, std::string>, ProcessRef>

@@ -18,12 +18,6 @@ Interval life_of(const DefinedTrack& track) {
 
 }  // namespace
 
-Meaning RecorderContext::find_meaning(FunctionId function) const {
-  meanings.resize(catalog.functions.size());
-  return meanings.at(function).emplace(
-      rules.meaning_of(catalog.function_names[function], catalog.functions[function].hints));
-}
-
 void RecorderContext::warn(WarningKind kind, std::string_view what, std::uint32_t track, Time time) const {
   warnings.add_lazily(kind, time, [&] {
     const TrackInfo& info = catalog.tracks[track].info;
@@ -95,12 +89,12 @@ void TrackRecorder::sample(Time time, ContextId context) {
   step(time, context);
 }
 
-void TrackRecorder::add_end(Half half) {
+void TrackRecorder::add_end(const Half& half) {
   if (steps_.last_context() == kIdle || half.end.time < steps_.last_time()) return context_.arrows.add(half);
-  half.end.call_begin = steps_.last_time();
-  half.end.function = innermost();
   if (ends_.size() == kMostEndsInCall) release_ends(half.end.time);
-  ends_.push_back(half);
+  MessageEnd& end = ends_.emplace_back(half).end;
+  end.call_begin = steps_.last_time();
+  end.function = innermost();
 }
 
 void TrackRecorder::release_ends(Time call_end) {

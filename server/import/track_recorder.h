@@ -13,6 +13,7 @@ namespace rankscope {
 struct RecorderContext {
   CheckedFileWriter& file;
   WriterCatalog& catalog;
+  const TextList& function_names;
   GrowingTree& tree;
   ArrowRouter& arrows;
   SpillWriter& spill;
@@ -20,15 +21,11 @@ struct RecorderContext {
   const Rules& rules;
   bool infers_collectives = false;
   std::uint64_t first_id = 0;  ///< Of the communicators and track identities of the source being read.
-  mutable std::vector<std::optional<Meaning>> meanings;  ///< Those that were asked for.
 
   /// By what the reader has said of the function so far.
   Meaning meaning(FunctionId function) const {
-    return function < meanings.size() && meanings[function] ? *meanings[function] : find_meaning(function);
-  }
-  Meaning find_meaning(FunctionId function) const;
-  void forget_meaning(FunctionId function) {
-    if (function < meanings.size()) meanings[function].reset();
+    auto& [hints, known] = catalog.functions.at(function);
+    return known ? *known : known.emplace(rules.meaning_of(function_names[function], hints));
   }
   /// Counts a repair on one of the writer's tracks.
   void warn(WarningKind kind, std::string_view what, std::uint32_t track, Time time) const;
@@ -45,7 +42,7 @@ class TrackRecorder {
   void leave(Time time);
   void sample(Time time, ContextId context);
   /// Passes it on to the router once the next step has ended its call.
-  void add_end(Half half);
+  void add_end(const Half& half);
   /// kNone if nothing is open.
   FunctionId innermost() const { return context_.tree.function(steps_.last_context()); }
   /// Ends what is open, at `time` or the last step if that is later, and writes the track's layout.

@@ -2,14 +2,23 @@
 
 namespace rankscope {
 
-void merge_function_info(FunctionInfo& info, const FunctionInfo& more) {
-  info.hints.merge(more.hints);
-  if (more.color && (!info.color || more.color < info.color)) info.color = more.color;
-  if (!more.source_file.empty() &&
-      (info.source_file.empty() ||
-       std::tie(more.source_file, more.source_line) < std::tie(info.source_file, info.source_line))) {
-    info.source_file = more.source_file;
-    info.source_line = more.source_line;
+void DefinedFunction::merge(const DefinedFunction& more) {
+  const auto has_hints = [this](const MeaningHints& other) {
+    return std::tie(hints.category, hints.role, hints.gpu_role, hints.settled) ==
+           std::tie(other.category, other.role, other.gpu_role, other.settled);
+  };
+  const MeaningHints before = hints;
+  hints.merge(more.hints);
+  if (!has_hints(before)) meaning.reset();
+  if (more.meaning && has_hints(more.hints)) meaning = more.meaning;
+}
+
+void FunctionDetails::merge(const FunctionDetails& more) {
+  if (more.color && (!color || more.color < color)) color = more.color;
+  if (!more.source_file.empty() && (source_file.empty() || std::tie(more.source_file, more.source_line) <
+                                                               std::tie(source_file, source_line))) {
+    source_file = more.source_file;
+    source_line = more.source_line;
   }
 }
 

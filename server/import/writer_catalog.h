@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "server/base/text_list.h"
 #include "server/import/collective_pairing.h"
 #include "server/import/spill.h"
 #include "server/import/warnings.h"
@@ -16,9 +18,6 @@ namespace rankscope {
 
 inline auto fields_of(ProcessInfo& info) {
   return std::tie(info.rank, info.key, info.name, info.host, info.recording);
-}
-inline auto fields_of(FunctionInfo& info) {
-  return std::tie(info.hints, info.color, info.source_file, info.source_line);
 }
 inline auto fields_of(TrackInfo& info) {
   return std::tie(info.process, info.name, info.kind, info.order, info.thread, info.pid, info.tid,
@@ -34,8 +33,24 @@ inline auto fields_of(RecordingInfo& info) {
                   info.several_ranks);
 }
 
-/// Keeps the least of what is known, so that the result does not depend on who read what.
-void merge_function_info(FunctionInfo& info, const FunctionInfo& more);
+// The result of merging what is known of a function does not depend on who read what.
+
+struct DefinedFunction {
+  MeaningHints hints;
+  std::optional<Meaning> meaning;  ///< By the rules and these hints, if it was asked for.
+
+  void merge(const DefinedFunction& more);
+};
+
+/// What most sources do not say of a function.
+struct FunctionDetails {
+  std::optional<std::uint32_t> color;
+  std::string source_file;
+  std::uint32_t source_line = 0;
+
+  void merge(const FunctionDetails& more);
+  auto fields() { return std::tie(color, source_file, source_line); }
+};
 
 struct DefinedTrack {
   TrackInfo info;
@@ -85,10 +100,11 @@ struct ReadingThread {
 /// All that one reading thread has defined, or several once they are merged. Places in these lists are its
 /// own numbers.
 struct WriterCatalog {
-  std::vector<std::string> function_names;
-  std::vector<FunctionInfo> functions;
+  TextList function_names;
+  std::vector<DefinedFunction> functions;
+  std::map<FunctionId, FunctionDetails> function_details;
   std::vector<ContextRecord> contexts;  ///< A parent comes before its children.
-  std::vector<std::string> texts;
+  TextList texts;
   std::vector<ProcessInfo> processes;
   std::vector<std::uint32_t> process_parts;  ///< The part that named each; kNone for a shared one.
   std::vector<DefinedTrack> tracks;
@@ -100,8 +116,8 @@ struct WriterCatalog {
   SpillSummary spill;
 
   auto fields() {
-    return std::tie(function_names, functions, contexts, texts, processes, process_parts, tracks, counters,
-                    sources, record_ids, parts, threads, spill);
+    return std::tie(function_names, functions, function_details, contexts, texts, processes, process_parts,
+                    tracks, counters, sources, record_ids, parts, threads, spill);
   }
 };
 

@@ -61,6 +61,49 @@ TEST_CASE("a rank's failure cancels those still at work, and is thrown once they
   CHECK(cancelled == std::vector<std::uint32_t>{0});
 }
 
+TEST_CASE("jobs run side by side, and both end when the task is cancelled or the main one fails") {
+  const bool fails = GENERATE(false, true);
+  ScriptedRanks ranks;
+  std::atomic<int> started = 0;
+  std::promise<std::uint64_t> main_job;
+  std::promise<void> both_run;
+  std::atomic<int> cancelled = 0;
+  ranks.on_message = [&](std::uint32_t rank, const RankMessage& message) {
+    if (message.type == Type::cancel) {
+      ++cancelled;
+      return ranks.tasks.deliver(rank, {Type::done, message.job});
+    }
+    if (rank == 0 && unpack<JobShare>(message.payload).urgent) main_job.set_value(message.job);
+    if (rank == 0 && ++started == 2) both_run.set_value();
+  };
+  std::promise<std::string> heard;
+  const auto task = ranks.tasks.start(
+      [](auto...) {},
+      [&](Task& own) {
+        const auto job = [](bool is_main) {
+          return [=](Executor& executor) {
+            executor.run({.kind = kNeverMade, .urgent = is_main, .on_every_rank = true}, {});
+          };
+        };
+        try {
+          own.side_by_side(job(true), job(false));
+        } catch (const Error& error) {
+          heard.set_value(error.what());
+        }
+      });
+  both_run.get_future().wait();
+  if (fails) {
+    ranks.tasks.deliver(
+        1, RankMessage::of_failure(main_job.get_future().get(), {ErrorCode::system, "disk full"}));
+  } else {
+    task->cancel();
+  }
+  CHECK(heard.get_future().get() == (fails ? "disk full" : "cancelled"));
+  CHECK(cancelled == (fails ? 5 : 6));
+  ranks.tasks.stop([] {});
+  ranks.tasks.wait();
+}
+
 TEST_CASE("one task too many is refused, and so is any after a stop") {
   ScriptedRanks ranks;
   std::promise<void> release;
