@@ -1,5 +1,7 @@
 #include "server/formats/paje/known_lines.h"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace rankscope::paje {
@@ -51,14 +53,15 @@ std::uint32_t& KnownLines::cell_for(const Probe& probe) {
     std::string_view id = line.stretch(0, 0);
     std::string_view rest =
         line.has(kLastOfLink + 1) ? line.stretch(2, kLastOfLink) : line.stretch(2, kLastOfOthers);
-    if (id.size() > kWordBytes || rest.size() > kMostKeptBytes) id = rest = {line.text(), 0};
+    if (id.size() > kWordBytes || rest.size() > kMostKeptBytes) id = rest = id.substr(0, 0);
     const Key key{word_of(id, 0), word_of(rest, 0), word_of(rest, 1), word_of(rest, 2), word_of(rest, 3)};
     constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;
     const std::uint64_t mixed = key[0] + (key[1] + std::rotl(key[3], 21)) * kOdd +
                                 std::rotl((key[2] + std::rotl(key[4], 21)) * kOdd, 17);
     probe->key = key;
     probe->hash = (mixed ^ mixed >> 32) * kOdd >> 32;
-    __builtin_prefetch(&cells_[probe++->hash & (cells_.size() - 1)]);
+    __builtin_prefetch(&cells_[probe->hash & (cells_.size() - 1)]);
+    ++probe;
   }
   for (Probe& probe : std::span(probes_).first(batch.size())) {
     probe.entry = cell_for(probe);

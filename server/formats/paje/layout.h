@@ -11,6 +11,7 @@
 
 namespace rankscope::paje {
 
+/// Ranges of these are compared, so their order matters.
 enum class EventKind : std::uint8_t {
   unsupported,
   define_type,
