@@ -18,15 +18,20 @@ WRITERS: dict[str, Callable[[Path, float], None]] = {
 }
 
 
+def file_of(bench: Bench, name: str) -> Path:
+    file = bench.work / f"{name}-{bench.gigabytes:g}gb"
+    if not file.exists():
+        draft = file.with_suffix(".draft")  # Files that are written beside it keep their names.
+        draft.unlink(missing_ok=True)
+        WRITERS[name](draft, bench.gigabytes)
+        draft.rename(file)
+    return file
+
+
 def measure(bench: Bench) -> None:
     chrome = bench.synth("chrome-3e6", "--format", "chrome", "--ranks", 1, "--events", "3e6") / "ranks"
-    for name, write in WRITERS.items():
-        file = bench.work / f"{name}-{bench.gigabytes:g}gb"
-        if not file.exists():
-            draft = file.with_suffix(".draft")  # Files that are written beside it keep their names.
-            draft.unlink(missing_ok=True)
-            write(draft, bench.gigabytes)
-            draft.rename(file)
+    for name in WRITERS:
+        file = file_of(bench, name)
         imports = [bench.fresh_import(trace) for trace in [file, chrome] * bench.repeats]
         ours, theirs = ([done.cpu / done.info["slots"] for done in imports[first::2]] for first in (0, 1))
         work = f"{name}, {size_of(file) / 1e9:.1f} GB, {imports[0].info['slots']:,} slots"

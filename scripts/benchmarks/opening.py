@@ -7,6 +7,7 @@ from pathlib import Path
 
 from launching import BIN, Words
 
+from . import formats
 from .harness import Bench, cpu_of, report, size_of, warm
 
 LONGEST_FUNCTIONS = "select name, sum(dur) as total from slice group by name order by total desc limit 5"
@@ -62,9 +63,9 @@ def measure_first_picture(bench: Bench, work: str, trace: Path) -> None:
         report(f"{work}: launch to a picture", [picture], "s", [time.perf_counter() - began], "import")
 
 
-def measure_first_pictures(bench: Bench, events: str, formats: dict[str, str]) -> None:
-    """`formats` gives the path of the trace in each one's folder. They are too large to keep."""
-    for name, path in formats.items():
+def measure_first_pictures(bench: Bench, events: str, paths: dict[str, str]) -> None:
+    """`paths` gives the path of the trace in each one's folder. They are too large to keep."""
+    for name, path in paths.items():
         folder = bench.synth(f"{name}-first-{events}", "--format", name, "--ranks", 64, "--events", events)
         measure_first_picture(bench, f"{name}, {events} events", folder / path)
         shutil.rmtree(folder)
@@ -73,6 +74,8 @@ def measure_first_pictures(bench: Bench, events: str, formats: dict[str, str]) -
 def measure_small_pictures(bench: Bench) -> None:
     measure_first_pictures(bench, "1e8", {"otf2": "", "paje": "smpi.trace"})
     measure_first_pictures(bench, "1e7", {"chrome": "ranks"})
+    for name in formats.WRITERS:
+        measure_first_picture(bench, f"{name}, {bench.gigabytes:g} GB", formats.file_of(bench, name))
 
 
 def measure_large_pictures(bench: Bench) -> None:
