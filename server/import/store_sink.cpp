@@ -1,12 +1,8 @@
 #include "server/import/store_sink.h"
 
-#include <filesystem>
-#include <map>
-
 #include "common/error.h"
-#include "common/text.h"
-#include "server/base/interner.h"
 #include "server/base/pack.h"
+#include "server/import/defining_sink.h"
 #include "server/import/flow_joiner.h"
 #include "server/import/halves.h"
 #include "server/import/launch_joiner.h"
@@ -17,9 +13,6 @@
 namespace rankscope {
 namespace {
 
-constexpr std::size_t kMaxNameBytes = std::size_t{64} << 10;
-/// Numbers above it are kept for processes that have no rank.
-constexpr std::uint32_t kMaxRank = INT32_MAX;
 /// Neighbours in time share a shard, where they compress well.
 constexpr std::uint64_t kEventsPerRun = 256;
 
@@ -32,7 +25,7 @@ struct UnnumberedPiece : CollectivePiece {
   bool operator<(const UnnumberedPiece& other) const { return place() < other.place(); }
 };
 
-class ThreadSink final : public StoreSink {
+class ThreadSink final : public DefiningSink {
  public:
   ThreadSink(CheckedFileWriter& data, CheckedFileWriter& spill, std::uint32_t shards, const SortSpace& space,
              const Rules& rules)
@@ -83,67 +76,20 @@ class ThreadSink final : public StoreSink {
   }
 
   WriterCatalog finish() override {
-    catalog_.function_names = function_names_.take_texts();
-    catalog_.texts = texts_.take_texts();
-    catalog_.contexts = tree_.records();
     catalog_.threads = {{.attribute_chunks = context_.file.append(attributes_.take_chunks())}};
     catalog_.spill = spill_.finish();
-    for (std::size_t number = 0; ProcessInfo & process : catalog_.processes) {
-      // The mark sorts after any letter.
-      if (const std::uint32_t source = process_sources_[number++]; source > 0)
-        process.key = fmt::format("\x7f{} {}", source, process.key);
-      if (process.rank > kMaxRank) process.key += std::to_string(*std::exchange(process.rank, std::nullopt));
-    }
-    return std::move(catalog_);
+    return take_catalog();
   }
-
-  ProcessRef add_process(ProcessInfo info) override {
-    catalog_.process_parts.push_back(report_.part);
-    process_sources_.push_back(report_.source);
-    return add_to<ProcessRef>(catalog_.processes, std::move(info));
-  }
-  ProcessRef shared_process(const ProcessInfo& info) override {
-    const auto [found, is_new] =
-        shared_processes_.try_emplace({report_.source, info.rank, info.recording, info.key});
-    if (!is_new) return found->second;
-    found->second = add_process(info);
-    catalog_.process_parts.back() = kNone;
-    return found->second;
-  }
-  ProcessInfo& info(ProcessRef process) override { return catalog_.processes.at(number_of(process)); }
 
   TrackRef add_track(TrackInfo info, Arrival arrival) override {
     const auto place = static_cast<std::uint32_t>(tracks_.size());
     tracks_.push_back({arrival, info.kind == TrackKind::other
                                     ? report_.is_main_share
                                     : dealt_tracks_++ % share_.shares == share_.share});
-    return add_to<TrackRef>(catalog_.tracks, DefinedTrack{std::move(info), report_.part, place});
-  }
-  TrackInfo& info(TrackRef track) override { return catalog_.tracks.at(number_of(track)).info; }
-
-  CounterRef add_counter(CounterInfo info) override {
-    return add_to<CounterRef>(catalog_.counters, DefinedCounter{std::move(info), report_.part});
-  }
-  CounterInfo& info(CounterRef counter) override { return catalog_.counters.at(number_of(counter)).info; }
-
-  FunctionRef function(std::string_view name) override {
-    const std::uint32_t number = intern(function_names_, name);
-    if (number == catalog_.functions.size()) catalog_.functions.emplace_back();
-    return FunctionRef{number};
-  }
-  void describe(FunctionRef function, const FunctionInfo& info) override {
-    catalog_.functions.at(number_of(function)).merge({info.hints});
-    if (info.color || !info.source_file.empty())
-      catalog_.function_details[number_of(function)].merge({info.color, info.source_file, info.source_line});
+    catalog_.tracks.push_back({std::move(info), report_.part, place});
+    return TrackRef{first_track_ + place};
   }
   Meaning meaning(FunctionRef function) override { return context_.meaning(number_of(function)); }
-  ContextRef context(ContextRef parent, FunctionRef function) override {
-    if (tree_.height(number_of(parent)) < kMaxDepth)
-      return ContextRef{tree_.child(number_of(parent), number_of(function))};
-    warn("stack_too_deep", "a call more than 65,535 deep is counted as part of its caller", 1);
-    return parent;
-  }
-  TextRef text(std::string_view text) override { return TextRef{intern(texts_, text)}; }
   AttributesRef attributes(std::string_view json) override {
     if (json.size() <= kMaxAttributeBytes) return AttributesRef{attributes_.add(json)};
     report_.warnings.add("attributes_too_long", "attributes of more than 16 MB were dropped");
@@ -195,9 +141,6 @@ class ThreadSink final : public StoreSink {
     defined.layout.steps = records.count;
     defined.layout.steps_offset = records.offset;
     defined.layout.source = source_number(records);
-  }
-  void map_ids(std::span<const std::pair<std::uint32_t, ContextRef>> contexts) override {
-    for (const auto& [id, context] : contexts) catalog_.record_ids.push_back({id, number_of(context)});
   }
 
   void send(const Channel& channel, Posting posting, const ArrowEnd& end, std::uint64_t bytes) override {
@@ -268,16 +211,7 @@ class ThreadSink final : public StoreSink {
                       report_.part, serial_++, 0, static_cast<std::uint64_t>(attributes)});
   }
 
-  void place_part(Time base, Time earliest) override {
-    report_.base = base;
-    report_.earliest = earliest;
-  }
-  void describe_recording(RecordingInfo info) override { report_.recording = std::move(info); }
   void infer_collectives() override { report_.infers_collectives = context_.infers_collectives = true; }
-  void focus(Interval activity) override { report_.focus = activity; }
-  void warn(WarningKind kind, std::string_view message, std::uint64_t count) override {
-    if (report_.is_main_share) report_.warnings.add(kind, message, count);
-  }
   std::string scratch_folder() override { return scratch_folder_; }
   void progress(double fraction) override { on_progress_(fraction); }
   double wanted_fraction() const override { return share_.wanted_fraction; }
@@ -298,21 +232,8 @@ class ThreadSink final : public StoreSink {
     std::unique_ptr<TrackRecorder> recorder;  ///< In order only, from its first call on.
   };
 
-  template <class Ref, class T>
-  static Ref add_to(std::vector<T>& list, T value) {
-    list.push_back(std::move(value));
-    return Ref{static_cast<std::uint32_t>(list.size() - 1)};
-  }
   [[noreturn]] static void misused(std::string_view call) {
     fail(ErrorCode::internal, "internal error: a reader called {} on a track that cannot take it", call);
-  }
-
-  std::uint32_t intern(Interner& numbers, std::string_view text) {
-    if (text.size() > kMaxNameBytes) {
-      warn("name_too_long", fmt::format("a name was cut to 64 kB (first: {}...)", text.substr(0, 60)), 1);
-      text = text.substr(0, kMaxNameBytes);
-    }
-    return (is_printable_ascii(text) ? numbers.intern(text) : numbers.intern(to_utf8(text))).first;
   }
 
   bool valid(Time time) {
@@ -340,17 +261,6 @@ class ThreadSink final : public StoreSink {
       state.recorder = std::make_unique<TrackRecorder>(context_, number_of(track));
     }
     return state.recorder.get();
-  }
-
-  std::uint32_t source_number(const MappedRecords& records) {
-    RecordSource source{{records.path},       records.record_size, records.big_endian, records.time_mask,
-                        records.origin_ticks, records.ns_per_tick, records.plausible};
-    const auto [number, is_new] = source_numbers_.intern(pack(source));
-    if (is_new) {
-      source.file = SourceFile::at(std::filesystem::canonical(records.path));
-      catalog_.sources.push_back(std::move(source));
-    }
-    return number;
   }
 
   Channel of_source(Channel channel) const {
@@ -411,21 +321,12 @@ class ThreadSink final : public StoreSink {
   }
 
   std::string scratch_folder_;
-  WriterCatalog catalog_;
-  Interner function_names_;
-  Interner texts_;
-  Interner source_numbers_;
-  std::vector<std::uint32_t> process_sources_;
-  std::map<std::tuple<std::uint32_t, std::optional<std::uint32_t>, std::uint32_t, std::string>, ProcessRef>
-      shared_processes_;
-  GrowingTree tree_;
   AttributeWriter attributes_;
   std::uint64_t markers_ = 0;
 
   // Of the part being read.
   PartShare share_;
   PartDigests digests_;
-  PartReport report_;
   std::function<void(double)> on_progress_;
   std::uint32_t first_track_ = 0;
   std::vector<OpenTrack> tracks_;

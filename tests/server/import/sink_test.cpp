@@ -139,6 +139,26 @@ TEST_CASE("parts are placed on one clock") {
   CHECK(lines_of(dump.markers, {"track", "time_ns"}) == Lines{"1 5", "0 1005"});
 }
 
+TEST_CASE("a function means what all parts say of it, also if one asked for its meaning before") {
+  const auto script = [](std::size_t part, TraceSink& sink) {
+    const TrackRef track = sink.add_track({.process = sink.add_process({.rank = part})}, Arrival::any_order);
+    // The last two are one name, in Latin-1 and in UTF-8.
+    for (Time now = 0; const char* name : {"first", "second", "caf\xe9", "caf\xc3\xa9"}) {
+      const FunctionRef function = sink.function(name);
+      sink.meaning(function);
+      if (static_cast<std::size_t>(now) == part)
+        sink.describe(function, {.hints = {.category = Category::io}, .color = 7});
+      sink.meaning(function);
+      sink.slot(track, {now, now + 1}, function);
+      ++now;
+    }
+  };
+  const TraceDump dump = dump_trace({"script"}, {.ranks = GENERATE(1, 2), .script = script, .parts = 2});
+  CHECK(lines_of(dump.profile, {"function", "category", "calls"}) ==
+        Lines{"café compute 4", "first io 2", "second io 2"});
+  CHECK(dump.file_colors == std::map<std::string, std::uint32_t>{{"first", 7}, {"second", 7}});
+}
+
 TEST_CASE("source records that are out of order or absurd cost only themselves") {
   const ScratchFolder folder;
   std::string records;
