@@ -137,6 +137,7 @@ class Bench:
     work: Path
     hpcserver: Path | None
     perfetto: Path | None
+    earlier: Path | None
     databases: list[Path] | None
     repeats: int
     gigabytes: float

@@ -19,11 +19,11 @@ def seconds_of(command: Words) -> float:
     return time.perf_counter() - began
 
 
-def first_answer(bench: Bench, command: str, trace: Path, *options: object) -> float:
-    """From the launch of a command on a trace that was never opened, to its end."""
+def first_profile(bench: Bench, trace: Path, programs: Path = BIN) -> float:
+    """From the launch of `profile` on a trace that was never opened, to its end."""
     bench.clear_cache()
     warm(trace)
-    return seconds_of([BIN / "rankscope", command, trace, "--cache-dir", bench.cache, *options])
+    return seconds_of([programs / "rankscope", "profile", trace, "--cache-dir", bench.cache, "--limit", 5])
 
 
 def measure_ranks(bench: Bench, work: str, trace: Path) -> None:
@@ -38,14 +38,18 @@ def measure_one_file(bench: Bench) -> None:
     if not packed.exists():
         with packed.open("wb") as out:
             subprocess.run(["gzip", "--stdout", plain], stdout=out, check=True)
-    of_plain, of_packed, theirs = [], [], []
+    of_plain, of_packed, earlier, theirs = [], [], [], []
     for _ in range(bench.repeats):
-        of_plain.append(first_answer(bench, "profile", plain, "--limit", 5))
-        of_packed.append(first_answer(bench, "profile", packed, "--limit", 5))
+        of_plain.append(first_profile(bench, plain))
+        of_packed.append(first_profile(bench, packed))
+        if bench.earlier:
+            earlier.append(first_profile(bench, plain, bench.earlier))
         if bench.perfetto:
             theirs.append(seconds_of([bench.perfetto, "query", plain, LONGEST_FUNCTIONS]))
     work = f"One PyTorch-shaped file of {size_of(plain) / 1e9:.1f} GB"
     report(f"{work}: launch to profile", of_plain, "s", theirs, "Perfetto")
+    if earlier:
+        report(f"{work}: launch to profile", of_plain, "s", earlier, "earlier release")
     report(f"{work}: the same, gzipped", of_packed, "s", of_plain, "plain")
     measure_ranks(bench, work, plain)
     paje = bench.synth("paje-2e7", "--format", "paje", "--ranks", 64, "--events", "2e7") / "smpi.trace"

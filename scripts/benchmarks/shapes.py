@@ -101,6 +101,12 @@ def measure_awkward(bench: Bench) -> None:
     for shape, calls in SHAPES.items():
         write_calls(file, calls())
         report_shape(bench, f"A million calls, {shape}", file)
+    write_calls(file, SHAPES["evenly spread"]())
+    named = file.with_name("names.json")
+    write_calls(named, SHAPES["each with its own name"]())
+    cpu = [bench.fresh_import(trace).cpu for trace in [file, named] * bench.repeats]
+    report("A million calls of seven names: import, CPU", cpu[::2], "s", cpu[1::2], "a million names")
+    named.unlink()
     measure_listings(bench, file)
     file.unlink()
     report_shape(
