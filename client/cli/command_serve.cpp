@@ -1,9 +1,11 @@
-// serve and view, which keep a source open on a local port, and bridge, their far end under ssh.
+// serve and view, which keep a source open on a local port; bridge, their far end under ssh; and keep-port,
+// which holds the port after them.
 
 #include <termios.h>
 #include <unistd.h>
 
 #include "client/cli/command.h"
+#include "client/keeper/keeper.h"
 #include "client/lib/browser.h"
 #include "client/lib/posix.h"
 #include "client/lib/status_line.h"
@@ -18,7 +20,7 @@ namespace {
 class ServeCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.value("--port", "N", "the local port; 0 is any (default: last time's, or else a free one)",
+    options.value("--port", "N", "the local port; 0 is any (default: the one kept from last time, or any)",
                   [this](const std::string& word) { port_ = parse_number(word, 0, UINT16_MAX); });
     options.text("--connection-file", "FILE", "where to write it (default: in a private folder)", file_);
   }
@@ -116,6 +118,11 @@ class BridgeCommand : public Command {
   std::string store_;
 };
 
+class KeepPortCommand : public Command {
+ public:
+  void run(Invocation& /*invocation*/) override { keep_port(); }
+};
+
 }  // namespace
 
 CommandSpec view_command() {
@@ -137,6 +144,11 @@ CommandSpec serve_command() {
 CommandSpec bridge_command() {
   return {"bridge", "", "ssh login rankscope bridge /scratch/run42", make_command<BridgeCommand>,
           CommandSpec::Kind::session};
+}
+
+CommandSpec keep_port_command() {
+  return {"keep-port", "", "rankscope keep-port", make_command<KeepPortCommand>, CommandSpec::Kind::session,
+          ""};
 }
 
 }  // namespace rankscope::client

@@ -34,6 +34,7 @@
   X(view)                     \
   X(serve)                    \
   X(bridge)                   \
+  X(keep_port)                \
   X(share)                    \
   X(batch)                    \
   X(import)                   \

@@ -175,9 +175,10 @@ void Child::note_error_line(const std::string& line) {
   last_remark_ = line;
 }
 
-bool start_detached(const Words& words) {
+bool start_detached(const Words& words, std::optional<int> input, std::optional<int> output) {
   const Descriptor nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
-  return spawn({.words = words}, {nothing.get(), nothing.get(), nothing.get()}) > 0;
+  return spawn({.words = words},
+               {input.value_or(nothing.get()), output.value_or(nothing.get()), nothing.get()}) > 0;
 }
 
 std::string find_own_program(const std::string& name) {

@@ -62,8 +62,9 @@ class Child {
   std::thread reader_;
 };
 
-/// Starts a program that may outlive us, with no input or output. Returns false if there is no such program.
-bool start_detached(const Words& words);
+/// Starts a program that may outlive us, with no input or output but what is given. Returns false if there
+/// is no such program.
+bool start_detached(const Words& words, std::optional<int> input = {}, std::optional<int> output = {});
 
 /// The path of one of our programs: beside the running one, or else on PATH. Throws if it is at neither.
 std::string find_own_program(const std::string& name);

@@ -18,6 +18,8 @@ class Descriptor {
   ~Descriptor();
 
   int get() const { return number_; }
+  /// The caller must close it.
+  int release() { return std::exchange(number_, -1); }
   explicit operator bool() const { return number_ >= 0; }
   void make_nonblocking() const;
   void close_on_exec() const;

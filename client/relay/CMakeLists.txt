@@ -1,1 +1,1 @@
-rankscope_library(relay USES rankscope_client PRIVATE rankscope_net rankscope_reporter rankscope_viewer_files)
+rankscope_library(relay USES rankscope_client PRIVATE rankscope_keeper rankscope_reporter rankscope_viewer_files)

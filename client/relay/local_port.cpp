@@ -2,18 +2,18 @@
 
 #include <future>
 
+#include "client/keeper/returning_port.h"
 #include "client/relay/multiplexer.h"
 #include "client/reporter/reporter.h"
 #include "client/viewer/files.h"
 #include "common/system.h"
-#include "server/net/returning_port.h"
 #include "server/net/token.h"
 
 namespace rankscope::client {
 namespace {
 
-Endpoint listen_on_loopback(net::Server& server, net::ReturningPort& port,
-                            std::optional<std::uint16_t> wanted, bool allows_local_frames) {
+Endpoint listen_on_loopback(net::Server& server, const Words& source, std::optional<std::uint16_t> wanted,
+                            bool allows_local_frames) {
   Endpoint endpoint{.host = "127.0.0.1", .token = environment("RANKSCOPE_TOKEN")};
   if (endpoint.token.empty()) endpoint.token = net::make_token();
   net::PortOptions options{.address = net::resolve(endpoint.host, 0), .token = endpoint.token};
@@ -21,7 +21,7 @@ Endpoint listen_on_loopback(net::Server& server, net::ReturningPort& port,
   for (const ViewerFile& file : viewer_files()) {
     options.site.files.push_back({file.path, file.content_type, file.content});
   }
-  endpoint.port = port.listen(server, std::move(options), wanted);
+  endpoint.port = listen_on_returning_port(server, std::move(options), wanted, source);
   endpoint.url = fmt::format("http://{}/#token={}", endpoint.address(), net::percent_encode(endpoint.token));
   return endpoint;
 }
@@ -29,20 +29,18 @@ Endpoint listen_on_loopback(net::Server& server, net::ReturningPort& port,
 }  // namespace
 
 struct LocalPort::State {
-  State(Connection& connection, const Words& source)
-      : multiplexer(connection.wire(), connection.features()), returning(source) {}
+  explicit State(Connection& connection) : multiplexer(connection.wire(), connection.features()) {}
 
   Multiplexer multiplexer;
   Reporter reporter{multiplexer};
   net::Server server{reporter};
-  net::ReturningPort returning;
   Endpoint endpoint;
 };
 
 LocalPort::LocalPort(Connection& connection, const Words& source, std::optional<std::uint16_t> port,
                      bool allows_local_frames)
-    : state_(std::make_unique<State>(connection, source)) {
-  state_->endpoint = listen_on_loopback(state_->server, state_->returning, port, allows_local_frames);
+    : state_(std::make_unique<State>(connection)) {
+  state_->endpoint = listen_on_loopback(state_->server, source, port, allows_local_frames);
   state_->reporter.offer_reports(state_->endpoint);
 }
 

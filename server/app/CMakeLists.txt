@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-rankscope_library(app USES rankscope_engine rankscope_net PRIVATE CLI11::CLI11 rankscope_reporter rankscope_viewer_files)
+rankscope_library(app USES rankscope_engine rankscope_net PRIVATE CLI11::CLI11 rankscope_keeper rankscope_reporter rankscope_viewer_files)
 # CLI11 is slow to optimise fully. Without any optimisation, the linker would give the whole server this file's
 # copies of the members of std::string.
 set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -11,7 +11,7 @@
 #include "common/text.h"
 #include "common/time.h"
 #include "common/words.h"
-#include "server/app/process.h"
+#include "server/net/sockets.h"
 
 namespace rankscope::app {
 namespace {
@@ -50,8 +50,8 @@ std::string tunnel_command(const Endpoint& endpoint) {
   const std::string login = submitting_host();
   const bool is_loopback = endpoint.host.starts_with("127.") || endpoint.host == "::1";
   if (!is_loopback) return fmt::format("{} {}", command, account(login.empty() ? "LOGIN_NODE" : login));
-  const std::string jump = login.empty() || login == host_name() ? "" : "-J " + account(login) + " ";
-  return fmt::format("{} {}{}", command, jump, account(host_name()));
+  const std::string jump = login.empty() || login == net::host_name() ? "" : "-J " + account(login) + " ";
+  return fmt::format("{} {}{}", command, jump, account(net::host_name()));
 }
 
 }  // namespace

@@ -69,11 +69,7 @@ std::optional<Destination> named_connection_file(const Options& options) {
 class Front : public std::enable_shared_from_this<Front> {
  public:
   Front(Engine& engine, Options options)
-      : engine_(engine),
-        options_(std::move(options)),
-        reporter_(engine.service()),
-        server_(reporter_),
-        port_(options_.traces) {}
+      : engine_(engine), options_(std::move(options)), reporter_(engine.service()), server_(reporter_) {}
 
   void stop() { server_.stop({ErrorCode::unavailable, "the server was stopped"}); }
 
@@ -92,7 +88,7 @@ class Front : public std::enable_shared_from_this<Front> {
       streams_.emplace();
       return server_.serve_descriptors(streams_->open_input(), streams_->open_output());
     }
-    const Endpoint endpoint = open_port(server_, port_, options_);
+    const Endpoint endpoint = open_port(server_, options_);
     reporter_.offer_reports(endpoint);
     file_.emplace(named ? *named : ConnectionFile::destination(default_connection_path(endpoint.port)),
                   endpoint);
@@ -151,7 +147,6 @@ class Front : public std::enable_shared_from_this<Front> {
   const Options options_;
   client::Reporter reporter_;
   net::Server server_;
-  net::ReturningPort port_;
   std::optional<ConnectionFile> file_;
   std::optional<StandardStreams> streams_;
   ProgressLog progress_;

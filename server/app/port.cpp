@@ -1,9 +1,9 @@
 #include "server/app/port.h"
 
+#include "client/keeper/returning_port.h"
 #include "client/viewer/files.h"
 #include "common/system.h"
 #include "common/text.h"
-#include "server/app/process.h"
 #include "server/net/token.h"
 
 namespace rankscope::app {
@@ -29,7 +29,7 @@ std::optional<net::TlsIdentity> choose_tls(const Options& options, const net::Ad
 
 net::Site viewer_site(const Options& options) {
   net::Site site{.host_names = {options.listen.host}, .public_url = options.public_url};
-  if (const auto machine = net::Authority::parse(host_name())) site.host_names.push_back(machine->host);
+  if (const auto machine = net::Authority::parse(net::host_name())) site.host_names.push_back(machine->host);
   for (const auto& file : viewer_files()) site.files.push_back({file.path, file.content_type, file.content});
   return site;
 }
@@ -37,19 +37,19 @@ net::Site viewer_site(const Options& options) {
 /// The name by which clients reach `address`.
 std::string reachable_host(const Options& options, const net::Address& address) {
   if (address.loopback) return address.ip;
-  return address.every_interface ? host_name() : options.listen.host;
+  return address.every_interface ? net::host_name() : options.listen.host;
 }
 
 }  // namespace
 
-Endpoint open_port(net::Server& server, net::ReturningPort& port, const Options& options) {
+Endpoint open_port(net::Server& server, const Options& options) {
   const auto address = net::resolve(options.listen.host, options.listen.port.value_or(0));
   const auto tls = choose_tls(options, address);
   Endpoint endpoint{.host = reachable_host(options, address),
                     .token = choose_token(),
                     .certificate_sha256 = tls ? tls->fingerprint() : ""};
-  endpoint.port =
-      port.listen(server, {address, endpoint.token, tls, viewer_site(options)}, options.listen.port);
+  endpoint.port = client::listen_on_returning_port(
+      server, {address, endpoint.token, tls, viewer_site(options)}, options.listen.port, options.traces);
   const net::Url own{tls.has_value(), {endpoint.host, endpoint.port}};
   // As a fragment, the token reaches no server and no log.
   endpoint.url = options.public_url.value_or(own).text() + "#token=" + net::percent_encode(endpoint.token);

@@ -10,8 +10,6 @@ namespace rankscope::app {
 /// that a failed write would raise, and allows as many descriptors as the hard limit does.
 void prepare_process();
 
-std::string host_name();
-
 /// Makes standard input empty. srun copies input to every rank, and stalls if one of them does not read it.
 void give_up_stdin();
 

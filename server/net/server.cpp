@@ -21,6 +21,7 @@ struct Connection {
   std::shared_ptr<Socket> socket;  // The same stream, if it came to the port.
   std::shared_ptr<Conversation> conversation;
   bool is_client = false;
+  bool speaks_http = false;
 };
 
 /// An HTTP method starts with a capital letter; as a length, that would be more than a gigabyte.
@@ -36,7 +37,7 @@ class Server::State {
 
   std::uint16_t listen(PortOptions options) {
     port_ = std::move(options);
-    listener_.emplace(loop_, port_.address,
+    listener_.emplace(loop_, port_.address, port_.open_socket,
                       Listener::Events{.accepted = [this](const auto& socket) { accept(socket); },
                                        .make_room = [this] { return drop_oldest_stranger(); }});
     return listener_->port();
@@ -50,7 +51,7 @@ class Server::State {
   void stop(const Error& reason) {
     if (farewell_) return;
     farewell_ = reason;
-    listener_.reset();
+    leave_port();
     for (auto& [id, connection] : connections_) {
       if (connection.is_client) connection.conversation->end(reason);
     }
@@ -64,11 +65,19 @@ class Server::State {
   }
 
   void drop_all() {
-    listener_.reset();
+    leave_port();
     while (!connections_.empty()) drop(connections_.begin()->first);
   }
 
  private:
+  void leave_port() {
+    if (listener_ && port_.take_socket) {
+      const std::uint16_t number = listener_->port();
+      port_.take_socket({listener_->release(), number, had_browser_});
+    }
+    listener_.reset();
+  }
+
   ConnectionId add(std::shared_ptr<Stream> stream, std::shared_ptr<Socket> socket) {
     connections_.emplace(++newest_id_, Connection{std::move(stream), Timer(loop_), std::move(socket)});
     return newest_id_;
@@ -121,6 +130,7 @@ class Server::State {
   bool lacks_tls(const Socket& socket) const { return port_.tls && !socket.encrypted(); }
 
   void browse(ConnectionId id, const std::shared_ptr<Socket>& socket, LengthPrefix start) {
+    if (Connection* connection = find(id)) connection->speaks_http = true;
     const auto answer = [this, id, socket, local_ip = socket->local_ip()](WebRequest request) {
       drop_after(id, limits_.hello_time);
       request.local_ip = local_ip;
@@ -161,6 +171,7 @@ class Server::State {
       fail(ErrorCode::limit, "the server already has {} clients; close some", limits_.clients);
     }
     connection.is_client = true;
+    had_browser_ = had_browser_ || connection.speaks_http;
     connection.deadline.cancel();
     ++clients_;
     watch_idleness();
@@ -182,6 +193,7 @@ class Server::State {
   std::map<ConnectionId, Connection> connections_;
   ConnectionId newest_id_ = 0;
   std::size_t clients_ = 0;
+  bool had_browser_ = false;
   std::optional<Duration> idle_timeout_;
   Timer idle_timer_{loop_};
   std::optional<Error> farewell_;  // Set once the server is stopping.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,6 +14,13 @@
 
 namespace rankscope::net {
 
+/// A listening socket that a server has no more use for.
+struct LeftPort {
+  int socket;
+  std::uint16_t number;
+  bool had_browser;  ///< One that showed the token.
+};
+
 /// Who may use a port, and how.
 struct PortOptions {
   Address address;
@@ -20,6 +28,10 @@ struct PortOptions {
   /// If set, nothing is served in the clear.
   std::optional<TlsIdentity> tls;
   Site site;
+  /// A socket that listens at `address` already. The server takes it over.
+  std::optional<int> open_socket;
+  /// If set, it gets the socket to close or keep, before any client hears that the server stops.
+  std::function<void(LeftPort)> take_socket;
 };
 
 /// Brings clients to a service. Set it up with `listen` or `serve_descriptors`, and then `run` it.

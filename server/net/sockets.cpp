@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <netinet/tcp.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -158,6 +159,11 @@ class DescriptorStream final : public Stream, public std::enable_shared_from_thi
 
 }  // namespace
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
+}
+
 Address resolve(const std::string& host, std::uint16_t port) {
   asio::io_context context;
   error_code error;
@@ -199,10 +205,12 @@ struct Listener::State : std::enable_shared_from_this<State> {
   Events events;
 };
 
-Listener::Listener(EventLoop& loop, const Address& address, Events events)
+Listener::Listener(EventLoop& loop, const Address& address, std::optional<int> open_socket, Events events)
     : state_(std::make_shared<State>(loop, std::move(events))) {
   try {
-    state_->acceptor = tcp::acceptor(loop.context(), {asio::ip::make_address(address.ip), address.port});
+    const tcp::endpoint place(asio::ip::make_address(address.ip), address.port);
+    state_->acceptor = open_socket ? tcp::acceptor(loop.context(), place.protocol(), *open_socket)
+                                   : tcp::acceptor(loop.context(), place);
   } catch (const boost::system::system_error& error) {
     fail(ErrorCode::system, "cannot listen on {} port {}: {}; choose another address with --listen",
          address.ip, address.port, error.code().message());
@@ -218,6 +226,8 @@ Listener::~Listener() {
 }
 
 std::uint16_t Listener::port() const { return state_->acceptor.local_endpoint().port(); }
+
+int Listener::release() { return state_->acceptor.release(); }
 
 std::shared_ptr<Stream> descriptor_stream(EventLoop& loop, int input, int output) {
   return std::make_shared<DescriptorStream>(loop, input, output);

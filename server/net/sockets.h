@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "server/net/stream.h"
@@ -16,6 +17,9 @@ struct Address {
   bool loopback = false;
   bool every_interface = false;
 };
+
+/// Of this machine.
+std::string host_name();
 
 /// Looks up a name or a numeric address, preferring IPv4. Thread-safe. Throws if there is none.
 Address resolve(const std::string& host, std::uint16_t port);
@@ -39,11 +43,13 @@ class Listener {
     std::function<bool()> make_room;
   };
 
-  /// Throws if the address cannot be had.
-  Listener(EventLoop& loop, const Address& address, Events events);
+  /// Throws if the address cannot be had. It takes over an `open_socket`, which must be listening there.
+  Listener(EventLoop& loop, const Address& address, std::optional<int> open_socket, Events events);
   ~Listener();
 
   std::uint16_t port() const;
+  /// Stops accepting, but leaves the socket open. The caller must close it.
+  int release();
 
  private:
   struct State;

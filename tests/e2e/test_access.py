@@ -26,7 +26,8 @@ OWN_NETWORK = ["unshare", "--map-root-user", "--net"]
 
 @pytest.fixture(scope="module")
 def proxied(tmp_path_factory, plain_trace):
-    server = ServerProcess(tmp_path_factory.mktemp("access"), plain_trace, "--public-url", PROXY)
+    server = ServerProcess(tmp_path_factory.mktemp("access"), plain_trace, "--public-url", PROXY,
+                           "--listen", "0")
     yield server
     server.end()
 

@@ -40,7 +40,8 @@ def redirect_of(url):
 def test_serve_is_shared_by_clients_and_a_browser(rankscope, server, small_trace, tmp_path, options):
     file = tmp_path / "served.json"
     questions = [("slots", "--tracks", track) for track in range(4)] + [("frame",), ("messages",)]
-    with running([rankscope.path, "serve", small_trace, "--connection-file", file, *options]) as serve:
+    command = [rankscope.path, "serve", small_trace, "--port", 0, "--connection-file", file, *options]
+    with running(command) as serve:
         wait_until(file.exists)
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
         with ThreadPoolExecutor(len(questions)) as pool:
@@ -80,35 +81,46 @@ def test_view_keeps_the_token_off_command_lines(rankscope, tmp_path, options):
 
 
 @DIRECT_AND_RELAYED
-def test_the_same_command_has_the_same_port_and_a_new_token(rankscope, tmp_path, options):
-    trace, file = two_ranks(tmp_path), tmp_path / "served.json"
-    environment = {**os.environ, "XDG_RUNTIME_DIR": str(tmp_path)}
+def test_the_port_that_a_browser_used_is_kept_for_the_same_command(rankscope, tmp_path_factory, options):
+    folder = tmp_path_factory.mktemp("run")  # The path of a socket must be short.
+    trace, file = two_ranks(folder), folder / "served.json"
+    environment = {**os.environ, "XDG_RUNTIME_DIR": str(folder)}
 
-    def contact_of(*more):
+    def contact_of(*more, is_browsed=False):
         command = [rankscope.path, "view", trace, "--no-browser", "--connection-file", file, *options, *more]
         with running(command, env=environment) as view:
             wait_until(file.exists)
             contact = json.loads(file.read_text())
+            if is_browsed:
+                browser = WebSocketClient.connect(contact["port"])
+                assert browser.upgrade() == 101 and browser.greet(contact["token"]).slot_count() > 0
+                browser.close()
             view.send_signal(signal.SIGINT)
-            assert view.wait(TIMEOUT) == 0
+            view.communicate(timeout=TIMEOUT)  # A keeper must not hold its pipes open.
+            assert view.returncode == 0
         return contact
 
-    first = contact_of()
-    (note,) = (tmp_path / "rankscope-ports").iterdir()
-    assert note.read_text() == f"{first['port']}\n"
-    assert contact_of("--port", "0")["port"] != first["port"]
-    again = contact_of()
-    assert again["port"] == first["port"] and again["token"] != first["token"]
+    def kept_ports():
+        return [int(door.suffix[1:]) for door in (folder / "rankscope-ports").iterdir()]
 
-    # Whoever has taken the port hears nothing, and it is not used again.
-    with socket.create_server(("127.0.0.1", first["port"])) as taken:
-        moved = contact_of()["port"]
-        taken.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            taken.accept()
-    assert moved != first["port"] and contact_of()["port"] == moved
-    os.utime(note, (0, 0))
-    assert contact_of()["port"] != moved
+    contact_of()
+    assert kept_ports() == []
+    first = contact_of(is_browsed=True)
+    port = first["port"]
+    try:
+        assert contact_of("--port", "0", is_browsed=True)["port"] != port
+        assert kept_ports() == [port]
+        with pytest.raises(OSError, match="in use"):
+            socket.create_server(("127.0.0.1", port), reuse_port=True)
+        with socket.create_connection(("127.0.0.1", port), TIMEOUT) as visitor:
+            assert visitor.recv(1) == b""
+        again = contact_of()
+        assert again["port"] == port and again["token"] != first["token"]
+        assert kept_ports() == [port]
+    finally:
+        named = contact_of("--port", port, is_browsed=True)
+    assert named["port"] == port and kept_ports() == []
+    socket.create_server(("127.0.0.1", port)).close()
 
 
 @needs_root

@@ -45,6 +45,10 @@ export interface ServerOptions {
   readonly token?: string;
   /** By default, a scratch folder. */
   readonly cacheDir?: string | undefined;
+  /** By default any, since the usual choice would leave a process behind that keeps the port. */
+  readonly port?: number;
+  /** Makes the usual choice of a port, with its keeper's door in this folder. */
+  readonly runtimeFolder?: string;
   readonly words?: readonly string[];
 }
 
@@ -63,7 +67,7 @@ export class Server {
   }
 
   static async start(trace: string, options: ServerOptions = {}): Promise<Server> {
-    const { ranks = 2, token, cacheDir = scratchFolder(), words = [] } = options;
+    const { ranks = 2, token, cacheDir = scratchFolder(), port = 0, runtimeFolder, words = [] } = options;
     const file = join(scratchFolder(), 'server.json');
     const command = [
       join(BIN, 'rankscope-server'),
@@ -72,12 +76,13 @@ export class Server {
       file,
       '--cache-dir',
       cacheDir,
+      ...(runtimeFolder === undefined ? ['--listen', `${port}`] : []),
     ];
     const launcher = spawn(
       'mpirun',
       [...MPIRUN.split(' '), '-n', `${ranks}`, ...command, '--exit-with-stdin', ...words],
       {
-        env: { ...process.env, RANKSCOPE_TOKEN: token },
+        env: { ...process.env, RANKSCOPE_TOKEN: token, XDG_RUNTIME_DIR: runtimeFolder ?? scratchFolder() },
         stdio: ['pipe', 'ignore', 'pipe'],
       },
     );

@@ -1,0 +1,1 @@
+rankscope_library(keeper USES rankscope_net PRIVATE rankscope_client)
