@@ -4,7 +4,7 @@ import { create, fromBinary, toBinary } from '@bufbuild/protobuf';
 import { ReplySchema, RequestSchema } from 'proto/rankscope_pb';
 import { lengthOf } from 'viewer/src/base/time';
 import { geometryOf } from 'viewer/tools/browser';
-import { chromeTrace, pageTest, serve, show, solver, solverTrace } from './fixtures';
+import { chromeCall, chromeTrace, eventually, pageTest, serve, show, solver, solverTrace } from './fixtures';
 
 pageTest('without the right token nothing is shown, until it is pasted', async (page) => {
   const server = await solver();
@@ -43,12 +43,61 @@ pageTest("an import's progress is shown until the trace is open", async (page) =
   assert.ok(lengthOf((await geometryOf(page)).span) > 0);
 });
 
+pageTest(
+  'when the whole trace follows a preview, the view stays, and a banner offers the rest',
+  async (page) => {
+    // A real import would be over too soon. So the trace poses as its own preview, with a tenth of its time.
+    let endImport: (() => void) | undefined;
+    await page.routeWebSocket(/ws$/, (socket) => {
+      const upstream = socket.connectToServer();
+      socket.onMessage((message) => {
+        const request = fromBinary(RequestSchema, Buffer.from(message));
+        const forward = () => {
+          upstream.send(Buffer.from(toBinary(RequestSchema, { ...request, preview: false })));
+        };
+        if (request.body.case === 'info' && !request.preview) endImport = forward;
+        else forward();
+      });
+      let isFirstInfo = true;
+      upstream.onMessage((message) => {
+        const reply = fromBinary(ReplySchema, Buffer.from(message));
+        if (reply.body.case === 'info' && isFirstInfo) {
+          isFirstInfo = false;
+          Object.assign(reply.body.value, {
+            preview: true,
+            provisional: true,
+            endNs: 10_000n,
+            focusEndNs: 10_000n,
+          });
+        }
+        socket.send(Buffer.from(toBinary(ReplySchema, reply)));
+      });
+    });
+    const trace = chromeTrace([chromeCall('early', 0, 10), chromeCall('late', 10, 90)]);
+    await page.goto((await serve(trace, { ranks: 1 })).url);
+    await page.getByText('This provisional picture').waitFor();
+    await eventually(async () =>
+      assert.equal(await page.locator('#timeline').getAttribute('data-time'), '0 10000'),
+    );
+    const before = await page.locator('#timeline').boundingBox();
+    assert.ok(endImport);
+    endImport();
+
+    await page.getByText("still cover only 10.00 µs of the trace's 100.0 µs").waitFor();
+    assert.deepEqual((await geometryOf(page)).span, { from: 0n, to: 10_000n });
+    assert.equal((await page.locator('#timeline').boundingBox())?.y, before?.y);
+    await page.getByRole('button', { name: 'Show the whole trace' }).click();
+    assert.deepEqual((await geometryOf(page)).span, { from: 0n, to: 100_000n });
+    assert.equal(await page.getByText('The import is complete').count(), 0);
+  },
+);
+
 pageTest('a lost server is announced, and the view returns with it', async (page) => {
   const server = await serve(await solverTrace());
   const before = await show(page, server, 'time=20000000_30000000');
   await server.stop();
   await page.getByText('Connection lost').waitFor();
-  await serve(await solverTrace(), { token: server.token, words: ['--listen', `127.0.0.1:${server.port}`] });
+  await serve(await solverTrace(), { token: server.token, port: server.port });
   await page.getByText('Connection lost').waitFor({ state: 'detached' });
   assert.deepEqual((await geometryOf(page)).span, before.span);
   await page.keyboard.press('0');

@@ -17,12 +17,15 @@ const HEAD_START_MS = { oneTrip: 40, twoTrips: 1000 };
 /** The longest that other queries give way to frames. */
 const GIVE_WAY_MS = 1000;
 
+/** Where a view opens: the span without absurd timestamps. */
+export const homeOf = ({ beginNs, endNs, focusBeginNs, focusEndNs }: Info): Span =>
+  focusEndNs > focusBeginNs ? notEmpty(focusBeginNs, focusEndNs) : notEmpty(beginNs, endNs);
+
 /** An open trace, and everything that is cached of it. */
 export class Trace implements Watcher {
   readonly connection: Connection;
   readonly info: Info;
   readonly features: readonly string[];
-  /** Where a view opens: the span without absurd timestamps. */
   readonly home: Span;
   readonly bounds: Span;
   readonly contexts: ContextCache;
@@ -42,9 +45,8 @@ export class Trace implements Watcher {
     this.connection = connection;
     this.info = info;
     this.features = features;
-    const whole = notEmpty(info.beginNs, info.endNs);
-    this.home = info.focusEndNs > info.focusBeginNs ? notEmpty(info.focusBeginNs, info.focusEndNs) : whole;
-    this.bounds = union(whole, this.home);
+    this.home = homeOf(info);
+    this.bounds = union(notEmpty(info.beginNs, info.endNs), this.home);
     this.contexts = new ContextCache(connection, info.contexts);
     this.tracks = new TrackCache(connection, this);
     const headStart = this.contexts.isWhole ? HEAD_START_MS.oneTrip : HEAD_START_MS.twoTrips;

@@ -1,4 +1,5 @@
 import { Observable, Store } from '../base/observable';
+import type { Span } from '../base/time';
 import { FrameDecoder } from '../data/frame_decoder';
 import { Session } from '../net/session';
 import { addressOf, viewAt } from './address';
@@ -20,5 +21,7 @@ export class App {
   readonly preferences = loadPreferences();
   readonly theme = followTheme(this.preferences);
   readonly notice = new Observable<Notice | undefined>(undefined);
+  /** The time that was on screen when the whole trace took the place of its preview. */
+  readonly previewSpan = new Observable<Span | undefined>(undefined);
   readonly showsHelp = new Observable(false);
 }

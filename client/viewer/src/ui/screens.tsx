@@ -2,12 +2,13 @@
 import type { ComponentChildren, JSX, TargetedSubmitEvent } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { Info, Progress } from 'proto/rankscope_pb';
-import { sentence } from '../base/format';
+import { formatDuration, sentence } from '../base/format';
 import { tokensIn } from '../net/pasted_token';
 import type { Session, Status, TokenFault } from '../net/session';
 import { Warnings } from '../panels/trace';
 import type { App } from '../state/app';
-import { useObserved } from './hooks';
+import { showEverything } from '../state/navigation';
+import { useObserved, useSelected, useWorkspace } from './hooks';
 
 const NOTICE_MS = 4000;
 
@@ -119,6 +120,21 @@ export function StatusBanner({ status, info }: { status: Status; info: Info }): 
           ? 'This provisional picture shows only the beginning, or a few of the processes. Numbers wait until the import ends.'
           : 'Until the index is built, the picture is approximate and numbers wait.'}
       {status.kind === 'opening' && <Stage progress={status.progress} />}
+    </div>
+  );
+}
+
+/** Until the user moves: the panels are about the time on screen, which they may take for the whole trace. */
+export function GrownBanner(): JSX.Element | null {
+  const workspace = useWorkspace();
+  const { app, view, trace } = workspace;
+  const span = useSelected(view, ({ span }) => span);
+  if (span !== useObserved(app.previewSpan) || !span) return null;
+  const [shown, whole] = [span, trace.home].map(({ from, to }) => formatDuration(to - from));
+  return (
+    <div class="banner" role="status">
+      The import is complete. The picture and the panels still cover only {shown} of the trace's {whole}.
+      <button onClick={() => showEverything(workspace)}>Show the whole trace</button>
     </div>
   );
 }

@@ -11,7 +11,7 @@ import { Header } from './header';
 import { Help } from './help';
 import { useObserved, useSelected, WorkspaceContext } from './hooks';
 import { Legend } from './legend';
-import { EmptyScreen, NoticeToast, StatusBanner, StatusScreen } from './screens';
+import { EmptyScreen, GrownBanner, NoticeToast, StatusBanner, StatusScreen } from './screens';
 import { TimelineView } from './timeline_view';
 import { Toolbar } from './toolbar';
 
@@ -48,6 +48,7 @@ function Viewer({ app, opened }: { app: App; opened: Opened }): JSX.Element {
       <Header />
       {hasTracks && <Toolbar />}
       <StatusBanner status={status} info={opened.info} />
+      {status.kind === 'ready' && <GrownBanner />}
       <main class="picture">
         <TimelineView />
         {hasTracks && legend && <Legend />}
