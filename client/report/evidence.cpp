@@ -51,7 +51,6 @@ EvidenceView::EvidenceView(const Composer& out, const FindingRow& finding,
       stretch_{finding.integer("example_from_ns"), finding.integer("example_to_ns")},
       cause_(place_of(finding.integer("track"))) {
   if (finding.has("example_track")) waiter_ = place_of(finding.integer("example_track"));
-  if (finding.has("function")) look_for_function(out);
 
   const std::vector<std::size_t> places = nearby_tracks();
   pb::Selection selection;
@@ -68,27 +67,6 @@ EvidenceView::EvidenceView(const Composer& out, const FindingRow& finding,
   if (cause_ && rows_ > 1) command_.push_back(fmt::format("--mark={}", tracks[*cause_].integer("track")));
   if (finding.has("function") && is_fit_for_command(finding.text("function")))
     command_.push_back("--keep=" + finding.text("function"));
-}
-
-/// A finding's worst stretch may lie in another function than the one that it names, which costs most in all.
-/// A picture without that function would show nothing of what the finding says, so its longest call is taken.
-void EvidenceView::look_for_function(const Composer& out) {
-  if (!cause_ || !tracks_[*cause_].has("process")) return;
-  const auto longest_call = [&](Interval window) {
-    return out.ask({"search", "--function==" + finding_.text("function"), "--longest", "--limit=1",
-                    fmt::format("--processes={}", tracks_[*cause_].integer("process")),
-                    fmt::format("--from={}ns", window.begin), fmt::format("--to={}ns", window.end)});
-  };
-  if (!longest_call(stretch_).rows<tables::kSlots>().empty()) return;
-  const Answer elsewhere = longest_call({finding_.integer("from_ns"), finding_.integer("to_ns")});
-  for (const auto& call : elsewhere.rows<tables::kSlots>()) {
-    const auto place = place_of(call.integer("track"));
-    if (!place) continue;
-    stretch_ = {call.integer("begin_ns"), call.integer("end_ns")};
-    cause_ = place;
-    waiter_.reset();
-    is_longest_call_ = true;
-  }
 }
 
 std::optional<std::size_t> EvidenceView::place_of(std::int64_t track) const {
@@ -120,9 +98,8 @@ std::vector<std::size_t> EvidenceView::nearby_tracks() const {
 
 Text EvidenceView::caption(bool is_drawn) const {
   Text text =
-      plain_text(fmt::format("{} the {} from {} on.",
-                             is_longest_call_ ? "A long call of that function takes" : "The worst stretch is",
-                             readable_duration(stretch_.length()), readable_duration(stretch_.begin)));
+      plain_text(fmt::format("The worst stretch is the {} from {} on.", readable_duration(stretch_.length()),
+                             readable_duration(stretch_.begin)));
   const auto name = [&](std::string before, std::size_t place, std::string after) {
     text.insert(text.end(),
                 {{std::move(before)}, name_text(tracks_[place].text("name")).front(), {std::move(after)}});

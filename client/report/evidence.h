@@ -24,7 +24,6 @@ class EvidenceView {
 
  private:
   std::optional<std::size_t> place_of(std::int64_t track) const;
-  void look_for_function(const Composer& out);
   /// The places of the tracks to show, in order.
   std::vector<std::size_t> nearby_tracks() const;
 
@@ -32,7 +31,6 @@ class EvidenceView {
   const std::vector<TrackRow>& tracks_;
   Time clock_correction_;
   Interval stretch_;
-  bool is_longest_call_ = false;
   std::optional<std::size_t> cause_;  // Places in `tracks_`.
   std::optional<std::size_t> waiter_;
   Words command_;

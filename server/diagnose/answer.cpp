@@ -6,6 +6,7 @@
 #include "server/analysis/iteration_marks.h"
 #include "server/diagnose/efficiency.h"
 #include "server/diagnose/estimates.h"
+#include "server/diagnose/example.h"
 #include "server/diagnose/ranker.h"
 #include "server/diagnose/thresholds.h"
 #include "server/diagnose/words.h"
@@ -68,20 +69,21 @@ void write_findings(const Evidence& evidence, std::span<const Finding> findings,
   TableWriter table(evidence.query, tables::diagnose::kFindings, limit);
   for (const Finding& finding : findings) {
     const Charge& charge = finding.charge;
+    const Delay example = example_of(evidence, finding);
+    const Interval hull = hull_of(charge.hull, example.stretch);
     const FunctionId waits_in = waiting_function(evidence, finding);
-    TrackId track =
-        charge.worst.culprit == kNone ? evidence.account.processes.front().main : charge.worst.culprit;
+    TrackId track = example.culprit == kNone ? evidence.account.processes.front().main : example.culprit;
     if (const ProcessRecord* named = trace.find_process(finding.process);
         named != nullptr && named->track_count > 0 && trace.track(track).process != finding.process)
       track = named->first_track;
     // A corrected clock can put a stretch before the first record.
     const auto recorded = [&](Time time) { return std::max(time, trace.manifest().span.begin); };
     table.row(finding.kind, id_or_null(finding.process), function_or_null(trace, finding.function),
-              charge.cost, recorded(charge.hull.begin), recorded(charge.hull.end),
+              charge.cost, recorded(hull.begin), recorded(hull.end),
               words::sentence(trace, finding, waits_in), share_of(charge.cost, evidence.account.total.sum()),
               track, function_or_null(trace, waits_in), text_or_null(finding.iteration),
-              recorded(charge.worst.stretch.begin), recorded(charge.worst.stretch.end),
-              id_or_null(charge.worst.waiter), finding.advice);
+              recorded(example.stretch.begin), recorded(example.stretch.end), id_or_null(example.waiter),
+              finding.advice);
   }
   table.finish();
 }

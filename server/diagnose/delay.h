@@ -67,6 +67,8 @@ struct Delay {
     return std::tie(reason, via, in_turn, estimated, culprit, waiter, function, waits_in, stretch, lateness,
                     hull, cost, inherited, chained, votes);
   }
+  /// Of two delays, the one with the greater is the better example.
+  std::pair<Time, Time> severity() const { return {lateness, cost}; }
   /// An order that does not depend on who found which.
   auto key() const {
     return std::tie(stretch.begin, stretch.end, culprit, waiter, reason, via, function, waits_in, cost,

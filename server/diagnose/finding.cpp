@@ -3,6 +3,15 @@
 #include "server/diagnose/thresholds.h"
 
 namespace rankscope {
+namespace {
+
+void keep_worse(Delay& kept, const Delay& other) {
+  if (other.severity() <= kept.severity()) return;
+  kept = other;
+  kept.votes = {};
+}
+
+}  // namespace
 
 void Charge::add(const Trace& trace, const Delay& delay) {
   cost += delay.cost;
@@ -11,15 +20,15 @@ void Charge::add(const Trace& trace, const Delay& delay) {
   in_turn += delay.in_turn ? delay.cost : 0;
   estimated += delay.estimated ? delay.cost : 0;
   by_via[static_cast<std::size_t>(delay.via)] += delay.cost;
-  by_process[delay.culprit == kNone ? kNone : trace.track(delay.culprit).process] += delay.cost;
+  const ProcessId process = delay.culprit == kNone ? kNone : trace.track(delay.culprit).process;
+  by_process[process] += delay.cost;
   if (delay.via != Via::own) waits_in[delay.waits_in] += delay.cost;
   hull = hull_of(hull, delay.hull);
   // Noise makes someone late by a little all the time.
   if (2 * delay.lateness >= delay.stretch.length() || delay.in_turn)
     first_arrival = std::min(first_arrival, delay.stretch.end);
-  if (std::pair(delay.lateness, delay.cost) <= std::pair(worst.lateness, worst.cost)) return;
-  worst = delay;
-  worst.votes = {};
+  keep_worse(worst, delay);
+  keep_worse(worst_by_place[{delay.function, process}], delay);
 }
 
 void Charge::add(const Charge& more) {
@@ -34,8 +43,8 @@ void Charge::add(const Charge& more) {
   for (const auto& [function, time] : more.waits_in) waits_in[function] += time;
   hull = hull_of(hull, more.hull);
   first_arrival = std::min(first_arrival, more.first_arrival);
-  if (std::pair(more.worst.lateness, more.worst.cost) > std::pair(worst.lateness, worst.cost))
-    worst = more.worst;
+  keep_worse(worst, more.worst);
+  for (const auto& [place, delay] : more.worst_by_place) keep_worse(worst_by_place[place], delay);
 }
 
 void Charge::scale_to(Time new_cost) {

@@ -21,6 +21,8 @@ struct Charge {
   Interval hull = kEmptyHull;
   Time first_arrival = kTimeLimit;  ///< The end of the earliest stretch.
   Delay worst;                      ///< Without its votes.
+  /// Likewise, for each function and culprit.
+  std::map<std::pair<FunctionId, ProcessId>, Delay> worst_by_place;
 
   void add(const Trace& trace, const Delay& delay);
   void add(const Charge& more);

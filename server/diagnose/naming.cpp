@@ -161,6 +161,8 @@ std::map<Suspect, std::map<ProcessId, Charge>> Naming::divide(std::span<const De
       dealt += cost;
       Charge& charge = divided[suspect][process] = charges.contains(suspect) ? charges.at(suspect) : all;
       charge.scale_to(cost);
+      charge.worst_by_place = {
+          {{charges.contains(suspect) ? suspect.function : kNone, process}, charge.worst}};
     }
   }
   return divided;

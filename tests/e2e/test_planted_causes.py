@@ -26,7 +26,8 @@ class Trial:
         self.path = WRITERS[self.form](self.run, folder, offsets)
         starts = [chance.randrange(70) for _ in range(self.plot.windows)]
         windows = [f"diagnose --from {start}% --to {chance.randint(start + 20, 100)}%" for start in starts]
-        self.whole, *self.windows = rankscope.batch(self.path, ["diagnose", *windows], "--threads", 1)
+        self.whole, *self.windows, self.calls, self.tracks = rankscope.batch(
+            self.path, ["diagnose", *windows, "slots", "tracks"], "--threads", 1)
 
     def fits(self, finding, cause):
         is_named = cause.function and (self.form != "paje" or cause.function.startswith("MPI_"))
@@ -43,11 +44,19 @@ class Trial:
             assert findings or 2 * parts["useful"] + slack >= total
             for finding in findings:
                 assert finding["share"] == pytest.approx(finding["lost_ns"] / total, abs=0.001)
+                assert not finding["function"] or self.example_shows(finding), finding
         for finding in self.whole["findings"]:
             if finding["waits_in"]:
                 assert finding["lost_ns"] <= self.time_in(finding["waits_in"])
             if re.search(r"\b(once|only)\b", finding["text"].lower()):
                 assert any("slow_iteration" in cause.kinds for cause in self.plot.causes)
+
+    def example_shows(self, finding):
+        """The head of a chain may only be the partner of those who call the function."""
+        calls = [call for call in self.calls if call["function"] == finding["function"]]
+        own = [call for call in calls if self.tracks[call["track"]]["process"] == finding["process"]]
+        return any(call["end_ns"] > finding["example_from_ns"] and call["begin_ns"] < finding["example_to_ns"]
+                   for call in own or calls)
 
     def time_in(self, function):
         return sum(time if what == "leave" else -time for events in self.run.events.values()
