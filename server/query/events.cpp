@@ -8,6 +8,7 @@
 #include "server/query/pattern.h"
 #include "server/query/scan.h"
 #include "server/query/selection.h"
+#include "server/store/attribute_keys.h"
 #include "server/store/attributes.h"
 
 namespace rankscope {
@@ -166,11 +167,12 @@ class MarkerScan final : public EventScan<Marker, pb::MarkersRequest> {
   bool next(RowWriter& row) override {
     while (const Marker* marker = next_record()) {
       if (!selected_(*marker) || !matches_(trace_.text(marker->name))) continue;
+      const std::string attributes =
+          marker->attributes == UINT64_MAX
+              ? ""
+              : with_unique_keys(std::string(attributes_.get(marker->writer, marker->attributes)));
       row.cells(marker->time, trace_.text(marker->name), id_or_null(marker->process),
-                id_or_null(marker->track),
-                text_or_null(marker->attributes == UINT64_MAX
-                                 ? std::string_view()
-                                 : attributes_.get(marker->writer, marker->attributes)));
+                id_or_null(marker->track), text_or_null(attributes));
       return true;
     }
     return false;

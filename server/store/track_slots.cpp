@@ -4,6 +4,7 @@
 #include <queue>
 #include <utility>
 
+#include "server/store/attribute_keys.h"
 #include "server/store/longest_calls.h"
 #include "server/store/track_totals.h"
 
@@ -223,7 +224,7 @@ std::string SlotCursor::attributes(const Slot& slot, AttributeReader& reader) co
   const std::span<const StepAttributes> all = steps_.attributes(slot.first_step / kBlockSteps);
   for (const StepAttributes entry : std::ranges::equal_range(all, slot.first_step % kBlockSteps, {}, step_of))
     merge_objects(object, reader.get(steps_.layout().writer, entry.reference));
-  return object;
+  return with_unique_keys(std::move(object));
 }
 
 Time length_of_longest(const Trace& trace, TrackId track, Interval window, const SlotFilter* filter,

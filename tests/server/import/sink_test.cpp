@@ -92,6 +92,24 @@ TEST_CASE("begins and ends in any order are paired, and their attributes joined"
   CHECK(dump.warning_count("unclosed_slot") == 1);
 }
 
+TEST_CASE("of a repeated attribute the last value has the key, and no other value is lost") {
+  const auto joined = [](const char* at_begin, const char* at_end) {
+    const TraceDump dump = dump_script([&](TraceSink& sink) {
+      const TrackRef track = sink.add_track({}, Arrival::any_order);
+      sink.enter(track, 10, sink.function("call"), sink.attributes(at_begin));
+      sink.leave(track, 20, sink.attributes(at_end));
+    });
+    return dump.slots.at(0).at("attributes").text;
+  };
+  CHECK(joined(R"({"a":1,"b":"x"})", R"({"a":12345678901234567890})") ==
+        R"j({"a (earlier)":1,"b":"x","a":12345678901234567890})j");
+  CHECK(joined(R"({ "a" : [1,{"b":2}] })", R"({"b":3,"a":[1,{"b":2}]})") == R"({"b":3,"a":[1,{"b":2}]})");
+  CHECK(joined(R"j({"a":1,"a":2,"a (earlier)":3})j", R"({"a":4})") ==
+        R"j({"a (earlier 2)":1,"a (earlier 3)":2,"a (earlier)":3,"a":4})j");
+  CHECK(joined(R"({"t":"\",\"a\":}", "n":{"a":1}})", R"({"a":2})") ==
+        R"({"t":"\",\"a\":}", "n":{"a":1},"a":2})");
+}
+
 TEST_CASE("what is repaired in an ordered track is counted") {
   const TraceDump dump = dump_script([](TraceSink& sink) {
     const TrackRef track = sink.add_track({.name = "worker"}, Arrival::in_order);
