@@ -5,14 +5,25 @@
 namespace rankscope::client {
 namespace {
 
+void add_times(TableMaker& record, const std::string& prefix, Interval time, bool is_shown) {
+  const auto add = [&](const char* name, std::int64_t value, pb::Column::Kind kind) {
+    record.integer(prefix + name, value, kind);
+    if (!is_shown) record.detail();
+  };
+  add("begin_ns", time.begin, pb::Column::TIME);
+  add("end_ns", time.end, pb::Column::TIME);
+  add("duration_ns", static_cast<std::int64_t>(static_cast<std::uint64_t>(time.end) - time.begin),
+      pb::Column::DURATION);
+}
+
 pb::Table summary_table(const pb::Info& info) {
   auto record = TableMaker::record();
   record.text("name", info.name()).text("format", info.format());
   record.texts("sources", {info.sources().begin(), info.sources().end()}).detail();
-  record.integer("begin_ns", info.begin_ns(), pb::Column::TIME)
-      .integer("end_ns", info.end_ns(), pb::Column::TIME);
-  const std::uint64_t span = static_cast<std::uint64_t>(info.end_ns()) - info.begin_ns();
-  record.integer("duration_ns", span, pb::Column::DURATION);
+  // Calls and messages make the span. A trace of counters or markers alone has none, so people see its focus.
+  const bool shows_focus = info.begin_ns() == info.end_ns() && info.focus_begin_ns() < info.focus_end_ns();
+  add_times(record, "", {info.begin_ns(), info.end_ns()}, !shows_focus);
+  add_times(record, "focus_", {info.focus_begin_ns(), info.focus_end_ns()}, shows_focus);
   record.integer("hosts", info.hosts())
       .integer("processes", info.processes())
       .integer("tracks", info.tracks());
@@ -27,8 +38,6 @@ pb::Table summary_table(const pb::Info& info) {
   record.integer("counters", info.counters()).integer("markers", info.markers());
   record.boolean("clocks_aligned", info.clocks_aligned());
   if (!info.clocks_aligned()) record.detail();
-  record.integer("focus_begin_ns", info.focus_begin_ns(), pb::Column::TIME).detail();
-  record.integer("focus_end_ns", info.focus_end_ns(), pb::Column::TIME).detail();
   record.integer("server_ranks", info.server_ranks()).detail();
   return record.table();
 }

@@ -178,6 +178,15 @@ def test_the_summary_of_an_accumulated_counter_names_its_rate(rankscope, server)
         assert counter["total_unit"] == counter["unit"] + ("" if counter["accumulated"] else "·s")
 
 
+def test_info_tells_the_time_of_a_trace_of_counters_alone(rankscope, tmp_path):
+    samples = [{"ph": "C", "name": "load", "ts": time, "args": {"value": time}} for time in (0, 250)]
+    trace = write_rank(tmp_path / "counters.json", events=samples)
+    info = rankscope.json("info", trace)
+    assert (info["duration_ns"], info["focus_begin_ns"], info["focus_end_ns"]) == (0, 0, 250_000)
+    durations = re.findall(r"^(.*duration) +(\d+)", rankscope.text("info", trace), re.M)
+    assert durations == [("focus duration", "250")]
+
+
 def test_a_frame_of_decades_may_have_few_columns(rankscope, tmp_path):
     calls = [{"ts": 0, "dur": 1}, {"ts": 1_700_000_000_000_000, "dur": 1}]
     trace = write_rank(tmp_path / "a.json", events=calls)
