@@ -14,6 +14,11 @@ inline constexpr std::array kCategoryTitles = {"Compute", "Communication", "Sync
 inline constexpr std::array kGpuPartColors = {0x45b08fU, 0xdc4c46U, 0x8877ccU, 0xb4bbc6U};
 inline constexpr std::array kGpuPartTitles = {"Compute", "Exposed communication", "Exposed copies", "Idle"};
 
+/// The parts of the account that are neither a category nor a part of a GPU's time.
+inline constexpr unsigned kTransferColor = 0x8e3a7cU;
+inline constexpr unsigned kStartupColor = 0x9a6b43U;
+inline constexpr unsigned kUnknownColor = 0x68707cU;
+
 /// Evenly spaced, from no waiting to nothing but waiting, and in heat maps from least to most.
 inline constexpr std::array kHeatStops = {0x3b78bbU, 0x9cc3dfU, 0xf3e3b5U, 0xee9256U, 0xb7282eU};
 

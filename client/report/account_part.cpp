@@ -29,14 +29,14 @@ constexpr std::array<AccountPart, 9> kAccountParts = {{
     {"useful", "useful", "work", kCategoryColors[pb::COMPUTE]},
     {"waiting", "waiting", "communication whose partner has not arrived yet",
      kCategoryColors[pb::COMMUNICATION]},
-    {"transfer", "transfer", "communication after all partners have arrived", 0x8e3a7c},
+    {"transfer", "transfer", "communication after all partners have arrived", kTransferColor},
     {"threads", "threads", "barriers, locks and idle threads within a process",
      kCategoryColors[pb::SYNCHRONISATION]},
     {"gpu_idle", "GPU idle", "a GPU runs nothing", kGpuPartColors[3]},
     {"copy", "copies", "a GPU runs only a copy", kGpuPartColors[2]},
     {"io", "I/O", "reading and writing files", kCategoryColors[pb::IO]},
-    {"startup", "start-up", "starting and ending MPI", 0x9a6b43},
-    {"unknown", "unknown", "the trace says nothing of it", 0x68707c},
+    {"startup", "start-up", "starting and ending MPI", kStartupColor},
+    {"unknown", "unknown", "the trace says nothing of it", kUnknownColor},
 }};
 
 std::string_view efficiency_meaning(std::string_view name) {

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "common/framing.h"
-#include "common/text.h"
 #include "proto/rankscope.pb.h"
 #include "server/base/local_executor.h"
 #include "server/engine/handlers.h"
@@ -60,6 +59,8 @@ class RunningQuery final : public Query {
   }
   bool has_baseline() const override { return traces_.has_baseline(); }
   std::vector<std::string> reading_options() const override { return traces_.reading_options(); }
+  ImportOptions import_options() const override { return traces_.import_options(); }
+  std::string named_store() const override { return traces_.named_store(purpose_); }
   Executor& executor() override {
     return preview_executor_ ? static_cast<Executor&>(*preview_executor_) : task_;
   }
@@ -67,7 +68,6 @@ class RunningQuery final : public Query {
 
   void reply(pb::Reply& reply) override {
     if (replies_made_++ < replies_sent_) return;
-    if (reply.has_info()) reply.mutable_info()->set_store(to_utf8(traces_.named_store(purpose_)));
     send(format_.serialize(reply));
     if (++replies_sent_ == kRepliesOfLongListing) setpriority(PRIO_PROCESS, gettid(), kListingNiceness);
   }
@@ -83,11 +83,11 @@ class RunningQuery final : public Query {
  private:
   std::shared_ptr<const ServedTrace> trace_for(const pb::Request& request) {
     const bool may_be_early = allows_provisional(request);
-    if (request.preview() && may_be_early && !request.baseline()) {
+    if (request.preview() && may_be_early && purpose_ == Purpose::main) {
       if (!request.has_info()) return traces_.preview();
       if (auto preview = traces_.offer_preview(task_)) return preview;
     }
-    return traces_.wait(task_, request.baseline() ? Purpose::baseline : Purpose::main, may_be_early);
+    return traces_.wait(task_, purpose_, may_be_early);
   }
 
   /// Before an answer, and again before it counts as whole.

@@ -3,10 +3,8 @@
 #include <malloc.h>
 
 #include "server/base/local_executor.h"
-#include "server/export/answer.h"
 #include "server/import/cache.h"
 #include "server/model/rules.h"
-#include "server/sql/answer.h"
 #include "server/store/layout.h"
 
 namespace rankscope {
@@ -21,8 +19,6 @@ void ServedTraces::open(OpenRequest request) {
   [[maybe_unused]] const Rules rules(request.options.category_rules);  // Bad ones throw now.
   const std::lock_guard lock(mutex_);
   request_ = std::move(request);
-  prepare_exports(cache_, request_.options);
-  prepare_sql(cache_, request_.options);
   main_.opener.emplace(
       Source{request_.paths, request_.options.read, request_.derivation, request_.derivation_argument},
       request_.options, cache_);
@@ -42,6 +38,11 @@ bool ServedTraces::has_baseline() const {
 std::vector<std::string> ServedTraces::reading_options() const {
   const std::lock_guard lock(mutex_);
   return request_.reading_options;
+}
+
+ImportOptions ServedTraces::import_options() const {
+  const std::lock_guard lock(mutex_);
+  return request_.options;
 }
 
 std::string ServedTraces::named_store(Purpose purpose) const {

@@ -24,6 +24,7 @@ class ServedTraces {
   void open(OpenRequest request);
   bool has_baseline() const;
   std::vector<std::string> reading_options() const;
+  ImportOptions import_options() const;
   /// The path of the store that was named, or empty if a trace's own files were.
   std::string named_store(Purpose purpose) const;
 

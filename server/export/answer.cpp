@@ -15,10 +15,6 @@ namespace {
 
 constexpr double kUsualHostSpeed = 1e9;
 
-std::shared_ptr<const ImportOptions> kept_options(RankCache& cache, const ImportOptions& first = {}) {
-  return cache.get<ImportOptions>("export options", [&] { return std::make_shared<ImportOptions>(first); });
-}
-
 void export_store(Exporting& exporting) {
   Executor& executor = exporting.query.executor();
   const Manifest& original = exporting.trace.manifest();
@@ -110,8 +106,6 @@ std::string_view write_format(Exporting& exporting, const pb::ExportRequest& req
 
 }  // namespace
 
-void prepare_exports(RankCache& cache, const ImportOptions& options) { kept_options(cache, options); }
-
 void answer(Query& query, const pb::ExportRequest& request) {
   Subtrace subtrace{window_of(request.window()), selected_tracks(query, request.selection()),
                     PlaceFilter(query.served(), request.selection())};
@@ -120,8 +114,8 @@ void answer(Query& query, const pb::ExportRequest& request) {
   if (subtrace.tracks.empty() &&
       (!subtrace.places.passes_all() || request.format() == pb::ExportRequest::REPLAY))
     fail(ErrorCode::not_found, "no track is selected, so there is nothing to export");
-  const auto options = kept_options(query.executor().front().cache);
-  Exporting exporting(query, std::move(subtrace), *options);
+  const ImportOptions options = query.import_options();
+  Exporting exporting(query, std::move(subtrace), options);
   exporting.finish(write_format(exporting, request));
 }
 

@@ -158,6 +158,7 @@ void answer(Query& query, const pb::InfoRequest& /*request*/) {
   info.set_has_baseline(query.has_baseline());
   info.set_server_ranks(query.executor().ranks());
   info.set_clocks_aligned(manifest.clocks_aligned);
+  info.set_store(to_utf8(query.named_store()));
   for (const std::string& word : query.reading_options()) info.add_reading_options(to_utf8(word));
   query.reply(reply);
 }

@@ -15,6 +15,7 @@ class Reply;
 class Selection;
 }  // namespace pb
 
+struct ImportOptions;
 class SelectionCache;
 
 /// A trace that is being served.
@@ -54,6 +55,10 @@ class Query {
   virtual const ServedTrace* baseline() = 0;
   virtual bool has_baseline() const = 0;
   virtual std::vector<std::string> reading_options() const = 0;
+  /// The server's own, which also bound the memory and place the temporary files of exports and statements.
+  virtual ImportOptions import_options() const = 0;
+  /// The path of the store that was named for this trace, or empty if its own files were.
+  virtual std::string named_store() const = 0;
   virtual Executor& executor() = 0;
   virtual ReplyFormat format() const = 0;
 

@@ -26,12 +26,6 @@ const StepBlock& TrackReader::block_at(TrackId track, Time time) {
   return block;
 }
 
-ContextId TrackReader::context_at(TrackId track, Time time) {
-  if (!life_in(trace_, track, Interval::everything()).contains(time)) return kIdle;
-  const StepBlock& block = block_at(track, time);
-  return block.contexts[step_holding(block, time)];
-}
-
 Stretch TrackReader::stretch_at(TrackId track, Time time) {
   const std::unique_ptr<Kept>& kept = kept_[track % (kKeptTracks - 1)];
   if (!kept || kept->track != track || time < kept->block.times[0] ||
@@ -52,7 +46,7 @@ Stretch TrackReader::stretch_at(TrackId track, Time time) {
 }
 
 Time TrackReader::in_function_since(TrackId track, FunctionId function, Time time) {
-  if (trace_.tree().function(context_at(track, time - 1)) != function) return time;
+  if (trace_.tree().function(stretch_at(track, time - 1).context) != function) return time;
   const StepBlock& block = block_at(track, time - 1);
   return block.times[step_holding(block, time - 1)];
 }
@@ -80,8 +74,9 @@ SubjectFilter::SubjectFilter(const Trace& trace, const Subject& subject)
 bool SubjectFilter::is_under(TrackId track, Time time) const {
   if (track == kNone) return false;
   TrackReader& reader = TrackReader::of(trace_);
-  return std::ranges::any_of(sibling_tracks(trace_, track),
-                             [&](TrackId sibling) { return under_[reader.context_at(sibling, time)] != 0; });
+  return std::ranges::any_of(sibling_tracks(trace_, track), [&](TrackId sibling) {
+    return under_[reader.stretch_at(sibling, time).context] != 0;
+  });
 }
 
 }  // namespace rankscope

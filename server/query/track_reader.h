@@ -21,9 +21,8 @@ class TrackReader {
   /// This thread's instance.
   static TrackReader& of(const Trace& trace) { return thread_scratch<TrackReader>(trace, trace); }
 
-  /// Of steps at one time, the last holds.
-  ContextId context_at(TrackId track, Time time);
-  /// The one that holds `time`. Before and after the track's life it is idle, and open on one side.
+  /// The one that holds `time`; of steps at one time, the last holds. Before and after the track's life it is
+  /// idle, and open on one side.
   Stretch stretch_at(TrackId track, Time time);
   /// When the step began that holds just before `time`, if it is in `function`; else `time`.
   Time in_function_since(TrackId track, FunctionId function, Time time);

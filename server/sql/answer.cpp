@@ -4,19 +4,13 @@
 
 #include "common/error.h"
 #include "proto/queries.pb.h"
+#include "server/import/options.h"
 #include "server/query/table_writer.h"
 #include "server/sql/parts.h"
 #include "server/sql/result_writer.h"
 
 namespace rankscope {
 namespace {
-
-/// The first call decides.
-std::shared_ptr<sql::Allowance> kept_allowance(RankCache& cache, const ImportOptions& options = {}) {
-  return cache.get<sql::Allowance>("sql allowance", [&] {
-    return std::make_shared<sql::Allowance>(sql::Allowance{options.memory_bytes, options.cache_dir});
-  });
-}
 
 void answer_with_schema(Query& query, const sql::Tables& all, std::uint64_t limit) {
   TableWriter answer(query, tables::kSqlSchema, limit);
@@ -32,11 +26,10 @@ void answer_with_schema(Query& query, const sql::Tables& all, std::uint64_t limi
 
 }  // namespace
 
-void prepare_sql(RankCache& cache, const ImportOptions& options) { kept_allowance(cache, options); }
-
 void answer(Query& query, const pb::SqlRequest& request) {
   Executor& executor = query.executor();
-  const sql::Allowance allowance = *kept_allowance(executor.front().cache);
+  const ImportOptions options = query.import_options();
+  const sql::Allowance allowance{options.memory_bytes, options.cache_dir};
   sql::Connection connection(query.trace(), allowance);
   std::uint64_t rows_left = limit_of(request);
   if (request.schema()) return answer_with_schema(query, connection.tables(), rows_left);

@@ -1,4 +1,5 @@
 // The account of a diagnosis: the parts that all time falls into.
+import { STARTUP_COLOR, TRANSFER_COLOR, UNKNOWN_COLOR } from 'generated/colors';
 import type { DiagnoseByIterationRow, DiagnosePartsRow, DiagnoseReport } from 'generated/tables';
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
@@ -23,7 +24,7 @@ const PARTS: Record<keyof DiagnosePartsRow, PartLook> = {
   },
   transfer_ns: {
     name: 'Transfer',
-    color: 0x8e3a7c,
+    color: TRANSFER_COLOR,
     meaning: 'Communication after all partners have arrived',
   },
   threads_ns: {
@@ -34,8 +35,8 @@ const PARTS: Record<keyof DiagnosePartsRow, PartLook> = {
   gpu_idle_ns: { ...GPU_PARTS.idle_ns, name: 'GPU idle' },
   copy_ns: { ...GPU_PARTS.exposed_copy_ns, name: 'Copies' },
   io_ns: { name: 'I/O', color: CATEGORIES[Category.IO].color, meaning: 'Reading and writing files' },
-  startup_ns: { name: 'Start-up', color: 0x9a6b43, meaning: 'Starting and ending MPI' },
-  unknown_ns: { name: 'Unknown', color: 0x68707c, meaning: 'Time of which the trace says nothing' },
+  startup_ns: { name: 'Start-up', color: STARTUP_COLOR, meaning: 'Starting and ending MPI' },
+  unknown_ns: { name: 'Unknown', color: UNKNOWN_COLOR, meaning: 'Time of which the trace says nothing' },
 };
 
 export const TRANSFER_PARTS = { wait_ns: PARTS.waiting_ns, transfer_ns: PARTS.transfer_ns };
