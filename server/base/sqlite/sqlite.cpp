@@ -73,10 +73,8 @@ Type Statement::type(int column) const {
   return static_cast<Type>(sqlite3_column_type(statement_.get(), column));
 }
 
-std::optional<std::int64_t> Statement::integer(int column) const {
-  const std::int64_t value = sqlite3_column_int64(statement_.get(), column);
-  if (value == 0 && type(column) == Type::null) return std::nullopt;
-  return value;
+std::int64_t Statement::integer_or_zero(int column) const {
+  return sqlite3_column_int64(statement_.get(), column);
 }
 
 double Statement::real(int column) const { return sqlite3_column_double(statement_.get(), column); }

@@ -36,7 +36,11 @@ class Statement {
 
   // Of the current row. Values of another type are converted by SQLite's rules.
   Type type(int column) const;
-  std::optional<std::int64_t> integer(int column) const;
+  std::optional<std::int64_t> integer(int column) const {  // Inline, or its result would stall in memory.
+    const std::int64_t value = integer_or_zero(column);
+    return value == 0 && type(column) == Type::null ? std::nullopt : std::optional(value);
+  }
+  std::int64_t integer_or_zero(int column) const;
   double real(int column) const;
   /// Also the bytes of a blob. Empty for null. It holds until the next `step` or `reset`.
   std::string_view text(int column) const;

@@ -28,11 +28,13 @@ void AttributeList::begin_member(std::string_view name) {
 }
 
 void AttributeList::add(std::string_view name, std::string_view text) {
+  if (!is_wanted_) return;
   begin_member(name);
   append_text(text);
 }
 
 void AttributeList::add(std::string_view name, std::int64_t number) {
+  if (!is_wanted_) return;
   begin_member(name);
   std::array<char, 20> digits;
   const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
@@ -40,25 +42,27 @@ void AttributeList::add(std::string_view name, std::int64_t number) {
 }
 
 void AttributeList::add_real(std::string_view name, double number) {
+  if (!is_wanted_) return;
   begin_member(name);
   json_ += escaper_.number(number).take();
 }
 
 void AttributeList::add(std::string_view name, const Row& row, int column) {
   const sqlite::Type type = row.type(column);
-  if (type == sqlite::Type::integer) return add(name, row.integer(column).value_or(0));
+  if (type == sqlite::Type::integer) return add(name, row.integer_or_zero(column));
   if (type == sqlite::Type::text) return add(name, row.text(column));
   if (type == sqlite::Type::real) add_real(name, row.real(column));
 }
 
 void AttributeList::add_columns(const Columns& columns, const Row& row, int first) {
-  for (int column = first; column < std::ssize(columns); ++column) add(columns[column], row, column);
+  for (int column = first; is_wanted_ && column < std::ssize(columns); ++column)
+    add(columns[column], row, column);
 }
 
-AttributesRef AttributeList::take(TraceSink& sink, TrackRef track) {
+AttributesRef AttributeList::take(TraceSink& sink) {
   if (json_.empty()) return AttributesRef::none;
   json_ += '}';
-  const AttributesRef attributes = sink.takes(track) ? sink.attributes(json_) : AttributesRef::none;
+  const AttributesRef attributes = sink.attributes(json_);
   json_.clear();
   return attributes;
 }

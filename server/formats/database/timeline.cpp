@@ -108,7 +108,7 @@ std::optional<Interval> Timeline::interval(std::optional<Time> begin, std::optio
 
 void Timeline::add_slot(TrackRef track, Interval time, const Function& function) {
   note_time(time.begin);
-  sink_.slot(track, time, function.ref, attributes_.take(sink_, track));
+  sink_.slot(track, time, function.ref, attributes_.take(sink_));
   if (function.meaning.role != Role::step) return;
   if (time.begin < first_step_.first) first_step_ = {time.begin, std::string(function.name)};
   if (time.begin > last_step_.first) last_step_ = {time.begin, std::string(function.name)};
@@ -132,7 +132,7 @@ void Timeline::add_call(Process& process, TrackRef track, Interval time, const F
 
 void Timeline::add_marker(const ArrowEnd& place, std::string_view name) {
   note_time(place.time);
-  sink_.marker(place, sink_.text(name), attributes_.take(sink_, TrackRef::none));
+  sink_.marker(place, sink_.text(name), attributes_.take(sink_));
 }
 
 /// The rank in the file's name is that of its only process, or else of the only one that uses a GPU.

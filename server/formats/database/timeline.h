@@ -54,8 +54,11 @@ class Timeline {
   Function function(std::optional<std::string_view> name, SlotKind kind);
   /// Warns and gives nothing unless both are times.
   std::optional<Interval> interval(std::optional<Time> begin, std::optional<Time> end);
-  /// Those of the next slot or marker.
-  AttributeList& attributes() { return attributes_; }
+  /// Those of the next slot, which lies on `track`, or with none of the next marker.
+  AttributeList& attributes(TrackRef track) {
+    attributes_.set_wanted(sink_.takes(track));
+    return attributes_;
+  }
 
   /// A slot that launches nothing and is no collective, or whose collective the reader reports itself.
   void add_slot(TrackRef track, Interval time, const Function& function);

@@ -23,7 +23,7 @@ void read_work_table(Export& file, std::string_view table, SlotKind kind, std::s
     Process& process = file.process(global_id(row, pid));
     const TrackRef track =
         timeline.stream(process, row.integer(device).value_or(0), row.integer(stream).value_or(0));
-    if (file.sink.takes(track)) timeline.attributes().add_columns(columns, row, first_attribute);
+    timeline.attributes(track).add_columns(columns, row, first_attribute);
     timeline.add_gpu_work(process, track, *time, timeline.function(name_of(row.integer(name)), kind),
                           row.integer(correlation).value_or(0));
   });
@@ -78,7 +78,7 @@ void read_call_table(Export& file, std::string_view table, Library library) {
     const Function function = timeline.function(
         name, name && library == Library::system ? kind_of_system_call(*name) : SlotKind::call);
     if (const std::int64_t value = row.integer(result).value_or(0); value != 0)
-      timeline.attributes().add("returnValue", value);
+      timeline.attributes(track).add("returnValue", value);
     if (library != Library::cuda) return timeline.add_slot(track, *time, function);
     timeline.add_call(process, track, *time, function, row.integer(correlation).value_or(0));
   });

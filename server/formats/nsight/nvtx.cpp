@@ -75,7 +75,7 @@ class NvtxReader {
     const auto time = timeline_.interval(row.integer(start), row.integer(start));
     if (!time) return;
     const GlobalId id = global_id(row, tid);
-    timeline_.attributes().add_columns(columns_, row, first_attribute);
+    timeline_.attributes(TrackRef::none).add_columns(columns_, row, first_attribute);
     timeline_.add_marker({time->begin, timeline_.thread(file_.process(id), id.tid())},
                          text_of(row).value_or(""));
   }
@@ -88,8 +88,8 @@ class NvtxReader {
     Process& process = file_.process(id);
     const TrackRef track = timeline_.thread(process, id.tid());
     std::optional<std::string_view> name = text_of(row);
-    if (name) name = take_details(*name, timeline_.attributes());
-    timeline_.attributes().add_columns(columns_, row, first_attribute);
+    if (name) name = take_details(*name, timeline_.attributes(track));
+    timeline_.attributes(track).add_columns(columns_, row, first_attribute);
     const Function function = timeline_.function(name, SlotKind::call);
     if (!closed) return timeline_.add_slot(track, {time->begin, TraceSink::kOpenEnd}, function);
     // Older exports have MPI's calls only as ranges. In newer ones, a range of such a name wraps the call.
@@ -97,7 +97,7 @@ class NvtxReader {
         (has_mpi_tables_ && lower_case(function.name).starts_with("mpi_")))
       return timeline_.add_slot(track, *time, function);
     timeline_.add_call(process, track, *time, function, 0,
-                       payloads_.facts_of(track, function, row.text(payload), timeline_.attributes()));
+                       payloads_.facts_of(track, function, row.text(payload), timeline_.attributes(track)));
   }
 
   Export& file_;

@@ -150,22 +150,22 @@ class RunReader {
     return timeline_.interval(begin, time_in(row, end, owner));
   }
 
-  /// Adds the event's arguments to the attributes, and sets `message_`. Returns the id that a launch shares
+  /// Adds the event's arguments to `attributes`, and sets `message_`. Returns the id that a launch shares
   /// with its work.
-  std::int64_t read_event(std::optional<std::int64_t> id) {
+  std::int64_t read_event(std::optional<std::int64_t> id, database::AttributeList& attributes) {
     for (const Row* argument = arguments_.first(id); argument != nullptr; argument = arguments_.next())
-      timeline_.attributes().add(argument->text(0), argument->text(1));
+      attributes.add(argument->text(0), argument->text(1));
     const Row* event = events_.first(id);
     message_ = event != nullptr ? member_of(event->text(1), "message") : "";
     return event != nullptr ? event->integer(0).value_or(0) : 0;
   }
 
   /// A hardware counter has a row for each unit of the GPU that counted.
-  void add_hardware_counts(std::optional<std::int64_t> id) {
+  void add_hardware_counts(std::optional<std::int64_t> id, database::AttributeList& attributes) {
     std::map<std::string_view, double> sums;
     for (const Row* count = counts_.first(id); count != nullptr; count = counts_.next())
       sums[metrics_[count->integer(0).value_or(0)].name] += count->real(1);
-    for (const auto& [name, sum] : sums) timeline_.attributes().add_real(name, sum);
+    for (const auto& [name, sum] : sums) attributes.add_real(name, sum);
   }
 
   void add_work(const Row& row, const Columns& columns, const Place& place, std::optional<std::int64_t> gpu,
@@ -173,11 +173,12 @@ class RunReader {
     const Owner& owner = owner_of(place.process);
     const auto time = interval_in(row, owner);
     if (!time) return;
-    timeline_.attributes().add_columns(columns, row, first_attribute);
-    add_hardware_counts(row.integer(event_id));
-    const std::int64_t correlation = read_event(row.integer(event_id));
-    timeline_.add_gpu_work(*owner.process, timeline_.stream(*owner.process, gpu.value_or(0), place.stream),
-                           *time, timeline_.function(name, kind), correlation);
+    const TrackRef track = timeline_.stream(*owner.process, gpu.value_or(0), place.stream);
+    database::AttributeList& attributes = timeline_.attributes(track);
+    attributes.add_columns(columns, row, first_attribute);
+    add_hardware_counts(row.integer(event_id), attributes);
+    const std::int64_t correlation = read_event(row.integer(event_id), attributes);
+    timeline_.add_gpu_work(*owner.process, track, *time, timeline_.function(name, kind), correlation);
   }
 
   void read_kernels() {
@@ -211,12 +212,13 @@ class RunReader {
           const Owner& owner = owner_of(place.process);
           const auto time = interval_in(row, owner);
           if (!time) return;
-          const std::int64_t correlation = read_event(row.integer(event_id));
+          const TrackRef track = thread_of(*owner.process, place.thread.value_or(0));
+          const std::int64_t correlation = read_event(row.integer(event_id), timeline_.attributes(track));
           // Only ROCTx's ranges have a message, and it is the name that the program gave.
           const auto name =
               message_.empty() ? strings_.find(row.integer(name_id)) : std::string_view(message_);
-          timeline_.add_call(*owner.process, thread_of(*owner.process, place.thread.value_or(0)), *time,
-                             timeline_.function(name, SlotKind::call), correlation);
+          timeline_.add_call(*owner.process, track, *time, timeline_.function(name, SlotKind::call),
+                             correlation);
         });
   }
 
@@ -247,7 +249,7 @@ class RunReader {
       if (!time) return;
       const Row* count = counts_.first(row.integer(2));
       if (count == nullptr) {
-        read_event(row.integer(2));
+        read_event(row.integer(2), timeline_.attributes(TrackRef::none));
         const auto own_name = row.integer(3);
         if (message_.empty()) message_ = strings_.find(own_name ? own_name : place.name_id).value_or("");
         const TrackRef thread = place.thread ? thread_of(*owner.process, *place.thread) : TrackRef::none;

@@ -85,13 +85,13 @@ class RpdReader {
     const Columns copy_columns{"size", "kind"};
     RowsByKey launches(database_, "rocpd_kernelapi", "api_ptr_id", launch_columns);
     RowsByKey copies(database_, "rocpd_copyapi", "api_ptr_id", copy_columns);
-    database::AttributeList& attributes = timeline_.attributes();
     const Columns columns{"id", "start", "end", "pid", "tid", "apiName_id", "args_id"};
     database_.for_each("rocpd_api", columns, [&](const Row& row) {
       const auto time = timeline_.interval(boot_time(row.integer(start)), boot_time(row.integer(end)));
       if (!time) return;
       Process& process = process_with(row.integer(pid).value_or(0));
       const TrackRef track = timeline_.thread(process, row.integer(tid).value_or(0));
+      database::AttributeList& attributes = timeline_.attributes(track);
       std::optional<std::string_view> name = strings_.find(row.integer(name_id));
       const std::optional<std::string_view> text = arguments.find(row.integer(arguments_id));
       if (name == "UserMarker") {  // A range or mark of ROCTx or NVTX.
