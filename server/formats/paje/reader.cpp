@@ -23,7 +23,8 @@ class PajeReader final : public FileSetReader {
       : FileSetReader(std::move(files)), options_(options) {}
   std::string format() const override { return "paje"; }
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
-    return Division::shared_by(workers);
+    // Each share repeats the scanning, and links must be spilled. Two shares take as long as one.
+    return workers > 2 ? Division::shared_by(workers) : Division();
   }
 
  private:

@@ -340,7 +340,7 @@ TEST_CASE("a Paje file gives the same trace and warnings however it is divided")
   const std::string path = folder.write("run.trace", text);
   const TraceDump divided = testing::dump_trace(
       {path},
-      {.ranks = 2 + static_cast<int>(seed % 3), .threads = 1 + seed % 2, .options = {.stripe_bytes = 99}});
+      {.ranks = 3 + static_cast<int>(seed % 3), .threads = 1 + seed % 2, .options = {.stripe_bytes = 99}});
   CHECK(testing::difference(testing::dump_trace({path}), divided).empty());
 }
 
