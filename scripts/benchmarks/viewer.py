@@ -11,7 +11,6 @@ from .harness import Bench, report, warm
 # The place of each figure in what the driver prints.
 ROWS = {
     "first picture": ("direct", "first_picture_ms"),
-    "first picture in a browser that is running already": ("later_page", "first_picture_ms"),
     "sharp picture after the wheel, median": ("direct", "sharp_after_wheel_ms", "median"),
     "sharp picture after the wheel, 95th percentile": ("direct", "sharp_after_wheel_ms", "p95"),
     "sharp picture after a held key, median": ("direct", "sharp_after_key_ms", "median"),

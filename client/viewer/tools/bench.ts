@@ -154,14 +154,6 @@ async function measureDirect(browser: Browser, url: string) {
   return result;
 }
 
-/** The new page shares no cache with the first, but no longer competes with the browser's own start. */
-async function measureLaterPage(browser: Browser, url: string) {
-  const page = await open(browser, url);
-  const { coarse } = await delays(page);
-  await page.close();
-  return { first_picture_ms: Math.round(coarse) };
-}
-
 async function measureSlow(browser: Browser, server: Server) {
   const link = await slowLink(server.port, SLOW_LINK);
   const page = await open(browser, server.url.replace(`:${server.port}`, `:${link.port}`));
@@ -190,10 +182,8 @@ const browser = await launchBrowser();
 try {
   const { tracks } = await server.ask<{ tracks: number }>('info');
   const direct = await measureDirect(browser, server.url);
-  const later = await measureLaterPage(browser, server.url);
   const slow = await measureSlow(browser, server);
-  const figures = { tracks, browser: browser.version(), direct, later_page: later, slow_link: slow };
-  console.log(JSON.stringify(figures, null, 2));
+  console.log(JSON.stringify({ tracks, browser: browser.version(), direct, slow_link: slow }, null, 2));
 } finally {
   await Promise.all([browser.close(), server.stop()]);
 }
