@@ -18,7 +18,7 @@ struct Overhead {
 
 constexpr std::array<Overhead, 3> kOverheads = {{
     {Part::startup, Reason::startup, "startup", "",
-     "This does not grow with the run; leave it out with --from and --to to see the rest."},
+     "This does not grow with the run; choose a window without it to see the rest."},
     {Part::io, Reason::io, "io", "",
      "Write less or less often, in larger pieces, from several processes, or beside the work."},
     {Part::copy, Reason::copy, "exposed_copy", " while no kernel runs",

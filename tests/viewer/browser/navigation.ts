@@ -1,7 +1,21 @@
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { keyOf, lengthOf, TimeScale } from 'viewer/src/base/time';
 import { geometryOf } from 'viewer/tools/browser';
-import { addressField, drag, eventually, mainTest, pageTest, show, solver } from './fixtures';
+import { scratchFolder } from 'viewer/tools/programs';
+import {
+  addressField,
+  chromeCall,
+  drag,
+  eventually,
+  mainTest,
+  pageTest,
+  serve,
+  show,
+  solver,
+  watchTexts,
+} from './fixtures';
 
 mainTest('keys and the wheel move the view, and zoom at the pointer', async (page) => {
   const { span: whole, rows } = await show(page, await solver());
@@ -51,6 +65,26 @@ pageTest('the address holds the view but no token: Back, reloading and a new tab
   await eventually(async () => assert.deepEqual((await geometryOf(page)).span, whole));
   assert.ok(!page.url().includes(server.token));
 });
+
+pageTest(
+  'where ranks are dealt to hosts in turn, each row that can hold a name gets its own host',
+  async (page) => {
+    const hosts = ['node-a', 'node-b', 'node-c', 'node-d'];
+    const folder = scratchFolder();
+    for (let rank = 0; rank < 40; rank++) {
+      const trace = {
+        distributedInfo: { rank },
+        host_name: hosts[rank % 4],
+        traceEvents: [chromeCall('work', 0, 100 + rank)],
+      };
+      writeFileSync(join(folder, `${rank}.json`), JSON.stringify(trace));
+    }
+    const drawnTexts = await watchTexts(page);
+    const { rowHeight } = await show(page, await serve(folder), 'rows=12');
+    assert.equal(rowHeight, 12);
+    assert.deepEqual((await drawnTexts()).filter((text) => text.startsWith('node')).sort(), hosts);
+  },
+);
 
 mainTest('labels fold a host, expand a track and pin it', async (page) => {
   const { rows, rowHeight } = await show(page, await solver());

@@ -57,7 +57,7 @@ function paintGroups(scene: Scene, area: Area, entries: readonly Entry[], level:
       sum(beside.map(({ lane }) => lane.height)) < LINE ||
       beside.some(({ track }) => !level.same(track, entry.track));
     if (y < free || isTooLow) return;
-    free = y + LINE + 2;
+    free = y + LINE;
     if (previous)
       fillBox(canvas, { left, top: entry.top - 1, width: scale.left - left, height: 1 }, theme.line);
     drawCaret(scene, left + 10, y, entry.lane.kind !== 'fold');
