@@ -32,6 +32,9 @@ bool begins_http(LengthPrefix start) { return start[0] >= 'A' && start[0] <= 'Z'
 class Server::State {
  public:
   State(Service& service, Limits limits) : service_(service), limits_(limits) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { leave_port(); }  // It may never have run.
 
   EventLoop& loop() { return loop_; }
 

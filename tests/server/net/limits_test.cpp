@@ -1,4 +1,5 @@
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <catch2/catch.hpp>
 #include <list>
@@ -11,6 +12,18 @@ using namespace std::chrono_literals;
 
 /// More than the kernel holds for one loopback connection.
 constexpr std::size_t kSocketBufferBytes = std::size_t{40} << 20;
+
+TEST_CASE("a server that ends before it has run still hands on its port") {
+  FakeService service;
+  std::vector<std::uint16_t> handed;
+  const auto take = [&](net::LeftPort left) {
+    handed.push_back(left.number);
+    close(left.socket);
+  };
+  const std::uint16_t port =
+      net::Server(service).listen({.address = net::resolve("127.0.0.1", 0), .take_socket = take});
+  CHECK(handed == std::vector{port});
+}
 
 TEST_CASE("a client that stops reading holds up only its own query") {
   RunningServer running;
