@@ -73,7 +73,7 @@ async function bundleForNode() {
     bundle: true,
     platform: 'node',
     format: 'esm',
-    external: ['playwright-core'],
+    external: ['playwright-core', 'playwright-for-firefox'],
     tsconfig: 'tsconfig.json',
     define: { REPOSITORY: JSON.stringify(resolve(root)) },
     logLevel: 'warning',

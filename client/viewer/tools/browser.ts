@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { type Browser, chromium, firefox, type Page } from 'playwright-core';
+import { type Browser, chromium, type Page } from 'playwright-core';
+import older from 'playwright-for-firefox';
 import type { Box, Point } from '../src/base/geometry';
 import { type Span, TimeScale } from '../src/base/time';
 
@@ -44,14 +45,18 @@ export function launchBrowser(): Promise<Browser> {
   });
 }
 
-/** A headless Firefox as Mozilla releases it, which Playwright drives through WebDriver BiDi. */
-export function launchFirefox(): Promise<Browser> {
-  return firefox.launch({
+/**
+ * A headless Firefox as Mozilla releases it, driven through WebDriver BiDi. That takes an older Playwright,
+ * since later ones send commands that Firefox 140 lacks, and Debian 12 has that without its security updates.
+ */
+export async function launchFirefox(): Promise<Browser> {
+  const browser = await older._bidiFirefox.launch({
     channel: 'moz-firefox',
     executablePath: programPath('RANKSCOPE_FIREFOX', ['firefox-esr', 'firefox']),
     firefoxUserPrefs: PREFERENCES,
     env: { ...process.env, MOZ_DISABLE_NONLOCAL_CONNECTIONS: '1' },
   });
+  return browser as unknown as Browser;
 }
 
 /** Where the timeline shows what, in coordinates of the page. */

@@ -75,7 +75,8 @@ const CHECKS: Record<string, (page: Page, server: Server) => Promise<void>> = {
       await button(page, `By ${by}`).click();
       const rows = ((await copiedAnswer(page)) as Tables<`by_${typeof by}`>)[`by_${by}`];
       await assertTable(page, rows, key, 'useful_ns', 'waiting_ns');
-      await page.locator('tbody tr:has(td)').first().click();
+      // At its left, where the notice of the copy cannot cover it and make Playwright scroll.
+      await page.locator(`td[data-column=${key}][title="${rows[0][key] ?? ''}"]`).click();
       await assertAddress(
         page,
         by === 'iteration' ? { range: keyOf(spanOf(rows[0], 'from_ns', 'to_ns')) } : { flames: 0 },
