@@ -80,6 +80,19 @@ export const solverTrace = shared(() =>
 );
 export const solver = shared(async () => serve(await solverTrace()));
 
+/** Firefox 140 holds Playwright's own scripts to the page's policy, so they need `eval`. The rest of it stays. */
+async function allowEval(context: Awaited<ReturnType<Browser['newContext']>>): Promise<void> {
+  await context.route(
+    ({ pathname }) => pathname === '/',
+    async (route) => {
+      const response = await route.fetch();
+      const { 'content-security-policy': policy = '', ...others } = response.headers();
+      const relaxed = policy.replace('script-src', "script-src 'unsafe-eval'");
+      await route.fulfill({ response, headers: { ...others, 'content-security-policy': relaxed } });
+    },
+  );
+}
+
 type PageTest = (page: Page, test: TestContext) => Promise<void>;
 
 /** A test with a fresh browser profile. Any error in the page, a broken security policy included, fails it. */
@@ -89,6 +102,7 @@ export function pageTest(name: string, body: PageTest, engine: keyof typeof ENGI
     const context = await (
       await browser()
     ).newContext({ viewport: { width: 1280, height: 800 }, permissions });
+    if (engine === 'firefox') await allowEval(context);
     const errors: string[] = [];
     context.setDefaultTimeout(PATIENCE_MS);
     context.on('weberror', (error) => errors.push(error.error().message));
