@@ -7,8 +7,8 @@
 
 namespace rankscope::otf2 {
 
-/// A map for look-ups on every event. With std::unordered_map, which divides to find a bucket and allocates
-/// each entry, a whole import takes a twentieth longer. Any change may move the values.
+/// A map for look-ups on every event. Unlike std::unordered_map, it neither divides to find a bucket nor
+/// allocates each entry. Any change may move the values.
 template <class Value>
 class IdMap {
  public:
