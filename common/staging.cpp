@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -11,6 +10,7 @@
 #include <random>
 
 #include "common/error.h"
+#include "common/host.h"
 
 namespace rankscope {
 namespace {
@@ -24,11 +24,9 @@ constexpr std::chrono::hours kAbandonedAfter{24};
 
 /// With the namespace of process ids, since containers share their host's name but not its processes.
 std::string own_host() {
-  std::array<char, 128> name{};
-  gethostname(name.data(), name.size() - 1);
   struct stat processes {};
   stat("/proc/self/ns/pid", &processes);
-  return fmt::format("{}-{}", name.data(), processes.st_ino);
+  return fmt::format("{}-{}", host_name(), processes.st_ino);
 }
 
 bool is_abandoned(const fs::path& folder) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "client/keeper/keeper.h"
+#include "common/host.h"
 #include "server/net/private_folder.h"
 
 namespace rankscope::client {
@@ -18,7 +19,7 @@ std::string short_hash(const std::string& text) {
 }
 
 /// A keeper's door is named HOST-SERVER.PORT. The folder may be shared by many hosts.
-std::string door_prefix() { return short_hash(net::host_name()) + '-'; }
+std::string door_prefix() { return short_hash(host_name()) + '-'; }
 
 std::string door_stem(std::string ip, const std::vector<std::string>& sources) {
   std::error_code ignored;

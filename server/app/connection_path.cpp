@@ -1,8 +1,8 @@
 #include "server/app/connection_path.h"
 
 #include "common/error.h"
+#include "common/host.h"
 #include "server/net/private_folder.h"
-#include "server/net/sockets.h"
 
 namespace rankscope::app {
 
@@ -12,7 +12,7 @@ std::filesystem::path default_connection_path(std::uint16_t port) {
     fail(ErrorCode::system,
          "there is no private folder for the connection file; name one with --connection-file");
   }
-  return *folder / fmt::format("{}-{}.json", net::host_name(), port);
+  return *folder / fmt::format("{}-{}.json", host_name(), port);
 }
 
 }  // namespace rankscope::app

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "common/host.h"
 #include "common/system.h"
 #include "common/text.h"
 #include "common/time.h"
@@ -50,8 +51,8 @@ std::string tunnel_command(const Endpoint& endpoint) {
   const std::string login = submitting_host();
   const bool is_loopback = endpoint.host.starts_with("127.") || endpoint.host == "::1";
   if (!is_loopback) return fmt::format("{} {}", command, account(login.empty() ? "LOGIN_NODE" : login));
-  const std::string jump = login.empty() || login == net::host_name() ? "" : "-J " + account(login) + " ";
-  return fmt::format("{} {}{}", command, jump, account(net::host_name()));
+  const std::string jump = login.empty() || login == host_name() ? "" : "-J " + account(login) + " ";
+  return fmt::format("{} {}{}", command, jump, account(host_name()));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "client/keeper/returning_port.h"
 #include "client/viewer/files.h"
+#include "common/host.h"
 #include "common/system.h"
 #include "common/text.h"
 #include "server/net/token.h"
@@ -29,7 +30,7 @@ std::optional<net::TlsIdentity> choose_tls(const Options& options, const net::Ad
 
 net::Site viewer_site(const Options& options) {
   net::Site site{.host_names = {options.listen.host}, .public_url = options.public_url};
-  if (const auto machine = net::Authority::parse(net::host_name())) site.host_names.push_back(machine->host);
+  if (const auto machine = net::Authority::parse(host_name())) site.host_names.push_back(machine->host);
   for (const auto& file : viewer_files()) site.files.push_back({file.path, file.content_type, file.content});
   return site;
 }
@@ -37,7 +38,7 @@ net::Site viewer_site(const Options& options) {
 /// The name by which clients reach `address`.
 std::string reachable_host(const Options& options, const net::Address& address) {
   if (address.loopback) return address.ip;
-  return address.every_interface ? net::host_name() : options.listen.host;
+  return address.every_interface ? host_name() : options.listen.host;
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ std::uint64_t ArrowRouter::process_key(std::uint32_t process) const {
   return info.rank ? *info.rank : link_key(info.key).low;
 }
 
-void ArrowRouter::add(const Half& half) {
+[[gnu::flatten, gnu::noinline]] void ArrowRouter::add(const Half& half) {
   if (half.side >= Half::Side::link_start) {
     const auto [must_spill, partner] = links_.add(half);
     if (must_spill) spill_link(half, spill_);
@@ -20,7 +20,7 @@ void ArrowRouter::add(const Half& half) {
   spill_.add(half.side == Half::Side::receive ? pair_key(peer, own) : pair_key(own, peer), half);
 }
 
-void ArrowRouter::add(const Message& message) {
+[[gnu::flatten, gnu::noinline]] void ArrowRouter::add(const Message& message) {
   // Neighbours in time share a shard, where they compress well.
   constexpr std::uint64_t kRun = 16384;
   spill_.add(arrows_++ / kRun, message);

@@ -29,7 +29,9 @@ struct Natural {
 
 class StringTable {
  public:
-  StringId add(std::string_view text) { return texts_.add(to_utf8(text)); }
+  StringId add(std::string_view text) {
+    return is_printable_ascii(text) ? texts_.add(text) : texts_.add(to_utf8(text));
+  }
   /// For texts that recur. Empty is kNone.
   StringId shared(std::string_view text) {
     if (text.empty()) return kNone;

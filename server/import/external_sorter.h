@@ -41,7 +41,7 @@ class ExternalSorter {
   /// more.
   const Record* next() {
     if (!reading_) start_reading();
-    if (merged_) return merged_->next();
+    if (merged_) return next_merged();
     return taken_ < buffer_.size() ? &sorted(taken_++) : nullptr;
   }
   /// Starts again, keeping the memory.
@@ -82,18 +82,30 @@ class ExternalSorter {
     std::size_t taken_;
   };
 
-  void make_room() {
+  [[gnu::noinline]] void make_room() {
     if (buffer_.size() >= capacity_) return spill();
     // Growing copies, so the last step is long enough that both copies together stay near the budget.
     buffer_.reserve(buffer_.size() * 8 > capacity_ ? capacity_
                                                    : std::min(2 * buffer_.size() + 16, capacity_));
   }
+  [[gnu::noinline, gnu::flatten]] const Record* next_merged() { return merged_->next(); }
   const Record& sorted(std::size_t place) const {
     if (!kHasKey) return buffer_[place];
     const Record& soon = buffer_[order_[std::min(place + 8, order_.size() - 1)]];
     __builtin_prefetch(&soon);
     __builtin_prefetch(reinterpret_cast<const char*>(&soon + 1) - 1);
     return buffer_[order_[place]];
+  }
+  /// A source often gives a track in a few sorted runs, one for each kind of event. Those are merged.
+  static void sort_bucket(std::uint32_t* first, std::uint32_t* last, const auto& less) {
+    constexpr int kMostRuns = 8;
+    constexpr std::ptrdiff_t kLeastToMerge = 1024;
+    std::uint32_t* sorted = std::is_sorted_until(first, last, less);
+    for (int runs = 1; sorted != last && runs < kMostRuns && last - first >= kLeastToMerge; ++runs) {
+      std::uint32_t* const middle = std::exchange(sorted, std::is_sorted_until(sorted, last, less));
+      std::inplace_merge(first, middle, sorted, less);
+    }
+    if (sorted != last) boost::sort::pdqsort(first, last, less);
   }
   void sort() {
     if constexpr (kHasKey) {
@@ -103,9 +115,7 @@ class ExternalSorter {
         return keys_[a] != keys_[b] ? keys_[a] < keys_[b] : buffer_[a] < buffer_[b];
       };
       for (std::uint32_t begin = 0; const std::uint32_t end : order_roughly(keys_, order_)) {
-        const std::span bucket(order_.data() + begin, end - begin);
-        if (!std::is_sorted(bucket.begin(), bucket.end(), less))
-          boost::sort::pdqsort(bucket.begin(), bucket.end(), less);
+        if (end - begin > 1) sort_bucket(order_.data() + begin, order_.data() + end, less);
         begin = end;
       }
     } else {
@@ -123,7 +133,7 @@ class ExternalSorter {
     run_sizes_.push_back(buffer_.size());
     buffer_.clear();
   }
-  void start_reading() {
+  [[gnu::noinline]] void start_reading() {
     reading_ = true;
     if (run_sizes_.empty()) return sort();
     spill();

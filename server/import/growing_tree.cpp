@@ -22,7 +22,7 @@ std::vector<ContextRecord> GrowingTree::records() const {
   return records;
 }
 
-ContextId GrowingTree::listed_child(ContextId parent, FunctionId function) {
+[[gnu::noinline]] ContextId GrowingTree::listed_child(ContextId parent, FunctionId function) {
   ContextId found = nodes_[parent].latest_child;
   for (; found != kIdle && nodes_[found].function != function; found = nodes_[found].earlier_sibling)
     ++nodes_[parent].steps;
@@ -33,9 +33,16 @@ ContextId GrowingTree::listed_child(ContextId parent, FunctionId function) {
   return found;
 }
 
-ContextId GrowingTree::add(ContextId parent, FunctionId function) {
+[[gnu::noinline]] ContextId GrowingTree::unentered_child(ContextId parent, FunctionId function) {
+  const ContextId first = first_of_[function];
+  return enter(nodes_[first].parent == parent ? first : add(parent, function));
+}
+
+[[gnu::noinline]] ContextId GrowingTree::add(ContextId parent, FunctionId function) {
   if (nodes_.size() >= kNone / 2) fail(ErrorCode::limit, "the trace has more than 2^31 different call paths");
   const auto added = static_cast<ContextId>(nodes_.size());
+  if (function >= first_of_.size()) first_of_.resize(std::size_t{function} + 1);
+  if (first_of_[function] == kIdle) first_of_[function] = added;
   nodes_.push_back({.parent = parent,
                     .function = function,
                     .earlier_sibling = std::exchange(nodes_[parent].latest_child, added),

@@ -19,8 +19,10 @@ class GrowingTree {
   /// Adds the context if it is new. Requires a parent below kMaxDepth.
   ContextId child(ContextId parent, FunctionId function) {
     if (nodes_[parent].steps < kStepsOfBusy) return listed_child(parent, function);
+    // A name that comes only once never gets into the table.
+    if (function >= first_of_.size() || first_of_[function] == kIdle) return add(parent, function);
     const Entry& entry = find(parent, function);
-    return entry.child != kIdle ? entry.child : enter(add(parent, function));
+    return entry.child != kIdle ? entry.child : unentered_child(parent, function);
   }
   /// Adds the contexts of another tree, whose functions become `functions`. Returns what each has become.
   std::vector<ContextId> add_all(std::span<const ContextRecord> others,
@@ -56,12 +58,14 @@ class GrowingTree {
     }
   }
   ContextId listed_child(ContextId parent, FunctionId function);
+  ContextId unentered_child(ContextId parent, FunctionId function);
   ContextId add(ContextId parent, FunctionId function);
   /// Into the table. Returns its argument.
   ContextId enter(ContextId context);
 
   std::vector<Node> nodes_;
-  std::vector<Entry> table_;  ///< Open addressing; at most half full.
+  std::vector<ContextId> first_of_;  ///< By function: its first context, which the table may lack, or kIdle.
+  std::vector<Entry> table_;         ///< Open addressing; at most half full.
   std::size_t entries_ = 0;
   int table_shift_ = 64 - 10;
 };

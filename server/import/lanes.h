@@ -16,10 +16,12 @@ struct LooseSlot {
   AttributesRef attributes = AttributesRef::none;
   AttributesRef end_attributes = AttributesRef::none;
 
+  std::int64_t sort_key() const { return track; }
   /// Outer slots first.
   bool operator<(const LooseSlot& other) const {
-    return std::tie(track, time.begin, other.time.end, serial) <
-           std::tie(other.track, other.time.begin, time.end, other.serial);
+    if (track != other.track) return track < other.track;
+    if (time.begin != other.time.begin) return time.begin < other.time.begin;
+    return time.end != other.time.end ? time.end > other.time.end : serial < other.serial;
   }
 };
 

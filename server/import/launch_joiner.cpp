@@ -15,7 +15,7 @@ void LaunchJoiner::add(const End& end) {
   latest_ = end;
 }
 
-void LaunchJoiner::end_part() {
+[[gnu::flatten]] void LaunchJoiner::end_part() {
   if (latest_) ends_.add(*std::exchange(latest_, std::nullopt));
   Incidents half_flows;
   Incidents ambiguous;

@@ -2,7 +2,7 @@
 
 namespace rankscope {
 
-void spill_link(const Half& half, SpillWriter& spill) {
+[[gnu::flatten, gnu::noinline]] void spill_link(const Half& half, SpillWriter& spill) {
   spill.add(pair_key(half.key.high, half.key.low), LinkHalf{half});
 }
 
@@ -25,7 +25,7 @@ std::uint32_t OpenLinks::announce(const Half& half, SpillWriter& spill) {
   return ticket;
 }
 
-void OpenLinks::add_ticket() {
+[[gnu::noinline]] void OpenLinks::add_ticket() {
   free_tickets_.push_back(static_cast<std::uint32_t>(links_.size()));
   links_.emplace_back();
   constexpr std::size_t kBucketsPerLink = 4;
@@ -60,7 +60,7 @@ OpenLinks::Outcome OpenLinks::add(const Half& half) {
   return {.partner = &link.first};
 }
 
-void OpenLinks::give_up(SpillWriter& spill) {
+[[gnu::noinline]] void OpenLinks::give_up(SpillWriter& spill) {
   has_given_up_ = true;
   for (const std::uint32_t ticket : take_half_announced()) {
     links_[ticket].is_given_up = true;

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <numeric>
 
 #include "common/error.h"
+#include "common/host.h"
 #include "server/formats/combined.h"
 #include "server/formats/input/portable.h"
 #include "server/import/store_sink.h"
@@ -98,11 +98,9 @@ class SourceWork : public RankWork {
   SourceWork(const PostedStage& argument, Rank& rank)
       : setting_(argument.setting), rank_(rank), files_(setting_.store.folder) {
     if (access(setting_.store.folder.c_str(), W_OK) != 0) {
-      std::array<char, 256> host{};
-      gethostname(host.data(), host.size() - 1);
       fail(ErrorCode::unavailable,
            "rank {} on {} does not see {}; give --cache-dir a folder that all nodes share", rank.number,
-           host.data(), setting_.store.folder);
+           host_name(), setting_.store.folder);
     }
     plan_ = files_.unpacked<ReadPlan>(argument.plan);
   }

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include <cerrno>
 #include <cstdlib>
 
@@ -19,7 +21,9 @@ RunFile::RunFile(std::string folder)
 
 RunFile::~RunFile() { close(descriptor_); }
 
-void RunFile::append(std::string_view bytes) { write_fully(descriptor_, bytes, path_); }
+void RunFile::append(std::string_view bytes) {
+  write_fully(descriptor_, std::exchange(size_, size_ + bytes.size()), bytes, path_);
+}
 
 void RunFile::read(std::uint64_t offset, void* to, std::size_t size) const {
   for (std::size_t done = 0; done < size;) {

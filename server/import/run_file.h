@@ -28,6 +28,7 @@ class RunFile {
  private:
   std::string path_;
   int descriptor_;
+  std::uint64_t size_ = 0;
 };
 
 }  // namespace rankscope

@@ -1,5 +1,6 @@
 #include "server/import/shard_collectives.h"
 
+#include <functional>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -29,14 +30,32 @@ struct SeriesHash {
   }
 };
 
-/// A call with the number of its series, or of its collective within its group.
+/// A call with the number of its series.
+struct SeriesPiece {
+  std::uint32_t number;
+  CollectivePiece piece;
+
+  std::int64_t sort_key() const { return number; }
+  bool operator<(const SeriesPiece& other) const {
+    if (number != other.number) return number < other.number;
+    if (piece.member.begin != other.piece.member.begin) return piece.member.begin < other.piece.member.begin;
+    return std::tie(piece.member, piece) < std::tie(other.piece.member, other.piece);
+  }
+};
+
+/// A call with a number that all members of its collective have, and few others.
 struct NumberedPiece {
   std::uint32_t number;
   CollectivePiece piece;
 
   std::int64_t sort_key() const { return number; }
   bool operator<(const NumberedPiece& other) const {
-    return std::tie(number, piece.member, piece) < std::tie(other.number, other.piece.member, other.piece);
+    if (number != other.number) return number < other.number;
+    const CollectivePiece& more = other.piece;
+    const bool meet =
+        piece.communicator == more.communicator && piece.sequence == more.sequence && piece.kind == more.kind;
+    return meet && piece.member.begin != more.member.begin ? piece.member.begin < more.member.begin
+                                                           : piece < more;
   }
 };
 
@@ -76,51 +95,6 @@ std::vector<SeriesKey> list_series(const ShardWork& shard) {
   return keys;
 }
 
-/// Gives each loose piece the communicator and sequence of its collective.
-void match_loose_pieces(ShardWork& shard, ExternalSorter<CollectivePiece>& matched) {
-  const std::vector<SeriesKey> keys = list_series(shard);
-  std::unordered_map<SeriesKey, std::uint32_t, SeriesHash> places;
-  for (const SeriesKey& key : keys) places.emplace(key, places.size());
-  ExternalSorter<NumberedPiece> loose(shard.space);
-  for_each_loose_piece(shard, [&](const SeriesKey& key, const CollectivePiece& piece) {
-    loose.add({places.at(key), piece});
-  });
-
-  ExternalSorter<NumberedPiece> numbered(shard.space);
-  std::vector<CollectivePiece> pieces;
-  std::map<std::uint64_t, std::uint32_t> earlier_teams;  // By communicator, those of other runs.
-  for (const NumberedPiece* next = loose.next(); next != nullptr; numbered.clear()) {
-    const SeriesKey& group = keys[next->number];
-    CollectiveMatcher matcher(group.grouping);
-    for (; next != nullptr && keys[next->number].group() == group.group(); pieces.clear()) {
-      shard.worker.check();
-      const std::uint32_t place = next->number;
-      const std::uint32_t part = keys[place].part;
-      Series series{.steps = shard.plan.parts[part].steps};
-      for (; next != nullptr && next->number == place; next = loose.next()) {
-        const CollectivePiece& piece = pieces.emplace_back(next->piece);
-        series.calls.push_back(
-            {{piece.member.begin, piece.member.end}, piece.kind, piece.member.bytes_sent, piece.sequence});
-      }
-      for (std::size_t i = 0;
-           const std::uint32_t number : matcher.add(series, shard.plan.parts[part].rank, part))
-        numbered.add({number, pieces[i++]});
-    }
-    const CollectiveMatcher::Outcome outcome = matcher.finish();
-    (group.grouping == Grouping::declared ? shard.outcome.incomplete_collectives
-                                          : shard.outcome.ungrouped_collectives)
-        .add({outcome.incomplete, outcome.first_incomplete});
-    const std::uint32_t first_team = earlier_teams[group.communicator];
-    earlier_teams[group.communicator] += outcome.teams;
-    while (const NumberedPiece* sorted = numbered.next()) {
-      CollectivePiece piece = sorted->piece;
-      piece.communicator += first_team + outcome.identities[sorted->number].team;
-      piece.sequence = outcome.identities[sorted->number].sequence;
-      matched.add(piece);
-    }
-  }
-}
-
 /// kNone unless the times leave no doubt. `members` are ordered by begin.
 ProcessId infer_root(CollectiveKind kind, std::span<const CollectiveMember> members) {
   if (members.size() < 2) return kNone;
@@ -142,29 +116,25 @@ ProcessId infer_root(CollectiveKind kind, std::span<const CollectiveMember> memb
   return last_entry - root.begin > root.end - last_entry ? root.process : kNone;
 }
 
-}  // namespace
-
-void write_collectives(ShardWork& shard) {
-  ExternalSorter<CollectivePiece> pieces(shard.space);
-  shard.for_each<CollectivePiece>(
-      [&](const CollectivePiece& piece, std::uint32_t /*part*/) { pieces.add(piece); });
-  match_loose_pieces(shard, pieces);
-
-  ExternalSorter<Collective> collectives(shard.space);
+/// Writes the members of the collectives that `pieces` make up, and passes those on to `add`.
+void join_pieces(ShardWork& shard, ExternalSorter<NumberedPiece>& pieces,
+                 const std::function<void(std::uint32_t number, Collective&)>& add) {
   std::vector<CollectiveMember> members;
   RecordEncoder<CollectiveMember> encoder;
-  for (const CollectivePiece* piece = pieces.next(); piece != nullptr; members.clear(), encoder.clear()) {
-    Collective whole{piece->member.begin, piece->member.end,        piece->communicator,
-                     piece->sequence,     piece->communicator_name, piece->kind};
-    const auto has_its_number = [&] {
-      return piece != nullptr && piece->communicator == whole.communicator &&
-             piece->sequence == whole.sequence;
+  for (const NumberedPiece* next = pieces.next(); next != nullptr; members.clear(), encoder.clear()) {
+    const auto [number, first] = *next;
+    Collective whole{first.member.begin, first.member.end,        first.communicator,
+                     first.sequence,     first.communicator_name, first.kind};
+    const auto has_its_number = [&, own = number] {
+      return next != nullptr && next->number == own && next->piece.communicator == whole.communicator &&
+             next->piece.sequence == whole.sequence;
     };
-    for (; has_its_number() && piece->kind == whole.kind; piece = pieces.next()) {
-      encoder.add(members.emplace_back(piece->member));
-      whole.end = std::max(whole.end, piece->member.end);
-      whole.root = std::min(whole.root, piece->root);
-      whole.bytes += piece->member.bytes_sent;
+    for (; has_its_number() && next->piece.kind == whole.kind; next = pieces.next()) {
+      const CollectivePiece& piece = next->piece;
+      encoder.add(members.emplace_back(piece.member));
+      whole.end = std::max(whole.end, piece.member.end);
+      whole.root = std::min(whole.root, piece.root);
+      whole.bytes += piece.member.bytes_sent;
     }
     if (has_its_number()) shard.outcome.incomplete_collectives.add({1, whole.begin});
     if (whole.root == kNone) whole.root = infer_root(whole.kind, members);
@@ -173,8 +143,68 @@ void write_collectives(ShardWork& shard) {
     whole.members_file = shard.file.number();
     whole.members_offset = extent.offset;
     whole.members_size = extent.size;
-    collectives.add(whole);
+    add(number, whole);
   }
+  pieces.clear();
+}
+
+/// Finds the collectives of the loose pieces.
+void match_loose_pieces(ShardWork& shard, ExternalSorter<Collective>& collectives) {
+  const std::vector<SeriesKey> keys = list_series(shard);
+  std::unordered_map<SeriesKey, std::uint32_t, SeriesHash> places;
+  for (const SeriesKey& key : keys) places.emplace(key, places.size());
+  ExternalSorter<SeriesPiece> loose(shard.space);
+  for_each_loose_piece(shard, [&](const SeriesKey& key, const CollectivePiece& piece) {
+    loose.add({places.at(key), piece});
+  });
+
+  ExternalSorter<NumberedPiece> numbered(shard.space);
+  std::vector<CollectivePiece> pieces;
+  std::map<std::uint64_t, std::uint32_t> earlier_teams;  // By communicator, those of other runs.
+  for (const SeriesPiece* next = loose.next(); next != nullptr;) {
+    const SeriesKey& group = keys[next->number];
+    CollectiveMatcher matcher(group.grouping);
+    for (; next != nullptr && keys[next->number].group() == group.group(); pieces.clear()) {
+      shard.worker.check();
+      const std::uint32_t place = next->number;
+      const std::uint32_t part = keys[place].part;
+      Series series{.steps = shard.plan.parts[part].steps};
+      for (; next != nullptr && next->number == place; next = loose.next()) {
+        CollectivePiece& piece = pieces.emplace_back(next->piece);
+        series.calls.push_back({{piece.member.begin, piece.member.end},
+                                piece.kind,
+                                piece.member.bytes_sent,
+                                std::exchange(piece.sequence, 0)});
+      }
+      for (std::size_t i = 0;
+           const std::uint32_t number : matcher.add(series, shard.plan.parts[part].rank, part))
+        numbered.add({number, pieces[i++]});
+    }
+    const CollectiveMatcher::Outcome outcome = matcher.finish();
+    (group.grouping == Grouping::declared ? shard.outcome.incomplete_collectives
+                                          : shard.outcome.ungrouped_collectives)
+        .add({outcome.incomplete, outcome.first_incomplete});
+    const std::uint32_t first_team = earlier_teams[group.communicator];
+    earlier_teams[group.communicator] += outcome.teams;
+    join_pieces(shard, numbered, [&](std::uint32_t number, Collective& whole) {
+      whole.communicator += first_team + outcome.identities[number].team;
+      whole.sequence = outcome.identities[number].sequence;
+      collectives.add(whole);
+    });
+  }
+}
+
+}  // namespace
+
+void write_collectives(ShardWork& shard) {
+  ExternalSorter<Collective> collectives(shard.space);
+  ExternalSorter<NumberedPiece> pieces(shard.space);
+  shard.for_each<CollectivePiece>([&](const CollectivePiece& piece, std::uint32_t /*part*/) {
+    pieces.add({static_cast<std::uint32_t>(pair_key(0, piece.communicator) + piece.sequence), piece});
+  });
+  join_pieces(shard, pieces,
+              [&](std::uint32_t /*number*/, const Collective& whole) { collectives.add(whole); });
+  match_loose_pieces(shard, collectives);
   shard.record.collectives =
       shard.write_table(collectives, shard.outcome.others, shard.outcome.counts.collectives);
 }

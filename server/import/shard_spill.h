@@ -28,7 +28,7 @@ struct ShardWork {
 
   /// Empties the sorter into a table, and returns its directory.
   template <class Record>
-  Extent write_table(ExternalSorter<Record>& sorter, Hull& hull, std::uint64_t& count) {
+  [[gnu::flatten]] Extent write_table(ExternalSorter<Record>& sorter, Hull& hull, std::uint64_t& count) {
     RecordTableWriter<Record> table(file);
     for (; const Record* next = sorter.next(); ++count) {
       table.add(*next);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/mp11/algorithm.hpp>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -126,25 +127,26 @@ struct SpillSummary {
   auto fields() { return std::tie(directories, shard_bytes); }
 };
 
-/// One thread's buffers, one for each kind and shard.
+/// One thread's buffers, for each kind and shard.
 class SpillWriter {
  public:
   /// Together the buffers take about `memory` bytes at most.
   SpillWriter(CheckedFileWriter& file, std::uint32_t shards, std::uint64_t memory)
       : file_(file),
         shards_(shards),
-        chunk_bytes_(std::clamp<std::uint64_t>(memory / shards / 8, 256, 64 << 10)) {}
+        chunk_bytes_(std::clamp<std::uint64_t>(memory / shards / 10, 256, 32 << 10)) {}
 
   void begin_part(std::uint32_t part) { part_ = part; }
 
   /// Records with one `key` go to one shard.
   template <class Record>
-  void add(std::uint64_t key, const Record& record) {
+  [[gnu::flatten]] void add(std::uint64_t key, const Record& record) {
     auto& buffers = std::get<Buffers<Record>>(buffers_);
-    buffers.resize(shards_);
+    if (buffers.empty()) make_buffers<Record>();
     const auto shard = static_cast<std::uint32_t>(key % shards_);
-    buffers[shard].add({record, part_});
-    if (buffers[shard].bytes().size() >= chunk_bytes_) flush(buffers, shard);
+    auto& buffer = buffers[2 * shard + (is_arrival(record) ? 1 : 0)];
+    buffer.add({record, part_});
+    if (buffer.bytes().size() >= chunk_bytes_) flush(buffer, shard);
   }
 
   void add(const LoosePiece& loose) { add(loose.piece.communicator, loose); }
@@ -153,8 +155,10 @@ class SpillWriter {
   void flush(std::uint32_t shard) {
     const auto empty = [&](auto& buffers) {
       if (buffers.empty()) return;
-      flush(buffers, shard);
-      std::exchange(buffers[shard], {});
+      for (auto& buffer : std::span(buffers).subspan(2 * shard, 2)) {
+        flush(buffer, shard);
+        std::exchange(buffer, {});
+      }
     };
     std::apply([&](auto&... buffers) { (empty(buffers), ...); }, buffers_);
   }
@@ -171,12 +175,23 @@ class SpillWriter {
   template <class Record>
   using Buffers = std::vector<RecordEncoder<Spilled<Record>>>;
 
+  /// The two ends of arrows have a buffer each. Like records code better, and the processor can predict them.
+  static bool is_arrival(const Half& half) {
+    return half.side == Half::Side::receive || half.side == Half::Side::link_end;
+  }
+  static bool is_arrival(const LinkHalf& link) { return is_arrival(link.half); }
+  static bool is_arrival(const auto& /*other*/) { return false; }
+
   template <class Record>
-  void flush(Buffers<Record>& buffers, std::uint32_t shard) {
-    if (buffers[shard].count() == 0) return;
-    const Extent extent = file_.append(buffers[shard].bytes());
+  [[gnu::noinline]] void make_buffers() {
+    std::get<Buffers<Record>>(buffers_).resize(2 * shards_);
+  }
+  template <class Record>
+  [[gnu::noinline]] void flush(RecordEncoder<Spilled<Record>>& buffer, std::uint32_t shard) {
+    if (buffer.count() == 0) return;
+    const Extent extent = file_.append(buffer.bytes());
     chunks_.push_back({shard, kSpillKind<Record>, extent.offset, extent.size});
-    buffers[shard].clear();
+    buffer.clear();
   }
 
   CheckedFileWriter& file_;

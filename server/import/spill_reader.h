@@ -71,8 +71,8 @@ struct SpillTranslator {
 
 /// Calls `visit(record, part)` with each translated record of this kind, but not for parts that are left out.
 template <class Record, class Visit>
-void for_each_spilled(const SpillPlan& plan, std::span<const ShardChunk> chunks, const Worker& worker,
-                      Visit visit) {
+[[gnu::flatten]] void for_each_spilled(const SpillPlan& plan, std::span<const ShardChunk> chunks,
+                                       const Worker& worker, Visit visit) {
   for (const auto& [spill, chunk, writer] : chunks) {
     if (chunk.kind != kSpillKind<Record>) continue;
     worker.check();

@@ -96,19 +96,21 @@ class ThreadSink final : public DefiningSink {
     return AttributesRef::none;
   }
 
-  void enter(TrackRef track, Time time, FunctionRef function, AttributesRef attributes) override {
+  // Each of the frequent calls is one function: a record that passes through memory stalls the processor.
+  [[gnu::flatten]] void enter(TrackRef track, Time time, FunctionRef function,
+                              AttributesRef attributes) override {
     if (!valid(time) || !takes(track)) return;
     if (TrackRecorder* recorder = touch(track, time))
       return recorder->enter(time, number_of(function), attributes);
     loose_.add_mark(number_of(track), time, number_of(function), attributes);
   }
-  void leave(TrackRef track, Time time, AttributesRef attributes) override {
+  [[gnu::flatten]] void leave(TrackRef track, Time time, AttributesRef attributes) override {
     if (!valid(time) || !takes(track)) return;
     if (TrackRecorder* recorder = touch(track, time)) return recorder->leave(time);
     loose_.add_mark(number_of(track), time, kNone, attributes);
   }
-  void slot(TrackRef track, Interval time, FunctionRef function, AttributesRef attributes,
-            AttributesRef end_attributes) override {
+  [[gnu::flatten]] void slot(TrackRef track, Interval time, FunctionRef function, AttributesRef attributes,
+                             AttributesRef end_attributes) override {
     if (!valid(time.begin) || (time.end != kOpenEnd && !valid(time.end)) || !takes(track)) return;
     if (time.end < time.begin) {
       context_.warn("negative_length", "a call ends before it begins and was given no length",
@@ -143,21 +145,22 @@ class ThreadSink final : public DefiningSink {
     defined.layout.source = source_number(records);
   }
 
-  void send(const Channel& channel, Posting posting, const ArrowEnd& end, std::uint64_t bytes) override {
+  [[gnu::flatten]] void send(const Channel& channel, Posting posting, const ArrowEnd& end,
+                             std::uint64_t bytes) override {
     add_half(channel_half(Half::Side::send, of_source(channel), posting, end, bytes));
   }
   void cancel_send(const Channel& channel, Posting posting) override {
     add_half(channel_half(Half::Side::cancel, of_source(channel), posting, {posting.time}, 0));
   }
-  void receive(const Channel& channel, Posting posting, const ArrowEnd& end,
-               std::optional<std::uint64_t> bytes) override {
+  [[gnu::flatten]] void receive(const Channel& channel, Posting posting, const ArrowEnd& end,
+                                std::optional<std::uint64_t> bytes) override {
     add_half(
         channel_half(Half::Side::receive, of_source(channel), posting, end, bytes.value_or(kUnknownBytes)));
   }
-  void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
+  [[gnu::flatten]] void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
     add_link_end(Half::Side::link_start, key, end, info);
   }
-  void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
+  [[gnu::flatten]] void link_end(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
     add_link_end(Half::Side::link_end, key, end, info);
   }
   void flow_step(LinkKey key, const ArrowEnd& place, FlowStep step) override {
@@ -168,18 +171,18 @@ class ThreadSink final : public DefiningSink {
     arrows_.add(Message{known_end(from), known_end(to), receive_posted, info.bytes.value_or(0), info.tag,
                         number_of(info.label), info.kind});
   }
-  void launch(std::uint64_t correlation, const KnownEnd& call, TextRef label) override {
+  [[gnu::flatten]] void launch(std::uint64_t correlation, const KnownEnd& call, TextRef label) override {
     if (!keeps(call.end.time)) return;
     const bool is_bare = call.function == FunctionRef::none;
     launches_.add({correlation, false, is_bare, !is_bare && meaning(call.function).role == Role::launch,
                    number_of(label), known_end(call)});
   }
-  void launched_work(std::uint64_t correlation, const KnownEnd& work) override {
+  [[gnu::flatten]] void launched_work(std::uint64_t correlation, const KnownEnd& work) override {
     if (!keeps(work.end.time)) return;
     launches_.add({correlation, true, work.function == FunctionRef::none, false, kNone, known_end(work)});
   }
 
-  void collective(const CollectiveCall& call) override {
+  [[gnu::flatten]] void collective(const CollectiveCall& call) override {
     if (!keeps(call.time.begin) || !keeps(call.time.end)) return;
     CollectivePiece piece{
         call.communicator + context_.first_id,
@@ -232,19 +235,20 @@ class ThreadSink final : public DefiningSink {
     std::unique_ptr<TrackRecorder> recorder;  ///< In order only, from its first call on.
   };
 
-  [[noreturn]] static void misused(std::string_view call) {
+  [[noreturn, gnu::noinline]] static void misused(std::string_view call) {
     fail(ErrorCode::internal, "internal error: a reader called {} on a track that cannot take it", call);
   }
 
   bool valid(Time time) {
-    if (is_valid_time(time)) [[likely]]
-      return true;
-    if (!report_.is_main_share) return false;
+    if (!is_valid_time(time)) warn_of_time(time);
+    return is_valid_time(time);
+  }
+  [[gnu::cold, gnu::noinline]] void warn_of_time(Time time) {
+    if (!report_.is_main_share) return;
     report_.warnings.add_lazily("time_out_of_range", std::nullopt, [&] {
       return fmt::format("an event lies more than 146 years from the origin and was dropped (first at {} ns)",
                          time);
     });
-    return false;
   }
 
   /// For an event that is no call.
@@ -256,11 +260,12 @@ class ThreadSink final : public DefiningSink {
   TrackRecorder* touch(TrackRef track, Time time) {
     OpenTrack& state = open(track);
     state.latest = std::max(state.latest, time);
-    if (!state.recorder && state.arrival == Arrival::in_order) [[unlikely]] {
-      if (state.closed) misused("enter, leave or sample");
-      state.recorder = std::make_unique<TrackRecorder>(context_, number_of(track));
-    }
+    if (!state.recorder && state.arrival == Arrival::in_order) begin_recording(track);
     return state.recorder.get();
+  }
+  [[gnu::cold, gnu::noinline]] void begin_recording(TrackRef track) {
+    if (open(track).closed) misused("enter, leave or sample");
+    open(track).recorder = std::make_unique<TrackRecorder>(context_, number_of(track));
   }
 
   Channel of_source(Channel channel) const {
@@ -269,10 +274,7 @@ class ThreadSink final : public DefiningSink {
   }
 
   void add_link_end(Half::Side side, LinkKey key, const ArrowEnd& end, const LinkInfo& info) {
-    const std::uint64_t serial = links_++;
-    // Most ends that a share gets are of others, and not worth making a half of.
-    if (valid(end.time) && takes(info.kind == ArrowKind::message ? end.track : TrackRef::none))
-      add_half(link_half(side, key, end, info, serial));
+    add_half(link_half(side, key, end, info, info.place.value_or(links_++)));
   }
 
   void add_half(Half half) {
@@ -287,10 +289,10 @@ class ThreadSink final : public DefiningSink {
       if (track.recorder) return track.recorder->add_end(half);
       if (track.arrival == Arrival::any_order) return loose_.add_end(half);
     }
-    arrows_.add(half);
+    arrows_.add(Half(half));  // Only this copy need lie in memory.
   }
 
-  void spill_piece(const CollectivePiece& piece) {
+  [[gnu::noinline]] void spill_piece(const CollectivePiece& piece) {
     spill_.add(piece.communicator * 0x9e3779b1 + piece.sequence / 16, piece);
   }
   void number_collectives() {

@@ -18,7 +18,8 @@ Interval life_of(const DefinedTrack& track) {
 
 }  // namespace
 
-void RecorderContext::warn(WarningKind kind, std::string_view what, std::uint32_t track, Time time) const {
+[[gnu::cold, gnu::noinline]] void RecorderContext::warn(WarningKind kind, std::string_view what,
+                                                        std::uint32_t track, Time time) const {
   warnings.add_lazily(kind, time, [&] {
     const TrackInfo& info = catalog.tracks[track].info;
     std::string place = fmt::format("\"{}\"", info.name);
@@ -75,7 +76,7 @@ void TrackRecorder::leave(Time time) {
   }
 }
 
-void TrackRecorder::infer_collective(Time end) {
+[[gnu::noinline]] void TrackRecorder::infer_collective(Time end) {
   const FunctionId function = context_.tree.function(std::exchange(collective_, kIdle));
   context_.spill.add({{context_.first_id,
                        kNoSequence,
@@ -90,14 +91,15 @@ void TrackRecorder::sample(Time time, ContextId context) {
 }
 
 void TrackRecorder::add_end(const Half& half) {
-  if (steps_.last_context() == kIdle || half.end.time < steps_.last_time()) return context_.arrows.add(half);
+  if (steps_.last_context() == kIdle || half.end.time < steps_.last_time())
+    return context_.arrows.add(Half(half));
   if (ends_.size() == kMostEndsInCall) release_ends(half.end.time);
   MessageEnd& end = ends_.emplace_back(half).end;
   end.call_begin = steps_.last_time();
   end.function = innermost();
 }
 
-void TrackRecorder::release_ends(Time call_end) {
+[[gnu::noinline]] void TrackRecorder::release_ends(Time call_end) {
   for (Half& half : ends_) {
     if (half.end.time <= call_end) {
       half.end.call_end = call_end;

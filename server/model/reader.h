@@ -27,6 +27,15 @@ struct Division {
   /// Each share repeats the reader's own work, so beyond this many little is gained.
   static constexpr std::uint32_t kMostShares = 8;
   static Division shared_by(std::uint32_t workers) { return {0, std::min(workers, kMostShares)}; }
+  /// For a reader that has much to do for every event, whoever keeps it. Two shares of it take as long as
+  /// one.
+  static Division of_whole(std::uint32_t workers) { return workers > 2 ? shared_by(workers) : Division(); }
+  /// For a file that can be entered anywhere. Several pieces for each thread even out their speeds.
+  static Division of_stripes(std::uint32_t workers) {
+    constexpr std::uint32_t kPiecesPerWorker = 8;
+    constexpr std::uint32_t kMostPieces = 256;
+    return {std::min(workers * kPiecesPerWorker, kMostPieces), shared_by(workers).shares};
+  }
 };
 
 /// Stripe `number` of a part, and every `count`-th after it.

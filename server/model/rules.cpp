@@ -134,7 +134,11 @@ Rules::~Rules() = default;
 
 Meaning Rules::meaning_of(std::string_view function, const MeaningHints& hints) const {
   std::vector<int> matches;
-  compiled_->expressions.Match({function.data(), function.size()}, &matches);
+  // Most names match none, and that is much quicker to find out.
+  const auto match = [&](std::vector<int>* all) {
+    return compiled_->expressions.Match({function.data(), function.size()}, all);
+  };
+  if (match(nullptr)) match(&matches);
   std::ranges::sort(matches);
   const auto built_in = std::ranges::lower_bound(matches, compiled_->user_rules);
   Meaning meaning = hints.settled ? *hints.settled

@@ -124,6 +124,8 @@ struct LinkInfo {
   std::optional<std::uint64_t> bytes;
   std::int64_t tag = kNoTag;
   TextRef label = TextRef::none;
+  /// Rises with each end in the part. With this, a share may leave out the ends that it does not keep.
+  std::optional<std::uint64_t> place;
 };
 
 /// What an event does in its flow.

@@ -159,11 +159,6 @@ class DescriptorStream final : public Stream, public std::enable_shared_from_thi
 
 }  // namespace
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
-}
-
 Address resolve(const std::string& host, std::uint16_t port) {
   asio::io_context context;
   error_code error;

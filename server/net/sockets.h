@@ -18,9 +18,6 @@ struct Address {
   bool every_interface = false;
 };
 
-/// Of this machine.
-std::string host_name();
-
 /// Looks up a name or a numeric address, preferring IPv4. Thread-safe. Throws if there is none.
 Address resolve(const std::string& host, std::uint16_t port);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -31,11 +32,13 @@ std::uint32_t page_checksum(std::string_view bytes, std::uint64_t page, std::uin
 
 }  // namespace
 
-void write_fully(int descriptor, std::string_view bytes, const std::string& path) {
+void write_fully(int descriptor, std::uint64_t offset, std::string_view bytes, const std::string& path) {
   while (!bytes.empty()) {
-    const ssize_t done = write(descriptor, bytes.data(), bytes.size());
+    const ssize_t done = pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (done < 0 && errno != EINTR) fail_system("write", path);
-    if (done > 0) bytes.remove_prefix(done);
+    if (done <= 0) continue;
+    bytes.remove_prefix(done);
+    offset += done;
   }
 }
 
@@ -52,33 +55,44 @@ CheckedFileWriter::~CheckedFileWriter() {
 }
 
 Extent CheckedFileWriter::append(std::string_view bytes, std::size_t alignment) {
-  const std::lock_guard lock(mutex_);
-  buffer_.append(-(written_ + buffer_.size()) % alignment, '\0');
-  const Extent extent{number_, written_ + buffer_.size(), bytes.size()};
-  while (!bytes.empty()) {
-    const std::string_view piece = bytes.substr(0, kWriteBuffer);
-    buffer_ += piece;
-    bytes.remove_prefix(piece.size());
-    if (buffer_.size() >= kWriteBuffer) write_pages(kWriteBuffer);
-  }
+  std::unique_lock lock(mutex_);
+  if (alignment > 1) buffer_.append(-buffer_.size() % alignment, '\0');
+  const Extent extent{number_, buffer_offset_ + buffer_.size(), bytes.size()};
+  const std::size_t room = kWriteBuffer - buffer_.size();
+  buffer_ += bytes.substr(0, room);
+  if (bytes.size() < room) return extent;
+
+  // Other threads go on with a fresh buffer while this one writes.
+  thread_local std::string full;
+  full.swap(buffer_);
+  bytes.remove_prefix(room);
+  const std::string_view whole_buffers = bytes.substr(0, bytes.size() / kWriteBuffer * kWriteBuffer);
+  buffer_ = bytes.substr(whole_buffers.size());
+  const std::uint64_t offset = buffer_offset_;
+  buffer_offset_ += kWriteBuffer + whole_buffers.size();
+  lock.unlock();
+  write_pages(offset, full);
+  for (std::size_t done = 0; done < whole_buffers.size(); done += kWriteBuffer)
+    write_pages(offset + kWriteBuffer + done, whole_buffers.substr(done, kWriteBuffer));
   return extent;
 }
 
-void CheckedFileWriter::write_pages(std::size_t size) {
-  const std::string_view pages(buffer_.data(), size);
-  write_fully(descriptor_, pages, path_);
-  for (std::size_t offset = 0; offset < size; offset += kCheckedPage) {
-    checksums_.push_back(page_checksum(pages.substr(offset, kCheckedPage), checksums_.size(), store_id_));
-  }
-  written_ += size;
-  buffer_.erase(0, size);
+void CheckedFileWriter::write_pages(std::uint64_t offset, std::string_view pages) {
+  write_fully(descriptor_, offset, pages, path_);
+  const std::uint64_t first = offset / kCheckedPage;
+  std::vector<std::uint32_t> checksums(pages_in(pages.size()));
+  for (std::size_t i = 0; i < checksums.size(); ++i)
+    checksums[i] = page_checksum(pages.substr(i * kCheckedPage, kCheckedPage), first + i, store_id_);
+  const std::lock_guard lock(mutex_);
+  checksums_.resize(std::max<std::size_t>(checksums_.size(), first + checksums.size()));
+  std::ranges::copy(checksums, checksums_.data() + first);
 }
 
 void CheckedFileWriter::finish(bool durable) {
-  const std::lock_guard lock(mutex_);
-  write_pages(buffer_.size());
-  write_fully(descriptor_, bytes_of(checksums_), path_);
-  write_fully(descriptor_, pack(Footer{written_, store_id_, kFooterMagic}), path_);
+  write_pages(buffer_offset_, buffer_);
+  const std::uint64_t size = buffer_offset_ + buffer_.size();
+  write_fully(descriptor_, size,
+              std::string(bytes_of(checksums_)) + pack(Footer{size, store_id_, kFooterMagic}), path_);
   if (durable && fsync(descriptor_) != 0) fail_system("write", path_);
   // Network file systems report a full disk only now.
   if (close(std::exchange(descriptor_, -1)) != 0) fail_system("write", path_);

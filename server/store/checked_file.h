@@ -45,11 +45,13 @@ class CheckedFileWriter {
     return append(bytes_of(array), alignof(T));
   }
   std::uint32_t number() const { return number_; }
-  /// Without this the file is not valid. `durable` also waits for the disk.
+  /// Call it after the last `append` has returned. Without it the file is not valid. `durable` also waits for
+  /// the disk.
   void finish(bool durable = false);
 
  private:
-  void write_pages(std::size_t size);
+  /// Requires an `offset` at the start of a page, and the mutex to be free.
+  void write_pages(std::uint64_t offset, std::string_view pages);
 
   std::string path_;
   std::uint32_t number_;
@@ -57,7 +59,7 @@ class CheckedFileWriter {
   int descriptor_;
   std::mutex mutex_;
   std::string buffer_;
-  std::uint64_t written_ = 0;
+  std::uint64_t buffer_offset_ = 0;
   std::vector<std::uint32_t> checksums_;
 };
 
@@ -157,7 +159,7 @@ class CheckedArray {
   std::uint64_t count_ = 0;
 };
 
-/// Writes all of `bytes`, or throws.
-void write_fully(int descriptor, std::string_view bytes, const std::string& path);
+/// Writes all of `bytes` at `offset`, or throws.
+void write_fully(int descriptor, std::uint64_t offset, std::string_view bytes, const std::string& path);
 
 }  // namespace rankscope

@@ -1,5 +1,6 @@
 #include "server/store/heavy_path.h"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -93,7 +94,7 @@ using EightLanes [[gnu::vector_size(32)]] = std::int32_t;
 }  // namespace
 
 HeavyPath::HeavyPath(const CallTree& tree, bool use_avx2)
-    : overlap_(tree.overlap()), use_avx2_(use_avx2), branches_(tree.max_height() + 2) {}
+    : overlap_(tree.overlap()), use_avx2_(use_avx2), max_height_(tree.max_height()) {}
 
 ContextId HeavyPath::operator()(std::span<const ContextTime> times) {
   // A context with more than half of the time wins at every fork.
@@ -104,38 +105,39 @@ ContextId HeavyPath::operator()(std::span<const ContextTime> times) {
     longest.time = std::max(longest.time, entry.time);
     total += entry.time;
   }
-  if (2 * longest.time > total) return longest.context;
+  if (2 * longest.time > total || max_height_ == 1) return longest.context;
 
-  // One pass in depth-first order, with a stack of the forks above the current context. Own time comes before
-  // the children, and those by name, so on a tie the earlier stays.
-  Branch* top = branches_.data();
-  *top = {0, kIdle, 0, 0};
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    const auto [context, time] = times[i];
-    const std::uint32_t fork = i + 1 < times.size() ? overlap_.rising(context, times[i + 1].context) : 0;
-    ContextId winner = context;
-    Time weight = time;
-    const auto fold = [&] {
-      top->winner = weight > top->best ? winner : top->winner;
-      top->best = std::max(top->best, weight);
-      top->total += weight;
-    };
-    for (; top->height > fork; --top) {
-      fold();
-      winner = top->winner;
-      weight = top->total;
-    }
-    if (top->height == fork) {
-      fold();
-    } else {
-      *++top = {fork, winner, weight, weight};
+  if (time_before_.size() <= times.size()) time_before_.resize(times.size() + 1);
+  Time* const before = time_before_.data();
+  for (std::size_t i = 0; i < times.size(); ++i) before[i + 1] = before[i] + times[i].time;
+  // A subtree is a range of the contexts. Its lowest fork divides it into an own time and the children. They
+  // come in that order, and the children by name, so on a tie the earlier stays.
+  std::size_t first = 0;
+  for (std::size_t end = times.size(); end - first > 1;) {
+    const std::uint32_t fork = overlap_.rising(times[first].context, times[end - 1].context);
+    Time most = 0;
+    for (std::size_t begin = first, last = end; before[last] - before[begin] > most;) {
+      const auto belongs = [&](const ContextTime& other) {
+        return overlap_.rising(times[begin].context, other.context) > fork;
+      };
+      std::size_t reach = 1;
+      while (begin + reach < last && belongs(times[begin + reach])) reach *= 2;
+      const std::size_t next = std::partition_point(times.data() + begin + reach / 2 + 1,
+                                                    times.data() + std::min(begin + reach, last), belongs) -
+                               times.data();
+      if (before[next] - before[begin] > most) {
+        most = before[next] - before[begin];
+        first = begin;
+        end = next;
+      }
+      begin = next;
     }
   }
-  return top->winner;
+  return times[first].context;
 }
 
 void HeavyPath::answer_all(std::span<const Question> questions, int level) {
-  const std::uint32_t most = level <= kHighestLaneLevel ? kMostInLane : 0;
+  const std::uint32_t most = level <= kHighestLaneLevel && max_height_ > 1 ? kMostInLane : 0;
   std::array<std::uint32_t, kMostInLane + 2> places{};
   for (const auto& [times, count, answer] : questions) {
     if (count <= most) {

@@ -64,23 +64,16 @@ class HeavyPath {
     const int goes = 1 + static_cast<int>(high_fork > low_fork) - static_cast<int>(low_fork > high_fork);
     return std::array{low.context, middle.context, high.context}[winner_if_middle_goes[goes]];
   }
-  /// Requires at least one context. O(n).
+  /// Requires at least one context. It adds up the times, and looks closer only at the forks on its way.
   ContextId operator()(std::span<const ContextTime> times);
   /// For many cells of 2^level nanoseconds this is about four times quicker than asking one by one.
   void answer_all(std::span<const Question> questions, int level);
 
  private:
-  /// A subtree whose contexts have been seen up to the current one.
-  struct Branch {
-    std::uint32_t height;
-    ContextId winner;
-    Time best;  ///< Its own time, or that of its heaviest child so far.
-    Time total;
-  };
-
   CallTree::Overlap overlap_;
   [[maybe_unused]] bool use_avx2_;
-  std::vector<Branch> branches_;
+  std::uint32_t max_height_;
+  std::vector<Time> time_before_;
   std::vector<Question> by_size_;
 };
 

@@ -39,12 +39,13 @@ template <class Record, class Visit>
 template <class Record>
 class RecordEncoder {
  public:
-  [[gnu::flatten]] void add(Record record) {
+  [[gnu::flatten]] void add(const Record& record) {
     const std::size_t room = used_ + kFieldCount<Record> * kLongestVarint;
-    if (bytes_.size() < room) bytes_.resize(room * 3 / 2);
+    if (bytes_.size() < room) grow(room);
     char* out = bytes_.data() + used_;
     visit_fields(
-        record, bases_, [&](auto field, std::uint64_t& base) __attribute__((always_inline)) {
+        const_cast<Record&>(record),
+        bases_, [&](auto field, std::uint64_t& base) __attribute__((always_inline)) {
           out = put_difference(out, static_cast<std::uint64_t>(field), base);
         });
     used_ = out - bytes_.data();
@@ -59,6 +60,8 @@ class RecordEncoder {
   }
 
  private:
+  [[gnu::noinline]] void grow(std::size_t room) { bytes_.resize(room * 3 / 2); }
+
   std::string bytes_;
   std::size_t used_ = 0;
   std::array<std::uint64_t, kFieldCount<Record>> bases_{};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <queue>
+#include <utility>
 #include <vector>
 
 #include "common/time.h"
@@ -87,7 +87,7 @@ class RecordTableWriter {
   }
 
  private:
-  void flush() {
+  [[gnu::noinline]] void flush() {
     const Extent extent = file_.append(encoder_.bytes());
     block_.reach = std::max(block_.reach, block_.latest_end);
     block_.offset = extent.offset;
@@ -168,32 +168,46 @@ template <class Record, class Input>
 class Merged {
  public:
   explicit Merged(std::vector<Input> sources) : sources_(std::move(sources)) {
-    for (Input& source : sources_) advance(&source);
+    for (Input& source : sources_) {
+      if (const Record* record = source.next()) heads_.push_back({record, &source});
+    }
+    std::ranges::sort(heads_, precedes);
   }
 
   /// Null at the end. The record holds until the next call.
   const Record* next() {
-    if (taken_ != nullptr) advance(std::exchange(taken_, nullptr));
-    if (heads_.empty()) return nullptr;
-    const Head head = heads_.top();
-    heads_.pop();
-    taken_ = head.source;
-    return head.record;
+    if (std::exchange(has_begun_, true) && !heads_.empty()) advance_first();
+    return heads_.empty() ? nullptr : heads_.front().record;
   }
 
  private:
   struct Head {
     const Record* record;
     Input* source;
-    bool operator<(const Head& other) const { return *other.record < *record; }
   };
-  void advance(Input* source) {
-    if (const Record* record = source->next()) heads_.push({record, source});
+  static bool precedes(const Head& a, const Head& b) { return *a.record < *b.record; }
+
+  /// A source often stays the first. That takes two comparisons here, but a pop and a push of std's heap.
+  void advance_first() {
+    Head head = heads_.front();
+    head.record = head.source->next();
+    if (head.record == nullptr) {
+      head = heads_.back();
+      heads_.pop_back();
+      if (heads_.empty()) return;
+    }
+    std::size_t place = 0;
+    for (std::size_t child = 1; child < heads_.size(); child = 2 * place + 1) {
+      if (child + 1 < heads_.size() && precedes(heads_[child + 1], heads_[child])) ++child;
+      if (!precedes(heads_[child], head)) break;
+      heads_[std::exchange(place, child)] = heads_[child];
+    }
+    heads_[place] = head;
   }
 
   std::vector<Input> sources_;
-  std::priority_queue<Head> heads_;
-  Input* taken_ = nullptr;
+  std::vector<Head> heads_;  ///< A heap, with the least first.
+  bool has_begun_ = false;
 };
 
 /// The records of all shards that belong to a window, in the order of listings.

@@ -1,44 +1,21 @@
 #include "server/store/step_block.h"
 
-#include <bit>
-#include <cstring>
-
-// A block is the 32-bit context before it, and then for each step:
-//   a control byte: the size code of the time (bits 0-2), that of the context (3-4), the context's low bits
-//   (5-7); the time since the step before, in 0 to 6 or 8 bytes; the rest of the context, in 0, 1, 2 or 4
-//   bytes.
-// Sizes come before values so that decoding needs no branch.
 namespace rankscope {
 namespace {
 
-constexpr std::size_t kLongestStep = 1 + 8 + 4;
 constexpr std::array<std::uint64_t, 8> kTimeMasks = {0,          0xff,         0xffff,         0xffffff,
                                                      0xffffffff, 0xffffffffff, 0xffffffffffff, UINT64_MAX};
 constexpr std::array<std::uint32_t, 4> kContextMasks = {0, 0xff, 0xffff, UINT32_MAX};
 
-constexpr unsigned time_size(unsigned code) { return code + (code + 1) / 8; }
-constexpr unsigned context_size(unsigned code) { return code + (code + 1) / 4; }
-
 }  // namespace
-
-void StepEncoder::add(CheckedFileWriter& file, Time time, ContextId context) {
-  if (steps_++ % kBlockSteps == 0) begin_block(file, time);
-  if (bytes_.size() - used_ < kLongestStep) bytes_.resize(2 * bytes_.size());
-  const auto delta = static_cast<std::uint64_t>(time - last_time_);
-  const std::uint32_t high = context >> 3;
-  const unsigned time_code = std::min<unsigned>((std::bit_width(delta) + 7) / 8, 7);
-  const unsigned context_code = std::min<unsigned>((std::bit_width(high) + 7) / 8, 3);
-  char* out = bytes_.data() + used_;
-  out[0] = static_cast<char>(time_code | context_code << 3 | context << 5);
-  std::memcpy(out + 1, &delta, 8);
-  std::memcpy(out + 1 + time_size(time_code), &high, 4);
-  used_ += 1 + time_size(time_code) + context_size(context_code);
-  last_time_ = time;
-  last_context_ = context;
-}
 
 void StepEncoder::attach(std::uint64_t attributes) {
   attributes_.push_back({static_cast<std::uint8_t>((steps_ - 1) % kBlockSteps), attributes});
+}
+
+void StepEncoder::make_room(CheckedFileWriter& file, Time time) {
+  if (steps_ % kBlockSteps == 0) begin_block(file, time);
+  if (bytes_.size() - used_ < kLongestStep) bytes_.resize(2 * bytes_.size());
 }
 
 void StepEncoder::begin_block(CheckedFileWriter& file, Time time) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,11 +13,18 @@
 #include "server/model/ids.h"
 #include "server/store/layout.h"
 
+/// A block is the 32-bit context before it, and then for each step a control byte, the time since the step
+/// before, and the rest of the context. The control byte has the size codes of the time (bits 0-2) and of the
+/// context (3-4), and the context's low bits. Sizes come before values so that decoding needs no branch.
 namespace rankscope {
 
 inline constexpr std::uint32_t kBlockSteps = 256;
 
 constexpr std::uint64_t blocks_for(std::uint64_t steps) { return (steps + kBlockSteps - 1) / kBlockSteps; }
+
+/// In bytes, by their codes.
+constexpr unsigned time_size(unsigned code) { return code + (code + 1) / 8; }
+constexpr unsigned context_size(unsigned code) { return code + (code + 1) / 4; }
 
 /// Steps in memory. Step i holds `contexts[i]` from `times[i]` to `times[i + 1]`; times never fall.
 struct StepBlock {
@@ -36,7 +46,22 @@ struct [[gnu::packed]] StepAttributes {
 class StepEncoder {
  public:
   /// Requires that `time` does not fall.
-  void add(CheckedFileWriter& file, Time time, ContextId context);
+  void add(CheckedFileWriter& file, Time time, ContextId context) {
+    if (steps_ % kBlockSteps == 0 || bytes_.size() - used_ < kLongestStep) [[unlikely]]
+      make_room(file, time);
+    const auto delta = static_cast<std::uint64_t>(time - last_time_);
+    const std::uint32_t high = context >> 3;
+    const unsigned time_code = std::min<unsigned>((std::bit_width(delta) + 7) / 8, 7);
+    const unsigned context_code = std::min<unsigned>((std::bit_width(high) + 7) / 8, 3);
+    char* const out = bytes_.data() + used_;
+    used_ += 1 + time_size(time_code) + context_size(context_code);
+    ++steps_;
+    last_time_ = time;
+    last_context_ = context;
+    out[0] = static_cast<char>(time_code | context_code << 3 | context << 5);
+    std::memcpy(out + 1, &delta, 8);
+    std::memcpy(out + 1 + time_size(time_code), &high, 4);
+  }
   /// For the step just added.
   void attach(std::uint64_t attributes);
   /// Writes the rest and fills in `steps`, `begin`, `end`, `steps_file` and `steps_offset`.
@@ -47,6 +72,9 @@ class StepEncoder {
   ContextId last_context() const { return last_context_; }
 
  private:
+  static constexpr std::size_t kLongestStep = 1 + 8 + 4;
+
+  void make_room(CheckedFileWriter& file, Time time);
   void begin_block(CheckedFileWriter& file, Time time);
   void flush(CheckedFileWriter& file);
 

@@ -19,13 +19,8 @@ void sort_distinct(std::span<ContextId> contexts, std::span<std::uint64_t> marks
   }
 }
 
-Time checked_sum(Time a, Time b) {
-  Time sum = 0;
-  if (__builtin_add_overflow(a, b, &sum)) {
-    fail(ErrorCode::limit,
-         "the times add up to more than 292 years; choose a shorter window or fewer tracks");
-  }
-  return sum;
+void times_overflow() {
+  fail(ErrorCode::limit, "the times add up to more than 292 years; choose a shorter window or fewer tracks");
 }
 
 std::vector<ContextTotal> merge_totals(std::span<const ContextTotal> a, std::span<const ContextTotal> b) {
@@ -43,7 +38,7 @@ void TotalsAccumulator::add(const ContextTotal& total) {
   sum = {checked_sum(sum.time, total.time), static_cast<std::uint64_t>(checked_sum(sum.calls, total.calls))};
 }
 
-void TotalsAccumulator::add(const StepBlock& block, Interval window, bool sampled) {
+void TotalsAccumulator::add(const StepBlock& block, Interval window) {
   std::size_t count = count_;
   ContextId previous = block.previous;
   Time begin = std::clamp(block.times[0], window.begin, window.end);
@@ -52,7 +47,7 @@ void TotalsAccumulator::add(const StepBlock& block, Interval window, bool sample
     const Time end = std::clamp(block.times[i + 1], window.begin, window.end);
     const Time time = context == kIdle ? 0 : end - begin;
     // A callee has a higher number than its caller.
-    const auto calls = static_cast<std::uint64_t>(sampled ? context != previous : context > previous) &
+    const auto calls = static_cast<std::uint64_t>(context > previous) &
                        static_cast<std::uint64_t>(window.contains(block.times[i]));
     Sum& sum = sums_[context];
     touched_[count] = context;

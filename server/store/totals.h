@@ -29,8 +29,13 @@ constexpr std::uint64_t totals_place(std::uint64_t blocks, int k, std::uint64_t 
   return number;
 }
 
+[[noreturn]] void times_overflow();
 /// Adds durations that could, over very many tracks, pass what a Time holds; then it throws.
-Time checked_sum(Time a, Time b);
+inline Time checked_sum(Time a, Time b) {
+  Time sum = 0;
+  if (__builtin_add_overflow(a, b, &sum)) times_overflow();
+  return sum;
+}
 
 /// Sorts through the bitmap `marks`, which is zero before and after, unless they are too sparse for that.
 void sort_distinct(std::span<ContextId> contexts, std::span<std::uint64_t> marks);
@@ -59,7 +64,7 @@ class TotalsAccumulator {
 
   void add(const ContextTotal& total);
   /// Times are clipped to the window; calls count if they begin in it.
-  void add(const StepBlock& block, Interval window, bool sampled = false);
+  void add(const StepBlock& block, Interval window);
   /// The sums that are not zero, by context and without the root. Starts again from nothing.
   std::vector<ContextTotal> take();
 

@@ -61,11 +61,10 @@ Trace::Trace(StoreRef store, RankCache& cache) : store_(std::move(store)), cache
   };
   if (meanings_.size() != functions_.size() || std::ranges::any_of(meanings_.all(), unknown))
     inconsistent_store();
-  const CheckedArray<ContextRecord> contexts = array(catalog.contexts);
-  tree_ = catalog.call_tables.size == 0
-              ? std::make_unique<CallTree>(contexts.all(), meanings_.all())
-              : std::make_unique<CallTree>(read(catalog.call_tables), contexts.size(), functions_.size());
-  record_ids_ = RecordIds(array(catalog.record_ids).all(), tree_->size());
+  const std::uint64_t contexts = array(catalog.contexts).size();
+  if (contexts == 0 || contexts >= kNone) inconsistent_store();
+  context_count_ = static_cast<std::uint32_t>(contexts);
+  record_ids_ = RecordIds(array(catalog.record_ids).all(), context_count_);
 }
 
 Trace::~Trace() = default;
@@ -84,6 +83,15 @@ const T& Trace::force(Lazy<T>& lazy, Make make) const {
     lazy.made = true;
   }
   return lazy.value;
+}
+
+const CallTree& Trace::open_tree() const {
+  return *force(tree_, [&] {
+    const Catalog& catalog = manifest_.catalog;
+    return catalog.call_tables.size == 0
+               ? std::make_unique<CallTree>(array(catalog.contexts).all(), meanings_.all())
+               : std::make_unique<CallTree>(read(catalog.call_tables), context_count_, functions_.size());
+  });
 }
 
 const CheckedFile& Trace::file(std::uint64_t number) const {
@@ -168,7 +176,7 @@ std::span<const ContextId> Trace::translation(std::uint32_t writer) const {
   const Extent extent = writers_[writer].contexts;
   return force(translations_[writer], [&] {
     const auto contexts = array<ContextId>(extent).all();
-    if (contexts.empty() || std::ranges::max(contexts) >= tree_->size()) inconsistent_store();
+    if (contexts.empty() || std::ranges::max(contexts) >= context_count_) inconsistent_store();
     return contexts;
   });
 }
@@ -180,7 +188,7 @@ SourceRecords Trace::records(const TrackLayout& layout) const {
 
 StepSource Trace::steps(const TrackLayout& layout) const {
   if (layout.source != kNone) return {layout, source(layout.source), records(layout), record_ids_};
-  return {layout, file(layout.steps_file), translation(layout.writer), tree_->size()};
+  return {layout, file(layout.steps_file), translation(layout.writer), context_count_};
 }
 
 StepSource Trace::steps(TrackId id) const {

@@ -45,7 +45,10 @@ class Trace {
   /// From 1, and never the same for two instances. A store that is opened again may get its old address.
   std::uint64_t serial() const { return serial_; }
   const Manifest& manifest() const { return manifest_; }
-  const CallTree& tree() const { return *tree_; }
+  /// Checking it takes time for each context, so that waits for the first call.
+  const CallTree& tree() const {
+    return tree_.made.load(std::memory_order_acquire) ? *tree_.value : open_tree();
+  }
 
   /// Empty for kNone.
   std::string_view text(StringId id) const;
@@ -151,6 +154,7 @@ class Trace {
     std::vector<RecordTable<Collective>> collectives;
     std::vector<RecordTable<Marker>> markers;
   };
+  const CallTree& open_tree() const;
   const Events& events() const;
   const OpenSource& source(std::uint32_t number) const;
   std::span<const ContextId> translation(std::uint32_t writer) const;
@@ -164,6 +168,7 @@ class Trace {
   mutable std::vector<Lazy<std::unique_ptr<CheckedFile>>> files_;
   mutable std::vector<Lazy<std::shared_ptr<OpenSource>>> sources_;
   mutable std::vector<Lazy<std::span<const ContextId>>> translations_;
+  mutable Lazy<std::unique_ptr<CallTree>> tree_;
   mutable Lazy<Events> events_;
   mutable Lazy<std::vector<FileState>> source_states_;
   mutable Lazy<std::vector<FileState>> file_states_;
@@ -178,7 +183,7 @@ class Trace {
   CheckedArray<CounterRecord> counters_;
   CheckedArray<CounterLayout> counter_layouts_;
   CheckedArray<WriterRecord> writers_;
-  std::unique_ptr<CallTree> tree_;
+  std::uint32_t context_count_ = 0;
   RecordIds record_ids_;
 };
 

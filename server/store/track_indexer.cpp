@@ -50,17 +50,6 @@ class GroupPyramid {
   RecordEncoder<Record> encoder_;
 };
 
-std::uint16_t least_height(const StepBlock& block, CallTree::Overlap overlap) {
-  // What all stacks of the block share is what those with the lowest and the highest number share.
-  ContextId lowest = block.previous;
-  ContextId highest = block.previous;
-  for (std::uint32_t i = 0; i < block.size; ++i) {
-    lowest = std::min(lowest, block.contexts[i]);
-    highest = std::max(highest, block.contexts[i]);
-  }
-  return static_cast<std::uint16_t>(overlap(lowest, highest));
-}
-
 /// Whether any time is spent in it. The first block nearly always tells.
 bool has_gpu_work(const CallTree& tree, const StepSource& steps) {
   StepBlock block;
@@ -79,29 +68,25 @@ bool has_gpu_work(const CallTree& tree, const StepSource& steps) {
 TrackIndexer::TrackIndexer(const CallTree& tree, CheckedFileWriter& file, Interval span)
     : tree_(tree),
       file_(file),
-      accumulator_(tree.size()),
+      summariser_(tree),
       tiles_(tree, file,
              std::min<int>(std::bit_width(static_cast<std::uint64_t>(span.length())) + 1, kHighestLevel)) {}
 
 std::uint64_t TrackIndexer::index(const StepSource& steps, const TrackRecord& track, TrackLayout& layout,
                                   const std::function<void(double)>& progress) {
   const std::uint64_t blocks = steps.block_count();
-  const CallTree::Overlap overlap = tree_.overlap();
   GroupPyramid<ContextTotal, merge_totals> totals(file_, blocks);
-  // A sample may end any number of slots, so timing them all would take as long as the tiles do.
   const bool times_calls = track.sampled == 0 && blocks >> kSmallestTotalsGroup > 0;
-  if (times_calls && !timer_) timer_.emplace(tree_.size());
   GroupPyramid<LongestCall, merge_longest> longest(file_, times_calls ? blocks : 0);
   std::vector<std::uint16_t> least_heights;
   // The tiles set the pace, and the rest is taken from the blocks as they pass.
   ChangeCursor cursor(steps, [&](const StepBlock& block) {
-    least_heights.push_back(least_height(block, overlap));
-    accumulator_.add(block, Interval::everything(), track.sampled != 0);
-    if (times_calls) timer_->add(block);
+    least_heights.push_back(summariser_.add(block, track.sampled != 0));
     const std::uint64_t done = least_heights.size();
     if (done % (1U << kSmallestTotalsGroup) == 0) {
-      totals.add(accumulator_.take(), done);
-      if (times_calls) longest.add(timer_->take(), done);
+      GroupSummary summary = summariser_.take();
+      totals.add(std::move(summary.totals), done);
+      if (times_calls) longest.add(std::move(summary.longest), done);
     }
     if (done % 256 == 0) progress(static_cast<double>(done) / static_cast<double>(blocks));
   });
@@ -110,11 +95,10 @@ std::uint64_t TrackIndexer::index(const StepSource& steps, const TrackRecord& tr
   for (std::uint64_t block = 0; block < blocks; ++block) block_times[block] = steps.block_time(block);
   tiles_.build(cursor, block_times, layout);
   cursor.seek(layout.end + 1);
-  if (times_calls) timer_->take();
 
   std::uint64_t slots = 0;
   layout.active = layout.waiting = 0;
-  for (const auto& list : totals.take_whole(accumulator_.take())) {
+  for (const auto& list : totals.take_whole(summariser_.take().totals)) {
     for (const ContextTotal& total : list) {
       slots += total.calls;
       if (is_label(tree_.role(total.context, track.side()), track.side())) continue;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "server/store/longest_calls.h"
+#include "server/store/group_summary.h"
 #include "server/store/tile_builder.h"
 
 namespace rankscope {
@@ -22,8 +22,7 @@ class TrackIndexer {
  private:
   const CallTree& tree_;
   CheckedFileWriter& file_;
-  TotalsAccumulator accumulator_;
-  std::optional<CallTimer> timer_;  ///< Made for the first track that needs it.
+  GroupSummariser summariser_;
   TileBuilder tiles_;
 };
 

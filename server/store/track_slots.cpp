@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "server/store/attribute_keys.h"
-#include "server/store/longest_calls.h"
+#include "server/store/group_summary.h"
 #include "server/store/track_totals.h"
 
 namespace rankscope {

@@ -31,7 +31,8 @@ void Interpreter::run() {
   finish(document.header());
 }
 
-void Interpreter::read_event(const ParsedEvent& parsed) {
+// Small results that pass through memory stall the processor, so all that is frequent is one function.
+[[gnu::flatten]] void Interpreter::read_event(const ParsedEvent& parsed) {
   parsed_ = &parsed;
   event_ = &parsed.members;
   const char phase = event_->phase();
@@ -116,7 +117,7 @@ void Interpreter::add_instant() {
   sink_.marker(where, label(), attributes());
 }
 
-void Interpreter::add_counters() {
+[[gnu::noinline]] void Interpreter::add_counters() {
   for_each_member(event_->args, [&](std::string_view member, Json text) {
     const auto value = parse_finite(text.scalar());
     if (!value) {
@@ -140,7 +141,7 @@ void Interpreter::add_counters() {
   });
 }
 
-void Interpreter::add_async(bool begins) {
+[[gnu::noinline]] void Interpreter::add_async(bool begins) {
   const bool named = begins || !event_->name.scalar().empty();
   threads_.ref_of(*thread_->process);
   async_.add(
@@ -192,7 +193,7 @@ void Interpreter::finish(const FileHeader& header) {
       {input_.path(), file_.rank, header.ranks_in_job, first_step_.second, last_step_.second});
 }
 
-std::string_view Interpreter::name() {
+[[gnu::noinline]] std::string_view Interpreter::name() {
   const std::string_view raw = event_->name.scalar();
   if (raw.empty()) return "(unnamed)";
   if (raw.find('\\') == std::string_view::npos) return raw;
@@ -240,7 +241,7 @@ AttributesRef Interpreter::attributes(TrackRef track) {
                                                         : AttributesRef::none;
 }
 
-LinkKey Interpreter::group_key(bool with_name) {
+[[gnu::noinline]] LinkKey Interpreter::group_key(bool with_name) {
   key_.assign(event_->cat.scalar()).push_back('"');
   if (with_name) key_.append(event_->name.scalar()).push_back('"');
   if (const Json local = event_->id2["local"]; !local.absent()) {

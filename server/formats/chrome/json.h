@@ -27,7 +27,7 @@ struct Json {
   bool absent() const { return text.empty(); }
   bool is_object() const { return text.starts_with('{'); }
   /// A string without its quotes but with its escapes; nothing for null; any other value as it is.
-  std::string_view scalar() const {
+  [[gnu::always_inline]] std::string_view scalar() const {
     if (text.starts_with('"')) return {text.data() + 1, text.size() - 2};
     return text == "null" ? std::string_view() : text;
   }

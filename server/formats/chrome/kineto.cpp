@@ -16,7 +16,7 @@ std::uint64_t element_bytes(std::string_view dtype) {
 
 }  // namespace
 
-[[gnu::flatten]] std::optional<std::uint64_t> count_in(Json value) {
+std::optional<std::uint64_t> count_in(Json value) {
   const auto count = number_from<std::int64_t>(value.whole());
   return count && *count >= 0 ? std::optional<std::uint64_t>(*count) : std::nullopt;
 }
@@ -63,7 +63,7 @@ std::optional<std::uint64_t> launch_flow_id(const Event& event) {
   return is_launch ? count_in(event.id) : std::nullopt;
 }
 
-CommunicationFacts communication_facts(Json args, TraceSink& sink) {
+[[gnu::noinline]] CommunicationFacts communication_facts(Json args, TraceSink& sink) {
   CommunicationFacts facts;
   Json group, description, ranks, dtype;
   for_each_member(args, [&](std::string_view key, Json value) {

@@ -63,15 +63,12 @@ class ChromeReader final : public FileSetReader {
   auto fields() { return std::tuple_cat(file_fields(), std::tie(places_)); }
 
   Division division(std::size_t part, std::uint32_t workers) const override {
-    // Several pieces for each thread even out their speeds. But each piece of a compressed file inflates all
-    // of it.
-    constexpr std::uint32_t kPiecesPerWorker = 8;
-    constexpr std::uint32_t kMostPieces = 256;
     InputStream input(path_of(part), InputStream::Content::text);
     Document document(input, nullptr);
     if (!document.find_events() || document.header().has_facts) return {};
-    const std::uint32_t shares = Division::shared_by(workers).shares;
-    return {input.compressed() ? shares : std::min(workers * kPiecesPerWorker, kMostPieces), shares};
+    Division division = Division::of_stripes(workers);
+    if (input.compressed()) division.pieces = division.shares;  // Each inflates all of it.
+    return division;
   }
   void digest(std::size_t part, Piece piece, DigestSink& sink) const override {
     digest_stripes(path_of(part), piece, sink);

@@ -152,7 +152,7 @@ Process& ThreadTable::process_of(const Event& event) {
   return *process;
 }
 
-Thread& ThreadTable::look_up(const Event& event) {
+[[gnu::noinline]] Thread& ThreadTable::look_up(const Event& event) {
   Process& process = process_of(event);
   latest_ = &process.threads[id_text(event.tid)];
   if (latest_->process == nullptr) {
@@ -176,7 +176,7 @@ TrackRef ThreadTable::track_of(Thread& thread) {
   return thread.track;
 }
 
-void ThreadTable::read_metadata(const Event& event) {
+[[gnu::noinline]] void ThreadTable::read_metadata(const Event& event) {
   const std::string_view what = event.name.scalar();
   const auto sort_index = [&] { return parse_integer(event.args["sort_index"].whole()); };
   if (what == "process_name") {

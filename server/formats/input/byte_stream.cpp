@@ -5,9 +5,9 @@
 
 namespace rankscope {
 
-std::uint64_t ByteStream::skip(std::uint64_t count) {
+std::uint64_t ByteStream::skip_beyond_window(std::uint64_t count) {
   const std::uint64_t start = offset();
-  if (source_ && count > end_ - begin_) {
+  if (source_) {
     begin_ = end_;
     dropped_ += source_->seek_ahead(count - (offset() - start));
   }

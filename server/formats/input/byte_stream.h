@@ -36,7 +36,11 @@ class ByteStream {
   /// Requires `count` bytes at hand.
   void consume(std::size_t count) { begin_ += count; }
   /// Passes `count` bytes in constant memory, and returns how many there were.
-  std::uint64_t skip(std::uint64_t count);
+  std::uint64_t skip(std::uint64_t count) {
+    if (count > end_ - begin_) return skip_beyond_window(count);
+    begin_ += count;
+    return count;
+  }
   /// Whether the bytes at hand are the last.
   bool has_all() const { return source_ == nullptr; }
   /// Makes them the last.
@@ -46,6 +50,7 @@ class ByteStream {
 
  private:
   void fetch(std::size_t count);
+  std::uint64_t skip_beyond_window(std::uint64_t count);
 
   std::unique_ptr<ByteProducer> source_;  ///< Null once it has ended.
   std::vector<char> buffer_ = std::vector<char>(kPadding);

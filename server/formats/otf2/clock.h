@@ -15,9 +15,9 @@ class Clock {
 
   /// A time that is out of range fails `is_valid_time`.
   Time operator()(std::uint64_t ticks) const {
-    const Wide elapsed = Wide{ticks} - origin_;
-    if (rate_ == kNanosecondsPerSecond) return narrow(elapsed);
-    const Wide scaled = elapsed * kNanosecondsPerSecond;
+    if (rate_ == kNanosecondsPerSecond && ticks >= origin_)
+      return static_cast<Time>(std::min<std::uint64_t>(ticks - origin_, kTimeLimit));
+    const Wide scaled = (Wide{ticks} - origin_) * kNanosecondsPerSecond;
     return narrow((scaled < 0 ? scaled - (rate_ - 1) : scaled) / rate_);
   }
 

@@ -158,7 +158,7 @@ void LocationEvents::receive(std::uint32_t sender, OTF2_CommRef communicator, st
 
 void LocationEvents::finish_receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
                                     std::uint64_t bytes, std::uint64_t request) {
-  const auto started = part_.requests.finish(request, now_);
+  const Request* started = part_.requests.finish(request, now_);
   if (!is_rehearsal())
     receive_posted(started ? started->posting : posting(), sender, communicator, tag, bytes);
 }
@@ -174,7 +174,7 @@ void LocationEvents::start_request(std::uint64_t request) { part_.requests.start
 void LocationEvents::forget_request(std::uint64_t request) { part_.requests.finish(request, now_); }
 
 void LocationEvents::cancel_request(std::uint64_t request) {
-  const auto started = part_.requests.finish(request, now_);
+  const Request* started = part_.requests.finish(request, now_);
   if (started && started->channel && !is_rehearsal()) sink_.cancel_send(*started->channel, started->posting);
 }
 
@@ -192,7 +192,7 @@ void LocationEvents::end_collective(OTF2_CollectiveOp operation, OTF2_CommRef co
 void LocationEvents::finish_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
                                        std::uint32_t root, std::uint64_t sent, std::uint64_t received,
                                        std::uint64_t request) {
-  const auto started = part_.requests.finish(request, now_);
+  const Request* started = part_.requests.finish(request, now_);
   if (is_rehearsal()) return;
   const Time begin = started ? started->posting.time : now_;
   collective_since(begin, part_.peers.collective(operation, communicator, root, {sent, received}, problems_));

@@ -22,6 +22,24 @@ TrackKind track_kind(OTF2_LocationType type) {
   return type == OTF2_LOCATION_TYPE_METRIC ? TrackKind::other : TrackKind::thread;
 }
 
+/// Which corrections a location's definitions hold.
+struct Corrections {
+  bool of_ids = false;
+  bool of_clock = false;
+
+  void listen(OTF2_Reader* handle, OTF2_DefReader* reader) {
+    const Owned<OTF2_DefReaderCallbacks, OTF2_DefReaderCallbacks_Delete> table(OTF2_DefReaderCallbacks_New());
+    OTF2_DefReaderCallbacks_SetMappingTableCallback(table.get(), note<&Corrections::of_ids>);
+    OTF2_DefReaderCallbacks_SetClockOffsetCallback(table.get(), note<&Corrections::of_clock>);
+    OTF2_Reader_RegisterDefCallbacks(handle, reader, table.get(), this);
+  }
+  template <auto kind, class... Fields>
+  static OTF2_CallbackCode note(void* self, Fields... /*fields*/) {
+    static_cast<Corrections*>(self)->*kind = true;
+    return OTF2_CALLBACK_SUCCESS;
+  }
+};
+
 class ProcessReader {
  public:
   ProcessReader(const Archive& archive, ProcessIndex process, TraceSink& sink)
@@ -94,12 +112,15 @@ class ProcessReader {
     const bool reports = track != TrackRef::none;
     const ReaderHandle handle = open_handle(anchor_);
     OTF2_Reader_SelectLocation(handle.get(), id);
-    install_mappings(handle.get(), id, reports);
+    const Corrections corrections = install_corrections(handle.get(), id, reports);
 
     const std::string path = anchor_.events_of(id);
     OTF2_Reader_OpenEvtFiles(handle.get());
     OTF2_EvtReader* reader = OTF2_Reader_GetEvtReader(handle.get(), id);
     if (reader == nullptr) fail(ErrorCode::system, "libotf2 cannot read {} ({})", path, take_library_error());
+    // Otherwise the library looks for them again at every event.
+    OTF2_EvtReader_ApplyMappingTables(reader, corrections.of_ids);
+    OTF2_EvtReader_ApplyClockOffsets(reader, corrections.of_clock);
     LocationEvents events(part_, locations_[index], index, track, surveys_[index].spikes);
     events.listen(handle.get(), reader);
     const std::uint64_t total = surveys_[index].records;
@@ -122,15 +143,17 @@ class ProcessReader {
   }
 
   /// Reading a location's definitions makes the library translate its ids and correct its clock.
-  void install_mappings(OTF2_Reader* handle, OTF2_LocationRef id, bool reports) {
+  Corrections install_corrections(OTF2_Reader* handle, OTF2_LocationRef id, bool reports) {
     const std::string path = anchor_.definitions_of(id);
     const Survey file =
         survey_file(path, FileKind::definitions,
                     reports ? std::optional(WarningKind("missing_local_definitions")) : std::nullopt);
     bool intact = !file.damage_at;
+    Corrections found;
     if (file.records > 0) {
       OTF2_Reader_OpenDefFiles(handle);
       if (OTF2_DefReader* reader = OTF2_Reader_GetDefReader(handle, id)) {
+        found.listen(handle, reader);
         std::uint64_t got = 0;
         intact &= OTF2_Reader_ReadLocalDefinitions(handle, reader, file.records, &got) == OTF2_SUCCESS;
         OTF2_Reader_CloseDefReader(handle, reader);
@@ -139,10 +162,11 @@ class ProcessReader {
       }
       OTF2_Reader_CloseDefFiles(handle);
     }
-    if (intact || !reports) return;
+    if (intact || !reports) return found;
     sink_.warn("damaged_local_definitions",
                fmt::format("{} is cut or damaged{}, so the names and times of its location may be wrong",
                            path, file.damage_at ? fmt::format(" at byte {}", *file.damage_at) : ""));
+    return found;
   }
 
   const Anchor& anchor_;

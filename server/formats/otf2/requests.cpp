@@ -7,17 +7,17 @@ void Requests::start(std::uint64_t id, const Request& request) {
   open_.set(id, request);
 }
 
-std::optional<Request> Requests::finish(std::uint64_t id, Time time) {
-  std::optional<Request> own;
+const Request* Requests::finish(std::uint64_t id, Time time) {
+  const Request* own = nullptr;
   if (const Request* open = open_.find(id)) {
-    own = *open;
+    own = &(finished_ = *open);
     open_.erase(id);
   }
   if (rehearsing_ || left_open_.empty()) return own;
   auto other = left_open_.upper_bound({id, time});
   if (other == left_open_.begin() || (--other)->first.first != id) return own;
   if (own && own->posting.time >= other->second.posting.time) return own;
-  return left_open_.extract(other).mapped();
+  return &(finished_ = left_open_.extract(other).mapped());
 }
 
 void Requests::end_location() {
@@ -26,7 +26,7 @@ void Requests::end_location() {
   open_ = {};
 }
 
-void Requests::leave_to_others(std::uint64_t id, const Request& request) {
+[[gnu::noinline]] void Requests::leave_to_others(std::uint64_t id, const Request& request) {
   left_open_[{id, request.posting.time}] = request;
 }
 

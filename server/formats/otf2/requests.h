@@ -23,8 +23,8 @@ struct Request {
 class Requests {
  public:
   void start(std::uint64_t id, const Request& request);
-  /// Forgets the request, and returns it if its start is known.
-  std::optional<Request> finish(std::uint64_t id, Time time);
+  /// Forgets the request, and returns it if its start is known, else null. It holds until the next call.
+  const Request* finish(std::uint64_t id, Time time);
   void end_location();
 
   void set_rehearsing(bool rehearsing) { rehearsing_ = rehearsing; }
@@ -34,6 +34,7 @@ class Requests {
 
   bool rehearsing_ = false;
   IdMap<Request> open_;
+  Request finished_;
   std::map<std::pair<std::uint64_t, Time>, Request> left_open_;  // By id and start.
 };
 

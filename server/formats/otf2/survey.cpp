@@ -47,9 +47,15 @@ bool concerns_request(std::uint8_t type) {
          type == kCollectiveRequest || type == kCollectiveComplete;
 }
 
+[[gnu::noinline]] void add_spike(std::vector<EventRange>& spikes, EventRange spike) {
+  spikes.push_back(spike);
+}
+
 class Walk {
  public:
-  explicit Walk(FileKind kind) : of_events_(kind == FileKind::events) {}
+  /// The spikes lie elsewhere, so that all of a walk can stay in registers.
+  Walk(FileKind kind, std::vector<EventRange>& spikes)
+      : of_events_(kind == FileKind::events), spikes_(spikes) {}
 
   Survey run(std::string_view file, std::uint64_t chunk_size) && {
     for (std::size_t start = 0;; start += chunk_size) {
@@ -112,7 +118,7 @@ class Walk {
 
   void note_time(std::uint64_t ticks) {
     if (ticks < latest_ && ticks >= before_latest_) [[unlikely]] {
-      found_.spikes.push_back({first_at_latest_, found_.records});
+      add_spike(spikes_, {first_at_latest_, found_.records});
     } else {
       before_latest_ = latest_;
     }
@@ -121,6 +127,7 @@ class Walk {
   }
 
   bool of_events_;
+  std::vector<EventRange>& spikes_;
   std::string_view chunk_;
   std::size_t at_ = 0;
   std::uint64_t latest_ = 0;
@@ -131,10 +138,14 @@ class Walk {
 
 }  // namespace
 
-Survey survey(const std::string& path, FileKind kind, std::uint64_t chunk_size, double fraction) {
+[[gnu::flatten]] Survey survey(const std::string& path, FileKind kind, std::uint64_t chunk_size,
+                               double fraction) {
   const MappedFile file(path);
   const auto wanted = static_cast<std::size_t>(fraction * static_cast<double>(file.bytes().size()));
-  return Walk(kind).run(file.bytes().substr(0, wanted), chunk_size);
+  std::vector<EventRange> spikes;
+  Survey found = Walk(kind, spikes).run(file.bytes().substr(0, wanted), chunk_size);
+  found.spikes = std::move(spikes);
+  return found;
 }
 
 }  // namespace rankscope::otf2

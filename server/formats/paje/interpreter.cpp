@@ -3,15 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
+#include "server/base/pack.h"
 #include "server/formats/input/numbers.h"
 #include "server/formats/paje/producers.h"
 
 namespace rankscope::paje {
 namespace {
 
-constexpr std::int64_t kSecond = 1'000'000'000;
+bool is_attribute(std::string_view text) { return !text.empty() && text != "NA"; }
 
 /// Whether `text` is a JSON number without sign or exponent.
 bool is_plain_number(std::string_view text) {
@@ -35,29 +37,82 @@ Interpreter::Interpreter(InputStream& input, std::size_t file, const ReadOptions
       line_(input),
       tree_(sink, file),
       variables_(sink),
-      clock_(options.time_unit_ns.value_or(kSecond)),
+      clock_(options.time_unit_ns),
       unit_given_(options.time_unit_ns.has_value()) {
   types_.add({}, "0");
 }
 
-[[gnu::flatten]] void Interpreter::run() {
-  while (line_.next()) {
-    if (line_.begins_batch()) {
-      input_.report_progress(sink_);
-      known_lines_.look_up(line_.batch());
-    }
-    if (!read_known_line()) read_line();
+void Interpreter::run() {
+  for (std::size_t stripe = 0; stripe < sink_.digest_count(); ++stripe) {
+    const std::string_view digest = sink_.digest(stripe).bytes;
+    if (unpack<std::uint64_t>(digest.substr(0, sizeof(std::uint64_t))) != line_.end()) break;
+    noted_time_ = 0;
+    read_lines(digest.substr(sizeof(std::uint64_t)));
+    sink_.progress(static_cast<double>(stripe) / static_cast<double>(sink_.digest_count()));
   }
-  finish();
+  noted_time_ = 0;
+  NoteTaker taker(clock_);
+  for (std::vector<LineNote> notes;; notes.clear()) {
+    input_.report_progress(sink_);
+    taker.take(line_, UINT64_MAX, notes);
+    if (notes.empty()) return finish();
+    read_lines({reinterpret_cast<const char*>(notes.data()), notes.size() * sizeof(LineNote)});
+  }
 }
 
-bool Interpreter::read_known_line() {
-  const Subject* subject = known_lines_.find(line_);
-  if (subject == nullptr) return false;
-  const std::string_view time = (*line_.plain())[1];
-  if (!(subject->is_foreign ? clock_.pass(time) : clock_.read(time))) return false;
-  play({*subject->layout, line_}, *subject);
-  return true;
+[[gnu::noinline, gnu::flatten]] void Interpreter::read_lines(std::string_view notes) {
+  for (; !notes.empty(); notes.remove_prefix(sizeof(LineNote))) {
+    LineNote note{};
+    std::memcpy(&note, notes.data(), sizeof note);
+    if (note.kind() != LineNote::Kind::repeats || subjects_[note.shape()].era != era_) [[unlikely]] {
+      read_noted_line(note);
+      continue;
+    }
+    const Subject& subject = subjects_[note.shape()];
+    clock_.set(noted_time_ += note.later());
+    if (subject.is_foreign && subject.track->deepen(subject.deepens)) {
+      line_.pass(note.length());
+      continue;
+    }
+    if (subject.needs_text) {
+      line_.next();
+    } else {
+      line_.pass(note.length());
+    }
+    play({*subject.layout, line_}, subject);
+  }
+}
+
+[[gnu::noinline]] void Interpreter::read_noted_line(LineNote note) {
+  noted_time_ += note.kind() == LineNote::Kind::leaps ? note.later() * LineNote::kLeap : note.later();
+  if (note.kind() == LineNote::Kind::leaps) return;
+  shape_ = note.shape();
+  if (subjects_.size() <= shape_) subjects_.resize(shape_ + 1);
+  subjects_[shape_].era = 0;
+  if (line_.next()) read_line();
+}
+
+void Interpreter::remember(Subject subject) {
+  const PlainLine* line = line_.plain();
+  if (shape_ == 0 || line == nullptr) return;
+  // Every line of the shape must have this subject, and lack no field.
+  const Layout& layout = *subject.layout;
+  const bool is_link = subject.end != nullptr;
+  const std::size_t last = last_token_of_shape(*line);
+  if (layout[Field::time] != 1 || line->has(6) != is_link ||
+      (is_link ? layout[Field::key] != last + 1 || layout.last_required != last + 1
+               : layout.last_required > last)) {
+    return;
+  }
+  const auto says_something = [&](const Layout::Extra& extra) {
+    return has_tail(*line) || is_attribute(line_[extra.position]);
+  };
+  const bool is_own = subject.track == nullptr || !subject.track->is_foreign;
+  subject.deepens = layout.kind == EventKind::push_state ? 1 : layout.kind == EventKind::pop_state ? -1 : 0;
+  subject.is_foreign = !is_own && (is_link ? !is_wiring(*subject.value, 0) : subject.deepens != 0);
+  subject.needs_text = is_link || (is_own && std::ranges::any_of(layout.extras, says_something));
+  subject.era = era_;
+  subjects_[shape_] = subject;
 }
 
 [[gnu::noinline, gnu::flatten]] void Interpreter::read_line() {
@@ -66,7 +121,7 @@ bool Interpreter::read_known_line() {
     return;
   }
   if (line_[0].starts_with('%')) {
-    known_lines_.forget();
+    ++era_;
     if (!layouts_.declare(line_)) skip_line("damaged_line", "does not belong in the header");
     return;
   }
@@ -79,7 +134,7 @@ bool Interpreter::read_known_line() {
     return skip_line("missing_field", "lacks a field of", layout->event_name);
 
   const Event event{*layout, line_};
-  if (layout->kind <= EventKind::destroy_container) known_lines_.forget();
+  if (layout->kind <= EventKind::destroy_container) ++era_;
   if (layout->kind == EventKind::define_type) return define_type(event);
   if (layout->kind == EventKind::define_value) return define_value(event);
   if (!clock_.read(event[Field::time]))
@@ -136,9 +191,7 @@ void Interpreter::resolve(const Event& event) {
       subject.value = &type->value(event[Field::value]);
   }
   play(event, subject);
-  const bool may_be_wiring = subject.end != nullptr && is_wiring(*subject.value, 0);
-  subject.is_foreign = subject.track != nullptr && subject.track->is_foreign && !may_be_wiring;
-  if (!type->is_passing(subject.value)) known_lines_.remember(line_, subject);
+  if (!type->is_passing(subject.value)) remember(subject);
 }
 
 void Interpreter::play(const Event& event, const Subject& subject) {
@@ -154,7 +207,8 @@ void Interpreter::change_state(const Event& event, const Subject& subject) {
   StateTrack* track = subject.track;
   if (kind == EventKind::push_state || kind == EventKind::set_state) {
     const FunctionRef function = function_of(*subject.value);
-    const AttributesRef attributes = track->is_foreign ? AttributesRef::none : attributes_of(event);
+    const AttributesRef attributes =
+        subject.needs_text && !track->is_foreign ? attributes_of(event) : AttributesRef::none;
     if (kind == EventKind::set_state) return track->set(sink_, time, function, attributes);
     return track->push(sink_, time, function, attributes);
   }
@@ -177,13 +231,12 @@ void Interpreter::change_variable(const Event& event, Container& container, cons
 void Interpreter::add_marker(const Event& event, const Subject& subject) {
   const TextRef label = label_of(*subject.type, *subject.value);
   const Time time = clock_.now();
-  sink_.marker(subject.container->index == 0 ? ArrowEnd{time} : tree_.place(*subject.container, time), label,
-               sink_.takes(TrackRef::none) ? attributes_of(event) : AttributesRef::none);
+  sink_.marker(
+      subject.container->index == 0 ? ArrowEnd{time} : tree_.place(*subject.container, time), label,
+      subject.needs_text && sink_.takes(TrackRef::none) ? attributes_of(event) : AttributesRef::none);
 }
 
 void Interpreter::add_link_end(const Event& event, const Subject& subject) {
-  // The sink counts the ends that it does not keep, but needs nothing of them.
-  if (subject.is_foreign) return sink_.link_end({}, {0, subject.track->ref}, {});
   const Type& type = *subject.type;
   Value& value = *subject.value;
   const Time time = clock_.now();
@@ -194,7 +247,8 @@ void Interpreter::add_link_end(const Event& event, const Subject& subject) {
   const std::string_view key_text = event[Field::key];
   const LinkKey key = link_key(key_text, std::uint64_t{subject.container->index} << 32 | type.index);
   LinkInfo info{.kind = wiring ? ArrowKind::wiring : ArrowKind::message,
-                .bytes = bytes_in(event[Field::size])};
+                .bytes = bytes_in(event[Field::size]),
+                .place = line_.end()};
   if (event.layout.kind == EventKind::end_link) {
     subject.track->settle(sink_, time);
     return sink_.link_end(key, end, info);
@@ -210,7 +264,7 @@ void Interpreter::finish() {
   if (!has_events_)
     sink_.warn("no_events",
                fmt::format("{} ends before its first event; it may be cut short", input_.path()));
-  if (const std::uint64_t open = tree_.finish(clock_.last()); open > 0) {
+  if (const std::uint64_t open = tree_.finish(clock_.now()); open > 0) {
     sink_.warn(
         "unclosed_state",
         fmt::format("a pushed state was never popped, and ends with the last line of {}", input_.path()),
@@ -254,7 +308,7 @@ AttributesRef Interpreter::attributes_of(const Event& event) {
   bool has_members = false;
   for (const Layout::Extra& extra : event.layout.extras) {
     const std::string_view text = line_[extra.position];
-    if (text.empty() || text == "NA") continue;
+    if (!is_attribute(text)) continue;
     if (!std::exchange(has_members, true)) json_.begin_object();
     json_.key(extra.name);
     if (is_plain_number(text)) {

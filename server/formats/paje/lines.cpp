@@ -38,41 +38,40 @@ std::size_t PlainLine::scan(const char* text) {
   return static_cast<unsigned>(__builtin_ctzll(ends)) + 1;
 }
 
-LineReader::LineReader(InputStream& input) : input_(input) {
+LineReader::LineReader(InputStream& input) : input_(input), end_(input.offset()) {
   const std::string_view head = input.peek(4096);
   if (head.find('\n') == std::string_view::npos && std::ranges::count(head, '\r') > 1) line_end_ = '\r';
 }
 
-[[gnu::noinline, gnu::flatten]] bool LineReader::next_batch() {
+bool LineReader::next() {
   static_assert(PlainLine::kMostBytes <= ByteStream::kPadding);
-  number_ += std::max<std::size_t>(batch().size(), 1);
-  offset_ = input_.offset();
-  // The zeros after the window end the batch.
-  const char* const first = input_.window(PlainLine::kMostBytes).data();
-  const char* text = first;
-  PlainLine* line = batch_.data();
-  for (const PlainLine* const last = line + (line_end_ == '\n' ? kMostInBatch : 0); line != last; ++line) {
-    const std::size_t length = line->scan(text);
-    if (length == 0) break;
-    text += length;
+  const std::string_view text = window();
+  const std::size_t length = has_plain_ends() ? plain_.scan(text.data()) : 0;
+  is_plain_ = length > 0;
+  pass(length);
+  if (!is_plain_) {
+    split_any_line();
+    end_ = input_.offset();
   }
-  input_.consume(text - first);
-  batch_end_ = line;
-  plain_ = text != first ? batch_.data() : nullptr;
-  return plain_ != nullptr || split_any_line();
+  return !text.empty();
 }
 
-[[gnu::noinline]] bool LineReader::split_any_line() {
+void LineReader::skip_to(std::uint64_t offset) {
+  if (end_ >= offset) return;
+  input_.skip(offset - 1 - input_.offset());
+  pass_rest_of_line();
+  end_ = input_.offset();
+}
+
+[[gnu::noinline]] void LineReader::split_any_line() {
   size_ = 0;
   fault_ = {};
   std::string_view rest = input_.window(1);
-  if (rest.empty()) return false;
   if (rest.find(line_end_) == std::string_view::npos) rest = input_.window(kMostLineBytes + 1);
   const std::string_view line = rest.substr(0, rest.find(line_end_));
   if (line.size() > kMostLineBytes) {
     fault_ = "is longer than 1 MiB";
-    pass_rest_of_line();
-    return true;
+    return pass_rest_of_line();
   }
   input_.consume(std::min(line.size() + 1, rest.size()));
   if (line.find('\0') == std::string_view::npos) {
@@ -80,7 +79,6 @@ LineReader::LineReader(InputStream& input) : input_(input) {
   } else {
     fault_ = "holds zero bytes";
   }
-  return true;
 }
 
 void LineReader::split(std::string_view line) {
@@ -111,10 +109,6 @@ void LineReader::pass_rest_of_line() {
   }
 }
 
-std::string LineReader::place() const {
-  const PlainLine& line = plain_ != nullptr ? *plain_ : batch_[0];
-  return fmt::format("line {}, {}", number_ + (&line - batch_.data()),
-                     input_.place(offset_ + (line.text() - batch_[0].text())));
-}
+std::string LineReader::place() const { return fmt::format("line {}, {}", number_, input_.place(begin_)); }
 
 }  // namespace rankscope::paje

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "server/formats/input/input_stream.h"
 
@@ -20,7 +20,6 @@ class PlainLine {
   /// bytes.
   std::size_t scan(const char* text);
 
-  const char* text() const { return text_; }
   bool has(std::size_t index) const { return starts_from(index) != 0; }
   std::string_view operator[](std::size_t index) const {
     const std::uint64_t starts = starts_from(index);
@@ -55,46 +54,55 @@ class LineReader {
  public:
   static constexpr std::size_t kMostLineBytes = 1 << 20;
   static constexpr std::size_t kMostTokens = 256;  ///< Further tokens of a line are ignored.
-  static constexpr std::size_t kMostInBatch = 128;
 
   explicit LineReader(InputStream& input);
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;
 
   /// Moves to the next line, which may be blank. False at the end of the file.
-  bool next() { return (plain_ != nullptr && ++plain_ != batch_end_) || next_batch(); }
+  bool next();
+  /// Moves to the next line, of a known length, without reading it. Only `place` then tells of it.
+  void pass(std::size_t length) {
+    begin_ = std::exchange(end_, end_ + length);
+    ++number_;
+  }
+  /// Passes all lines that begin before `offset`, and loses count of them.
+  void skip_to(std::uint64_t offset);
+  /// Where the next line begins.
+  std::uint64_t end() const { return end_; }
+  /// The input's window from there on, with any plain line that begins it.
+  std::string_view window() {
+    input_.skip(end_ - input_.offset());
+    end_ = input_.offset();
+    return input_.window(PlainLine::kMostBytes);
+  }
+  bool has_plain_ends() const { return line_end_ == '\n'; }
 
-  bool has(std::size_t index) const { return plain_ != nullptr ? plain_->has(index) : index < size_; }
+  bool has(std::size_t index) const { return is_plain_ ? plain_.has(index) : index < size_; }
   /// Without quotes. Empty for a token that the line lacks.
   std::string_view operator[](std::size_t index) const {
-    if (plain_ != nullptr) return (*plain_)[index];
+    if (is_plain_) return plain_[index];
     return index < size_ ? tokens_[index] : std::string_view();
   }
   /// Empty, or why the line could not be split: "is too long". It then has no tokens.
-  std::string_view fault() const { return plain_ != nullptr ? std::string_view() : fault_; }
+  std::string_view fault() const { return is_plain_ ? std::string_view() : fault_; }
   /// "line 12, byte 812 of a.paje".
   std::string place() const;
-
-  /// Null if the line is not plain. Otherwise it is one of `batch`.
-  const PlainLine* plain() const { return plain_; }
-  /// Plain lines that follow each other, or none. A processor overlaps the work on several lines if it is
-  /// done in a loop of its own.
-  std::span<const PlainLine> batch() const { return {batch_.data(), batch_end_}; }
-  bool begins_batch() const { return plain_ == nullptr || plain_ == batch_.data(); }
+  /// Null if the line is not plain.
+  const PlainLine* plain() const { return is_plain_ ? &plain_ : nullptr; }
 
  private:
-  bool next_batch();
-  bool split_any_line();
+  void split_any_line();
   void split(std::string_view line);
   void pass_rest_of_line();
 
   InputStream& input_;
   char line_end_ = '\n';
-  std::uint64_t number_ = 0;  ///< Of the batch's first line, or of the line that is not plain.
-  std::uint64_t offset_ = 0;  ///< Likewise.
-  std::array<PlainLine, kMostInBatch> batch_;
-  const PlainLine* batch_end_ = batch_.data();
-  const PlainLine* plain_ = nullptr;
+  std::uint64_t number_ = 0;
+  std::uint64_t begin_ = 0;
+  std::uint64_t end_;  ///< The input may not have come so far yet.
+  bool is_plain_ = false;
+  PlainLine plain_;
 
   // Of a line that is not plain.
   std::size_t size_ = 0;

@@ -11,7 +11,7 @@ bool starts_as_paje(InputStream& input, bool /*alone*/) {
   const std::size_t first = head.find_first_not_of(" \t\r\n");
   if (first != std::string_view::npos && head[first] != '#' && head[first] != '%') return false;
   constexpr std::uint64_t kMostCommentBytes = 16 << 20;
-  for (LineReader line(input); input.offset() < kMostCommentBytes && line.next();) {
+  for (LineReader line(input); line.end() < kMostCommentBytes && line.next();) {
     if (line.has(0)) return is_event_def(line);
   }
   return false;
@@ -22,9 +22,13 @@ class PajeReader final : public FileSetReader {
   PajeReader(FileSet files, const ReadOptions& options)
       : FileSetReader(std::move(files)), options_(options) {}
   std::string format() const override { return "paje"; }
-  Division division(std::size_t /*part*/, std::uint32_t workers) const override {
-    // Each share repeats the scanning, and links must be spilled. Two shares take as long as one.
-    return workers > 2 ? Division::shared_by(workers) : Division();
+  Division division(std::size_t part, std::uint32_t workers) const override {
+    // The shares need some of the text too, so pieces would only inflate it once more.
+    if (InputStream(path_of(part)).compressed()) return Division::of_whole(workers);
+    return Division::of_stripes(workers);
+  }
+  void digest(std::size_t part, Piece piece, DigestSink& sink) const override {
+    digest_stripes(path_of(part), Clock(options_.time_unit_ns), piece, sink);
   }
 
  private:

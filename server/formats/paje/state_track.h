@@ -40,6 +40,14 @@ class StateTrack {
     return true;
   }
 
+  /// For a foreign track: follows a push or a pop. False, with nothing done, if no pushed state is open to
+  /// pop.
+  bool deepen(int change) {
+    if (static_cast<std::int64_t>(pushed()) + change < 0) return false;
+    depth_ += change;
+    return true;
+  }
+
   void reset(TraceSink& sink, Time time) {
     while (depth_ > 0) pop(sink, time);
   }

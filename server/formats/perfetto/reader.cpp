@@ -45,8 +45,7 @@ class PerfettoReader final : public FileSetReader {
   std::string format() const override { return "perfetto"; }
   auto fields() { return std::tuple_cat(file_fields(), std::tie(places_)); }
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
-    // Each share decodes every packet, which is most of the work. Two take longer than one.
-    return workers > 2 ? Division::shared_by(workers) : Division();
+    return Division::of_whole(workers);
   }
 
  private:
