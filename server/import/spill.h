@@ -146,6 +146,8 @@ class SpillWriter {
     const auto shard = static_cast<std::uint32_t>(key % shards_);
     auto& buffer = buffers[2 * shard + (is_arrival(record) ? 1 : 0)];
     buffer.add({record, part_});
+    // There are too many buffers for the processor to follow by itself.
+    __builtin_prefetch(buffer.bytes().data() + buffer.bytes().size() + 128, 1);
     if (buffer.bytes().size() >= chunk_bytes_) flush(buffer, shard);
   }
 

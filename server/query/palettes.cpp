@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -15,48 +17,54 @@ namespace {
 constexpr std::size_t kFewestPaletteRows = 16;
 constexpr std::size_t kLargestPalette = 255;
 
-/// Numbers the distinct cells of a batch from 0, so that they can be counted in arrays. A cell is its bytes.
+/// Numbers the distinct cells of a batch from 1, so that they can be counted in arrays. A cell is its bytes.
 class CellNumbers {
  public:
-  void clear() {
-    cells_.clear();
-    resize(kFirstBits);
+  /// Starts again, for at most so many cells.
+  void prepare(std::size_t count) {
+    for (const std::uint32_t place : places_) table_[place] = 0;
+    places_.clear();
+    cells_.assign(1, UINT64_MAX);
+    table_.resize(std::max({table_.size(), std::bit_ceil(4 * count), kLeastPlaces}));
   }
-  std::uint32_t of(std::uint64_t cell) {
-    Entry& entry = find(cell);
-    if (entry.cell == cell) [[likely]]
-      return entry.number;
-    entry = {cell, static_cast<std::uint32_t>(cells_.size())};
-    cells_.push_back(cell);
-    if (4 * cells_.size() > table_.size()) resize(bits_ + 1);
-    return static_cast<std::uint32_t>(cells_.size() - 1);
+  /// Writes the numbers of `cells` to places that lie `stride` apart.
+  void look_up(std::span<const std::uint64_t> cells, std::uint32_t* numbers, std::size_t stride) {
+    const std::uint32_t* const table = table_.data();
+    const std::size_t mask = table_.size() - 1;
+    const std::uint64_t* known = cells_.data();
+    for (const std::uint64_t cell : cells) {
+      std::uint32_t number = table[home_of(cell) & mask];
+      if (known[number] != cell) [[unlikely]] {
+        number = find_or_add(cell);
+        known = cells_.data();
+      }
+      *numbers = number;
+      numbers += stride;
+    }
   }
   /// By number.
   std::span<const std::uint64_t> cells() const { return cells_; }
 
  private:
-  static constexpr int kFirstBits = 12;
-  static constexpr std::uint64_t kFree = UINT64_MAX;
-  struct Entry {
-    std::uint64_t cell = kFree;
-    std::uint32_t number = 0;
-  };
+  /// Shares take six bits. So the cells of up to 8,192 contexts never collide, and those of one lie together.
+  static constexpr std::size_t kLeastPlaces = 1 << 19;
+  static std::size_t home_of(std::uint64_t cell) { return (cell >> 8 << 6) + (cell & 0xff) + (cell >> 21) * kOdd; }
+  static constexpr std::size_t kOdd = 0x9e3779b1;
 
-  Entry& find(std::uint64_t cell) {
-    std::size_t place = cell * 0x9e3779b97f4a7c15 >> (64 - bits_);
-    while (table_[place].cell != cell && table_[place].cell != kFree)
-      place = (place + 1) & (table_.size() - 1);
-    return table_[place];
-  }
-  void resize(int bits) {
-    bits_ = bits;
-    table_.assign(std::size_t{1} << bits, {});
-    for (std::uint32_t number = 0; number < cells_.size(); ++number)
-      find(cells_[number]) = {cells_[number], number};
+  [[gnu::noinline]] std::uint32_t find_or_add(std::uint64_t cell) {
+    for (std::size_t probe = home_of(cell);; probe += kOdd) {
+      const std::size_t place = probe & (table_.size() - 1);
+      if (table_[place] == 0) {
+        table_[place] = static_cast<std::uint32_t>(cells_.size());
+        cells_.push_back(cell);
+        places_.push_back(static_cast<std::uint32_t>(place));
+      }
+      if (cells_[table_[place]] == cell) return table_[place];
+    }
   }
 
-  std::vector<Entry> table_;
-  int bits_ = 0;
+  std::vector<std::uint32_t> table_;
+  std::vector<std::uint32_t> places_;  ///< That are taken.
   std::vector<std::uint64_t> cells_;
 };
 
@@ -68,12 +76,13 @@ class PaletteMaker {
     number_cells(batch);
     counts_.assign(numbers_.cells().size(), 0);
     pick_of_.resize(counts_.size());
+    present_.resize(counts_.size());
 
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> by_commonest;
+    std::vector<std::uint64_t> by_commonest;  // A cell's number << 32 | its column.
     by_commonest.reserve(columns);
     for (std::uint32_t column = 0; column < columns; ++column)
-      by_commonest.emplace_back(commonest_in(column), column);
-    std::ranges::sort(by_commonest);
+      by_commonest.push_back(std::uint64_t{commonest_in(column)} << 32 | column);
+    boost::sort::pdqsort(by_commonest.begin(), by_commonest.end());
 
     pb::Palettes& palettes = *batch.mutable_palettes();
     palettes.mutable_of_columns()->Resize(static_cast<int>(columns), 0);
@@ -81,8 +90,8 @@ class PaletteMaker {
     entries_.clear();
     std::vector<std::uint32_t> alike;
     for (std::size_t i = 0; i < columns; ++i) {
-      alike.push_back(by_commonest[i].second);
-      if (i + 1 < columns && by_commonest[i + 1].first == by_commonest[i].first) continue;
+      alike.push_back(static_cast<std::uint32_t>(by_commonest[i]));
+      if (i + 1 < columns && by_commonest[i + 1] >> 32 == by_commonest[i] >> 32) continue;
       add_palette(alike, palettes);
       alike.clear();
     }
@@ -94,12 +103,24 @@ class PaletteMaker {
     return std::span(by_column_).subspan(column * stride_, rows_);
   }
 
+  /// Loads several cells before it visits them. Many servers let no load pass a store of unknown address.
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_in(std::uint32_t column, Visit visit) const {
+    std::span<const std::uint32_t> cells = column_of(column);
+    for (; cells.size() >= 4; cells = cells.subspan(4)) {
+      const std::uint32_t a = cells[0], b = cells[1], c = cells[2], d = cells[3];
+      visit(a), visit(b), visit(c), visit(d);
+    }
+    for (const std::uint32_t cell : cells) visit(cell);
+  }
+
   void number_cells(const pb::RowBatch& batch) {
-    numbers_.clear();
+    numbers_.prepare(rows_ * columns_);
     stride_ = rows_ | 16;  // Columns a power of two apart would compete for a few lines of the cache.
     by_column_.resize(stride_ * columns_);
     std::size_t offset = 0;
-    std::size_t row = 0;
+    std::uint32_t* numbers = by_column_.data();
+    std::vector<std::uint64_t> cells(columns_);
     const std::string zeros(columns_, '\0');  // For the planes that the batch lacks.
     for (const std::uint32_t runs : batch.run_counts()) {
       offset += runs;
@@ -108,40 +129,43 @@ class PaletteMaker {
         return reinterpret_cast<const std::uint8_t*>(p < batch.planes_size() ? batch.planes(p).data() + offset
                                                                              : zeros.data());
       };
-      const std::array bytes{plane(0), plane(1), plane(2), plane(3), plane(4)};
-      std::uint32_t* const numbers = by_column_.data() + row++;
-      for (std::size_t i = 0, width = columns_, stride = stride_; i < width; ++i) {
-        const std::uint32_t low = bytes[0][i] | bytes[1][i] << 8 | bytes[2][i] << 16;
-        const std::uint64_t high = bytes[3][i] | bytes[4][i] << 8;
-        numbers[i * stride] = numbers_.of(high << 24 | low);
+      const std::array low{plane(0), plane(1), plane(2)};
+      for (std::size_t i = 0; std::uint64_t& cell : cells) {
+        cell = low[0][i] | low[1][i] << 8 | low[2][i] << 16;
+        ++i;
       }
+      for (int p = std::ssize(low); p < batch.planes_size(); ++p) {
+        for (const std::uint8_t* byte = plane(p); std::uint64_t& cell : cells) cell |= std::uint64_t{*byte++} << 8 * p;
+      }
+      numbers_.look_up(cells, numbers++, stride_);
       offset += columns_;
     }
   }
 
   std::uint32_t commonest_in(std::uint32_t column) {
     std::uint64_t most = 0;  // A count << 32 | its cell's number.
-    for (const std::uint32_t cell : column_of(column))
-      most = std::max(most, std::uint64_t{++counts_[cell]} << 32 | cell);
-    for (const std::uint32_t cell : column_of(column)) counts_[cell] = 0;
+    std::uint32_t* const counts = counts_.data();
+    for_each_in(column, [&](std::uint32_t cell) { most = std::max(most, std::uint64_t{++counts[cell]} << 32 | cell); });
+    for_each_in(column, [&](std::uint32_t cell) { counts[cell] = 0; });
     return static_cast<std::uint32_t>(most);
   }
 
   void add_palette(std::span<const std::uint32_t> columns, pb::Palettes& palettes) {
-    present_.clear();
+    std::uint32_t* const counts = counts_.data();
+    std::uint32_t* present = present_.data();
     for (const std::uint32_t column : columns) {
-      for (const std::uint32_t cell : column_of(column)) {
-        if (counts_[cell]++ == 0) present_.push_back(cell);
-      }
+      for_each_in(column, [&](std::uint32_t cell) {
+        if (counts[cell]++ == 0) *present++ = cell;
+      });
     }
     // A cell that comes once costs less outside the palette.
     std::vector<std::uint64_t> common;  // A count << 32 | its cell.
-    for (const std::uint32_t cell : present_) {
+    for (const std::uint32_t cell : std::span(present_.data(), present)) {
       pick_of_[cell] = 0;
       if (const std::uint32_t count = std::exchange(counts_[cell], 0); count > 1)
         common.push_back(std::uint64_t{count} << 32 | cell);
     }
-    std::ranges::sort(common, std::greater());
+    boost::sort::pdqsort(common.begin(), common.end(), std::greater<std::uint64_t>());
     common.resize(std::min(common.size(), kLargestPalette));
     for (std::uint8_t pick = 0; const std::uint64_t counted : common) {
       const auto cell = static_cast<std::uint32_t>(counted);

@@ -19,8 +19,8 @@ std::uint16_t GroupSummariser::add_steps(const StepBlock& block) {
   std::size_t count = count_;
   const auto visit = [&](ContextId context, bool is_call) -> Sum& {
     Sum& sum = sums[context];
-    touched[count] = context;
-    count += static_cast<std::size_t>(sum.visits == 0);
+    if (sum.visits == 0) [[unlikely]]
+      touched[count++] = context;
     sum.visits = (sum.visits | 1) + 2 * static_cast<std::uint64_t>(is_call);
     return sum;
   };

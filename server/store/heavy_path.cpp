@@ -94,7 +94,7 @@ using EightLanes [[gnu::vector_size(32)]] = std::int32_t;
 }  // namespace
 
 HeavyPath::HeavyPath(const CallTree& tree, bool use_avx2)
-    : overlap_(tree.overlap()), use_avx2_(use_avx2), max_height_(tree.max_height()) {}
+    : tree_(tree), overlap_(tree.overlap()), use_avx2_(use_avx2) {}
 
 ContextId HeavyPath::operator()(std::span<const ContextTime> times) {
   // A context with more than half of the time wins at every fork.
@@ -105,7 +105,7 @@ ContextId HeavyPath::operator()(std::span<const ContextTime> times) {
     longest.time = std::max(longest.time, entry.time);
     total += entry.time;
   }
-  if (2 * longest.time > total || max_height_ == 1) return longest.context;
+  if (2 * longest.time > total || tree_.max_height() == 1) return longest.context;
 
   if (time_before_.size() <= times.size()) time_before_.resize(times.size() + 1);
   Time* const before = time_before_.data();
@@ -117,8 +117,11 @@ ContextId HeavyPath::operator()(std::span<const ContextTime> times) {
     const std::uint32_t fork = overlap_.rising(times[first].context, times[end - 1].context);
     Time most = 0;
     for (std::size_t begin = first, last = end; before[last] - before[begin] > most;) {
+      // A child with time of its own comes first in its range, and tells where that ends.
+      const ContextId start = times[begin].context;
+      const ContextId limit = tree_.height(start) == fork + 1 ? tree_.subtree_end(start) : kIdle;
       const auto belongs = [&](const ContextTime& other) {
-        return overlap_.rising(times[begin].context, other.context) > fork;
+        return limit != kIdle ? other.context < limit : overlap_.rising(start, other.context) > fork;
       };
       std::size_t reach = 1;
       while (begin + reach < last && belongs(times[begin + reach])) reach *= 2;
@@ -137,7 +140,7 @@ ContextId HeavyPath::operator()(std::span<const ContextTime> times) {
 }
 
 void HeavyPath::answer_all(std::span<const Question> questions, int level) {
-  const std::uint32_t most = level <= kHighestLaneLevel && max_height_ > 1 ? kMostInLane : 0;
+  const std::uint32_t most = level <= kHighestLaneLevel && tree_.max_height() > 1 ? kMostInLane : 0;
   std::array<std::uint32_t, kMostInLane + 2> places{};
   for (const auto& [times, count, answer] : questions) {
     if (count <= most) {

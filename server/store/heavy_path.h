@@ -70,9 +70,9 @@ class HeavyPath {
   void answer_all(std::span<const Question> questions, int level);
 
  private:
+  const CallTree& tree_;
   CallTree::Overlap overlap_;
   [[maybe_unused]] bool use_avx2_;
-  std::uint32_t max_height_;
   std::vector<Time> time_before_;
   std::vector<Question> by_size_;
 };

@@ -101,7 +101,8 @@ CollectiveKind GpuRecorder::usual_exchange() const {
 
 void GpuRecorder::finish(const GpuProcess& process) {
   if (carriers_.empty()) return;
-  std::ranges::sort(launches_, {}, [](Launch one) { return std::pair(one.correlation, one.time); });
+  const auto place = [](Launch one) { return std::pair(one.correlation, one.time); };
+  if (!std::ranges::is_sorted(launches_, {}, place)) std::ranges::sort(launches_, {}, place);
   std::ranges::stable_sort(requests_, {}, [](const Communication& one) {
     return std::tuple(one.call.track, one.call.time.begin, -one.call.time.end);
   });
