@@ -48,7 +48,9 @@ class CellNumbers {
  private:
   /// Shares take six bits. So the cells of up to 8,192 contexts never collide, and those of one lie together.
   static constexpr std::size_t kLeastPlaces = 1 << 19;
-  static std::size_t home_of(std::uint64_t cell) { return (cell >> 8 << 6) + (cell & 0xff) + (cell >> 21) * kOdd; }
+  static std::size_t home_of(std::uint64_t cell) {
+    return (cell >> 8 << 6) + (cell & 0xff) + (cell >> 21) * kOdd;
+  }
   static constexpr std::size_t kOdd = 0x9e3779b1;
 
   [[gnu::noinline]] std::uint32_t find_or_add(std::uint64_t cell) {
@@ -130,12 +132,13 @@ class PaletteMaker {
                                                                              : zeros.data());
       };
       const std::array low{plane(0), plane(1), plane(2)};
-      for (std::size_t i = 0; std::uint64_t& cell : cells) {
+      for (std::size_t i = 0; std::uint64_t & cell : cells) {
         cell = low[0][i] | low[1][i] << 8 | low[2][i] << 16;
         ++i;
       }
       for (int p = std::ssize(low); p < batch.planes_size(); ++p) {
-        for (const std::uint8_t* byte = plane(p); std::uint64_t& cell : cells) cell |= std::uint64_t{*byte++} << 8 * p;
+        for (const std::uint8_t* byte = plane(p); std::uint64_t & cell : cells)
+          cell |= std::uint64_t{*byte++} << 8 * p;
       }
       numbers_.look_up(cells, numbers++, stride_);
       offset += columns_;
@@ -145,7 +148,9 @@ class PaletteMaker {
   std::uint32_t commonest_in(std::uint32_t column) {
     std::uint64_t most = 0;  // A count << 32 | its cell's number.
     std::uint32_t* const counts = counts_.data();
-    for_each_in(column, [&](std::uint32_t cell) { most = std::max(most, std::uint64_t{++counts[cell]} << 32 | cell); });
+    for_each_in(column, [&](std::uint32_t cell) {
+      most = std::max(most, std::uint64_t{++counts[cell]} << 32 | cell);
+    });
     for_each_in(column, [&](std::uint32_t cell) { counts[cell] = 0; });
     return static_cast<std::uint32_t>(most);
   }

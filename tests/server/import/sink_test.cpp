@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <catch2/catch.hpp>
+#include <map>
 #include <random>
 
 #include "common/error.h"
 #include "server/base/pack.h"
 #include "server/import/external_sorter.h"
+#include "server/import/growing_tree.h"
 #include "tests/serving/trace_dump.h"
 #include "tests/support/scratch.h"
 
@@ -56,6 +58,47 @@ TEST_CASE("the external sorter agrees with std::sort however little memory it ha
     CHECK(std::filesystem::is_empty(folder.path()));
     sorter.clear();
   }
+}
+
+TEST_CASE("the external sorter agrees with std::sort on keyed records that come in sorted runs") {
+  struct Keyed {
+    std::int64_t key;
+    std::uint64_t value;
+    std::int64_t sort_key() const { return key; }
+    auto operator<=>(const Keyed&) const = default;
+  };
+  const std::uint64_t bytes = GENERATE(100'000, 1 << 20);
+  const std::size_t runs = GENERATE(1, 2, 8, 9, 500);
+  const ScratchFolder folder;
+  ExternalSorter<Keyed> sorter({folder.path(), bytes});
+  std::mt19937_64 random(runs);
+  std::vector<Keyed> expected;
+  for (std::size_t run = 0; run < runs; ++run) {
+    for (std::uint64_t i = 0, value = 0; i < 9000 / runs; ++i)
+      sorter.add(
+          expected.emplace_back(Keyed{static_cast<std::int64_t>(random() % 2), value += random() % 9}));
+  }
+  std::ranges::sort(expected);
+  std::vector<Keyed> got;
+  while (const Keyed* record = sorter.next()) got.push_back(*record);
+  CHECK(got == expected);
+}
+
+TEST_CASE("a growing tree numbers its contexts as a map does") {
+  const std::uint32_t functions = GENERATE(3, 300, 30'000);
+  std::mt19937 random(functions);
+  GrowingTree tree;
+  std::map<std::pair<ContextId, FunctionId>, ContextId> plain;
+  std::vector<ContextId> got;
+  std::vector<ContextId> expected;
+  for (int i = 0; i < 20'000; ++i) {
+    // A few parents are busy, and most are not.
+    const auto parent = static_cast<ContextId>(random() % (plain.size() + 1) % (i % 2 == 0 ? 4 : kNone));
+    const auto function = static_cast<FunctionId>(random() % functions);
+    got.push_back(tree.child(parent, function));
+    expected.push_back(plain.try_emplace({parent, function}, plain.size() + 1).first->second);
+  }
+  CHECK(got == expected);
 }
 
 TEST_CASE("slots in any order follow the lane rule") {

@@ -8,9 +8,9 @@
 namespace rankscope {
 namespace {
 
-/// Depth-first, with long chains or with wide fans, by the seed.
+/// Depth-first, with long chains, with wide fans or flat, by the seed.
 CallTree random_tree(std::mt19937& random, std::uint32_t size) {
-  std::bernoulli_distribution go_up(std::uniform_real_distribution(0.1, 0.7)(random));
+  std::bernoulli_distribution go_up(size % 5 == 0 ? 1 : std::uniform_real_distribution(0.1, 0.7)(random));
   std::vector<ContextRecord> records{{kNone, kNone}};
   for (ContextId context = 1; context < size; ++context) {
     ContextId parent = context - 1;

@@ -329,18 +329,21 @@ TEST_CASE("a line that is like an earlier one means what it would mean by itself
 }
 
 TEST_CASE("a Paje file gives the same trace and warnings however it is divided") {
-  const unsigned seed = GENERATE(range(0U, 10U));
+  const unsigned seed = GENERATE(range(0U, 12U));
   CAPTURE(seed);
   std::mt19937 random(seed);
   std::string text = random_run(random);
   if (seed % 4 == 1) text = replaced(text, "\n", "\r\n");
+  if (seed == 2) text = "\uFEFF" + text;
+  if (seed == 4) text = replaced(text, "\n", "\r");
   if (seed % 3 == 0) text = testing::gzipped(text);
   if (seed % 5 == 0) text.resize(text.size() * 9 / 10);
   const testing::ScratchFolder folder;
   const std::string path = folder.write("run.trace", text);
-  const TraceDump divided = testing::dump_trace(
-      {path},
-      {.ranks = 3 + static_cast<int>(seed % 3), .threads = 1 + seed % 2, .options = {.stripe_bytes = 99}});
+  const TraceDump divided =
+      testing::dump_trace({path}, {.ranks = 2 + static_cast<int>(seed / 2 % 4),
+                                   .threads = 1 + seed % 2,
+                                   .options = {.stripe_bytes = seed % 3 == 0 ? 99U : 99U << seed % 7}});
   CHECK(testing::difference(testing::dump_trace({path}), divided).empty());
 }
 
