@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/intervals.h"
+#include "server/base/job.h"
 
 namespace rankscope {
 namespace {
@@ -133,8 +134,9 @@ void CollectiveMatcher::merge_teams_by_time(Outcome& outcome) {
     clusters[right.last].first = left.first;
   }
   for (std::size_t i = 1; i < entries.size(); ++i) {
-    if (meetings_[entries[i].number].members == 0)
-      outcome.identities[entries[i].number] = outcome.identities[entries[i - 1].number];
+    if (meetings_[entries[i].number].members > 0) continue;
+    if (outcome.leaders.empty()) outcome.leaders = all_below(meetings_.size());
+    outcome.leaders[entries[i].number] = outcome.leaders[entries[i - 1].number];
   }
 }
 

@@ -19,8 +19,10 @@ class CollectiveMatcher {
     std::uint64_t sequence = 0;
   };
   struct Outcome {
-    std::vector<Identity> identities;  ///< By the numbers that `add` gave.
+    std::vector<Identity> identities;  ///< By the numbers that `add` gave. Those of leaders count.
     std::uint32_t teams = 0;
+    /// By number: the one that stands for its collective. Empty unless several teams have met in one.
+    std::vector<std::uint32_t> leaders;
     std::uint64_t incomplete = 0;  ///< Collectives that lack a member.
     Time first_incomplete = kTimeLimit;
   };

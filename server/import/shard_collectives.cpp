@@ -186,6 +186,11 @@ void match_loose_pieces(ShardWork& shard, ExternalSorter<Collective>& collective
         .add({outcome.incomplete, outcome.first_incomplete});
     const std::uint32_t first_team = earlier_teams[group.communicator];
     earlier_teams[group.communicator] += outcome.teams;
+    if (!outcome.leaders.empty()) {
+      ExternalSorter<NumberedPiece> led(shard.space);
+      while (const NumberedPiece* one = numbered.next()) led.add({outcome.leaders[one->number], one->piece});
+      numbered = std::move(led);
+    }
     join_pieces(shard, numbered, [&](std::uint32_t number, Collective& whole) {
       whole.communicator += first_team + outcome.identities[number].team;
       whole.sequence = outcome.identities[number].sequence;

@@ -54,7 +54,9 @@ void check_matches(const std::vector<Member>& members, Grouping grouping, std::u
   std::set<std::pair<std::uint32_t, std::uint64_t>> found;
   for (std::size_t i = 0; i < members.size(); ++i) {
     for (std::size_t call = 0; call < numbers[i].size(); ++call) {
-      const auto [team, sequence] = outcome.identities[numbers[i][call]];
+      const std::uint32_t number = numbers[i][call];
+      const auto [team, sequence] =
+          outcome.identities[outcome.leaders.empty() ? number : outcome.leaders[number]];
       both.emplace(members[i].truth[call], team, sequence);
       truths.insert(members[i].truth[call]);
       found.emplace(team, sequence);

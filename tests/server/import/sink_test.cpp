@@ -250,6 +250,22 @@ TEST_CASE("a failure on another rank reaches the client and leaves nothing behin
   CHECK(std::filesystem::is_empty(cache.path()));
 }
 
+TEST_CASE("pairs of processes that also all meet are stored as one collective of four") {
+  constexpr Time kMillisecond = 1'000'000;
+  const TraceDump dump = dump_script([](TraceSink& sink) {
+    sink.infer_collectives();
+    for (std::uint32_t rank = 0; rank < 4; ++rank) {
+      const TrackRef track = sink.add_track({.process = sink.add_process({.rank = rank})}, Arrival::in_order);
+      for (const Time end : {rank < 2 ? 10 : 14, 30, rank < 2 ? 43 : 51, 70}) {
+        sink.enter(track, end * kMillisecond - 20'000 - Time{rank} * 10'000, sink.function("MPI_Barrier"));
+        sink.leave(track, end * kMillisecond);
+      }
+    }
+  });
+  CHECK(lines_of(dump.collectives, {"members", "end_ns"}) ==
+        Lines{"2 10000000", "2 14000000", "4 30000000", "2 43000000", "2 51000000", "4 70000000"});
+}
+
 TEST_CASE("a user's category rules come before the built-in ones") {
   const auto script = [](std::size_t, TraceSink& sink) {
     const TrackRef track = sink.add_track({}, Arrival::any_order);
