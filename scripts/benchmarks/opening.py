@@ -83,4 +83,5 @@ def measure_small_pictures(bench: Bench) -> None:
 
 
 def measure_large_pictures(bench: Bench) -> None:
-    measure_first_pictures(bench, "1e9", {"otf2": ""})
+    measure_first_pictures(bench, "1e9", {"otf2": "", "paje": "smpi.trace"})
+    measure_first_pictures(bench, "1e8", {"chrome": "ranks"})  # Ten times as many take 270 GB.
