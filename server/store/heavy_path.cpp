@@ -114,6 +114,13 @@ ContextId HeavyPath::operator()(std::span<const ContextTime> times) {
   // come in that order, and the children by name, so on a tie the earlier stays.
   std::size_t first = 0;
   for (std::size_t end = times.size(); end - first > 1;) {
+    // Where there is no fork, but only a caller and its callee, there is nothing to search for.
+    if (const ContextId last = times[end - 1].context;
+        tree_.subtree_end(times[first].context) > last && tree_.subtree_end(times[first + 1].context) > last) {
+      if (times[first].time >= before[end] - before[first + 1]) break;
+      ++first;
+      continue;
+    }
     const std::uint32_t fork = overlap_.rising(times[first].context, times[end - 1].context);
     Time most = 0;
     for (std::size_t begin = first, last = end; before[last] - before[begin] > most;) {
