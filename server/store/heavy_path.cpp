@@ -115,8 +115,8 @@ ContextId HeavyPath::operator()(std::span<const ContextTime> times) {
   std::size_t first = 0;
   for (std::size_t end = times.size(); end - first > 1;) {
     // Where there is no fork, but only a caller and its callee, there is nothing to search for.
-    if (const ContextId last = times[end - 1].context;
-        tree_.subtree_end(times[first].context) > last && tree_.subtree_end(times[first + 1].context) > last) {
+    if (const ContextId last = times[end - 1].context; tree_.subtree_end(times[first].context) > last &&
+                                                       tree_.subtree_end(times[first + 1].context) > last) {
       if (times[first].time >= before[end] - before[first + 1]) break;
       ++first;
       continue;
