@@ -62,6 +62,16 @@ void CombinedReader::read(std::size_t part, TraceSink& sink) const {
   reader.read(own, sink);
 }
 
+bool CombinedReader::is_packed(std::size_t part) const {
+  const auto [reader, own] = owner_of(part);
+  return reader.is_packed(own);
+}
+
+void CombinedReader::unpack_part(std::size_t part, ParserSink& sink) const {
+  const auto [reader, own] = owner_of(part);
+  reader.unpack_part(own, sink);
+}
+
 Division CombinedReader::division(std::size_t part, std::uint32_t workers) const {
   const auto [reader, own] = owner_of(part);
   return reader.division(own, workers);

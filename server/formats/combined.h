@@ -28,6 +28,8 @@ class CombinedReader final : public Reader {
   std::vector<std::uint64_t> part_sizes() override;
   void read(std::size_t part, TraceSink& sink) const override;
 
+  bool is_packed(std::size_t part) const override;
+  void unpack_part(std::size_t part, ParserSink& sink) const override;
   Division division(std::size_t part, std::uint32_t workers) const override;
   void digest(std::size_t part, Piece piece, DigestSink& sink) const override;
   bool can_preview(std::size_t part) const override;

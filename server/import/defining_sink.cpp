@@ -9,7 +9,6 @@
 namespace rankscope {
 namespace {
 
-constexpr std::size_t kMaxNameBytes = std::size_t{64} << 10;
 /// Numbers above it are kept for processes that have no rank.
 constexpr std::uint32_t kMaxRank = INT32_MAX;
 

@@ -19,17 +19,26 @@ struct DigestedPiece {
 /// Not thread-safe.
 class PieceSink final : public DigestSink {
  public:
-  PieceSink(CheckedFileWriter& data, CheckedFileWriter& spill, std::function<void(double)> on_progress)
-      : spill_(spill), attributes_(data), on_progress_(std::move(on_progress)) {}
+  struct Paths {
+    std::string scratch_folder;
+    std::string unpacked_file;
+  };
+
+  PieceSink(CheckedFileWriter& data, CheckedFileWriter& spill, Paths paths,
+            std::function<void(double)> on_progress)
+      : spill_(spill), attributes_(data), paths_(std::move(paths)), on_progress_(std::move(on_progress)) {}
 
   AttributesRef attributes(std::string_view json) override { return AttributesRef{attributes_.add(json)}; }
   void progress(double fraction) override { on_progress_(fraction); }
+  std::string scratch_folder() const override { return paths_.scratch_folder; }
+  std::string unpacked_file() const override { return paths_.unpacked_file; }
   void add_digest(std::string_view bytes) override { stripes_.push_back(spill_.append(bytes)); }
   DigestedPiece finish() { return {spill_.append(stripes_), spill_.append(attributes_.take_chunks())}; }
 
  private:
   CheckedFileWriter& spill_;
   AttributeWriter attributes_;
+  Paths paths_;
   std::function<void(double)> on_progress_;
   std::vector<Extent> stripes_;
 };

@@ -35,8 +35,10 @@ PreviewMaker preview_maker(const BuildRequest& whole) {
   BuildRequest request{whole.ready, whole.options, {}, whole.manifest};
   std::vector<double>& fractions = request.ready.fractions =
       preview_fractions(sizes, whole.options.preview_bytes);
+  std::size_t packed = 0;  // To cut one costs all its unpacking, so only the first is taken.
   for (std::size_t part = 0; part < sizes.size(); ++part) {
-    if (fractions[part] > 0 && fractions[part] < 1 && !whole.ready.reader->can_preview(part))
+    if (fractions[part] == 0 || fractions[part] == 1) continue;
+    if (!whole.ready.reader->can_preview(part) || (is_still_packed(whole.ready, part) && ++packed > 1))
       fractions[part] = 0;
   }
   if (std::ranges::max(fractions) == 0) return {};

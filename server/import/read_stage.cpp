@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/host.h"
+#include "common/system.h"
 #include "server/formats/combined.h"
 #include "server/formats/input/portable.h"
 #include "server/import/store_sink.h"
@@ -24,7 +25,11 @@ struct DividedPart {
   auto fields() { return std::tie(part, division, pieces); }
 };
 
-/// The same for both jobs. Items below the number of parts are whole parts. Further ones are the pieces or
+std::string unpacked_path(const std::string& folder, std::size_t part) {
+  return fmt::format("{}/spill-part-{}", folder, part);
+}
+
+/// The same for all jobs. Items below the number of parts are whole parts. Further ones are the pieces or
 /// shares of the divided parts.
 struct ReadPlan {
   Source source;
@@ -34,6 +39,7 @@ struct ReadPlan {
   std::uint64_t stripe_bytes = 0;
   std::string user_rules;
   std::vector<double> fractions;
+  std::string unpacked_folder;
   std::vector<DividedPart> divided;
 
   /// The divided part that an item is of, and which of its `count` that is.
@@ -52,13 +58,14 @@ struct ReadPlan {
     }
   }
   auto fields() {
-    return std::tie(source, packed_reader, parts, shards, stripe_bytes, user_rules, fractions, divided);
+    return std::tie(source, packed_reader, parts, shards, stripe_bytes, user_rules, fractions,
+                    unpacked_folder, divided);
   }
 };
 
 std::string reader_key(const StoreRef& store) { return "reader " + store.folder; }
 
-/// What a rank needs for either job. It opens the source and makes its files only if it gets work.
+/// What a rank needs for any of the jobs. It opens the source and makes its files only if it gets work.
 class SourceWork : public RankWork {
  public:
   SourceWork(std::string_view bytes, Rank& rank) : SourceWork(unpack<PostedStage>(bytes), rank) {}
@@ -84,6 +91,12 @@ class SourceWork : public RankWork {
     return [&worker, done, items](double fraction) {
       worker.progress((static_cast<double>(done) + fraction) / static_cast<double>(items));
     };
+  }
+  PieceSink piece_sink(std::uint32_t part, std::function<void(double)> on_progress) {
+    return {*data_,
+            *spill_,
+            {setting_.store.folder, unpacked_path(plan_.unpacked_folder, part)},
+            std::move(on_progress)};
   }
 
   StageSetting setting_;
@@ -119,6 +132,19 @@ class SourceWork : public RankWork {
   std::mutex mutex_;
 };
 
+class UnpackWork final : public SourceWork {
+ public:
+  using SourceWork::SourceWork;
+
+  void work(std::span<const Item> items, Worker& worker) override {
+    prepare();
+    for (std::size_t done = 0; done < items.size(); ++done) {
+      PieceSink sink = piece_sink(items[done].id, progress_of(worker, done, items.size()));
+      reader_->unpack_part(items[done].id, sink);
+    }
+  }
+};
+
 class DigestWork final : public SourceWork {
  public:
   using SourceWork::SourceWork;
@@ -127,7 +153,7 @@ class DigestWork final : public SourceWork {
     prepare();
     for (std::size_t done = 0; done < items.size(); ++done) {
       const auto [divided, number] = plan_.find(items[done].id, &Division::pieces);
-      PieceSink sink(*data_, *spill_, progress_of(worker, done, items.size()));
+      PieceSink sink = piece_sink(divided->part, progress_of(worker, done, items.size()));
       reader_->digest(divided->part, {number, divided->division.pieces, plan_.stripe_bytes}, sink);
       worker.send(pack(std::pair(items[done].id, sink.finish())));
     }
@@ -152,6 +178,7 @@ class ReadWork final : public SourceWork {
         digests = {files_, divided->pieces};
       }
       share.source = source_of_part(*reader_, share.part);
+      share.unpacked_file = unpacked_path(plan_.unpacked_folder, share.part);
       if (!plan_.fractions.empty()) share.wanted_fraction = plan_.fractions[share.part];
       sink->begin_part(share, std::move(digests), progress_of(worker, done, items.size()));
       if (share.wanted_fraction > 0) reader_->read(share.part, *sink);
@@ -172,53 +199,91 @@ class ReadWork final : public SourceWork {
   std::vector<std::unique_ptr<StoreSink>> sinks_;
 };
 
+const WorkKind kUnpackWork = WorkKind::of<UnpackWork>("unpack");
 const WorkKind kDigestWork = WorkKind::of<DigestWork>("digest");
 const WorkKind kReadWork = WorkKind::of<ReadWork>("read");
 
-/// A part gets as many threads as is its due by its size.
+std::uint32_t threads_of(Executor& executor) { return executor.ranks() * executor.front().threads; }
+
+/// How many threads are each part's due by its size.
+std::vector<std::uint32_t> workers_of(const std::vector<std::uint64_t>& sizes, std::uint32_t threads,
+                                      std::uint64_t stripe_bytes) {
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 1.0);
+  std::vector<std::uint32_t> workers;
+  workers.reserve(sizes.size());
+  for (const std::uint64_t size : sizes) {
+    workers.push_back(static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(std::llround(static_cast<double>(size) / total * threads),
+                                size / stripe_bytes / kLeastStripesPerThread)));
+  }
+  return workers;
+}
+
 std::vector<DividedPart> divide_parts(const ReadySource& ready, std::uint32_t threads,
                                       std::uint64_t stripe_bytes) {
-  const std::vector<std::uint64_t>& sizes = ready.part_sizes;
-  const double total = std::accumulate(sizes.begin(), sizes.end(), 1.0);
+  const std::vector<std::uint32_t> workers = workers_of(ready.part_sizes, threads, stripe_bytes);
   std::vector<DividedPart> divided;
-  for (std::uint32_t part = 0; part < sizes.size(); ++part) {
-    const auto workers = static_cast<std::uint32_t>(
-        std::min<std::uint64_t>(std::llround(static_cast<double>(sizes[part]) / total * threads),
-                                sizes[part] / stripe_bytes / kLeastStripesPerThread));
-    const Division division = workers > 1 ? ready.reader->division(part, workers) : Division();
+  for (std::uint32_t part = 0; part < workers.size(); ++part) {
+    if (workers[part] < 2 || is_still_packed(ready, part)) continue;
+    const Division division = ready.reader->division(part, workers[part]);
     if (division.pieces > 0 || division.shares > 1)
       divided.push_back({part, division, std::vector<DigestedPiece>(division.pieces)});
   }
   return divided;
 }
 
+ReadPlan plan_for(const ReadySource& ready, std::uint32_t threads, const ImportOptions& options) {
+  return {.source = ready.source,
+          .packed_reader = PortableReader::packed(*ready.reader),
+          .parts = static_cast<std::uint32_t>(ready.part_sizes.size()),
+          // Several shards a thread even out the work, but a listing keeps a place in each.
+          .shards = std::clamp(2 * threads, 64U, 4096U),
+          .stripe_bytes = options.stripe_bytes,
+          .user_rules = options.category_rules,
+          .fractions = ready.fractions,
+          .unpacked_folder = ready.unpacked_folder};
+}
+
+/// The front rank works with the reader that it already has.
+void run_stage(Executor& executor, const StageSetting& setting, const ReadySource& ready, ReadPlan& plan,
+               Job& job, const std::function<void(std::string)>& on_result) {
+  job.argument = PostedStage::packed(setting, plan);
+  job.on_every_rank = true;
+  executor.front().cache.get<Reader>(reader_key(setting.store), [&] { return ready.reader; });
+  executor.run(job, on_result);
+  executor.front().cache.drop(reader_key(setting.store));
+}
+
 }  // namespace
+
+bool is_still_packed(const ReadySource& ready, std::size_t part) {
+  return ready.reader->is_packed(part) && !is_file(unpacked_path(ready.unpacked_folder, part));
+}
+
+void unpack_parts(Executor& executor, const NextStage& next_stage, const ReadySource& ready,
+                  const ImportOptions& options) {
+  const std::vector<std::uint32_t> workers =
+      workers_of(ready.part_sizes, threads_of(executor), options.stripe_bytes);
+  Job unpacking{.kind = kUnpackWork, .stage = "unpacking"};
+  for (std::uint32_t part = 0; part < workers.size(); ++part) {
+    if (workers[part] == 0 || !ready.reader->is_packed(part)) continue;
+    unpacking.items.push_back(part);
+    unpacking.weights.push_back(ready.part_sizes[part]);
+  }
+  if (unpacking.items.empty()) return;
+  ReadPlan plan = plan_for(ready, threads_of(executor), options);
+  run_stage(executor, next_stage(), ready, plan, unpacking, [](const std::string& /*result*/) {});
+}
 
 std::vector<Extent> read_parts(Executor& executor, const NextStage& next_stage, const ReadySource& ready,
                                const ImportOptions& options) {
-  const std::uint32_t threads = executor.ranks() * executor.front().threads;
-  ReadPlan plan{.source = ready.source,
-                .packed_reader = PortableReader::packed(*ready.reader),
-                .parts = static_cast<std::uint32_t>(ready.part_sizes.size()),
-                // Several shards a thread even out the work, but a listing keeps a place in each.
-                .shards = std::clamp(2 * threads, 64U, 4096U),
-                .stripe_bytes = options.stripe_bytes,
-                .user_rules = options.category_rules,
-                .fractions = ready.fractions,
-                .divided = divide_parts(ready, threads, options.stripe_bytes)};
-  const auto run = [&](Job& job, const std::function<void(std::string)>& on_result) {
-    const StageSetting setting = next_stage();
-    job.argument = PostedStage::packed(setting, plan);
-    job.on_every_rank = true;
-    executor.front().cache.get<Reader>(reader_key(setting.store), [&] { return ready.reader; });
-    executor.run(job, on_result);
-    executor.front().cache.drop(reader_key(setting.store));
-  };
+  ReadPlan plan = plan_for(ready, threads_of(executor), options);
+  plan.divided = divide_parts(ready, threads_of(executor), options.stripe_bytes);
 
   Job digesting{.kind = kDigestWork, .stage = "parsing"};
   plan.add_items(digesting, ready.part_sizes, &Division::pieces);
   if (!digesting.items.empty()) {
-    run(digesting, [&](const std::string& result) {
+    run_stage(executor, next_stage(), ready, plan, digesting, [&](const std::string& result) {
       const auto [item, piece] = unpack<std::pair<std::uint32_t, DigestedPiece>>(result);
       const auto [divided, number] = plan.find(item, &Division::pieces);
       divided->pieces[number] = piece;
@@ -233,7 +298,8 @@ std::vector<Extent> read_parts(Executor& executor, const NextStage& next_stage, 
   }
   plan.add_items(reading, ready.part_sizes, &Division::shares);
   std::vector<Extent> catalogs;
-  run(reading, [&](const std::string& result) { catalogs.push_back(unpack<Extent>(result)); });
+  run_stage(executor, next_stage(), ready, plan, reading,
+            [&](const std::string& result) { catalogs.push_back(unpack<Extent>(result)); });
   return catalogs;
 }
 

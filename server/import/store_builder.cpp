@@ -71,9 +71,13 @@ class StoreBuilder {
     std::vector<std::uint64_t>& sizes = request_.ready.part_sizes;
     if (sizes.empty()) sizes = request_.ready.reader->part_sizes();
     check_space(std::accumulate(sizes.begin(), sizes.end(), std::uint64_t{0}));
-    if (request_.early.on_previewable) request_.early.on_previewable(preview_maker(request_));
     const std::uint32_t catalog_number = take_file_numbers(1);
     const NextStage stages = [this] { return next_stage(); };
+    if (request_.ready.unpacked_folder.empty()) {  // A preview uses that of the whole trace.
+      request_.ready.unpacked_folder = store_.folder;
+      unpack_parts(executor_, stages, request_.ready, request_.options);
+    }
+    if (request_.early.on_previewable) request_.early.on_previewable(preview_maker(request_));
     std::vector<Extent> catalogs = read_parts(executor_, stages, request_.ready, request_.options);
     request_.ready.reader.reset();
     std::vector<WriterCatalog> writers =

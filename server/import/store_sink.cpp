@@ -215,13 +215,17 @@ class ThreadSink final : public DefiningSink {
   }
 
   void infer_collectives() override { report_.infers_collectives = context_.infers_collectives = true; }
-  std::string scratch_folder() override { return scratch_folder_; }
+  std::string scratch_folder() const override { return scratch_folder_; }
+  std::string unpacked_file() const override { return share_.unpacked_file; }
   void progress(double fraction) override { on_progress_(fraction); }
   double wanted_fraction() const override { return share_.wanted_fraction; }
 
   bool takes(TrackRef track) const override {
     return track == TrackRef::none ? report_.is_main_share
                                    : tracks_.at(number_of(track) - first_track_).is_own;
+  }
+  void warn_of_event(WarningKind kind, std::string_view what, Time time, std::string_view place) override {
+    report_.warnings.add(kind, Incident{std::string(what), time, std::string(place)}, 1);
   }
   std::size_t digest_count() const override { return digests_.count(); }
   Digest digest(std::size_t stripe) const override { return digests_.stripe(stripe); }

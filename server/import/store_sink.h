@@ -18,6 +18,7 @@ struct PartShare {
   std::uint32_t share = 0;  ///< As `Division` describes them.
   std::uint32_t shares = 1;
   double wanted_fraction = 1;
+  std::string unpacked_file;
 };
 
 /// The sink of one reading thread. Steps and attributes go straight to the store, other events to the spill.

@@ -27,9 +27,6 @@ struct Division {
   /// Each share repeats the reader's own work, so beyond this many little is gained.
   static constexpr std::uint32_t kMostShares = 8;
   static Division shared_by(std::uint32_t workers) { return {0, std::min(workers, kMostShares)}; }
-  /// For a reader that has much to do for every event, whoever keeps it. Two shares of it take as long as
-  /// one.
-  static Division of_whole(std::uint32_t workers) { return workers > 2 ? shared_by(workers) : Division(); }
   /// For a file that can be entered anywhere. Several pieces for each thread even out their speeds.
   static Division of_stripes(std::uint32_t workers) {
     constexpr std::uint32_t kPiecesPerWorker = 8;
@@ -45,12 +42,12 @@ struct Piece {
   std::uint64_t stripe_bytes = 0;
 };
 
-class DigestSink {
+class DigestSink : public ParserSink {
  public:
-  virtual ~DigestSink() = default;
+  /// Dropped: `read` must give the same warnings, with or without the digests.
+  void warn(WarningKind /*kind*/, std::string_view /*message*/, std::uint64_t /*count*/) final {}
   /// As in TraceSink, for a text of at most `kMaxAttributeBytes`.
   virtual AttributesRef attributes(std::string_view json) = 0;
-  virtual void progress(double fraction) = 0;
   /// Takes all that `read` needs to know of the piece's next stripe.
   virtual void add_digest(std::string_view bytes) = 0;
 };
@@ -75,11 +72,15 @@ class Reader {
   /// some of the trace is a warning; what concerns the whole trace is reported by part 0.
   virtual void read(std::size_t part, TraceSink& sink) const = 0;
 
+  /// Whether `read` must pass over all of the part, however little of it the sink wants.
+  virtual bool is_packed(std::size_t /*part*/) const { return false; }
+  /// May write a packed part to the sink's `unpacked_file`, for all that read it. Only then is it divided.
+  virtual void unpack_part(std::size_t /*part*/, ParserSink& /*sink*/) const {}
   /// For a part that is so large that it should keep several `workers` busy.
   virtual Division division(std::size_t /*part*/, std::uint32_t /*workers*/) const { return {}; }
   /// Does the work that needs no knowledge of earlier events. Its warnings go into the digests.
   virtual void digest(std::size_t /*part*/, Piece /*piece*/, DigestSink& /*sink*/) const {}
-  /// Whether `read` takes only about the sink's `wanted_fraction` of its usual time.
+  /// Whether `read`, but for unpacking, takes only about the sink's `wanted_fraction` of its usual time.
   virtual bool can_preview(std::size_t /*part*/) const { return true; }
 };
 

@@ -114,6 +114,8 @@ struct LinkKey {
   auto operator<=>(const LinkKey&) const = default;
 };
 
+/// Longer names and texts are cut, with a warning.
+inline constexpr std::size_t kMaxNameBytes = std::size_t{64} << 10;
 /// Longer attributes are dropped, with a warning.
 inline constexpr std::size_t kMaxAttributeBytes = std::size_t{16} << 20;
 
@@ -220,6 +222,10 @@ class ParserSink {
   /// How many of the part's first stripes have been digested.
   virtual std::size_t digest_count() const { return 0; }
   virtual Digest digest(std::size_t /*stripe*/) const { return {}; }
+  /// A folder on the store's disk, for what a reader must unpack or index. The reader removes what it makes.
+  virtual std::string scratch_folder() const { return {}; }
+  /// Where `Reader::unpack_part` has left this part, if there is such a file.
+  virtual std::string unpacked_file() const { return {}; }
 };
 
 /// Where a reader puts what it reads. It sorts, nests, matches and spills, so a reader keeps no events.
@@ -322,13 +328,16 @@ class TraceSink : public ParserSink {
   virtual void infer_collectives() = 0;
   /// Where this part's real activity lies, if absurd timestamps could lie outside it.
   virtual void focus(Interval activity) = 0;
-  /// A folder on the store's disk, for what a reader must unpack or index. The reader removes what it makes.
-  virtual std::string scratch_folder() = 0;
 
   /// In a part that is divided: whether it keeps the calls of this track. For none, whether it keeps markers,
   /// and the calls of tracks that are added with the kind `other`. A reader must not store attributes that it
   /// would not keep.
   virtual bool takes(TrackRef /*track*/) const { return true; }
+  /// As `warn`, for what only the share that takes an event finds out. The earliest of a kind is shown.
+  virtual void warn_of_event(WarningKind kind, std::string_view what, Time /*time*/,
+                             std::string_view /*place*/) {
+    warn(kind, what);
+  }
 };
 
 }  // namespace rankscope

@@ -97,7 +97,7 @@ class CheckingSink final : public TraceSink {
   void warn(WarningKind /*kind*/, std::string_view message, std::uint64_t /*count*/) override {
     intern(texts_, message);
   }
-  std::string scratch_folder() override { return std::filesystem::temp_directory_path(); }
+  std::string scratch_folder() const override { return std::filesystem::temp_directory_path(); }
   void progress(double /*fraction*/) override {}
 
  private:

@@ -21,6 +21,12 @@ void AttributeList::append_text(std::string_view text) {
   json_ += '"';
 }
 
+void AttributeList::append_number(std::int64_t number) {
+  std::array<char, 20> digits;
+  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
+  json_.append(digits.data(), end - digits.data());
+}
+
 void AttributeList::begin_member(std::string_view name) {
   json_ += json_.empty() ? '{' : ',';
   append_text(name);
@@ -28,43 +34,29 @@ void AttributeList::begin_member(std::string_view name) {
 }
 
 void AttributeList::add(std::string_view name, std::string_view text) {
-  if (!is_wanted_) return;
   begin_member(name);
   append_text(text);
 }
 
 void AttributeList::add(std::string_view name, std::int64_t number) {
-  if (!is_wanted_) return;
   begin_member(name);
-  std::array<char, 20> digits;
-  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
-  json_.append(digits.data(), end - digits.data());
+  append_number(number);
 }
 
 void AttributeList::add_real(std::string_view name, double number) {
-  if (!is_wanted_) return;
   begin_member(name);
   json_ += escaper_.number(number).take();
 }
 
-void AttributeList::add(std::string_view name, const Row& row, int column) {
-  const sqlite::Type type = row.type(column);
-  if (type == sqlite::Type::integer) return add(name, row.integer_or_zero(column));
-  if (type == sqlite::Type::text) return add(name, row.text(column));
-  if (type == sqlite::Type::real) add_real(name, row.real(column));
-}
-
 void AttributeList::add_columns(const Columns& columns, const Row& row, int first) {
-  for (int column = first; is_wanted_ && column < std::ssize(columns); ++column)
-    add(columns[column], row, column);
-}
-
-AttributesRef AttributeList::take(TraceSink& sink) {
-  if (json_.empty()) return AttributesRef::none;
-  json_ += '}';
-  const AttributesRef attributes = sink.attributes(json_);
-  json_.clear();
-  return attributes;
+  for (int column = first; column < std::ssize(columns); ++column) {
+    const sqlite::Type type = row.type(column);
+    if (type == sqlite::Type::text) add(columns[column], row.text(column));
+    if (type == sqlite::Type::real) add_real(columns[column], row.real(column));
+    if (type != sqlite::Type::integer) continue;
+    json_.append(json_.empty() ? "{\"" : ",\"", 2).append(columns[column]).append("\":", 2);
+    append_number(row.integer_or_zero(column));
+  }
 }
 
 }  // namespace rankscope::database

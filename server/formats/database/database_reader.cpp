@@ -73,7 +73,7 @@ void DatabaseReader::report_other_files(TraceSink& sink) const {
   }
 }
 
-void DatabaseReader::decompress(InputStream& input, const std::filesystem::path& file, TraceSink& sink) {
+void DatabaseReader::decompress(InputStream& input, const std::filesystem::path& file, ParserSink& sink) {
   std::ofstream output(file, std::ios::binary);
   while (output && !input.at_end()) {
     output << input.read(1 << 20);
@@ -83,15 +83,34 @@ void DatabaseReader::decompress(InputStream& input, const std::filesystem::path&
   input.report_damage(sink);
 }
 
-std::filesystem::path DatabaseReader::unpack(InputStream& input, const std::filesystem::path& folder,
-                                             TraceSink& sink) const {
+std::filesystem::path DatabaseReader::unpack_into(InputStream& input, const std::filesystem::path& folder,
+                                                  ParserSink& sink) const {
   decompress(input, folder / "database", sink);
   return folder / "database";
 }
 
-bool DatabaseReader::is_plain(std::size_t part) const {
+bool DatabaseReader::is_packed(std::size_t part) const {
   InputStream input(files_.traces[part]);
-  return !input.compressed() && starts_as_sqlite(input);
+  return input.compressed() || !starts_as_sqlite(input);
+}
+
+void DatabaseReader::unpack_part(std::size_t part, ParserSink& sink) const {
+  InputStream input(files_.traces[part]);
+  const TemporaryFolder folder(sink.scratch_folder(), "unpacked");
+  const std::filesystem::path plain = unpack_into(input, folder.path(), sink);
+  // Otherwise `read` unpacks it again, and warns.
+  if (input.damage().empty()) std::filesystem::rename(plain, sink.unpacked_file());
+}
+
+std::string DatabaseReader::plain_path(std::size_t part, const ParserSink& sink) const {
+  if (!is_packed(part)) return files_.traces[part];
+  return is_file(sink.unpacked_file()) ? sink.unpacked_file() : "";
+}
+
+void DatabaseReader::digest(std::size_t part, Piece piece, DigestSink& sink) const {
+  TraceDatabase database(plain_path(part, sink), files_.traces[part], sink);
+  digest_tables(
+      database, [&](const TableVisitor& visit) { list_tables(database, visit); }, piece, sink);
 }
 
 void DatabaseReader::read(std::size_t part, TraceSink& sink) const {
@@ -102,10 +121,10 @@ void DatabaseReader::read(std::size_t part, TraceSink& sink) const {
   const std::string& path = files_.traces[part];
   warn_if_unfinished(path, sink);
   std::optional<TemporaryFolder> folder;
-  std::string plain = path;
-  if (!is_plain(part)) {
+  std::string plain = plain_path(part, sink);
+  if (plain.empty()) {
     InputStream input(path);
-    plain = unpack(input, folder.emplace(sink.scratch_folder(), "unpacked").path(), sink);
+    plain = unpack_into(input, folder.emplace(sink.scratch_folder(), "unpacked").path(), sink);
   }
   TraceDatabase database(plain, path, sink);
   Timeline timeline(database, places_[part], places_.size(), sink);

@@ -33,8 +33,8 @@ struct DatabaseFormat {
 DatabaseFiles select_databases(const std::vector<std::string>& paths, const DatabaseFormat& format,
                                int depth = 0);
 
-/// A trace whose parts are databases. A compressed one is unpacked into the sink's scratch folder while it is
-/// read, since SQLite needs random access.
+/// A trace whose parts are databases. A compressed one is unpacked into the sink's scratch folder,
+/// since SQLite needs random access.
 class DatabaseReader : public Reader {
  public:
   DatabaseReader() = default;
@@ -44,27 +44,34 @@ class DatabaseReader : public Reader {
   std::vector<std::string> skipped_files() const final { return files_.skipped; }
   std::vector<std::uint64_t> part_sizes() final { return files_.sizes; }
   void read(std::size_t part, TraceSink& sink) const final;
-  Division division(std::size_t part, std::uint32_t workers) const final {
-    return is_plain(part) ? Division::shared_by(workers) : Division();
+  bool is_packed(std::size_t part) const final;
+  void unpack_part(std::size_t part, ParserSink& sink) const final;
+  /// Each piece may have to scan the tables that it joins, so there is only one for each thread.
+  Division division(std::size_t /*part*/, std::uint32_t workers) const final {
+    Division division = Division::of_stripes(workers);
+    division.pieces = std::min(division.pieces, workers);
+    return division;
   }
-  bool can_preview(std::size_t part) const final { return is_plain(part); }
+  void digest(std::size_t part, Piece piece, DigestSink& sink) const final;
 
  protected:
   auto file_fields() { return std::tie(files_, places_); }
   /// Writes the content of `input` to `file`.
-  static void decompress(InputStream& input, const std::filesystem::path& file, TraceSink& sink);
+  static void decompress(InputStream& input, const std::filesystem::path& file, ParserSink& sink);
 
  private:
   /// Makes a plain database of `input` in `folder`, and returns its path.
-  virtual std::filesystem::path unpack(InputStream& input, const std::filesystem::path& folder,
-                                       TraceSink& sink) const;
+  virtual std::filesystem::path unpack_into(InputStream& input, const std::filesystem::path& folder,
+                                            ParserSink& sink) const;
+  /// Gives the tables of events that `read_database` passes to the timeline.
+  virtual void list_tables(TraceDatabase& database, const TableVisitor& visit) const = 0;
   /// Returns the base of the file's times.
   virtual Time read_database(TraceDatabase& database, Timeline& timeline, TraceSink& sink) const = 0;
   /// Warns of what concerns all files.
   virtual void report_trace(TraceSink& sink) const = 0;
   void report_other_files(TraceSink& sink) const;
-  /// Whether it needs no unpacking.
-  bool is_plain(std::size_t part) const;
+  /// Empty for a part that has yet to be unpacked.
+  std::string plain_path(std::size_t part, const ParserSink& sink) const;
 
   DatabaseFiles files_;
   std::vector<FilePlace> places_;

@@ -1,6 +1,7 @@
 #include "server/formats/database/rows_by_key.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rankscope::database {
 namespace {
@@ -19,28 +20,29 @@ Columns with_key(Columns columns, std::string_view key) {
 
 RowsByKey::RowsByKey(TraceDatabase& database, std::string_view table, std::string_view key,
                      const Columns& columns)
-    : key_column_(static_cast<int>(columns.size())),
+    : database_(database),
+      table_(table),
+      key_name_(key),
+      key_column_(static_cast<int>(columns.size())),
       key_is_row_id_(database.is_row_id(table, key)),
-      rows_(database, table, key_is_row_id_ ? columns : with_key(columns, key)) {
-  if (key_is_row_id_) return;
-  Rows keys(database, table, {key});
+      rows_(database, table, key_is_row_id_ ? columns : with_key(columns, key)) {}
+
+void RowsByKey::scan() {
+  Rows keys(database_, table_, {key_name_});
   std::int64_t last = INT64_MIN;
   for (std::uint64_t count = 0; const Row* row = keys.next();) {
     const std::optional<std::int64_t> own = row->integer(0);
     if (!own) continue;
-    if (*own < last) {
-      build_index(database, table, key);
-      return;
-    }
+    if (*own < last) return build_index();
     last = *own;
     if (count++ % kRowsPerLandmark == 0) landmarks_.push_back({last, keys.id()});
   }
 }
 
-void RowsByKey::build_index(TraceDatabase& database, std::string_view table, std::string_view key) {
+void RowsByKey::build_index() {
   landmarks_ = {};
-  index_ = std::make_unique<ScratchIndex>(database.scratch_folder());
-  Rows keys(database, table, {key});
+  index_ = std::make_unique<ScratchIndex>(database_.scratch_folder());
+  Rows keys(database_, table_, {key_name_});
   while (const Row* row = keys.next()) {
     if (const auto own = row->integer(0)) index_->add({*own, keys.id()});
   }
@@ -48,6 +50,7 @@ void RowsByKey::build_index(TraceDatabase& database, std::string_view table, std
 
 void RowsByKey::seek(std::int64_t key) {
   if (key_is_row_id_) return rows_.seek(key);
+  if (!std::exchange(is_scanned_, true)) scan();
   if (index_) return index_->seek(key);
   const auto after = std::ranges::lower_bound(landmarks_, key, {}, &Landmark::key);
   rows_.seek(after == landmarks_.begin() ? INT64_MIN : std::prev(after)->row_id);

@@ -11,8 +11,8 @@ namespace rankscope::database {
 /// files would escape the importer's limits. Keys that are asked for in rising order cost one pass over the
 /// table; any other costs O(log n).
 ///
-/// Unless the key is the row id, the table is first scanned. If its keys never fall, as profilers write them,
-/// every 64th is kept in memory. Otherwise all go into an index on disk.
+/// Unless the key is the row id, the first search scans the table. If its keys never fall, as profilers write
+/// them, every 64th is kept in memory. Otherwise all go into an index on disk.
 class RowsByKey {
  public:
   RowsByKey(TraceDatabase& database, std::string_view table, std::string_view key, const Columns& columns);
@@ -28,13 +28,18 @@ class RowsByKey {
     std::int64_t row_id;
   };
 
-  void build_index(TraceDatabase& database, std::string_view table, std::string_view key);
+  void scan();
+  void build_index();
   void seek(std::int64_t key);
   /// Moves to the next row in the order of keys.
   void load();
 
+  TraceDatabase& database_;
+  std::string table_;
+  std::string key_name_;
   int key_column_;
   bool key_is_row_id_;
+  bool is_scanned_ = false;
   Rows rows_;
   std::vector<Landmark> landmarks_;
   std::unique_ptr<ScratchIndex> index_;

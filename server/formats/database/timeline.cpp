@@ -44,8 +44,8 @@ std::optional<std::uint32_t> as_rank(std::optional<std::int64_t> number) {
   return static_cast<std::uint32_t>(*number);
 }
 
-Timeline::Timeline(const TraceDatabase& database, FilePlace place, std::size_t files, TraceSink& sink)
-    : database_(database), place_(std::move(place)), files_(files), sink_(sink) {}
+Timeline::Timeline(TraceDatabase& database, FilePlace place, std::size_t files, TraceSink& sink)
+    : database_(database), place_(std::move(place)), files_(files), sink_(sink), events_(database, sink) {}
 
 Process& Timeline::process(std::int64_t key) {
   if (const auto found = processes_.find(key); found != processes_.end()) return found->second;
@@ -80,13 +80,17 @@ std::uint32_t Timeline::recording_of(const Process& process) const {
   return process.rank == place_.rank ? place_.recording : static_cast<std::uint32_t>(files_ + place_.index);
 }
 
-Function Timeline::function(std::optional<std::string_view> name, SlotKind kind) {
+Function Timeline::function(const std::optional<std::string_view>& name, SlotKind kind,
+                            FunctionRef* remembered) {
   if (!name) {
     sink_.warn("unknown_name",
                fmt::format("the name of a call is missing from its file (first in {})", database_.name()));
   }
   const std::string_view text = !name || name->empty() ? "(unnamed)" : *name;
-  const FunctionRef function = sink_.function(text);
+  const bool is_known = remembered != nullptr && *remembered != FunctionRef::none;
+  const FunctionRef function = is_known ? *remembered : sink_.function(text);
+  // The sink counts each use of a name that it must cut.
+  if (remembered != nullptr && text.size() <= kMaxNameBytes) *remembered = function;
   const auto index = static_cast<std::size_t>(function);
   if (index >= functions_.size()) functions_.resize(index + 1);
   KnownFunction& known = functions_[index];
@@ -98,7 +102,7 @@ Function Timeline::function(std::optional<std::string_view> name, SlotKind kind)
   return {function, known.meaning, text};
 }
 
-std::optional<Interval> Timeline::interval(std::optional<Time> begin, std::optional<Time> end) {
+std::optional<Interval> Timeline::interval(const std::optional<Time>& begin, const std::optional<Time>& end) {
   if (begin && end && is_valid_time(*begin) && is_valid_time(*end)) return Interval{*begin, *end};
   sink_.warn("bad_time", fmt::format("an event has no time, or none within 146 years, and was dropped (first "
                                      "in {})",
@@ -106,33 +110,52 @@ std::optional<Interval> Timeline::interval(std::optional<Time> begin, std::optio
   return std::nullopt;
 }
 
-void Timeline::add_slot(TrackRef track, Interval time, const Function& function) {
+AttributesRef Timeline::take_attributes(TrackRef track, AttributesRef stored) {
+  if (attributes_.unfinished().empty()) return stored;
+  if (!sink_.takes(track)) attributes_.resume({});
+  return attributes_.take(sink_);
+}
+
+void Timeline::add_slot(TrackRef track, Interval time, const Function& function, AttributesRef stored) {
   note_time(time.begin);
-  sink_.slot(track, time, function.ref, attributes_.take(sink_));
+  sink_.slot(track, time, function.ref, take_attributes(track, stored));
   if (function.meaning.role != Role::step) return;
   if (time.begin < first_step_.first) first_step_ = {time.begin, std::string(function.name)};
   if (time.begin > last_step_.first) last_step_ = {time.begin, std::string(function.name)};
 }
 
-void Timeline::add_gpu_work(Process& process, TrackRef track, Interval time, const Function& function,
-                            std::int64_t correlation) {
-  add_slot(track, time, function);
-  process.recorder.add_gpu_work(recorded(process, track, time, function, correlation), function.name);
+void Timeline::add(Process& process, const RowEvent& event, const FactsOf& facts_of) {
+  using Use = RowEvent::Use;
+  if (event.use == Use::thread_name) {
+    process.thread_names[event.line] = event.name.value_or("");
+    return;
+  }
+  std::optional<Interval> time = interval(event.begin, event.end);
+  if (!time) return;
+  const TrackRef track =
+      event.device ? stream(process, *event.device, event.line) : thread(process, event.line);
+  if (event.use == Use::marker)
+    return add_marker({time->begin, track}, event.name.value_or(""), event.attributes);
+  // The share that keeps the markers also joins the launches, and so needs every event.
+  if (!sink_.takes(track) && !sink_.takes(TrackRef::none)) return note_time(time->begin);
+  if (event.use == Use::open_slot) time->end = TraceSink::kOpenEnd;
+  const Function named = function(event.name, event.kind, event.function);
+  const bool has_facts = facts_of && event.use == Use::call && GpuRecorder::communicates(named.meaning);
+  const CommunicationFacts facts = has_facts ? facts_of(track, named) : CommunicationFacts();
+  add_slot(track, *time, named, event.attributes);
+  if (!sink_.takes(TrackRef::none)) return;
+  const GpuTraceCall call = recorded(process, track, *time, named, event.correlation);
+  if (event.use == Use::call) process.recorder.add_host_call(call, named.name, facts);
+  if (event.use == Use::gpu_work) process.recorder.add_gpu_work(call, named.name);
 }
 
 void Timeline::end_gpu_work() {
   for (auto& [key, process] : processes_) process.recorder.end_gpu_work();
 }
 
-void Timeline::add_call(Process& process, TrackRef track, Interval time, const Function& function,
-                        std::int64_t correlation, const CommunicationFacts& facts) {
-  add_slot(track, time, function);
-  process.recorder.add_host_call(recorded(process, track, time, function, correlation), function.name, facts);
-}
-
-void Timeline::add_marker(const ArrowEnd& place, std::string_view name) {
+void Timeline::add_marker(const ArrowEnd& place, std::string_view name, AttributesRef stored) {
   note_time(place.time);
-  sink_.marker(place, sink_.text(name), attributes_.take(sink_));
+  sink_.marker(place, sink_.text(name), take_attributes(TrackRef::none, stored));
 }
 
 /// The rank in the file's name is that of its only process, or else of the only one that uses a GPU.

@@ -2,14 +2,11 @@
 
 #include <map>
 
-#include "server/formats/database/attribute_list.h"
+#include "server/formats/database/table_digests.h"
 #include "server/formats/gpu/gpu_recorder.h"
 #include "server/formats/input/file_places.h"
 
 namespace rankscope::database {
-
-/// What a source says that a slot is. For a `call`, the rules decide.
-enum class SlotKind : std::uint8_t { call, idle, lock, bookkeeping, kernel, copy, gpu_wait };
 
 /// A process of the file. Its reader fills in what it knows, by `finish`.
 struct Process {
@@ -38,7 +35,7 @@ struct Function {
 class Timeline {
  public:
   /// `files` is how many the trace has.
-  Timeline(const TraceDatabase& database, FilePlace place, std::size_t files, TraceSink& sink);
+  Timeline(TraceDatabase& database, FilePlace place, std::size_t files, TraceSink& sink);
 
   /// By any number that tells the file's processes apart and orders them. It never moves. One without events
   /// is left out of the trace.
@@ -46,29 +43,29 @@ class Timeline {
   std::map<std::int64_t, Process>& processes() { return processes_; }
   ProcessRef ref_of(Process& process);
   TrackRef thread(Process& process, std::int64_t tid);
-  TrackRef stream(Process& process, std::int64_t device, std::int64_t stream);
   /// As in ProcessInfo.
   std::uint32_t recording_of(const Process& process) const;
 
-  /// A name that is absent gets a warning.
-  Function function(std::optional<std::string_view> name, SlotKind kind);
+  /// A name that is absent gets a warning. `remembered` is as a RowEvent's `function`.
+  Function function(const std::optional<std::string_view>& name, SlotKind kind,
+                    FunctionRef* remembered = nullptr);
   /// Warns and gives nothing unless both are times.
-  std::optional<Interval> interval(std::optional<Time> begin, std::optional<Time> end);
-  /// Those of the next slot, which lies on `track`, or with none of the next marker.
-  AttributeList& attributes(TrackRef track) {
-    attributes_.set_wanted(sink_.takes(track));
-    return attributes_;
+  std::optional<Interval> interval(const std::optional<Time>& begin, const std::optional<Time>& end);
+  /// Those of the next slot or marker.
+  AttributeList& attributes() { return attributes_; }
+
+  void for_each(const EventTable& table, const EventVisitor& visit) {
+    events_.for_each(table, attributes_, visit);
   }
+  /// What is known of a call that communicates. It may add to the attributes.
+  using FactsOf = std::function<CommunicationFacts(TrackRef, const Function&)>;
+  void add(Process& process, const RowEvent& event, const FactsOf& facts_of = {});
+  void end_gpu_work();
 
   /// A slot that launches nothing and is no collective, or whose collective the reader reports itself.
-  void add_slot(TrackRef track, Interval time, const Function& function);
-  /// A `correlation` of 0 is none. All GPU work of a process comes before its first call.
-  void add_gpu_work(Process& process, TrackRef track, Interval time, const Function& function,
-                    std::int64_t correlation);
-  void end_gpu_work();
-  void add_call(Process& process, TrackRef track, Interval time, const Function& function,
-                std::int64_t correlation, const CommunicationFacts& facts = {});
-  void add_marker(const ArrowEnd& place, std::string_view name);
+  void add_slot(TrackRef track, Interval time, const Function& function,
+                AttributesRef stored = AttributesRef::none);
+  void add_marker(const ArrowEnd& place, std::string_view name, AttributesRef stored = AttributesRef::none);
   /// For other events that can set the origin.
   void note_time(Time time) { earliest_ = std::min(earliest_, time); }
   /// For a counter's value that sets the origin only in a file that has nothing else.
@@ -83,6 +80,8 @@ class Timeline {
     Meaning meaning;
   };
 
+  TrackRef stream(Process& process, std::int64_t device, std::int64_t stream);
+  AttributesRef take_attributes(TrackRef track, AttributesRef stored);
   void take_rank_from_name();
   void finish_process(Process& process, std::int64_t key);
   void describe_recording();
@@ -91,6 +90,7 @@ class Timeline {
   FilePlace place_;
   std::size_t files_;
   TraceSink& sink_;
+  EventSource events_;
   std::map<std::int64_t, Process> processes_;
   std::vector<KnownFunction> functions_;
   AttributeList attributes_;

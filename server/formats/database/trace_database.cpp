@@ -36,7 +36,7 @@ TraceDatabase::TraceDatabase(InputStream& input) : name_(input.path()), size_(in
   open(head, [&] { return sqlite::Database::read_only_copy(head); });
 }
 
-TraceDatabase::TraceDatabase(const std::string& path, std::string name, TraceSink& sink)
+TraceDatabase::TraceDatabase(const std::string& path, std::string name, ParserSink& sink)
     : name_(std::move(name)), sink_(&sink) {
   InputStream input(path);
   size_ = input.file_size();
@@ -94,15 +94,22 @@ bool TraceDatabase::is_row_id(std::string_view table, std::string_view column) {
   return shape_of(table).row_id == column;
 }
 
-std::uint64_t TraceDatabase::rough_row_count(std::string_view table) {
-  std::int64_t last_id = 0;
+std::uint64_t TraceDatabase::aggregate(std::string_view function, std::string_view table) {
+  std::int64_t value = 0;
   if (!database_ || !has(table)) return 0;
   attempt([&] {
-    Row row = database_->prepare("SELECT max(_rowid_) FROM " + sqlite::quoted_name(table));
-    if (row.step()) last_id = row.integer(0).value_or(0);
+    Row row = database_->prepare(
+        fmt::format("SELECT {} FROM {} NOT INDEXED", function, sqlite::quoted_name(table)));
+    if (row.step()) value = row.integer_or_zero(0);
   });
-  return last_id < 0 ? 0 : std::min(static_cast<std::uint64_t>(last_id), size_);
+  return std::max<std::int64_t>(value, 0);
 }
+
+std::uint64_t TraceDatabase::rough_row_count(std::string_view table) {
+  return std::min(aggregate("max(_rowid_)", table), size_);
+}
+
+std::uint64_t TraceDatabase::row_count(std::string_view table) { return aggregate("count(*)", table); }
 
 void TraceDatabase::for_each(std::string_view table, const Columns& columns,
                              const std::function<void(const Row&)>& visit) {

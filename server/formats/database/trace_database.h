@@ -27,11 +27,12 @@ class TraceDatabase {
   /// start, as if the rest were cut off.
   explicit TraceDatabase(InputStream& input);
   /// All of the plain file `path`, which messages call `name`. It tells `sink` its progress and warnings.
-  TraceDatabase(const std::string& path, std::string name, TraceSink& sink);
+  TraceDatabase(const std::string& path, std::string name, ParserSink& sink);
   TraceDatabase(const TraceDatabase&) = delete;
   TraceDatabase& operator=(const TraceDatabase&) = delete;
 
   const std::string& name() const { return name_; }
+  std::uint64_t size() const { return size_; }
   const std::set<std::string, std::less<>>& tables() const { return tables_; }
   bool has(std::string_view table) const { return tables_.contains(table); }
   bool has_column(std::string_view table, std::string_view column);
@@ -39,6 +40,8 @@ class TraceDatabase {
   bool is_row_id(std::string_view table, std::string_view column);
   /// Exact for a table whose rows were only appended. O(log n).
   std::uint64_t rough_row_count(std::string_view table);
+  /// Fetches every page of the table, but decodes no row. 0 if it is absent or damaged.
+  std::uint64_t row_count(std::string_view table);
 
   /// Calls `visit` with each row, as `Rows` gives them.
   void for_each(std::string_view table, const Columns& columns, const std::function<void(const Row&)>& visit);
@@ -62,11 +65,13 @@ class TraceDatabase {
   const Shape& shape_of(std::string_view table);
   /// Runs `action`, and returns false if damage stopped it.
   static bool attempt(const std::function<void()>& action);
+  /// The result of a function such as "count(*)" over a table, or 0.
+  std::uint64_t aggregate(std::string_view function, std::string_view table);
   void note_damage(WarningKind kind, const std::string& message);
   void note_damaged_table(std::string_view table, std::optional<std::int64_t> last_row);
 
   std::string name_;
-  TraceSink* sink_ = nullptr;
+  ParserSink* sink_ = nullptr;
   std::uint64_t size_ = 0;
   std::uint64_t page_size_ = 0;
   std::optional<sqlite::Database> database_;

@@ -11,22 +11,26 @@ namespace {
 using NameOfWork = std::function<std::optional<std::string_view>(std::optional<std::int64_t> id)>;
 
 /// `name_of` takes the value of `name_column`.
-void read_work_table(Export& file, std::string_view table, SlotKind kind, std::string_view name_column,
-                     const NameOfWork& name_of, const Columns& attributes) {
+EventTable work_table(std::string table, SlotKind kind, std::string_view name_column, NameOfWork name_of,
+                      const Columns& attribute_columns) {
   enum : std::uint8_t { start, end, pid, device, stream, correlation, name, first_attribute };
   Columns columns{"start", "end", "globalPid", "deviceId", "streamId", "correlationId", name_column};
-  columns.insert(columns.end(), attributes.begin(), attributes.end());
-  Timeline& timeline = file.timeline;
-  file.for_each(table, columns, [&](const Row& row) {
-    const auto time = timeline.interval(row.integer(start), row.integer(end));
-    if (!time) return;
-    Process& process = file.process(global_id(row, pid));
-    const TrackRef track =
-        timeline.stream(process, row.integer(device).value_or(0), row.integer(stream).value_or(0));
-    timeline.attributes(track).add_columns(columns, row, first_attribute);
-    timeline.add_gpu_work(process, track, *time, timeline.function(name_of(row.integer(name)), kind),
-                          row.integer(correlation).value_or(0));
-  });
+  columns.insert(columns.end(), attribute_columns.begin(), attribute_columns.end());
+  return {std::move(table), columns,
+          [kind, columns, name_of = std::move(name_of)](const Row& row, RowEvent& event,
+                                                        AttributeList& attributes) {
+            event = {.use = RowEvent::Use::gpu_work,
+                     .kind = kind,
+                     .begin = row.integer(start),
+                     .end = row.integer(end),
+                     .process = global_id(row, pid).process_key(),
+                     .device = row.integer_or_zero(device),
+                     .line = row.integer_or_zero(stream),
+                     .correlation = row.integer_or_zero(correlation),
+                     .name = name_of(row.integer(name))};
+            attributes.add_columns(columns, row, first_attribute);
+            return true;
+          }};
 }
 
 std::string_view name_of_copy(std::optional<std::int64_t> kind) {
@@ -60,53 +64,52 @@ SlotKind kind_of_system_call(std::string_view name) {
 
 enum class Library : std::uint8_t { above_cuda, cuda, system };
 
-void read_call_table(Export& file, std::string_view table, Library library) {
+EventTable call_table(Strings& strings, std::string table, Library library) {
   constexpr std::int64_t kBacktraceClass = 67;  // Such a row repeats a call.
   enum : std::uint8_t { start, end, tid, name_id, result, correlation, event_class };
   Columns columns{"start", "end", "globalTid", "nameId", "returnValue"};
   if (library == Library::cuda) columns.insert(columns.end(), {"correlationId", "eventClass"});
-  Timeline& timeline = file.timeline;
-  file.for_each(table, columns, [&](const Row& row) {
-    if (library == Library::cuda && row.integer(event_class) == kBacktraceClass) return;
-    const auto time = timeline.interval(row.integer(start), row.integer(end));
-    if (!time) return;
-    const GlobalId id = global_id(row, tid);
-    Process& process = file.process(id);
-    const TrackRef track = timeline.thread(process, id.tid());
-    std::optional<std::string_view> name = file.strings.find(row.integer(name_id));
-    if (name && library == Library::cuda) name = without_version(*name);
-    const Function function = timeline.function(
-        name, name && library == Library::system ? kind_of_system_call(*name) : SlotKind::call);
-    if (const std::int64_t value = row.integer(result).value_or(0); value != 0)
-      timeline.attributes(track).add("returnValue", value);
-    if (library != Library::cuda) return timeline.add_slot(track, *time, function);
-    timeline.add_call(process, track, *time, function, row.integer(correlation).value_or(0));
-  });
+  return {std::move(table), columns,
+          [&strings, library](const Row& row, RowEvent& event, AttributeList& attributes) {
+            if (library == Library::cuda && row.integer_or_zero(event_class) == kBacktraceClass) return false;
+            const GlobalId id = global_id(row, tid);
+            event = {.begin = row.integer(start),
+                     .end = row.integer(end),
+                     .process = id.process_key(),
+                     .line = id.tid(),
+                     .name = strings.find(row.integer(name_id))};
+            if (const std::int64_t value = row.integer_or_zero(result); value != 0)
+              attributes.add("returnValue", value);
+            if (event.name && library == Library::system) event.kind = kind_of_system_call(*event.name);
+            if (library != Library::cuda) return true;
+            event.use = RowEvent::Use::call;
+            event.correlation = row.integer_or_zero(correlation);
+            if (event.name) event.name = without_version(*event.name);
+            return true;
+          }};
 }
 
 }  // namespace
 
-void read_gpu_work(Export& file) {
-  read_work_table(file, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", SlotKind::kernel, "graphId",
-                  [](auto) { return "CUDA graph"; }, {"graphId"});
-  read_work_table(file, "CUPTI_ACTIVITY_KIND_KERNEL", SlotKind::kernel, "demangledName",
-                  [&](auto id) { return file.strings.find(id); },
-                  {"gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ", "registersPerThread",
-                   "staticSharedMemory", "dynamicSharedMemory"});
-  read_work_table(file, "CUPTI_ACTIVITY_KIND_MEMCPY", SlotKind::copy, "copyKind", name_of_copy,
-                  {"bytes", "srcKind", "dstKind"});
-  read_work_table(file, "CUPTI_ACTIVITY_KIND_MEMSET", SlotKind::copy, "value", [](auto) { return "Memset"; },
-                  {"bytes"});
-  file.timeline.end_gpu_work();
+void list_gpu_work(Strings& strings, const TableVisitor& visit) {
+  visit(work_table("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", SlotKind::kernel, "graphId",
+                   [](auto) { return "CUDA graph"; }, {"graphId"}));
+  visit(work_table("CUPTI_ACTIVITY_KIND_KERNEL", SlotKind::kernel, "demangledName",
+                   [&](auto id) { return strings.find(id); },
+                   {"gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ", "registersPerThread",
+                    "staticSharedMemory", "dynamicSharedMemory"}));
+  visit(work_table("CUPTI_ACTIVITY_KIND_MEMCPY", SlotKind::copy, "copyKind", name_of_copy,
+                   {"bytes", "srcKind", "dstKind"}));
+  visit(work_table("CUPTI_ACTIVITY_KIND_MEMSET", SlotKind::copy, "value", [](auto) { return "Memset"; },
+                   {"bytes"}));
 }
 
-void read_library_calls(Export& file) {
-  for (const std::string_view table :
-       {"CUBLAS_EVENTS", "CUDNN_EVENTS", "CUPTI_ACTIVITY_KIND_OPENACC_OTHER",
-        "CUPTI_ACTIVITY_KIND_OPENACC_DATA", "CUPTI_ACTIVITY_KIND_OPENACC_LAUNCH"})
-    read_call_table(file, table, Library::above_cuda);
-  read_call_table(file, "CUPTI_ACTIVITY_KIND_RUNTIME", Library::cuda);
-  read_call_table(file, "OSRT_API", Library::system);
+void list_library_calls(Strings& strings, const TableVisitor& visit) {
+  for (const char* table : {"CUBLAS_EVENTS", "CUDNN_EVENTS", "CUPTI_ACTIVITY_KIND_OPENACC_OTHER",
+                            "CUPTI_ACTIVITY_KIND_OPENACC_DATA", "CUPTI_ACTIVITY_KIND_OPENACC_LAUNCH"})
+    visit(call_table(strings, table, Library::above_cuda));
+  visit(call_table(strings, "CUPTI_ACTIVITY_KIND_RUNTIME", Library::cuda));
+  visit(call_table(strings, "OSRT_API", Library::system));
 }
 
 }  // namespace rankscope::nsight

@@ -5,9 +5,9 @@
 namespace rankscope::nsight {
 
 /// Kernels, graphs, copies and memsets.
-void read_gpu_work(Export& file);
+void list_gpu_work(Strings& strings, const TableVisitor& visit);
 
 /// The calls of CUDA, of the libraries above it, and of the C library.
-void read_library_calls(Export& file);
+void list_library_calls(Strings& strings, const TableVisitor& visit);
 
 }  // namespace rankscope::nsight

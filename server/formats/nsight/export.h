@@ -5,11 +5,16 @@
 
 namespace rankscope::nsight {
 
+using database::AttributeList;
 using database::Columns;
+using database::EventTable;
 using database::Function;
 using database::Process;
 using database::Row;
+using database::RowEvent;
 using database::SlotKind;
+using database::Strings;
+using database::TableVisitor;
 using database::Timeline;
 using database::TraceDatabase;
 
@@ -26,20 +31,26 @@ struct GlobalId {
 
 inline GlobalId global_id(const Row& row, int column) { return {row.integer(column).value_or(0)}; }
 
+inline Strings strings_of(TraceDatabase& database) { return {database, "StringIds", {"value"}}; }
+
 /// The export that is being read, and where it goes.
 struct Export {
   TraceDatabase& database;
   Timeline& timeline;
   TraceSink& sink;
-  database::Strings strings{database, "StringIds", {"value"}};
-  std::set<std::string_view> tables_read;
+  Strings strings = strings_of(database);
+  std::set<std::string, std::less<>> tables_read;
 
   Process& process(GlobalId id) { return timeline.process(id.process_key()); }
-  /// For tables of events, so that it is known which were skipped. `table` must be a literal.
+  /// For tables of events, so that it is known which were skipped.
   void for_each(std::string_view table, const Columns& columns,
                 const std::function<void(const Row&)>& visit) {
-    tables_read.insert(table);
+    tables_read.emplace(table);
     database.for_each(table, columns, visit);
+  }
+  void for_each(const EventTable& table, const database::EventVisitor& visit) {
+    tables_read.insert(table.name);
+    timeline.for_each(table, visit);
   }
 };
 

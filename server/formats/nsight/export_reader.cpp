@@ -105,7 +105,7 @@ Ranks recorded_ranks(TraceDatabase& database) {
 Ranks ranks_in_thread_names(TraceDatabase& database) {
   constexpr std::string_view kPrefix = "MPI Rank ";
   Ranks ranks;
-  database::Strings strings(database, "StringIds", {"value"});
+  Strings strings = strings_of(database);
   database.for_each("ThreadNames", {"globalTid", "nameId"}, [&](const Row& row) {
     const std::string_view name = strings.find(row.integer(1)).value_or("");
     if (!name.starts_with(kPrefix)) return;
@@ -115,14 +115,26 @@ Ranks ranks_in_thread_names(TraceDatabase& database) {
   return ranks;
 }
 
+void list_event_tables(TraceDatabase& database, const TableVisitor& visit) {
+  Strings strings = strings_of(database);
+  list_gpu_work(strings, visit);
+  visit(nvtx_table(database, strings));
+  list_library_calls(strings, visit);
+}
+
 Time read_export(TraceDatabase& database, const Ranks& ranks, Timeline& timeline, TraceSink& sink) {
   Export file{database, timeline, sink};
   for (const auto& [key, rank] : ranks) timeline.process(key).rank = rank;
-  read_gpu_work(file);
+  const auto read_table = [&](const EventTable& table) {
+    file.for_each(table,
+                  [&](const RowEvent& event) { timeline.add(timeline.process(event.process), event); });
+  };
+  list_gpu_work(file.strings, read_table);
+  timeline.end_gpu_work();
   // Of a thread's slots with equal times, the one that is read first is the outer.
   read_nvtx(file);
   read_mpi_calls(file);
-  read_library_calls(file);
+  list_library_calls(file.strings, read_table);
   const std::string host = setting(database, "TARGET_INFO_SYSTEM_ENV", "Hostname");
   read_gpu_metrics(file, host);
   name_processes(file, host);

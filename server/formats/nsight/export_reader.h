@@ -12,6 +12,8 @@ Ranks recorded_ranks(TraceDatabase& database);
 /// Older exports have only the name "MPI Rank N" on the thread that calls MPI_Init.
 Ranks ranks_in_thread_names(TraceDatabase& database);
 
+void list_event_tables(TraceDatabase& database, const TableVisitor& visit);
+
 /// Returns when the capture began, in nanoseconds since 1970, or 0 if that is unknown.
 Time read_export(TraceDatabase& database, const Ranks& ranks, Timeline& timeline, TraceSink& sink);
 

@@ -60,7 +60,7 @@ class MpiReader {
         call.meaning = function.meaning;
         call.communicator =
             communicators_.find(call.process->rank, row.integer(communicator_id), time->begin);
-        timeline.attributes(call.track).add_columns(columns, row, first_attribute);
+        if (file_.sink.takes(call.track)) timeline.attributes().add_columns(columns, row, first_attribute);
         timeline.add_slot(call.track, {time->begin, closed.value_or(TraceSink::kOpenEnd)}, function);
       }
       if (closed && read_row != nullptr) (this->*read_row)(row, call);

@@ -1,7 +1,5 @@
 #include "server/formats/nsight/nvtx.h"
 
-#include <array>
-
 #include "common/ascii.h"
 #include "server/formats/nsight/nccl_payloads.h"
 
@@ -20,7 +18,7 @@ std::size_t find_detail(std::string_view text, std::size_t from, bool is_first) 
 
 /// "aten::to, seq = 5, op_id = 9" is a call of "aten::to" with two attributes. Otherwise each call would be a
 /// function of its own.
-std::string_view take_details(std::string_view text, database::AttributeList& attributes) {
+std::string_view take_details(std::string_view text, AttributeList& attributes) {
   const std::size_t first = find_detail(text, 0, true);
   for (std::size_t at = first; at != std::string_view::npos;) {
     const std::size_t equals = text.find(" = ", at);
@@ -33,84 +31,71 @@ std::string_view take_details(std::string_view text, database::AttributeList& at
   return text.substr(0, first);
 }
 
-class NvtxReader {
- public:
-  explicit NvtxReader(Export& file)
-      : file_(file),
-        timeline_(file.timeline),
-        payloads_(file.database, file.sink),
-        has_mpi_tables_(file.database.rough_row_count("MPI_COLLECTIVES_EVENTS") > 0) {}
-
-  void read_all() {
-    file_.for_each("NVTX_EVENTS", columns_, [&](const Row& row) {
-      // The higher number of each pair is of an event that was imported from a text file.
-      switch (row.integer(event_type).value_or(0)) {
-        case 59:  // Pushed and popped.
-        case 70:
-        case 60:  // Started and ended.
-        case 71:
-          return read_range(row);
-        case 34:
-        case 65:
-          return read_mark(row);
-        case 39:
-          file_.process(global_id(row, tid)).thread_names[global_id(row, tid).tid()] =
-              text_of(row).value_or("");
-          return;
-        default:  // These only name a domain or a category.
-          return;
-      }
-    });
+/// Absent for an event that only names a domain or a category.
+std::optional<RowEvent::Use> use_of(std::int64_t event_type) {
+  // The higher number of each pair is of an event that was imported from a text file.
+  switch (event_type) {
+    case 59:  // Pushed and popped.
+    case 70:
+    case 60:  // Started and ended.
+    case 71:
+      return RowEvent::Use::call;
+    case 34:
+    case 65:
+      return RowEvent::Use::marker;
+    case 39:
+      return RowEvent::Use::thread_name;
+    default:
+      return std::nullopt;
   }
-
- private:
-  enum : std::uint8_t { start, end, event_type, tid, text, text_id, payload, first_attribute };
-
-  std::optional<std::string_view> text_of(const Row& row) {
-    const auto id = row.integer(text_id);
-    return id ? file_.strings.find(id) : row.text(text);
-  }
-
-  void read_mark(const Row& row) {
-    const auto time = timeline_.interval(row.integer(start), row.integer(start));
-    if (!time) return;
-    const GlobalId id = global_id(row, tid);
-    timeline_.attributes(TrackRef::none).add_columns(columns_, row, first_attribute);
-    timeline_.add_marker({time->begin, timeline_.thread(file_.process(id), id.tid())},
-                         text_of(row).value_or(""));
-  }
-
-  void read_range(const Row& row) {
-    const std::optional<Time> closed = row.integer(end);
-    const auto time = timeline_.interval(row.integer(start), closed ? closed : row.integer(start));
-    if (!time) return;
-    const GlobalId id = global_id(row, tid);
-    Process& process = file_.process(id);
-    const TrackRef track = timeline_.thread(process, id.tid());
-    std::optional<std::string_view> name = text_of(row);
-    if (name) name = take_details(*name, timeline_.attributes(track));
-    timeline_.attributes(track).add_columns(columns_, row, first_attribute);
-    const Function function = timeline_.function(name, SlotKind::call);
-    if (!closed) return timeline_.add_slot(track, {time->begin, TraceSink::kOpenEnd}, function);
-    // Older exports have MPI's calls only as ranges. In newer ones, a range of such a name wraps the call.
-    if (!GpuRecorder::communicates(function.meaning) ||
-        (has_mpi_tables_ && lower_case(function.name).starts_with("mpi_")))
-      return timeline_.add_slot(track, *time, function);
-    timeline_.add_call(process, track, *time, function, 0,
-                       payloads_.facts_of(track, function, row.text(payload), timeline_.attributes(track)));
-  }
-
-  Export& file_;
-  Timeline& timeline_;
-  NcclPayloads payloads_;
-  bool has_mpi_tables_;
-  const Columns columns_{"start",       "end",        "eventType",   "globalTid",  "text",
-                         "textId",      "binaryData", "uint64Value", "int64Value", "doubleValue",
-                         "uint32Value", "int32Value", "floatValue",  "jsonText"};
-};
+}
 
 }  // namespace
 
-void read_nvtx(Export& file) { NvtxReader(file).read_all(); }
+EventTable nvtx_table(TraceDatabase& database, Strings& strings) {
+  using Use = RowEvent::Use;
+  enum : std::uint8_t { start, end, event_type, tid, text, text_id, payload, first_attribute };
+  const Columns columns{"start",       "end",        "eventType",   "globalTid",  "text",
+                        "textId",      "binaryData", "uint64Value", "int64Value", "doubleValue",
+                        "uint32Value", "int32Value", "floatValue",  "jsonText"};
+  const bool has_mpi_tables = database.rough_row_count("MPI_COLLECTIVES_EVENTS") > 0;
+  const auto decode = [&strings, columns, has_mpi_tables](const Row& row, RowEvent& event,
+                                                          AttributeList& attributes) {
+    const std::optional<Use> use = use_of(row.integer_or_zero(event_type));
+    if (!use) return false;
+    const GlobalId id = global_id(row, tid);
+    const auto name_id = row.integer(text_id);
+    event = {.use = *use,
+             .begin = row.integer(start),
+             .end = use == Use::call ? row.integer(end) : std::nullopt,
+             .process = id.process_key(),
+             .line = id.tid(),
+             .name = name_id ? strings.find(name_id) : row.text(text)};
+    if (use == Use::call) {
+      if (event.name) event.name = take_details(*event.name, attributes);
+      event.payload = row.text(payload);
+      // Older exports have MPI's calls only as ranges. In newer ones, a range of such a name wraps the call.
+      if (has_mpi_tables && lower_case(event.name.value_or("").substr(0, 4)) == "mpi_") event.use = Use::slot;
+      if (!event.end) event.use = Use::open_slot;
+    }
+    if (!event.end) event.end = event.begin;
+    attributes.add_columns(columns, row, first_attribute);
+    return true;
+  };
+  return {"NVTX_EVENTS", columns, decode};
+}
+
+void read_nvtx(Export& file) {
+  NcclPayloads payloads(file.database, file.sink);
+  Timeline& timeline = file.timeline;
+  std::string_view payload;
+  const Timeline::FactsOf facts_of = [&](TrackRef track, const Function& function) {
+    return payloads.facts_of(track, function, payload, timeline.attributes());
+  };
+  file.for_each(nvtx_table(file.database, file.strings), [&](const RowEvent& event) {
+    payload = event.payload;
+    timeline.add(timeline.process(event.process), event, facts_of);
+  });
+}
 
 }  // namespace rankscope::nsight

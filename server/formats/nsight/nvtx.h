@@ -5,6 +5,7 @@
 namespace rankscope::nsight {
 
 /// The ranges, marks and thread names that the program and its libraries gave through NVTX.
+EventTable nvtx_table(TraceDatabase& database, Strings& strings);
 void read_nvtx(Export& file);
 
 }  // namespace rankscope::nsight

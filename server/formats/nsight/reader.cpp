@@ -24,7 +24,7 @@ class NsightReader final : public database::DatabaseReader {
   auto fields() { return std::tuple_cat(file_fields(), std::tie(stale_exports_, trusts_thread_names_)); }
 
  private:
-  fs::path unpack(InputStream& input, const fs::path& folder, TraceSink& sink) const override {
+  fs::path unpack_into(InputStream& input, const fs::path& folder, ParserSink& sink) const override {
     fs::path plain = folder / "report.sqlite";
     if (!starts_as_report(input)) {
       decompress(input, plain, sink);
@@ -34,6 +34,10 @@ class NsightReader final : public database::DatabaseReader {
     if (input.compressed()) decompress(input, report, sink);
     export_report(report, input.path(), plain, [&] { sink.progress(0); });
     return plain;
+  }
+
+  void list_tables(TraceDatabase& database, const TableVisitor& visit) const override {
+    list_event_tables(database, visit);
   }
 
   Time read_database(TraceDatabase& database, Timeline& timeline, TraceSink& sink) const override {

@@ -54,8 +54,7 @@ void Interpreter::run() {
   NoteTaker taker(clock_);
   for (std::vector<LineNote> notes;; notes.clear()) {
     input_.report_progress(sink_);
-    taker.take(line_, UINT64_MAX, notes);
-    if (notes.empty()) return finish();
+    if (!taker.take(line_, UINT64_MAX, notes)) return finish();
     read_lines({reinterpret_cast<const char*>(notes.data()), notes.size() * sizeof(LineNote)});
   }
 }

@@ -80,10 +80,10 @@ void NoteTaker::restart() {
   latest_ = 0;
 }
 
-[[gnu::flatten]] std::size_t NoteTaker::take(LineReader& lines, std::uint64_t end,
-                                             std::vector<LineNote>& notes) {
+[[gnu::flatten]] std::optional<std::size_t> NoteTaker::take(LineReader& lines, std::uint64_t end,
+                                                            std::vector<LineNote>& notes) {
   const std::string_view window = lines.window();
-  if (window.empty() || lines.end() >= end) return 0;
+  if (window.empty() || lines.end() >= end) return std::nullopt;
   // A processor overlaps the work on several lines if it is done in loops of its own. The zeros after the
   // window end the batch.
   const std::size_t most = lines.has_plain_ends() ? std::min(end - lines.end(), window.size()) : 0;
@@ -125,11 +125,10 @@ void digest_stripes(const std::string& path, const Clock& clock, Piece piece, Di
     if (lines.window().empty()) return;
     notes.assign(1, std::bit_cast<LineNote>(lines.end()));
     taker.restart();
-    for (std::size_t taken = 0; std::exchange(taken, notes.size()) < notes.size();) {
-      const std::size_t length = taker.take(lines, (stripe + 1) * piece.stripe_bytes, notes);
-      if (length > 0) {
-        lines.pass(length);
-      } else if (notes.size() > taken) {
+    while (const auto length = taker.take(lines, (stripe + 1) * piece.stripe_bytes, notes)) {
+      if (*length > 0) {
+        lines.pass(*length);
+      } else {
         lines.next();
       }
     }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,9 +52,9 @@ class NoteTaker {
  public:
   explicit NoteTaker(const Clock& clock) : clock_(clock) {}
 
-  /// Adds notes of some of the lines that `lines` has next and that begin before `end`; at least one, unless
-  /// there is none. They are plain but for a lone one. Returns the length of the plain ones.
-  std::size_t take(LineReader& lines, std::uint64_t end, std::vector<LineNote>& notes);
+  /// Adds notes of some of the lines that `lines` has next and that begin before `end`. They are plain but
+  /// for a lone one. Returns the length of the plain ones, or nothing if there is no such line.
+  std::optional<std::size_t> take(LineReader& lines, std::uint64_t end, std::vector<LineNote>& notes);
   /// The next notes will need none of the earlier.
   void restart();
 

@@ -23,9 +23,10 @@ class PajeReader final : public FileSetReader {
       : FileSetReader(std::move(files)), options_(options) {}
   std::string format() const override { return "paje"; }
   Division division(std::size_t part, std::uint32_t workers) const override {
-    // The shares need some of the text too, so pieces would only inflate it once more.
-    if (InputStream(path_of(part)).compressed()) return Division::of_whole(workers);
-    return Division::of_stripes(workers);
+    if (!InputStream(path_of(part)).compressed()) return Division::of_stripes(workers);
+    // The shares need some of the text too, so pieces would only inflate it once more. Two shares gain
+    // nothing over one that has a second thread to inflate for it.
+    return workers > 2 ? Division::shared_by(workers) : Division();
   }
   void digest(std::size_t part, Piece piece, DigestSink& sink) const override {
     digest_stripes(path_of(part), Clock(options_.time_unit_ns), piece, sink);

@@ -45,7 +45,7 @@ class PerfettoReader final : public FileSetReader {
   std::string format() const override { return "perfetto"; }
   auto fields() { return std::tuple_cat(file_fields(), std::tie(places_)); }
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
-    return Division::of_whole(workers);
+    return Division::shared_by(workers);
   }
 
  private:

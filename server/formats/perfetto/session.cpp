@@ -192,7 +192,11 @@ void Session::add_begin() {
     slot.correlation = number_ << kBits | ids.front() % (std::uint64_t{1} << kBits);
   }
   const auto annotation = [this](std::string_view key) {
-    return sequence_->state.interned.value_of(event_.annotations, key);
+    try {
+      return sequence_->state.interned.value_of(event_.annotations, key);
+    } catch (const wire::Malformed&) {  // The share that takes the event has warned.
+      return std::string();
+    }
   };
   slots_.begin(slot, its_name.text, annotation, sequence_->open_slots);
   note_slot_time(time_);
@@ -275,13 +279,13 @@ FunctionRef Session::function(Interned::Name& name) {
 }
 
 AttributesRef Session::attributes(TrackRef track) {
-  if (event_.annotations.empty()) return AttributesRef::none;
+  if (event_.annotations.empty() || !sink_.takes(track)) return AttributesRef::none;
   try {
     sequence_->state.interned.write_attributes(event_.annotations, json_);
-    return sink_.takes(track) ? sink_.attributes(json_) : AttributesRef::none;
+    return sink_.attributes(json_);
   } catch (const wire::Malformed&) {
-    event_.annotations.clear();
-    file_.packets.warn("repaired_event", "the annotations of an event are damaged, and were left out");
+    sink_.warn_of_event("repaired_event", "the annotations of an event are damaged, and were left out", time_,
+                        file_.packets.input().place(file_.packets.offset()));
     return AttributesRef::none;
   }
 }

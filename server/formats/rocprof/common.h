@@ -6,13 +6,16 @@
 /// What holds for both of AMD's schemas.
 namespace rankscope::rocprof {
 
+using database::AttributeList;
 using database::Columns;
-using database::Function;
+using database::EventTable;
 using database::Process;
 using database::Row;
+using database::RowEvent;
 using database::RowsByKey;
 using database::SlotKind;
 using database::Strings;
+using database::TableVisitor;
 using database::Timeline;
 using database::TraceDatabase;
 

@@ -53,6 +53,11 @@ class RocprofReader final : public database::DatabaseReader {
   auto fields() { return std::tuple_cat(file_fields(), std::tie(host_starts_, has_unknown_hosts_)); }
 
  private:
+  void list_tables(TraceDatabase& database, const TableVisitor& visit) const override {
+    if (is_rpd(database)) list_rpd_tables(database, visit);
+    list_rocpd_tables(database, host_starts_, visit);
+  }
+
   Time read_database(TraceDatabase& database, Timeline& timeline, TraceSink& sink) const override {
     if (is_rpd(database)) read_rpd(database, timeline, sink);
     read_rocpd(database, host_starts_, timeline, sink);

@@ -20,131 +20,140 @@ bool is_tracers_own(std::string_view call) {
   return call.ends_with("Table::writeRows") || call == "hcc_activity_callback";
 }
 
-class RpdReader {
+/// Events name their processes by pid.
+class RpdTables {
  public:
-  RpdReader(TraceDatabase& database, Timeline& timeline, TraceSink& sink)
-      : database_(database),
-        timeline_(timeline),
-        sink_(sink),
-        strings_(database, "rocpd_string", {"string"}) {}
+  explicit RpdTables(TraceDatabase& database) : database_(database) {}
 
-  void read_all() {
-    read_operations();
-    timeline_.end_gpu_work();
-    read_calls();
-    read_monitors();
+  EventTable operations() {
+    return {"rocpd_op",
+            {"id", "start", "end", "gpuId", "queueId", "opType_id", "description_id"},
+            [this](const Row& row, RowEvent& event, AttributeList& /*attributes*/) {
+              decode_operation(row, event);
+              return true;
+            }};
+  }
+  EventTable calls() {
+    return {"rocpd_api",
+            {"id", "start", "end", "pid", "tid", "apiName_id", "args_id"},
+            [this](const Row& row, RowEvent& event, AttributeList& attributes) {
+              decode_call(row, event, attributes);
+              return true;
+            }};
   }
 
  private:
-  Process& process_with(std::int64_t pid) {
-    Process& process = timeline_.process(pid);
-    process.pid = pid;
-    return process;
-  }
-
   /// Operations have no pid, but each process takes all its row ids from a range of its own.
-  Process& process_of_operation(std::int64_t id) {
-    const auto [found, is_new] = processes_of_ranges_.try_emplace(id >> 32);
+  std::int64_t pid_of_operation(std::int64_t id) {
+    const auto [found, is_new] = pids_of_ranges_.try_emplace(id >> 32);
     if (is_new) {
       database::Rows calls(database_, "rocpd_api", {"pid"});
       calls.seek(id & ~std::int64_t{UINT32_MAX});
       const Row* call = calls.next();
-      found->second =
-          &process_with(call != nullptr && calls.id() >> 32 == id >> 32 ? call->integer(0).value_or(0) : 0);
+      if (call != nullptr && calls.id() >> 32 == id >> 32) found->second = call->integer_or_zero(0);
     }
-    return *found->second;
+    return found->second;
   }
 
-  void read_operations() {
+  void decode_operation(const Row& row, RowEvent& event) {
     enum : std::uint8_t { id, start, end, gpu, queue, type_id, description_id };
-    RowsByKey launches(database_, "rocpd_api_ops", "op_id", {"api_id"});
-    const Columns columns{"id", "start", "end", "gpuId", "queueId", "opType_id", "description_id"};
-    database_.for_each("rocpd_op", columns, [&](const Row& row) {
-      const auto time = timeline_.interval(boot_time(row.integer(start)), boot_time(row.integer(end)));
-      if (!time) return;
-      SlotKind kind = kind_of_operation(strings_.find(row.integer(type_id)).value_or(""));
-      std::optional<std::string_view> name = strings_.find(row.integer(description_id));
-      if (name && name->empty()) name = strings_.find(row.integer(type_id));
-      if (kind == SlotKind::kernel) kind = kind_of_kernel(name);
-      const Function function = timeline_.function(name, kind);
-      Process& process = process_of_operation(row.integer(id).value_or(0));
-      const TrackRef track =
-          timeline_.stream(process, row.integer(gpu).value_or(0), row.integer(queue).value_or(0));
-      if (kind == SlotKind::gpu_wait) return timeline_.add_slot(track, *time, function);
-      const Row* launch = launches.first(row.integer(id));
-      timeline_.add_gpu_work(process, track, *time, function,
-                             launch != nullptr ? launch->integer(0).value_or(0) : 0);
-    });
+    event = {.kind = kind_of_operation(strings_.find(row.integer(type_id)).value_or("")),
+             .begin = boot_time(row.integer(start)),
+             .end = boot_time(row.integer(end)),
+             .process = pid_of_operation(row.integer_or_zero(id)),
+             .device = row.integer_or_zero(gpu),
+             .line = row.integer_or_zero(queue),
+             .name = strings_.find(row.integer(description_id))};
+    if (event.name == "") event.name = strings_.find(row.integer(type_id));
+    if (event.kind == SlotKind::kernel) event.kind = kind_of_kernel(event.name);
+    if (event.kind == SlotKind::gpu_wait) return;
+    event.use = RowEvent::Use::gpu_work;
+    if (const Row* call = calls_of_operations_.first(row.integer(id)))
+      event.correlation = call->integer_or_zero(0);
   }
 
-  void read_calls() {
+  void decode_call(const Row& row, RowEvent& event, AttributeList& attributes) {
     enum : std::uint8_t { id, start, end, pid, tid, name_id, arguments_id };
-    Strings arguments(database_, database_.has("rocpd_ustring") ? "rocpd_ustring" : "rocpd_string",
-                      {"string"});
-    const Columns launch_columns{"gridX", "gridY", "gridZ", "workgroupX", "workgroupY", "workgroupZ"};
-    const Columns copy_columns{"size", "kind"};
-    RowsByKey launches(database_, "rocpd_kernelapi", "api_ptr_id", launch_columns);
-    RowsByKey copies(database_, "rocpd_copyapi", "api_ptr_id", copy_columns);
-    const Columns columns{"id", "start", "end", "pid", "tid", "apiName_id", "args_id"};
-    database_.for_each("rocpd_api", columns, [&](const Row& row) {
-      const auto time = timeline_.interval(boot_time(row.integer(start)), boot_time(row.integer(end)));
-      if (!time) return;
-      Process& process = process_with(row.integer(pid).value_or(0));
-      const TrackRef track = timeline_.thread(process, row.integer(tid).value_or(0));
-      database::AttributeList& attributes = timeline_.attributes(track);
-      std::optional<std::string_view> name = strings_.find(row.integer(name_id));
-      const std::optional<std::string_view> text = arguments.find(row.integer(arguments_id));
-      if (name == "UserMarker") {  // A range or mark of ROCTx or NVTX.
-        if (time->length() == 0) return timeline_.add_marker({time->begin, track}, text.value_or(""));
-        name = text;
-      } else if (text && !text->empty()) {
-        attributes.add("args", *text);
+    event = {.use = RowEvent::Use::call,
+             .begin = boot_time(row.integer(start)),
+             .end = boot_time(row.integer(end)),
+             .process = row.integer_or_zero(pid),
+             .line = row.integer_or_zero(tid),
+             .correlation = row.integer_or_zero(id),
+             .name = strings_.find(row.integer(name_id))};
+    const std::optional<std::string_view> text = arguments_.find(row.integer(arguments_id));
+    if (event.name == "UserMarker") {  // A range or mark of ROCTx or NVTX.
+      event.name = text;
+      if (event.begin == event.end) {
+        event.use = RowEvent::Use::marker;
+        return;
       }
-      if (const Row* launch = launches.first(row.integer(id)))
-        attributes.add_columns(launch_columns, *launch, 0);
-      if (const Row* copy = copies.first(row.integer(id))) attributes.add_columns(copy_columns, *copy, 0);
-      const SlotKind kind = name && is_tracers_own(*name) ? SlotKind::bookkeeping : SlotKind::call;
-      timeline_.add_call(process, track, *time, timeline_.function(name, kind), row.integer(id).value_or(0));
-    });
-  }
-
-  void read_monitors() {
-    enum : std::uint8_t { start, end, device_type, device, name, text };
-    std::map<std::pair<std::string, std::string>, CounterRef> counters;
-    const Columns columns{"start", "end", "deviceType", "deviceId", "monitorType", "value"};
-    database_.for_each("rocpd_monitor", columns, [&](const Row& row) {
-      const auto time = timeline_.interval(boot_time(row.integer(start)), row.integer(end));
-      if (!time) return;
-      const auto value = parse_finite(row.text(text));
-      if (!value) return sink_.warn("bad_value", "a counter's value is no number and was skipped");
-      const std::string scope = fmt::format(
-          "{} {}", row.text(device_type) == "gpu" ? "GPU" : row.text(device_type), row.text(device));
-      const auto [found, is_new] = counters.try_emplace({scope, std::string(row.text(name))});
-      if (is_new) {
-        found->second = sink_.add_counter({.name = found->first.second,
-                                           .unit = row.text(name).ends_with("clk") ? "MHz" : "",
-                                           .scope = scope});
-      }
-      std::optional<Time>& last = sink_.info(found->second).end;
-      last = std::max({last.value_or(time->begin), time->begin, time->end});
-      sink_.set_counter(found->second, time->begin, *value);
-      timeline_.note_time(time->begin);
-    });
+    } else if (text && !text->empty()) {
+      attributes.add("args", *text);
+    }
+    if (const Row* launch = launches_.first(row.integer(id)))
+      attributes.add_columns(launch_columns_, *launch, 0);
+    if (const Row* copy = copies_.first(row.integer(id))) attributes.add_columns(copy_columns_, *copy, 0);
+    if (event.name && is_tracers_own(*event.name)) event.kind = SlotKind::bookkeeping;
   }
 
   TraceDatabase& database_;
-  Timeline& timeline_;
-  TraceSink& sink_;
-  Strings strings_;
-  std::map<std::int64_t, Process*> processes_of_ranges_;
+  const Columns launch_columns_{"gridX", "gridY", "gridZ", "workgroupX", "workgroupY", "workgroupZ"};
+  const Columns copy_columns_{"size", "kind"};
+  Strings strings_{database_, "rocpd_string", {"string"}};
+  Strings arguments_{
+      database_, database_.has("rocpd_ustring") ? "rocpd_ustring" : "rocpd_string", {"string"}};
+  RowsByKey calls_of_operations_{database_, "rocpd_api_ops", "op_id", {"api_id"}};
+  RowsByKey launches_{database_, "rocpd_kernelapi", "api_ptr_id", launch_columns_};
+  RowsByKey copies_{database_, "rocpd_copyapi", "api_ptr_id", copy_columns_};
+  std::map<std::int64_t, std::int64_t> pids_of_ranges_;
 };
+
+void read_monitors(TraceDatabase& database, Timeline& timeline, TraceSink& sink) {
+  enum : std::uint8_t { start, end, device_type, device, name, text };
+  std::map<std::pair<std::string, std::string>, CounterRef> counters;
+  const Columns columns{"start", "end", "deviceType", "deviceId", "monitorType", "value"};
+  database.for_each("rocpd_monitor", columns, [&](const Row& row) {
+    const auto time = timeline.interval(boot_time(row.integer(start)), row.integer(end));
+    if (!time) return;
+    const auto value = parse_finite(row.text(text));
+    if (!value) return sink.warn("bad_value", "a counter's value is no number and was skipped");
+    const std::string scope = fmt::format(
+        "{} {}", row.text(device_type) == "gpu" ? "GPU" : row.text(device_type), row.text(device));
+    const auto [found, is_new] = counters.try_emplace({scope, std::string(row.text(name))});
+    if (is_new) {
+      found->second = sink.add_counter({.name = found->first.second,
+                                        .unit = row.text(name).ends_with("clk") ? "MHz" : "",
+                                        .scope = scope});
+    }
+    std::optional<Time>& last = sink.info(found->second).end;
+    last = std::max({last.value_or(time->begin), time->begin, time->end});
+    sink.set_counter(found->second, time->begin, *value);
+    timeline.note_time(time->begin);
+  });
+}
 
 }  // namespace
 
 bool is_rpd(const TraceDatabase& database) { return database.has("rocpd_api") && database.has("rocpd_op"); }
 
+void list_rpd_tables(TraceDatabase& database, const TableVisitor& visit) {
+  RpdTables tables(database);
+  visit(tables.operations());
+  visit(tables.calls());
+}
+
 void read_rpd(TraceDatabase& database, Timeline& timeline, TraceSink& sink) {
-  RpdReader(database, timeline, sink).read_all();
+  const auto add = [&](const RowEvent& event) {
+    Process& process = timeline.process(event.process);
+    process.pid = event.process;
+    timeline.add(process, event);
+  };
+  RpdTables tables(database);
+  timeline.for_each(tables.operations(), add);
+  timeline.end_gpu_work();
+  timeline.for_each(tables.calls(), add);
+  read_monitors(database, timeline, sink);
 }
 
 }  // namespace rankscope::rocprof

@@ -6,6 +6,7 @@
 namespace rankscope::rocprof {
 
 bool is_rpd(const TraceDatabase& database);
+void list_rpd_tables(TraceDatabase& database, const TableVisitor& visit);
 void read_rpd(TraceDatabase& database, Timeline& timeline, TraceSink& sink);
 
 }  // namespace rankscope::rocprof

@@ -67,8 +67,8 @@ class XPlaneReader final : public Reader {
   }
 
   /// A plane's names follow its events, so all of a compressed file must be passed.
-  bool can_preview(std::size_t part) const override {
-    return !InputStream(files_.paths[parts_.at(part).file]).compressed();
+  bool is_packed(std::size_t part) const override {
+    return InputStream(files_.paths[parts_.at(part).file]).compressed();
   }
 
   void read(std::size_t number, TraceSink& sink) const override {

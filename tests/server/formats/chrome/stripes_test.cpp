@@ -2,42 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <map>
 #include <random>
 
 #include "tests/server/formats/chrome/fixture.h"
+#include "tests/server/formats/digest_shelf.h"
 
 namespace rankscope::chrome {
 namespace {
 
-/// Keeps the digests of all pieces, and gives them back.
-class DigestShelf final : public DigestSink, public ParserSink {
- public:
-  DigestShelf(const std::string& path, std::uint32_t pieces, std::uint64_t stripe_bytes) : pieces_(pieces) {
-    for (std::uint32_t piece = 0; piece < pieces; ++piece) {
-      next_ = piece;
-      digest_stripes(path, {piece, pieces, stripe_bytes}, *this);
-    }
-  }
-
-  AttributesRef attributes(std::string_view /*json*/) override { return AttributesRef{0}; }
-  void progress(double /*fraction*/) override {}
-  void add_digest(std::string_view bytes) override {
-    stripes_[std::exchange(next_, next_ + pieces_)] = bytes;
-  }
-  void warn(WarningKind /*kind*/, std::string_view /*message*/, std::uint64_t /*count*/) override {}
-  std::size_t digest_count() const override {
-    std::size_t count = 0;
-    while (stripes_.contains(count)) ++count;
-    return count;
-  }
-  Digest digest(std::size_t stripe) const override { return {stripes_.at(stripe)}; }
-
- private:
-  std::uint32_t pieces_;
-  std::size_t next_ = 0;
-  std::map<std::size_t, std::string> stripes_;
-};
+testing::DigestShelf digests_of(const std::string& path, std::uint32_t pieces, std::uint64_t stripe_bytes) {
+  return {pieces, stripe_bytes, [&](Piece piece, DigestSink& sink) { digest_stripes(path, piece, sink); }};
+}
 
 std::string usual_event(std::mt19937& random) {
   const auto below = [&](unsigned count) { return random() % count; };
@@ -97,7 +72,7 @@ TEST_CASE("the stripes of a usual file fit together, so that no event is parsed 
   const std::string text = random_trace(random, 0);
   const ScratchFolder folder;
   const std::string path = folder.write("trace.json", GENERATE(true, false) ? text : testing::gzipped(text));
-  DigestShelf shelf(path, GENERATE(2U, 5U), GENERATE(333U, 4000U));
+  auto shelf = digests_of(path, GENERATE(2U, 5U), GENERATE(333U, 4000U));
   std::size_t events = 0;
   const Replay replay = replay_stripes(shelf, [&](const ParsedEvent& /*event*/) { ++events; });
   CHECK(events == 300);

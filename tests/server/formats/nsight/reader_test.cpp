@@ -1,9 +1,7 @@
-#include <cstdlib>
-
-#include "common/system.h"
 #include "common/words.h"
 #include "tests/server/formats/database/database_writer.h"
 #include "tests/server/formats/nsight/exports.h"
+#include "tests/server/formats/nsight/stand_in.h"
 #include "tests/serving/damage_sweep.h"
 #include "tests/support/encodings.h"
 
@@ -179,35 +177,6 @@ TEST_CASE("other databases are refused by what they are") {
              Contains("lacks the tables"));
 }
 
-/// While it lives, the PATH has only a stand-in for nsys that runs `script`, or nothing.
-class StandInNsys {
- public:
-  explicit StandInNsys(const std::string& script) {
-    if (!script.empty()) {
-      const std::string text = fmt::format("#!/bin/sh\nPATH='{}'\necho \"$@\" >>'{}/calls'\n{}\n", path_,
-                                           folder_.path().string(), script);
-      fs::permissions(folder_.write("nsys", text), fs::perms::owner_all);
-    }
-    setenv("PATH", folder_.path().c_str(), 1);
-  }
-  ~StandInNsys() { setenv("PATH", path_.c_str(), 1); }
-  StandInNsys(const StandInNsys&) = delete;
-  StandInNsys& operator=(const StandInNsys&) = delete;
-
-  std::string calls() const { return contents_of(folder_.path() / "calls"); }
-
- private:
-  std::string path_ = environment("PATH");
-  ScratchFolder folder_;
-};
-
-/// The stand-in's reports are a line and then the export.
-const std::string kReportLine = "NVIDIA Tegra Profiler Report\n";
-const std::string kExportScript = R"(for word; do
-  case $word in --help) exit ;; --output=*) output=${word#*=} ;; esac
-done
-tail -n +2 "$word" >"$output")";
-
 TEST_CASE("a report is exported by nsys, once, and leaves only the cache") {
   const bool has_blobs = GENERATE(false, true);
   const ScratchFolder folder;
@@ -222,7 +191,8 @@ TEST_CASE("a report is exported by nsys, once, and leaves only the cache") {
     CHECK((nsys.calls().find("--include-blobs=true") != std::string::npos) == has_blobs);
   }
   const StandInNsys absent("");
-  CHECK(dump_trace({report}, setup).slots.size() == 8);
+  LocalServer cached({report}, setup);
+  CHECK(dump_trace(cached).slots.size() == 8);
   CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 1);
   for (const auto& entry : fs::recursive_directory_iterator(cache.path()))
     CHECK(entry.path().extension() != ".sqlite");
