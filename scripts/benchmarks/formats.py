@@ -37,3 +37,5 @@ def measure(bench: Bench) -> None:
         work = f"{name}, {size_of(file) / 1e9:.1f} GB, {imports[0].info['slots']:,} slots"
         report(f"{work}: CPU a slot", ours, "ns", theirs, "Chrome JSON")
         report(f"{work}: peak private memory", [done.peak_private for done in imports[::2]], "MB")
+        shared = [bench.fresh_import(file, 2).seconds for _ in range(bench.repeats)]
+        report(f"{work}: import on 2 ranks", shared, "s", [done.seconds for done in imports[::2]], "1 rank")

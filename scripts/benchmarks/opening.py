@@ -26,6 +26,15 @@ def first_profile(bench: Bench, trace: Path, programs: Path = BIN) -> float:
     return seconds_of([programs / "rankscope", "profile", trace, "--cache-dir", bench.cache, "--limit", 5])
 
 
+def gzipped(plain: Path, packed: Path, level: int = 6) -> Path:
+    if not packed.exists():
+        draft = packed.with_suffix(".draft")
+        with draft.open("wb") as out:
+            subprocess.run(["gzip", f"-{level}", "--stdout", plain], stdout=out, check=True)
+        draft.rename(packed)
+    return packed
+
+
 def measure_ranks(bench: Bench, work: str, trace: Path) -> None:
     times = [bench.fresh_import(trace, ranks).seconds for ranks in [1, 2] * bench.repeats]
     report(f"{work}: import on 2 ranks of one thread", times[1::2], "s", times[::2], "1 rank")
@@ -34,10 +43,7 @@ def measure_ranks(bench: Bench, work: str, trace: Path) -> None:
 def measure_one_file(bench: Bench) -> None:
     plain = next((bench.synth("chrome-4e6", "--format", "chrome", "--ranks", 1, "--events", "4e6") / "ranks")
                  .iterdir())
-    packed = bench.work / "chrome-4e6.json.gz"
-    if not packed.exists():
-        with packed.open("wb") as out:
-            subprocess.run(["gzip", "--stdout", plain], stdout=out, check=True)
+    packed = gzipped(plain, bench.work / "chrome-4e6.json.gz")
     of_plain, of_packed, earlier, theirs = [], [], [], []
     for _ in range(bench.repeats):
         of_plain.append(first_profile(bench, plain))
@@ -80,6 +86,10 @@ def measure_small_pictures(bench: Bench) -> None:
     measure_first_pictures(bench, "1e7", {"chrome": "ranks"})
     for name in formats.WRITERS:
         measure_first_picture(bench, f"{name}, {bench.gigabytes:g} GB", formats.file_of(bench, name))
+    for name in ["nsight", "xplane"]:  # Their beginnings cannot be read without the rest.
+        plain = formats.file_of(bench, name)
+        packed = gzipped(plain, plain.with_name(f"{plain.name}.gz"), level=1)
+        measure_first_picture(bench, f"{name}, {bench.gigabytes:g} GB, gzipped", packed)
 
 
 def measure_large_pictures(bench: Bench) -> None:
