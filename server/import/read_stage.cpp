@@ -262,13 +262,19 @@ bool is_still_packed(const ReadySource& ready, std::size_t part) {
 
 void unpack_parts(Executor& executor, const NextStage& next_stage, const ReadySource& ready,
                   const ImportOptions& options) {
-  const std::vector<std::uint32_t> workers =
-      workers_of(ready.part_sizes, threads_of(executor), options.stripe_bytes);
+  const std::vector<std::uint64_t>& sizes = ready.part_sizes;
+  const std::vector<std::uint32_t> workers = workers_of(sizes, threads_of(executor), options.stripe_bytes);
+  std::vector<std::uint32_t> parts = all_below(sizes.size());
+  std::ranges::stable_sort(parts, std::greater(), [&](std::uint32_t part) { return sizes[part]; });
   Job unpacking{.kind = kUnpackWork, .stage = "unpacking"};
-  for (std::uint32_t part = 0; part < workers.size(); ++part) {
-    if (workers[part] == 0 || !ready.reader->is_packed(part)) continue;
+  std::uint64_t room = 0;
+  for (const std::uint32_t part : parts) {
+    const bool is_first = unpacking.items.empty();
+    if ((is_first ? workers[part] == 0 : sizes[part] > room) || !ready.reader->is_packed(part)) continue;
+    if (is_first) room = sizes[part] * threads_of(executor);
+    room -= sizes[part];
     unpacking.items.push_back(part);
-    unpacking.weights.push_back(ready.part_sizes[part]);
+    unpacking.weights.push_back(sizes[part]);
   }
   if (unpacking.items.empty()) return;
   ReadPlan plan = plan_for(ready, threads_of(executor), options);

@@ -18,8 +18,8 @@ struct ReadySource {
   std::string unpacked_folder;            ///< Where the parts lie that `unpack_parts` has unpacked.
 };
 
-/// The ranks unpack those packed parts that each keep a thread busy for much of the import, so that they can
-/// be divided and previewed. Their files count as spill.
+/// If a packed part would keep a thread busy for much of the import, the ranks unpack it, so that it can be
+/// divided and previewed, and as many others as they can in that time. Their files count as spill.
 void unpack_parts(Executor& executor, const NextStage& next_stage, const ReadySource& ready,
                   const ImportOptions& options);
 
