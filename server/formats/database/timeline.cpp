@@ -136,14 +136,12 @@ void Timeline::add(Process& process, const RowEvent& event, const FactsOf& facts
       event.device ? stream(process, *event.device, event.line) : thread(process, event.line);
   if (event.use == Use::marker)
     return add_marker({time->begin, track}, event.name.value_or(""), event.attributes);
-  // The share that keeps the markers also joins the launches, and so needs every event.
-  if (!sink_.takes(track) && !sink_.takes(TrackRef::none)) return note_time(time->begin);
   if (event.use == Use::open_slot) time->end = TraceSink::kOpenEnd;
   const Function named = function(event.name, event.kind, event.function);
   const bool has_facts = facts_of && event.use == Use::call && GpuRecorder::communicates(named.meaning);
   const CommunicationFacts facts = has_facts ? facts_of(track, named) : CommunicationFacts();
   add_slot(track, *time, named, event.attributes);
-  if (!sink_.takes(TrackRef::none)) return;
+  if (!sink_.takes(TrackRef::none)) return;  // The share that keeps the markers joins the launches.
   const GpuTraceCall call = recorded(process, track, *time, named, event.correlation);
   if (event.use == Use::call) process.recorder.add_host_call(call, named.name, facts);
   if (event.use == Use::gpu_work) process.recorder.add_gpu_work(call, named.name);
