@@ -21,9 +21,6 @@ void require_known_schema(TraceDatabase& database, const Run& run) {
   });
 }
 
-/// What is selected from each table of slots.
-enum : std::uint8_t { start, end, event_id, pid_or_track, tid_or_stream, agent, name_id, first_attribute };
-
 }  // namespace
 
 RunTables::RunTables(TraceDatabase& database, const Run& run, const HostStarts& host_starts)

@@ -50,6 +50,9 @@ class RunTables {
   RowsByKey& counts() { return counts_; }
 
  private:
+  /// What is selected from each table of slots.
+  enum : std::uint8_t { start, end, event_id, pid_or_track, tid_or_stream, agent, name_id, first_attribute };
+
   Columns slot_columns(std::string_view line, std::string_view agent_column, std::string_view name,
                        const Columns& attributes) const;
   /// Fills in the times and the process.
