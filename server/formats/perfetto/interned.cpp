@@ -39,7 +39,7 @@ struct Interned::Annotation {
   Text value;
 };
 
-void Interned::add(std::string_view interned_data) {
+[[gnu::noinline]] void Interned::add(std::string_view interned_data) {
   for (wire::Fields table(interned_data); table.next();) {
     Table* texts = table.tag() == wire::delimited(1)    ? &categories_
                    : table.tag() == wire::delimited(3)  ? &annotation_names_
@@ -52,26 +52,21 @@ void Interned::add(std::string_view interned_data) {
       if (field.tag() == wire::varint(1)) id = field.number();
       if (field.tag() == wire::delimited(2)) text = field.bytes();
     }
-    if (texts != nullptr) texts->insert_or_assign(id, wire::RecurringText(text));
-    if (texts == nullptr) event_names_[id] = {std::string(text)};
+    if (texts != nullptr) texts->set(id, wire::RecurringText(text));
+    if (texts == nullptr) event_names_.set(id, {std::string(text)});
   }
 }
 
-Interned::Name* Interned::event_name(std::uint64_t id) {
-  const auto found = event_names_.find(id);
-  return found == event_names_.end() ? nullptr : &found->second;
-}
-
 Interned::Text Interned::look_up(const Table& table, std::uint64_t id) {
-  const auto found = table.find(id);
-  return found == table.end() ? Text() : Text{found->second.text, found->second.quoted};
+  const wire::RecurringText* found = table.find(id);
+  return found == nullptr ? Text() : Text{found->text, found->quoted};
 }
 
 std::string_view Interned::category(const InternedText& text) const {
   return text.id ? look_up(categories_, *text.id).text : text.text.value_or("");
 }
 
-Interned::Annotation Interned::decode(std::string_view bytes) const {
+[[gnu::flatten]] Interned::Annotation Interned::decode(std::string_view bytes) const {
   Annotation annotation{bytes};
   for (wire::Fields field(bytes); field.next();) {
     switch (field.tag()) {
@@ -137,10 +132,14 @@ void Interned::write_value(const Annotation& annotation, int depth, std::string&
   }
 }
 
-void Interned::write_attributes(std::span<const std::string_view> annotations, std::string& json) const {
+[[gnu::noinline]] void Interned::write_attributes(std::span<const std::string_view> annotations,
+                                                  std::string& json,
+                                                  std::vector<std::string_view>& names) const {
   json.clear();
+  names.clear();
   for (const std::string_view bytes : annotations) {
     const Annotation annotation = decode(bytes);
+    names.push_back(annotation.name.text);
     json += json.empty() ? '{' : ',';
     annotation.name.append_to(json);
     write_value(annotation, 0, json += ':');
@@ -149,7 +148,8 @@ void Interned::write_attributes(std::span<const std::string_view> annotations, s
   json += '}';
 }
 
-std::string Interned::value_of(std::span<const std::string_view> annotations, std::string_view name) const {
+[[gnu::noinline]] std::string Interned::value_of(std::span<const std::string_view> annotations,
+                                                 std::string_view name) const {
   for (const std::string_view bytes : annotations) {
     const Annotation annotation = decode(bytes);
     if (annotation.name.text != name) continue;

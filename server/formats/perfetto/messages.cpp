@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "server/formats/wire/fields.h"
-
 namespace rankscope::perfetto {
 namespace {
 
@@ -70,35 +68,39 @@ void decode_list(const wire::Fields& field, Event& event) {
 }  // namespace
 
 Packet::Packet(std::string_view bytes) {
+  bool says_more = false;
   for (wire::Fields field(bytes); field.next();) {
     switch (field.tag()) {
       // clang-format off
-      case varint(8): time = field.number(); break;
-      case varint(58): clock = field.number(); break;
-      case varint(10): sequence = field.number(); break;
+      case varint(8): time = field.number(); continue;
+      case varint(58): clock = field.number(); continue;
+      case varint(10): sequence = field.number(); continue;
+      case delimited(11): event = field.bytes(); continue;
       case varint(41): clears_state |= field.number() != 0; break;
       case varint(42): follows_loss = field.number() != 0; break;
       case varint(87): is_first = field.number() != 0; break;
       case delimited(6): snapshot = field.bytes(); break;
-      case delimited(11): event = field.bytes(); break;
       case delimited(12): interned = field.bytes(); break;
       case delimited(33): has_config = true; break;
       case delimited(35): statistics = field.bytes(); break;
       case delimited(43): process = field.bytes(); break;
       case delimited(44): thread = field.bytes(); break;
-      case delimited(50): zlib_packets = field.bytes(); break;
       case delimited(59): defaults = field.bytes(); break;
       case delimited(60): track = field.bytes(); break;
-      case delimited(133): zstd_packets = field.bytes(); break;
+      case kZlibPackets: zlib_packets = field.bytes(); break;
+      case kZstdPackets: zstd_packets = field.bytes(); break;
       // clang-format on
       case varint(13):
         clears_state |= (field.number() & 1) != 0;
         needs_state = (field.number() & 2) != 0;
-        break;
+        continue;
       default:
         has_other_data |= wire::is_delimited(field.tag()) && !is_bookkeeping(wire::field_of(field.tag()));
+        continue;
     }
+    says_more = true;
   }
+  is_only_event = event && !says_more && !clears_state && !has_other_data;
 }
 
 bool reports_overflow(std::string_view statistics) {
@@ -112,7 +114,7 @@ bool reports_overflow(std::string_view statistics) {
   return false;
 }
 
-void Event::decode(std::string_view bytes) {
+[[gnu::noinline]] void Event::decode(std::string_view bytes) {
   type = Type::none;
   track = absolute_us = further_us = std::nullopt;
   name = category = {};
@@ -132,7 +134,7 @@ void Event::decode(std::string_view bytes) {
       case varint(10): name.id = field.number(); break;
       case delimited(23): name.text = field.bytes(); break;
       case delimited(22): category.text = category.text.value_or(field.bytes()); break;
-      case delimited(4): annotations.push_back(field.bytes()); break;
+      case kAnnotation: annotations.push_back(field.bytes()); break;
       case delimited(6): legacy = legacy_event(field.bytes()); break;
       case varint(30): value = static_cast<double>(field.integer()); break;
       case fixed64(44): value = field.real(); break;

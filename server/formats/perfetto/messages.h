@@ -5,12 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include "server/formats/wire/fields.h"
+#include "server/model/sink.h"
+
 /// What we read of Perfetto's messages. They point into their bytes, and decoding throws wire::Malformed.
 namespace rankscope::perfetto {
 
 using Bytes = std::optional<std::string_view>;
 
 struct Packet {
+  Packet() = default;
   explicit Packet(std::string_view bytes);
 
   std::optional<std::uint64_t> time;
@@ -32,7 +36,15 @@ struct Packet {
   Bytes track;
   Bytes zlib_packets;
   Bytes zstd_packets;
+  /// Whether it says no more than its time, clock, sequence, `needs_state` and an event.
+  bool is_only_event = false;
+  /// Of a digested event, which has kept only the annotations that tell of a GPU.
+  AttributesRef attributes = AttributesRef::none;
 };
+
+constexpr std::uint32_t kZlibPackets = wire::delimited(50);
+constexpr std::uint32_t kZstdPackets = wire::delimited(133);
+constexpr bool holds_packets(std::uint32_t tag) { return tag == kZlibPackets || tag == kZstdPackets; }
 
 /// Whether the statistics of a recording say that a buffer overflowed.
 bool reports_overflow(std::string_view statistics);
@@ -61,6 +73,8 @@ struct Event {
     std::optional<std::int64_t> pid;
     std::optional<std::int64_t> tid;
   };
+
+  static constexpr std::uint32_t kAnnotation = wire::delimited(4);
 
   /// Starts anew, keeping the memory.
   void decode(std::string_view bytes);

@@ -65,7 +65,7 @@ bool starts_with_packets(std::string_view bytes) {
   return is_telling;
 }
 
-std::optional<std::string_view> PacketStream::next() {
+[[gnu::flatten]] std::optional<std::string_view> PacketStream::next() {
   if (const auto packet = inflater_ ? next_inflated() : std::nullopt) return packet;
   for (;;) {
     input_.report_progress(sink_);
@@ -96,7 +96,7 @@ std::optional<std::string_view> PacketStream::next() {
   }
 }
 
-bool PacketStream::find_packets() {
+[[gnu::noinline]] bool PacketStream::find_packets() {
   // Enough for several packets of events, and it bounds the cost of a false start.
   constexpr std::size_t kLookAhead = 4096;
   for (input_.consume(1); !input_.at_end();) {
@@ -108,9 +108,16 @@ bool PacketStream::find_packets() {
   return false;
 }
 
-void PacketStream::inflate(std::string_view data, bool is_zstd) {
+void PacketStream::resume_at(Position position) {
+  input_.skip(position.offset - std::min(position.offset, input_.offset()));
+  inflated_total_ = position.inflated_before;
+}
+
+void PacketStream::inflate(const Packet& latest) {
+  if (!latest.zlib_packets && !latest.zstd_packets) return;
   if (inflater_) throw wire::Malformed();
-  const auto decoder = is_zstd ? zstd_decoder : zlib_decoder;
+  const std::string_view data = latest.zlib_packets ? *latest.zlib_packets : *latest.zstd_packets;
+  const auto decoder = latest.zlib_packets ? zlib_decoder : zstd_decoder;
   inflation_damage_.clear();
   inflater_.emplace(decoder(ByteStream(std::make_unique<BytesInMemory>(data)), inflation_damage_));
   inflated_ = inflater_->window(kMostPacketBytes + 1);
@@ -139,11 +146,12 @@ std::optional<std::string_view> PacketStream::next_inflated() {
   return std::nullopt;
 }
 
-void PacketStream::warn(WarningKind kind, std::string_view what) {
+[[gnu::noinline]] void PacketStream::warn(WarningKind kind, std::string_view what) {
+  has_warned_ = true;
   sink_.warn(kind, fmt::format("{} (first at {})", what, input_.place(offset_)));
 }
 
-void PacketStream::drop(std::string_view why) {
+[[gnu::noinline]] void PacketStream::drop(std::string_view why) {
   warn("damaged_event", fmt::format("{}; later events that build on them may lack names or be early", why));
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "server/formats/input/input_stream.h"
+#include "server/formats/perfetto/messages.h"
 
 namespace rankscope::perfetto {
 
@@ -18,13 +19,26 @@ class PacketStream {
   /// Of one packet, and of what a compressed one holds.
   static constexpr std::size_t kMostPacketBytes = 64 << 20;
 
-  PacketStream(InputStream& input, TraceSink& sink) : input_(input), sink_(sink) {}
+  /// Between two of the file's own packets.
+  struct Position {
+    std::uint64_t offset = 0;
+    std::uint64_t inflated_before = 0;
+  };
+
+  PacketStream(InputStream& input, ParserSink& sink) : input_(input), sink_(sink) {}
 
   /// Nothing at the end. The view holds until the next call.
   std::optional<std::string_view> next();
-  /// Makes the packets within `data`, a field of the latest one, come next. Throws wire::Malformed if that
-  /// one was itself compressed.
-  void inflate(std::string_view data, bool is_zstd);
+  /// Makes the compressed packets within the latest one come next, if it has any. Throws wire::Malformed if
+  /// that one was itself compressed.
+  void inflate(const Packet& latest);
+  /// Before the latest packet, which must be the file's own and not yet inflated.
+  Position position() const { return {offset_, inflated_total_}; }
+  /// In place of reading up to there.
+  void resume_at(Position position);
+  /// For a packet that was read elsewhere.
+  void pretend_offset(std::uint64_t offset) { offset_ = offset; }
+  bool has_warned() const { return has_warned_; }
 
   const InputStream& input() const { return input_; }
   /// Of the latest packet, or of the one that held it.
@@ -40,7 +54,8 @@ class PacketStream {
   bool find_packets();
 
   InputStream& input_;
-  TraceSink& sink_;
+  ParserSink& sink_;
+  bool has_warned_ = false;
   std::uint64_t offset_ = 0;
   std::string inflation_damage_;
   std::optional<ByteStream> inflater_;

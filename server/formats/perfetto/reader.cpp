@@ -7,6 +7,7 @@
 #include "server/formats/input/file_set.h"
 #include "server/formats/input/portable.h"
 #include "server/formats/perfetto/session.h"
+#include "server/formats/perfetto/stripes.h"
 #include "server/formats/wire/fields.h"
 
 namespace rankscope::perfetto {
@@ -21,18 +22,28 @@ bool recognise(InputStream& input, bool /*alone*/) {
 void read_sessions(FileState& file) {
   std::size_t count = 0;
   std::optional<Session> session(std::in_place, file, count++);
-  while (const auto bytes = file.packets.next()) {
+  const auto unless_damaged = [&](const auto& work) {
     try {
-      const Packet packet(*bytes);
-      if (packet.has_config) {
-        session->finish();
-        session.emplace(file, count++);
-      }
-      session->read(packet);
-      if (const Bytes inner = packet.zlib_packets ? packet.zlib_packets : packet.zstd_packets)
-        file.packets.inflate(*inner, !packet.zlib_packets);
+      work();
     } catch (const wire::Malformed&) {
       file.packets.drop("damaged packets were dropped");
+    }
+  };
+  const auto take = [&](const Packet& packet) {
+    if (packet.has_config) {
+      session->finish();
+      session.emplace(file, count++);
+    }
+    unless_damaged([&] { session->read(packet); });
+  };
+  if (const auto rest = replay_stripes(file.sink, file.packets, take)) {
+    file.packets.resume_at(*rest);
+    while (const auto bytes = file.packets.next()) {
+      unless_damaged([&] {
+        const Packet packet(*bytes);
+        file.packets.inflate(packet);
+        take(packet);
+      });
     }
   }
   session->finish();
@@ -45,7 +56,11 @@ class PerfettoReader final : public FileSetReader {
   std::string format() const override { return "perfetto"; }
   auto fields() { return std::tuple_cat(file_fields(), std::tie(places_)); }
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
-    return Division::shared_by(workers);
+    const std::uint32_t threads = Division::shared_by(workers).shares;
+    return {threads, threads};  // Each piece passes over all packets, so more would only add work.
+  }
+  void digest(std::size_t part, Piece piece, DigestSink& sink) const override {
+    digest_stripes(path_of(part), piece, sink);
   }
 
  private:

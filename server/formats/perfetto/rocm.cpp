@@ -34,6 +34,12 @@ RocmActivity activity_of(std::string_view category) {
   return category == "memory_copy" ? RocmActivity::copy : RocmActivity::other;
 }
 
+bool tells_of_gpu(std::string_view annotation) {
+  if (annotation.ends_with("_id")) annotation.remove_suffix(3);
+  return annotation.ends_with("agent") || annotation == "node" || annotation == "device" ||
+         annotation == "op";
+}
+
 Role role_on_gpu(RocmActivity activity, std::string_view name, const Annotations& annotations) {
   if (activity != RocmActivity::device_operation)
     return activity == RocmActivity::copy ? Role::copy : Role::kernel;

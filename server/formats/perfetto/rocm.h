@@ -25,6 +25,9 @@ RocmActivity activity_of(std::string_view category);
 /// The text of an event's annotation of that name, or an empty one.
 using Annotations = std::function<std::string(std::string_view name)>;
 
+/// Whether what follows may ask for the annotation of this name.
+bool tells_of_gpu(std::string_view annotation);
+
 /// Requires an activity of a GPU.
 Role role_on_gpu(RocmActivity activity, std::string_view name, const Annotations& annotations);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "server/formats/perfetto/clocks.h"
 #include "server/formats/perfetto/interned.h"
 #include "server/formats/perfetto/slots.h"
@@ -16,6 +18,10 @@ struct Sequence {
     std::optional<DescribedThread> thread;
     std::unordered_map<const Track*, double> counter_sums;
   };
+
+  /// Takes what the packet says of the state. False if it cannot be understood without what was lost. Throws
+  /// wire::Malformed.
+  bool follow(const Packet& packet);
 
   State state;
   PrivateClocks clocks;

@@ -27,12 +27,11 @@ void Session::fix_shift() {
   if (real != nullptr && own != nullptr) shift_ = real->time - own->time;
 }
 
-void Session::read(const Packet& packet) {
+// Small results that pass through memory stall the processor, so all that is frequent is one function.
+[[gnu::flatten]] void Session::read(const Packet& packet) {
   sequence_ = follow_sequence(packet);
   if (sequence_ == nullptr) return;
   Sequence::State& state = sequence_->state;
-  if (packet.defaults) read_defaults(*packet.defaults);
-  if (packet.interned) state.interned.add(*packet.interned);
   if (packet.snapshot) read_snapshot(*packet.snapshot);
   const ClockId clock = packet.clock.value_or(state.clock.value_or(clocks_.trace_clock()));
   const auto time = packet.time ? clocks_.convert(clock, *packet.time, sequence_->clocks) : std::nullopt;
@@ -41,6 +40,7 @@ void Session::read(const Packet& packet) {
   if (packet.thread) state.thread = tracks_.describe_thread(*packet.thread);
   if (const auto thread = packet.track ? tracks_.describe_track(*packet.track) : std::nullopt)
     state.thread = thread;
+  stored_attributes_ = packet.attributes;
   if (packet.event) read_event(*packet.event, time);
   if (packet.statistics && reports_overflow(*packet.statistics)) {
     file_.packets.warn("missing_events",
@@ -58,31 +58,14 @@ Sequence* Session::follow_sequence(const Packet& packet) {
   // The first packet of a sequence always says that it follows a loss.
   if (packet.follows_loss && !is_new && !packet.is_first)
     file_.packets.warn("missing_events", "the recording has lost packets");
-  if (packet.follows_loss && !packet.is_first) {
-    sequence.has_lost_state = true;
-    slots_.give_up_on(sequence.open_slots);
-  }
-  if (packet.clears_state) {
-    sequence.state = {};
-    sequence.has_lost_state = false;
-  }
-  if (!sequence.has_lost_state || !packet.needs_state) return &sequence;
+  if (packet.follows_loss && !packet.is_first) slots_.give_up_on(sequence.open_slots);
+  if (sequence.follow(packet)) return &sequence;
   file_.packets.warn("missing_events",
                      "the recording has lost packets, and those that need them were dropped");
   return nullptr;
 }
 
-void Session::read_defaults(std::string_view bytes) {
-  Sequence::State& state = sequence_->state;
-  state.clock.reset();
-  state.defaults = {};
-  for (wire::Fields field(bytes); field.next();) {
-    if (field.tag() == wire::varint(58)) state.clock = field.number();
-    if (field.tag() == wire::delimited(11)) state.defaults.decode(field.bytes());
-  }
-}
-
-void Session::read_snapshot(std::string_view bytes) {
+[[gnu::noinline]] void Session::read_snapshot(std::string_view bytes) {
   Snapshot snapshot(bytes);
   clocks_.add(snapshot, sequence_->clocks);
   const auto shared =
@@ -130,7 +113,7 @@ void Session::read_event(std::string_view bytes, std::optional<Time> packet_time
   }
 }
 
-void Session::read_legacy_event() {
+[[gnu::noinline]] void Session::read_legacy_event() {
   const std::uint64_t phase = event_.legacy.phase;
   switch (phase) {
     case 'B':
@@ -209,13 +192,13 @@ void Session::add_end() {
   add_flows();
 }
 
-void Session::add_instant() {
+[[gnu::noinline]] void Session::add_instant() {
   const bool is_global = &track() == &tracks_.track(0) && !file_.place.rank;
   sink_.marker(is_global ? ArrowEnd{time_} : place(), sink_.text(name().text), attributes());
   add_flows();
 }
 
-void Session::add_value(Track& counter, double value) {
+[[gnu::noinline]] void Session::add_value(Track& counter, double value) {
   value *= counter.multiplier;
   if (counter.is_incremental) value = sequence_->state.counter_sums[&counter] += value;
   sink_.set_counter(tracks_.counter_of(counter), time_, value);
@@ -278,10 +261,11 @@ FunctionRef Session::function(Interned::Name& name) {
   return name.function;
 }
 
-AttributesRef Session::attributes(TrackRef track) {
+[[gnu::noinline]] AttributesRef Session::attributes(TrackRef track) {
+  if (stored_attributes_ != AttributesRef::none) return stored_attributes_;
   if (event_.annotations.empty() || !sink_.takes(track)) return AttributesRef::none;
   try {
-    sequence_->state.interned.write_attributes(event_.annotations, json_);
+    sequence_->state.interned.write_attributes(event_.annotations, json_, annotation_names_);
     return sink_.attributes(json_);
   } catch (const wire::Malformed&) {
     sink_.warn_of_event("repaired_event", "the annotations of an event are damaged, and were left out", time_,

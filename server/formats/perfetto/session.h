@@ -34,7 +34,6 @@ class Session {
  private:
   /// Null if the packet cannot be understood without what was lost.
   Sequence* follow_sequence(const Packet& packet);
-  void read_defaults(std::string_view bytes);
   void read_snapshot(std::string_view bytes);
   void read_event(std::string_view bytes, std::optional<Time> packet_time);
   void read_legacy_event();
@@ -74,9 +73,11 @@ class Session {
 
   Sequence* sequence_ = nullptr;
   Event event_;
+  AttributesRef stored_attributes_ = AttributesRef::none;
   Time time_ = 0;
   Interned::Name own_name_;
   std::string json_;
+  std::vector<std::string_view> annotation_names_;
 };
 
 }  // namespace rankscope::perfetto

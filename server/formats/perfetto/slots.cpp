@@ -4,8 +4,8 @@
 
 namespace rankscope::perfetto {
 
-void SlotWriter::begin(const SlotBegin& slot, std::string_view name, const Annotations& annotations,
-                       OpenSlots& open) {
+[[gnu::noinline]] void SlotWriter::begin(const SlotBegin& slot, std::string_view name,
+                                         const Annotations& annotations, OpenSlots& open) {
   // So many are only open if the writer does not keep to the order.
   constexpr std::size_t kMostOpen = 256;
   Track& track = *slot.track;
@@ -29,7 +29,7 @@ void SlotWriter::begin(const SlotBegin& slot, std::string_view name, const Annot
     track.gpu = GpuClues::of(*function.on_gpu, name, annotations);
 }
 
-void SlotWriter::end(Track& track, Time time, AttributesRef attributes, OpenSlots& open) {
+[[gnu::noinline]] void SlotWriter::end(Track& track, Time time, AttributesRef attributes, OpenSlots& open) {
   const auto found = std::ranges::find(open.rbegin(), open.rend(), &track, &SlotBegin::track);
   if (found == open.rend()) return sink_.leave(track.ref, time, attributes);
   const SlotBegin slot = *found;
@@ -48,7 +48,7 @@ void SlotWriter::end(Track& track, Time time, AttributesRef attributes, OpenSlot
   if (is_gpu_work(function.meaning.gpu_role)) gpu_.add_gpu_work(call, function.name);
 }
 
-void SlotWriter::give_up_on(OpenSlots& open) {
+[[gnu::noinline]] void SlotWriter::give_up_on(OpenSlots& open) {
   for (const SlotBegin& slot : open) {
     if (slot.is_on_gpu()) sink_.enter(slot.track->ref, slot.time, slot.function, slot.attributes);
   }

@@ -26,7 +26,7 @@ void describe_counter(std::string_view descriptor, Track& track) {
 
 }  // namespace
 
-std::optional<DescribedThread> TrackTable::describe_track(std::string_view descriptor) {
+[[gnu::noinline]] std::optional<DescribedThread> TrackTable::describe_track(std::string_view descriptor) {
   std::uint64_t uuid = 0;
   std::optional<DescribedThread> thread;
   for (wire::Fields field(descriptor); field.next();) {
@@ -53,7 +53,7 @@ std::optional<DescribedThread> TrackTable::describe_track(std::string_view descr
   return thread;
 }
 
-DescribedThread TrackTable::describe_thread(std::string_view descriptor) {
+[[gnu::noinline]] DescribedThread TrackTable::describe_thread(std::string_view descriptor) {
   DescribedThread thread;
   std::string_view name;
   for (wire::Fields field(descriptor); field.next();) {
@@ -67,7 +67,7 @@ DescribedThread TrackTable::describe_thread(std::string_view descriptor) {
   return thread;
 }
 
-std::int64_t TrackTable::describe_process(std::string_view descriptor) {
+[[gnu::noinline]] std::int64_t TrackTable::describe_process(std::string_view descriptor) {
   std::int64_t pid = 0;
   std::string_view name;
   Bytes program;
@@ -82,13 +82,13 @@ std::int64_t TrackTable::describe_process(std::string_view descriptor) {
   return pid;
 }
 
-Track& TrackTable::track(std::uint64_t uuid) {
+[[gnu::noinline]] Track& TrackTable::track(std::uint64_t uuid) {
   Track*& known = by_uuid_[uuid];
   if (known == nullptr) known = &tracks_.emplace_back();
   return *known;
 }
 
-Track& TrackTable::track(ThreadId thread) {
+[[gnu::noinline]] Track& TrackTable::track(ThreadId thread) {
   Track*& known = by_thread_[thread];
   if (known == nullptr)
     without_uuid_[thread] = known = &tracks_.emplace_back(Track{.pid = thread.pid, .tid = thread.tid});

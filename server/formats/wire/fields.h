@@ -50,7 +50,8 @@ class Fields {
 
   /// False at the end. Throws Malformed.
   [[gnu::always_inline]] bool next() {
-    if (position() == message_.size()) return false;
+    begin_ = position();
+    if (begin_ == message_.size()) return false;
     if (!read_head()) throw Malformed();
     if (!is_delimited(tag_)) return true;
     if (number_ > message_.size() - position()) throw Malformed();
@@ -63,6 +64,8 @@ class Fields {
   std::int64_t integer() const { return static_cast<std::int64_t>(number_); }
   double real() const { return std::bit_cast<double>(number_); }
   std::string_view bytes() const { return bytes_; }
+  /// The field as it is written, with its tag.
+  std::string_view whole() const { return {message_.data() + begin_, position() - begin_}; }
 
   /// Calls `take` with the number, or with each one if the field is packed. `element` is the unpacked tag.
   template <class Take>
@@ -102,6 +105,7 @@ class Fields {
 
   std::string_view message_;
   google::protobuf::io::CodedInputStream input_;
+  std::size_t begin_ = 0;
   std::uint32_t tag_ = 0;
   std::uint64_t number_ = 0;
   std::string_view bytes_;
