@@ -16,7 +16,7 @@ inline constexpr std::size_t kLongestVarint = 9;
     *out = static_cast<char>(2 * value + 1);
     return out + 1;
   }
-  const unsigned size = (static_cast<unsigned>(std::bit_width(value)) + 6) / 7;
+  const unsigned size = (static_cast<unsigned>(std::bit_width(value)) + 6) * 37 >> 8;  // Divides by 7.
   if (size > 8) [[unlikely]] {
     *out = 0;
     std::memcpy(out + 1, &value, 8);

@@ -31,9 +31,11 @@ class ExternalSorter {
         capacity_(
             std::clamp<std::size_t>(space_.bytes / (sizeof(Record) + (kHasKey ? 16 : 0)), 4, INT32_MAX)) {}
 
-  void add(const Record& record) {
+  [[gnu::flatten]] void add(const Record& record) {
     if (buffer_.size() == buffer_.capacity()) make_room();
+    if (buffer_.size() == buffer_.capacity()) __builtin_unreachable();  // So `record` need not lie in memory.
     buffer_.push_back(record);
+    if constexpr (kHasKey) keys_.push_back(record.sort_key());
   }
   bool empty() const { return buffer_.empty() && run_sizes_.empty(); }
 
@@ -50,6 +52,7 @@ class ExternalSorter {
     file_.reset();
     run_sizes_.clear();
     buffer_.clear();
+    keys_.clear();
     taken_ = 0;
     reading_ = false;
   }
@@ -87,6 +90,7 @@ class ExternalSorter {
     // Growing copies, so the last step is long enough that both copies together stay near the budget.
     buffer_.reserve(buffer_.size() * 8 > capacity_ ? capacity_
                                                    : std::min(2 * buffer_.size() + 16, capacity_));
+    if (kHasKey) keys_.reserve(buffer_.capacity());
   }
   [[gnu::noinline, gnu::flatten]] const Record* next_merged() { return merged_->next(); }
   const Record& sorted(std::size_t place) const {
@@ -109,8 +113,6 @@ class ExternalSorter {
   }
   void sort() {
     if constexpr (kHasKey) {
-      keys_.resize(buffer_.size());
-      std::ranges::transform(buffer_, keys_.begin(), &Record::sort_key);
       const auto less = [&](std::uint32_t a, std::uint32_t b) {
         return keys_[a] != keys_[b] ? keys_[a] < keys_[b] : buffer_[a] < buffer_[b];
       };
@@ -132,6 +134,7 @@ class ExternalSorter {
     }
     run_sizes_.push_back(buffer_.size());
     buffer_.clear();
+    keys_.clear();
   }
   [[gnu::noinline]] void start_reading() {
     reading_ = true;

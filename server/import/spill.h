@@ -34,9 +34,10 @@ struct Half {
 
   /// Those that a half of a channel has.
   static constexpr std::size_t kNearFirst = 3;
+  static constexpr std::size_t kSteady = 6;
   auto fields() {
-    return std::tie(end.time, end.call_begin, end.call_end, posting.time, posting.serial, end.process,
-                    end.track, end.function, key.high, key.low, peer, side, bytes);
+    return std::tie(end.time, end.call_begin, end.call_end, posting.time, posting.serial, bytes, end.function,
+                    end.process, end.track, key.high, key.low, peer, side);
   }
 };
 
@@ -102,6 +103,7 @@ struct Spilled {
   std::uint32_t part = 0;
 
   static constexpr std::size_t kNearFirst = Record::kNearFirst;
+  static constexpr std::size_t kSteady = kFieldCount<Record> - kVaryingFields<Record> + 1;
   auto fields() { return std::tuple_cat(record.fields(), std::tie(part)); }
 };
 
@@ -143,7 +145,7 @@ class SpillWriter {
   [[gnu::flatten]] void add(std::uint64_t key, const Record& record) {
     auto& buffers = std::get<Buffers<Record>>(buffers_);
     if (buffers.empty()) make_buffers<Record>();
-    const auto shard = static_cast<std::uint32_t>(key % shards_);
+    const auto shard = static_cast<std::uint32_t>(key) % shards_;
     auto& buffer = buffers[2 * shard + (is_arrival(record) ? 1 : 0)];
     buffer.add({record, part_});
     // There are too many buffers for the processor to follow by itself.

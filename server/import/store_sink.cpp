@@ -99,15 +99,17 @@ class ThreadSink final : public DefiningSink {
   // Each of the frequent calls is one function: a record that passes through memory stalls the processor.
   [[gnu::flatten]] void enter(TrackRef track, Time time, FunctionRef function,
                               AttributesRef attributes) override {
-    if (!valid(time) || !takes(track)) return;
-    if (TrackRecorder* recorder = touch(track, time))
-      return recorder->enter(time, number_of(function), attributes);
-    loose_.add_mark(number_of(track), time, number_of(function), attributes);
+    OpenTrack& state = open(track);
+    if (!state.recorder || !is_valid_time(time))
+      return add_mark(track, time, number_of(function), attributes);
+    state.latest = std::max(state.latest, time);
+    state.recorder->enter(time, number_of(function), attributes);
   }
   [[gnu::flatten]] void leave(TrackRef track, Time time, AttributesRef attributes) override {
-    if (!valid(time) || !takes(track)) return;
-    if (TrackRecorder* recorder = touch(track, time)) return recorder->leave(time);
-    loose_.add_mark(number_of(track), time, kNone, attributes);
+    OpenTrack& state = open(track);
+    if (!state.recorder || !is_valid_time(time)) return add_mark(track, time, kNone, attributes);
+    state.latest = std::max(state.latest, time);
+    state.recorder->leave(time);
   }
   [[gnu::flatten]] void slot(TrackRef track, Interval time, FunctionRef function, AttributesRef attributes,
                              AttributesRef end_attributes) override {
@@ -231,7 +233,7 @@ class ThreadSink final : public DefiningSink {
   Digest digest(std::size_t stripe) const override { return digests_.stripe(stripe); }
 
  private:
-  struct OpenTrack {
+  struct alignas(32) OpenTrack {
     Arrival arrival;
     bool is_own;
     bool closed = false;
@@ -270,6 +272,14 @@ class ThreadSink final : public DefiningSink {
   [[gnu::cold, gnu::noinline]] void begin_recording(TrackRef track) {
     if (open(track).closed) misused("enter, leave or sample");
     open(track).recorder = std::make_unique<TrackRecorder>(context_, number_of(track));
+  }
+
+  /// A begin, or with the function kNone an end, on a track in any state.
+  [[gnu::noinline]] void add_mark(TrackRef track, Time time, FunctionId function, AttributesRef attributes) {
+    if (!valid(time) || !takes(track)) return;
+    TrackRecorder* const recorder = touch(track, time);
+    if (recorder == nullptr) return loose_.add_mark(number_of(track), time, function, attributes);
+    function == kNone ? recorder->leave(time) : recorder->enter(time, function, attributes);
   }
 
   Channel of_source(Channel channel) const {

@@ -13,15 +13,23 @@
 /// Sequences of records, each field stored as its difference from a near value.
 ///
 /// A record lists integer members in `fields()`. Each is taken relative to the same field of the record
-/// before, but the `kNearFirst` fields after the first, which are relative to that.
+/// before, but the `kNearFirst` fields after the first, which are relative to that. If it names `kSteady`
+/// last fields that seldom change, a byte before them says whether they follow; such a record cannot gain
+/// fields.
 namespace rankscope {
 
 template <class Record>
 inline constexpr std::size_t kFieldCount = std::tuple_size_v<decltype(std::declval<Record&>().fields())>;
 
-/// Calls `visit(field, base)` for each field, with the value that it is stored relative to, which `visit`
-/// updates. g++ inlines a `visit` for each field only if that is forced.
-template <class Record, class Visit>
+template <class Record>
+inline constexpr std::size_t kVaryingFields = [] {
+  if constexpr (requires { Record::kSteady; }) return kFieldCount<Record> - Record::kSteady;
+  return kFieldCount<Record>;
+}();
+
+/// Calls `visit(field, base)` for each field in a range, with the value that it is stored relative to, which
+/// `visit` updates. g++ inlines a `visit` for each field only if that is forced.
+template <std::size_t kBegin, std::size_t kEnd, class Record, class Visit>
 [[gnu::always_inline]] inline void visit_fields(Record& record,
                                                 std::array<std::uint64_t, kFieldCount<Record>>& bases,
                                                 Visit visit) {
@@ -32,22 +40,30 @@ template <class Record, class Visit>
     visit(std::get<I>(fields), bases[I]);
   };
   [&]<std::size_t... I>(std::index_sequence<I...>) {
-    (one.template operator()<I>(), ...);
-  }(std::make_index_sequence<kFieldCount<Record>>());
+    (one.template operator()<kBegin + I>(), ...);
+  }(std::make_index_sequence<kEnd - kBegin>());
 }
 
 template <class Record>
 class RecordEncoder {
  public:
   [[gnu::flatten]] void add(const Record& record) {
-    const std::size_t room = used_ + kFieldCount<Record> * kLongestVarint;
+    const std::size_t room = used_ + kCount * kLongestVarint + 1;
     if (bytes_.size() < room) grow(room);
     char* out = bytes_.data() + used_;
-    visit_fields(
-        const_cast<Record&>(record),
-        bases_, [&](auto field, std::uint64_t& base) __attribute__((always_inline)) {
-          out = put_difference(out, static_cast<std::uint64_t>(field), base);
-        });
+    auto& fields = const_cast<Record&>(record);
+    const auto write = [&](auto field, std::uint64_t& base) __attribute__((always_inline)) {
+      out = put_difference(out, static_cast<std::uint64_t>(field), base);
+    };
+    visit_fields<0, kVarying>(fields, bases_, write);
+    if constexpr (kVarying < kCount) {
+      std::uint64_t changes = 0;
+      visit_fields<kVarying, kCount>(fields, bases_, [&](auto field, std::uint64_t base) {
+        changes |= static_cast<std::uint64_t>(field) ^ base;
+      });
+      *out++ = static_cast<char>(changes != 0);
+      if (changes != 0) visit_fields<kVarying, kCount>(fields, bases_, write);
+    }
     used_ = out - bytes_.data();
     ++count_;
   }
@@ -60,6 +76,9 @@ class RecordEncoder {
   }
 
  private:
+  static constexpr std::size_t kCount = kFieldCount<Record>;
+  static constexpr std::size_t kVarying = kVaryingFields<Record>;
+
   [[gnu::noinline]] void grow(std::size_t room) { bytes_.resize(room * 3 / 2); }
 
   std::string bytes_;
@@ -84,15 +103,25 @@ class RecordDecoder {
     if (fields_ != kFieldCount<Record>) [[unlikely]]
       return next_of_other_length(record);
     const char* in = in_;
-    visit_fields(
-        record, bases_, [&](auto& field, std::uint64_t& base) __attribute__((always_inline)) {
-          read(in, field, base);
-        });
+    const auto take = [&](auto& field, std::uint64_t& base) __attribute__((always_inline)) {
+      read(in, field, base);
+    };
+    visit_fields<0, kVarying>(record, bases_, take);
+    if constexpr (kVarying < kCount) {
+      if (in >= end_) inconsistent_store();
+      if (*in++ != 0) visit_fields<kVarying, kCount>(record, bases_, take);
+      visit_fields<kVarying, kCount>(record, bases_, []<class Field>(Field& field, std::uint64_t base) {
+        field = static_cast<Field>(base);
+      });
+    }
     in_ = in;
     return true;
   }
 
  private:
+  static constexpr std::size_t kCount = kFieldCount<Record>;
+  static constexpr std::size_t kVarying = kVaryingFields<Record>;
+
   template <class Field>
   [[gnu::always_inline]] void read(const char*& in, Field& field, std::uint64_t& base) const {
     if (in >= end_) inconsistent_store();
@@ -102,7 +131,7 @@ class RecordDecoder {
     if (fields_ == 0) inconsistent_store();
     record = {};
     std::uint32_t number = 0;
-    visit_fields(record, bases_, [&](auto& field, std::uint64_t& base) {
+    visit_fields<0, kCount>(record, bases_, [&](auto& field, std::uint64_t& base) {
       if (number++ < fields_) read(in_, field, base);
     });
     for (std::uint64_t skipped = 0; number < fields_; ++number) read(in_, skipped, skipped);

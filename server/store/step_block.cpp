@@ -9,7 +9,7 @@ constexpr std::array<std::uint32_t, 4> kContextMasks = {0, 0xff, 0xffff, UINT32_
 
 }  // namespace
 
-void StepEncoder::attach(std::uint64_t attributes) {
+[[gnu::noinline]] void StepEncoder::attach(std::uint64_t attributes) {
   attributes_.push_back({static_cast<std::uint8_t>((steps_ - 1) % kBlockSteps), attributes});
 }
 
@@ -67,7 +67,7 @@ void decode_steps(std::string_view bytes, Time first_time, Time latest, StepBloc
     std::uint32_t high = 0;
     std::memcpy(&delta, in + 1, 8);
     std::memcpy(&high, in + 1 + time_size(time_code), 4);
-    in += 1 + time_size(time_code) + context_size(context_code);
+    in += kStepSizes[control];
     time +=
         static_cast<Time>(std::min(delta & kTimeMasks[time_code], static_cast<std::uint64_t>(latest - time)));
     block.times[i] = time;

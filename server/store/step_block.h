@@ -26,6 +26,14 @@ constexpr std::uint64_t blocks_for(std::uint64_t steps) { return (steps + kBlock
 constexpr unsigned time_size(unsigned code) { return code + (code + 1) / 8; }
 constexpr unsigned context_size(unsigned code) { return code + (code + 1) / 4; }
 
+/// In bytes, by control byte.
+inline constexpr auto kStepSizes = [] {
+  std::array<std::uint8_t, 256> sizes{};
+  for (unsigned control = 0; control < sizes.size(); ++control)
+    sizes[control] = static_cast<std::uint8_t>(1 + time_size(control & 7) + context_size(control >> 3 & 3));
+  return sizes;
+}();
+
 /// Steps in memory. Step i holds `contexts[i]` from `times[i]` to `times[i + 1]`; times never fall.
 struct StepBlock {
   std::uint32_t size = 0;
@@ -51,14 +59,14 @@ class StepEncoder {
       make_room(file, time);
     const auto delta = static_cast<std::uint64_t>(time - last_time_);
     const std::uint32_t high = context >> 3;
-    const unsigned time_code = std::min<unsigned>((std::bit_width(delta) + 7) / 8, 7);
-    const unsigned context_code = std::min<unsigned>((std::bit_width(high) + 7) / 8, 3);
+    const unsigned time_code = size_code<7>(delta);
+    const auto control = static_cast<std::uint8_t>(time_code | size_code<3>(high) << 3 | context << 5);
     char* const out = bytes_.data() + used_;
-    used_ += 1 + time_size(time_code) + context_size(context_code);
+    used_ += kStepSizes[control];
     ++steps_;
     last_time_ = time;
     last_context_ = context;
-    out[0] = static_cast<char>(time_code | context_code << 3 | context << 5);
+    out[0] = static_cast<char>(control);
     std::memcpy(out + 1, &delta, 8);
     std::memcpy(out + 1 + time_size(time_code), &high, 4);
   }
@@ -74,6 +82,11 @@ class StepEncoder {
  private:
   static constexpr std::size_t kLongestStep = 1 + 8 + 4;
 
+  /// Requires a value below 2^63.
+  template <unsigned kMost>
+  static unsigned size_code(std::uint64_t value) {
+    return std::min((70U - __builtin_clzll(2 * value + 1)) / 8, kMost);
+  }
   void make_room(CheckedFileWriter& file, Time time);
   void begin_block(CheckedFileWriter& file, Time time);
   void flush(CheckedFileWriter& file);

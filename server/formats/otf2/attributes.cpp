@@ -46,8 +46,8 @@ JsonWriter& write_value(JsonWriter& json, OTF2_Type type, OTF2_AttributeValue va
 
 }  // namespace
 
-std::string_view attributes_to_json(const OTF2_AttributeList* list, const Definitions& definitions,
-                                    JsonWriter& json) {
+[[gnu::noinline]] std::string_view attributes_to_json(const OTF2_AttributeList* list,
+                                                      const Definitions& definitions, JsonWriter& json) {
   json.begin_object();
   const std::uint32_t count = OTF2_AttributeList_GetNumberOfElements(list);
   for (std::uint32_t i = 0; i < count; ++i) {

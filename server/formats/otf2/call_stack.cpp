@@ -4,7 +4,7 @@
 
 namespace rankscope::otf2 {
 
-std::size_t CallStack::leave_out_of_turn(OTF2_RegionRef region, Problems& problems) {
+[[gnu::noinline]] std::size_t CallStack::leave_out_of_turn(OTF2_RegionRef region, Problems& problems) {
   if (const auto outer = std::find(open_.rbegin(), open_.rend(), region); outer != open_.rend()) {
     if (outer != open_.rbegin() + 1 || !outlives_caller(open_.back()))
       problems.note(Problem::leave_of_outer_call);

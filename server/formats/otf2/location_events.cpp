@@ -146,9 +146,8 @@ void LocationEvents::send(std::uint32_t receiver, OTF2_CommRef communicator, std
 
 void LocationEvents::start_send(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag,
                                 std::uint64_t bytes, std::uint64_t request) {
-  const auto channel = part_.peers.channel_to(receiver, communicator, tag, problems_);
-  part_.requests.start(request, {posting(), channel});
-  if (channel && !is_rehearsal()) sink_.send(*channel, posting(), here(), bytes);
+  part_.requests.start(request, {posting(), true, receiver, communicator, tag});
+  if (!is_rehearsal()) send(receiver, communicator, tag, bytes);
 }
 
 void LocationEvents::receive(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
@@ -165,8 +164,8 @@ void LocationEvents::finish_receive(std::uint32_t sender, OTF2_CommRef communica
 
 void LocationEvents::receive_posted(Posting posted, std::uint32_t sender, OTF2_CommRef communicator,
                                     std::uint32_t tag, std::uint64_t bytes) {
-  const auto channel = part_.peers.channel_from(sender, communicator, tag, problems_);
-  if (channel) sink_.receive(*channel, posted, here(), bytes);
+  const auto back = part_.peers.channel_to(sender, communicator, tag, problems_);
+  if (back) sink_.receive({back->receiver, back->sender, back->communicator, tag}, posted, here(), bytes);
 }
 
 void LocationEvents::start_request(std::uint64_t request) { part_.requests.start(request, {posting()}); }
@@ -175,7 +174,11 @@ void LocationEvents::forget_request(std::uint64_t request) { part_.requests.fini
 
 void LocationEvents::cancel_request(std::uint64_t request) {
   const Request* started = part_.requests.finish(request, now_);
-  if (started && started->channel && !is_rehearsal()) sink_.cancel_send(*started->channel, started->posting);
+  if (started == nullptr || !started->is_send || is_rehearsal()) return;
+  Problems counted_already;
+  const auto channel =
+      part_.peers.channel_to(started->receiver, started->communicator, started->tag, counted_already);
+  if (channel) sink_.cancel_send(*channel, started->posting);
 }
 
 void LocationEvents::begin_collective() {
@@ -186,7 +189,8 @@ void LocationEvents::begin_collective() {
 void LocationEvents::end_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
                                     std::uint32_t root, std::uint64_t sent, std::uint64_t received) {
   const Time begin = std::exchange(collective_begin_, std::nullopt).value_or(now_);
-  collective_since(begin, part_.peers.collective(operation, communicator, root, {sent, received}, problems_));
+  part_.peers.add_collective(track_, {begin, now_}, operation, communicator, root, {sent, received},
+                             problems_);
 }
 
 void LocationEvents::finish_collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
@@ -195,14 +199,8 @@ void LocationEvents::finish_collective(OTF2_CollectiveOp operation, OTF2_CommRef
   const Request* started = part_.requests.finish(request, now_);
   if (is_rehearsal()) return;
   const Time begin = started ? started->posting.time : now_;
-  collective_since(begin, part_.peers.collective(operation, communicator, root, {sent, received}, problems_));
-}
-
-void LocationEvents::collective_since(Time begin, std::optional<CollectiveCall> call) {
-  if (!call) return;
-  call->track = track_;
-  call->time = {begin, now_};
-  sink_.collective(*call);
+  part_.peers.add_collective(track_, {begin, now_}, operation, communicator, root, {sent, received},
+                             problems_);
 }
 
 void LocationEvents::metric(OTF2_MetricRef id, std::uint8_t count, const OTF2_Type* types,

@@ -92,7 +92,6 @@ class LocationEvents {
 
   void receive_posted(Posting posted, std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
                       std::uint64_t bytes);
-  void collective_since(Time begin, std::optional<CollectiveCall> call);
   bool is_rehearsal() const { return track_ == TrackRef::none; }
 
   PartState& part_;

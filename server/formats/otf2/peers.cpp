@@ -19,18 +19,11 @@ std::optional<Channel> Peers::channel_to(std::uint32_t receiver, OTF2_CommRef co
   return std::nullopt;
 }
 
-std::optional<Channel> Peers::channel_from(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
-                                           Problems& problems) {
-  auto channel = channel_to(sender, communicator, tag, problems);
-  if (channel) std::swap(channel->sender, channel->receiver);
-  return channel;
-}
-
-std::optional<CollectiveCall> Peers::collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
-                                                std::uint32_t root, MemberBytes recorded,
-                                                Problems& problems) {
+void Peers::add_collective(TrackRef track, Interval time, OTF2_CollectiveOp operation,
+                           OTF2_CommRef communicator, std::uint32_t root, MemberBytes recorded,
+                           Problems& problems) {
   const Communicator* found = communicator_of(communicator, problems);
-  if (found == nullptr) return std::nullopt;
+  if (found == nullptr) return;
   // The root of an intercommunicator's collective is not in the group of its peers.
   const bool is_outside = root == OTF2_COLLECTIVE_ROOT_SELF;
   const ProcessRef root_process = is_outside ? self_ : member(*found, root);
@@ -42,12 +35,7 @@ std::optional<CollectiveCall> Peers::collective(OTF2_CollectiveOp operation, OTF
                                   : CollectiveKind::other;
   const MemberBytes bytes =
       buffer_bytes(archive_.definitions.byte_counting, kind, members, root_process == self_, recorded);
-  return CollectiveCall{.communicator = found->number,
-                        .communicator_name = found->name,
-                        .kind = kind,
-                        .root = root_process,
-                        .bytes_sent = bytes.sent,
-                        .bytes_received = bytes.received};
+  sink_.collective({track, time, found->number, found->name, kind, root_process, bytes.sent, bytes.received});
 }
 
 std::optional<ArrowEnd> Peers::end_on(ProcessIndex index, std::uint32_t location, Time time) {

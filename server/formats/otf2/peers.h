@@ -17,11 +17,9 @@ class Peers {
   /// Nothing if the communicator or the rank does not exist.
   std::optional<Channel> channel_to(std::uint32_t receiver, OTF2_CommRef communicator, std::uint32_t tag,
                                     Problems& problems);
-  std::optional<Channel> channel_from(std::uint32_t sender, OTF2_CommRef communicator, std::uint32_t tag,
-                                      Problems& problems);
-  /// A call with its communicator, operation, root and bytes filled in.
-  std::optional<CollectiveCall> collective(OTF2_CollectiveOp operation, OTF2_CommRef communicator,
-                                           std::uint32_t root, MemberBytes recorded, Problems& problems);
+  /// Gives the sink the call, unless its communicator does not exist.
+  void add_collective(TrackRef track, Interval time, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
+                      std::uint32_t root, MemberBytes recorded, Problems& problems);
   /// Stands for the track of a location, which any part may fill. Nothing if there is no such process.
   std::optional<ArrowEnd> end_on(ProcessIndex index, std::uint32_t location, Time time);
 

@@ -13,7 +13,11 @@ namespace rankscope::otf2 {
 /// A non-blocking operation that has begun.
 struct Request {
   Posting posting;
-  std::optional<Channel> channel;  ///< Of a send.
+  // Of a send: enough to find its channel again.
+  bool is_send = false;
+  std::uint32_t receiver = 0;
+  std::uint32_t communicator = 0;
+  std::uint32_t tag = 0;
 };
 
 /// The open requests of one process. An id means the latest start with that id.

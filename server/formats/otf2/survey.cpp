@@ -1,5 +1,7 @@
 #include "server/formats/otf2/survey.h"
 
+#include <array>
+
 #include "server/base/mapped_file.h"
 #include "server/formats/otf2/bytes.h"
 
@@ -42,20 +44,24 @@ bool is_one_number(std::uint8_t type) {
          (type >= kOmpTaskCreate && type <= kOmpTaskComplete);
 }
 
-bool concerns_request(std::uint8_t type) {
-  return type == kIsend || type == kIrecvRequest || type == kIrecv || type == kRequestCancelled ||
-         type == kCollectiveRequest || type == kCollectiveComplete;
-}
+/// By type.
+constexpr auto kConcernsRequest = [] {
+  std::array<bool, 256> concerns{};
+  for (const auto type :
+       {kIsend, kIrecvRequest, kIrecv, kRequestCancelled, kCollectiveRequest, kCollectiveComplete})
+    concerns[type] = true;
+  return concerns;
+}();
 
 [[gnu::noinline]] void add_spike(std::vector<EventRange>& spikes, EventRange spike) {
   spikes.push_back(spike);
 }
 
+template <bool kOfEvents>
 class Walk {
  public:
   /// The spikes lie elsewhere, so that all of a walk can stay in registers.
-  Walk(FileKind kind, std::vector<EventRange>& spikes)
-      : of_events_(kind == FileKind::events), spikes_(spikes) {}
+  explicit Walk(std::vector<EventRange>& spikes) : spikes_(spikes) {}
 
   Survey run(std::string_view file, std::uint64_t chunk_size) && {
     for (std::size_t start = 0;; start += chunk_size) {
@@ -79,7 +85,7 @@ class Walk {
   Ending walk_chunk() {
     at_ = 0;
     if (left() < kChunkHeaderSize || !starts_as_chunk(chunk_)) return Ending::damage;
-    const std::uint64_t promised = of_events_ ? number(kLastEventAt) : 0;
+    const std::uint64_t promised = kOfEvents ? number(kLastEventAt) : 0;
     at_ = kChunkHeaderSize;
     while (step_over_record()) {
     }
@@ -92,19 +98,20 @@ class Walk {
 
   /// False at anything but a whole record.
   bool step_over_record() {
-    if (of_events_ && left() > 8 && byte(0) == kTimestamp) {
+    __builtin_prefetch(chunk_.data() + at_ + 2048);  // The processor's own guesses end at each page.
+    if (kOfEvents && left() > 8 && byte(0) == kTimestamp) {
       note_time(number(1));
       at_ += 9;
     }
     if (left() < 2) return false;
     const std::uint8_t type = byte(0);
-    const bool counts = type >= (of_events_ ? kFirstEvent : kFirstDefinition);
+    const bool counts = type >= (kOfEvents ? kFirstEvent : kFirstDefinition);
     if (!counts && type != kAttributeList) return false;
 
     std::size_t head = 2;
     std::uint64_t length = byte(1);
     if (length == kEscape) [[unlikely]] {
-      const bool undefined = of_events_ && is_one_number(type);
+      const bool undefined = kOfEvents && is_one_number(type);
       if (!undefined) head += 8;
       if (left() < head) return false;
       length = undefined ? 0 : number(2);
@@ -112,7 +119,7 @@ class Walk {
     if (length > left() - head) return false;
     at_ += head + length;
     found_.records += counts ? 1 : 0;
-    found_.has_requests |= concerns_request(type);
+    found_.has_requests |= kConcernsRequest[type];
     return true;
   }
 
@@ -126,7 +133,6 @@ class Walk {
     first_at_latest_ = found_.records + 1;
   }
 
-  bool of_events_;
   std::vector<EventRange>& spikes_;
   std::string_view chunk_;
   std::size_t at_ = 0;
@@ -143,7 +149,9 @@ class Walk {
   const MappedFile file(path);
   const auto wanted = static_cast<std::size_t>(fraction * static_cast<double>(file.bytes().size()));
   std::vector<EventRange> spikes;
-  Survey found = Walk(kind, spikes).run(file.bytes().substr(0, wanted), chunk_size);
+  const std::string_view bytes = file.bytes().substr(0, wanted);
+  Survey found = kind == FileKind::events ? Walk<true>(spikes).run(bytes, chunk_size)
+                                          : Walk<false>(spikes).run(bytes, chunk_size);
   found.spikes = std::move(spikes);
   return found;
 }
