@@ -174,7 +174,9 @@ class ReadWork final : public SourceWork {
       PartDigests digests;
       if (share.part >= plan_.parts) {
         const auto [divided, number] = plan_.find(share.part, &Division::shares);
-        share = {.part = divided->part, .share = number, .shares = divided->division.shares};
+        share.part = divided->part;
+        (divided->division.is_dealt_by_reader ? share.of_reader : share.of_sink) = {number,
+                                                                                    divided->division.shares};
         digests = {files_, divided->pieces};
       }
       share.source = source_of_part(*reader_, share.part);

@@ -41,7 +41,9 @@ class ThreadSink final : public DefiningSink {
 
   void begin_part(PartShare share, PartDigests digests, std::function<void(double)> on_progress) override {
     share_ = share;
-    report_ = {.part = share.part, .source = share.source, .is_main_share = share.share + 1 == share.shares};
+    report_ = {.part = share.part,
+               .source = share.source,
+               .is_main_share = share.of_sink.number + 1 == share.of_sink.count};
     digests_ = std::move(digests);
     digests_.hand_attributes_to(attributes_);
     context_.first_id = std::uint64_t{share.source} << kSourceShift;
@@ -61,7 +63,7 @@ class ThreadSink final : public DefiningSink {
       track.lane += track.info.lane;
       if (track.info.identity) {
         *track.info.identity += context_.first_id;
-      } else if (share_.shares > 1) {  // The other shares' arrows must find it.
+      } else if (share_.of_sink.count > 1) {  // The other shares' arrows must find it.
         track.info.identity = link_key(pack(std::pair(track.part, track.first_lane))).low;
       }
     }
@@ -72,6 +74,7 @@ class ThreadSink final : public DefiningSink {
     flows_.end_part();
     arrows_.end_part();
     number_collectives();
+    report_.is_main_share &= share_.of_reader.number == 0;
     catalog_.parts.push_back(std::move(report_));
   }
 
@@ -85,7 +88,7 @@ class ThreadSink final : public DefiningSink {
     const auto place = static_cast<std::uint32_t>(tracks_.size());
     tracks_.push_back({arrival, info.kind == TrackKind::other
                                     ? report_.is_main_share
-                                    : dealt_tracks_++ % share_.shares == share_.share});
+                                    : dealt_tracks_++ % share_.of_sink.count == share_.of_sink.number});
     catalog_.tracks.push_back({std::move(info), report_.part, place});
     return TrackRef{first_track_ + place};
   }
@@ -229,6 +232,8 @@ class ThreadSink final : public DefiningSink {
   void warn_of_event(WarningKind kind, std::string_view what, Time time, std::string_view place) override {
     report_.warnings.add(kind, Incident{std::string(what), time, std::string(place)}, 1);
   }
+  Share own_share() const override { return share_.of_reader; }
+  void move_to(std::uint64_t offset) override { report_.warnings.move_to(serial_ = offset); }
   std::size_t digest_count() const override { return digests_.count(); }
   Digest digest(std::size_t stripe) const override { return digests_.stripe(stripe); }
 
@@ -296,7 +301,7 @@ class ThreadSink final : public DefiningSink {
     const bool needs_call = half.end.track != kNone && half.kind == ArrowKind::message;
     if (!takes(needs_call ? TrackRef{half.end.track} : TrackRef::none)) return;
     // The ends of a flow are paired by time, and those of a divided part lie in different shares.
-    if (half.side >= Half::Side::link_start && half.kind != ArrowKind::flow && share_.shares == 1)
+    if (half.side >= Half::Side::link_start && half.kind != ArrowKind::flow && share_.of_sink.count == 1)
       arrows_.announce(half);
     if (needs_call) {
       const OpenTrack& track = open(TrackRef{half.end.track});

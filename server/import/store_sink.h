@@ -15,8 +15,9 @@ struct PartShare {
   std::uint32_t part = 0;
   /// Parts of different sources share no communicator, track identity or key of a process.
   std::uint32_t source = 0;
-  std::uint32_t share = 0;  ///< As `Division` describes them.
-  std::uint32_t shares = 1;
+  // As `Division` describes them. At most one is of several.
+  Share of_sink;
+  Share of_reader;
   double wanted_fraction = 1;
   std::string unpacked_file;
 };

@@ -18,7 +18,7 @@ void WarningLog::add(WarningKind kind, std::string_view message, std::uint64_t c
   if (Entry* known = find(kind); known != nullptr && !known->first.time) {
     known->count += count;
   } else {
-    add(kind, Incident{.what = std::string(message)}, count);
+    add(kind, Incident{.what = std::string(message), .offset = offset_}, count);
   }
 }
 
@@ -28,7 +28,9 @@ void WarningLog::add(WarningKind kind, Incident first, std::uint64_t count) {
   if (known == nullptr) return entries_.push_back({std::string(kind.name()), count, std::move(first)});
   known->count += count;
   const auto order = [](const Incident& one) { return std::tie(one.time, one.what, one.where); };
-  if (known->first.time && order(first) < order(known->first)) known->first = std::move(first);
+  if (known->first.time ? order(first) < order(known->first)
+                        : !first.time && first.offset < known->first.offset)
+    known->first = std::move(first);
 }
 
 void WarningLog::add_share(const WarningLog& other) {

@@ -17,8 +17,9 @@ struct Incident {
   std::string what;
   std::optional<Time> time;  ///< Without one, `what` is the whole message.
   std::string where;
+  std::uint64_t offset = 0;  ///< Orders those without a time.
 
-  auto fields() { return std::tie(what, time, where); }
+  auto fields() { return std::tie(what, time, where, offset); }
 };
 
 /// Counts warnings by kind, and keeps the first message of each. Within a part, that is the first that was
@@ -36,6 +37,8 @@ class WarningLog {
       add(kind, describe(), 1);
     }
   }
+  /// Where in their file the next messages arise, if several shares give them.
+  void move_to(std::uint64_t offset) { offset_ = offset; }
   /// Takes those of another share of the same part.
   void add_share(const WarningLog& other);
   /// Takes those of a later part. `shift` turns its times into those of this log.
@@ -56,6 +59,7 @@ class WarningLog {
   Entry* find(WarningKind kind);
 
   std::vector<Entry> entries_;
+  std::uint64_t offset_ = 0;
 };
 
 }  // namespace rankscope

@@ -23,6 +23,8 @@ struct Division {
   /// So many threads call `read` for the whole part. Each sink keeps the calls of some tracks, and one keeps
   /// all else. The reader must do the same for each, and name the function of every collective.
   std::uint32_t shares = 1;
+  /// In place of that, each sink keeps all that it gets, and the reader gives it only its `own_share`.
+  bool is_dealt_by_reader = false;
 
   /// Each share repeats the reader's own work, so beyond this many little is gained.
   static constexpr std::uint32_t kMostShares = 8;

@@ -206,6 +206,12 @@ struct Digest {
   }
 };
 
+/// Which of the threads that read one part this is.
+struct Share {
+  std::uint32_t number = 0;
+  std::uint32_t count = 1;
+};
+
 /// What a parser needs of a sink. One thread uses it at a time. Any call may throw (a full disk, a cancelled
 /// import).
 class ParserSink {
@@ -338,6 +344,11 @@ class TraceSink : public ParserSink {
                              std::string_view /*place*/) {
     warn(kind, what);
   }
+  /// In a part whose reader deals out the events itself.
+  virtual Share own_share() const { return {}; }
+  /// There it says where in the file the next markers and warnings lie, which orders them among all shares.
+  /// No stretch of the file may give more events than it has bytes.
+  virtual void move_to(std::uint64_t /*offset*/) {}
 };
 
 }  // namespace rankscope

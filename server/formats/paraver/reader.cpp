@@ -11,11 +11,6 @@
 namespace rankscope::paraver {
 namespace {
 
-/// The lines of all tasks are mixed, so every part passes over the whole file. More parts would spend more
-/// time on the lines of others than on their own.
-constexpr std::uint64_t kMostParts = 8;
-constexpr std::uint64_t kLeastPartBytes = 64 << 10;
-
 /// "run.pcf" for "run.prv.gz".
 std::string path_beside(std::filesystem::path trace, std::string_view suffix) {
   if (trace.extension() == ".gz" || trace.extension() == ".zst") trace.replace_extension();
@@ -43,10 +38,6 @@ class ParaverReader final : public Reader {
   }
 
   std::vector<std::uint64_t> part_sizes() override {
-    InputStream input(path_, InputStream::Content::text);
-    LineReader lines(input);
-    const std::uint64_t most = std::min<std::uint64_t>(read_header(lines, options_).tasks.size(), kMostParts);
-    parts_ = input.compressed() ? 1 : std::clamp<std::uint64_t>(input.file_size() / kLeastPartBytes, 1, most);
     if (is_file(pcf_)) {
       InputStream pcf(pcf_, InputStream::Content::text);
       labels_.read_pcf(pcf);
@@ -55,19 +46,26 @@ class ParaverReader final : public Reader {
       InputStream row(row_, InputStream::Content::text);
       labels_.read_row(row);
     }
-    std::vector<std::uint64_t> sizes(parts_, input.estimated_size() / parts_);
-    return sizes;
+    return {InputStream(path_).estimated_size()};
   }
 
-  void read(std::size_t part, TraceSink& sink) const override {
-    if (part == 0 && labels_.empty()) {
+  /// The lines of all tasks are mixed, so each share passes over the whole file.
+  Division division(std::size_t /*part*/, std::uint32_t workers) const override {
+    InputStream input(path_, InputStream::Content::text);
+    LineReader lines(input);
+    const auto tasks = static_cast<std::uint32_t>(read_header(lines, options_).tasks.size());
+    return {.shares = std::min({workers, tasks, Division::kMostShares}), .is_dealt_by_reader = true};
+  }
+
+  void read(std::size_t /*part*/, TraceSink& sink) const override {
+    if (sink.own_share().number == 0 && labels_.empty()) {
       sink.warn("unknown_name",
                 fmt::format("{} is missing or has no labels, so calls and states are numbered, "
                             "and collectives are not paired",
                             pcf_));
     }
     InputStream input(path_, InputStream::Content::text);
-    read_records(input, labels_, options_, {part, parts_}, sink);
+    read_records(input, labels_, options_, sink);
   }
 
  private:
@@ -76,7 +74,6 @@ class ParaverReader final : public Reader {
   std::string row_;
   ReadOptions options_;
   Labels labels_;
-  std::size_t parts_ = 1;
 };
 
 }  // namespace

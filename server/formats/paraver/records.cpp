@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "server/formats/paraver/thread.h"
 
@@ -13,12 +14,11 @@ namespace {
 
 class RecordReader {
  public:
-  RecordReader(InputStream& input, const Labels& labels, const ReadOptions& options, Share share,
-               TraceSink& sink)
+  RecordReader(InputStream& input, const Labels& labels, const ReadOptions& options, TraceSink& sink)
       : input_(input),
         lines_(input),
         header_(read_header(lines_, options)),
-        share_(share),
+        share_(sink.own_share()),
         part_{header_, labels, lines_, sink} {}
 
   void run() {
@@ -54,8 +54,12 @@ class RecordReader {
     if (!stamp) return drop_line(is_first());
     if (kind == '3') return read_message(*stamp, fields);
     clock_ = std::max(clock_, stamp->time);
-    if (!owns(stamp->who)) return;
-    kind == '1' ? read_state(*stamp, fields) : read_events(*stamp, fields);
+    if (owns(stamp->who)) {
+      part_.sink.move_to(lines_.offset());
+      kind == '1' ? read_state(*stamp, fields) : read_events(*stamp, fields);
+    } else if (kind == '2' && contains(fields.rest(), application_type_)) {
+      decode_events(stamp->who, fields);
+    }
   }
 
   /// A last line without its end may have lost digits, unless nothing can have followed it.
@@ -96,13 +100,23 @@ class RecordReader {
     thread(stamp.who).add_state({stamp.time, *end}, state);
   }
 
-  void read_events(Stamp stamp, Fields& fields) {
+  /// False if they are malformed.
+  bool decode_events(Who who, Fields& fields) {
     events_.clear();
     do {
       const std::uint64_t type = fields.next();
       events_.push_back({type, fields.next()});
     } while (fields.sound() && !fields.at_end());
-    if (!fields.sound()) return drop_line(true);
+    if (!fields.sound()) return false;
+    for (const Event event : events_) {
+      if (event.type == kApplication && event.value != 0) running_.insert(who.index);
+      if (event.type == kApplication && event.value == 0) running_.erase(who.index);
+    }
+    return true;
+  }
+
+  void read_events(Stamp stamp, Fields& fields) {
+    if (!decode_events(stamp.who, fields)) return drop_line(true);
     thread(stamp.who).add_events(stamp.time, events_);
   }
 
@@ -122,7 +136,7 @@ class RecordReader {
     Thread& to = thread(posting->who);
     const std::uint64_t id = lines_.offset();
     if (!from.is_stream() && !to.is_stream()) {
-      // Its ends are matched already. A channel of its own keeps them so, whichever parts read them.
+      // Its ends are matched already. A channel of its own keeps them so, whichever shares read them.
       const Channel channel{from.process(), to.process(), id, tag};
       if (owns(send.who)) sink.send(channel, {send.time}, from.at(send.time), bytes);
       if (owns(posting->who)) sink.receive(channel, {posting->time}, to.at(*arrival), bytes);
@@ -136,8 +150,7 @@ class RecordReader {
   }
 
   void finish() {
-    const bool misses_end =
-        !part_.is_excerpt && clock_ < header_.length && std::ranges::any_of(threads_, &Thread::is_running);
+    const bool misses_end = !part_.is_excerpt && clock_ < header_.length && !running_.empty();
     const bool is_cut = is_torn_ || misses_end || !input_.damage().empty();
     for (Thread& one : threads_) one.finish(is_cut ? clock_ : header_.length);
     if (is_first() && (is_torn_ || misses_end)) {
@@ -146,8 +159,10 @@ class RecordReader {
                                   readable_duration(clock_), readable_duration(header_.length)));
     }
     if (is_first()) input_.report_damage(part_.sink);
-    for (const auto& [kind, tally] : part_.warnings)
+    for (const auto& [kind, tally] : part_.warnings) {
+      part_.sink.move_to(tally.offset);
       part_.sink.warn(WarningKind::stored(kind), tally.message, tally.count);
+    }
   }
 
   InputStream& input_;
@@ -158,15 +173,17 @@ class RecordReader {
   std::deque<Thread> threads_;
   std::unordered_map<std::uint64_t, Thread*> by_index_;
   std::vector<Event> events_;
+  /// The threads of all shares that are between the begin and the end of the program.
+  std::unordered_set<std::uint64_t> running_;
+  std::string application_type_ = std::to_string(kApplication);
   Time clock_ = 0;  ///< The latest begin of a state or time of an event, of any task.
   bool is_torn_ = false;
 };
 
 }  // namespace
 
-void read_records(InputStream& input, const Labels& labels, const ReadOptions& options, Share share,
-                  TraceSink& sink) {
-  RecordReader(input, labels, options, share, sink).run();
+void read_records(InputStream& input, const Labels& labels, const ReadOptions& options, TraceSink& sink) {
+  RecordReader(input, labels, options, sink).run();
 }
 
 }  // namespace rankscope::paraver

@@ -26,7 +26,8 @@ std::optional<std::uint32_t> device_of_stream(std::string_view name) {
 
 void Part::warn(WarningKind kind, std::string_view what) {
   Tally& tally = warnings[kind.name()];
-  if (tally.count++ == 0) tally.message = fmt::format("{} (first at {})", what, lines.place());
+  if (tally.count == 0) tally = {fmt::format("{} (first at {})", what, lines.place()), lines.offset()};
+  ++tally.count;
 }
 
 Thread::Thread(Part& part, Who who)
@@ -134,7 +135,6 @@ void Thread::add_other(Time time, Event event, Use use) {
       }
       return;
     case Use::marker:
-      if (event.type == kApplication) is_running_ = event.value != 0;
       if (event == kBurstMode)
         part_.warn("missing_events", "calls were not recorded in burst mode, and their time counts as work");
       break;

@@ -27,20 +27,19 @@ struct Part {
 
   struct Tally {
     std::string message;
+    std::uint64_t offset = 0;
     std::uint64_t count = 0;
   };
   std::map<std::string_view, Tally> warnings;  ///< By kind.
 };
 
 /// Turns the records of one thread or GPU stream into its calls, states, counters and markers.
-/// One that another part reads gets no records, and only lends its name to arrows.
+/// One that another share reads gets no records, and only lends its name to arrows.
 class Thread {
  public:
   Thread(Part& part, Who who);
 
   bool is_stream() const { return device_.has_value(); }
-  /// Between the begin and the end of the program.
-  bool is_running() const { return is_running_; }
   ProcessRef process() const { return process_; }
   /// Where arrows and markers go.
   ArrowEnd at(Time time) const { return {time, part_.has_only_states ? states_ : calls_, process_}; }
@@ -90,7 +89,6 @@ class Thread {
   TrackRef calls_;
   TrackRef states_;
   Interval life_ = kEmptyHull;  ///< Of its states.
-  bool is_running_ = false;
 
   std::map<std::uint64_t, Stack> stacks_;  ///< By type.
   Stack* latest_ = nullptr;                ///< That of the call opened last.

@@ -120,32 +120,28 @@ TEST_CASE("an excerpt that begins inside one task's collective does not shift th
   CHECK(dump.warning_count("end_without_begin") == 1);
 }
 
-TEST_CASE("a file divided by its tasks gives the same as its compressed copy in one part") {
-  std::string run = "#Paraver (1/2/26 at 1:30):100000_ns:1:1:3(1:1,1:1,1:1)\n";
-  for (int time = 0; time < 60'000; time += 100) {
-    for (int task = 1; task <= 3; ++task) {
+TEST_CASE("a file gives the same trace and warnings however its tasks are divided, also compressed") {
+  // It is cut short, which only the last task shows. Markers share their times, and warnings their kinds.
+  std::string run = "#Paraver (1/2/26 at 1:30):100000_ns:1:1:3(1:1,1:1,1:1)\n2:1:1:3:1:0:40000001:1\n";
+  for (int time = 0; time < 6000; time += 100) {
+    for (const int task : {3, 1, 2}) {
       run += fmt::format(
           "1:1:1:{0}:1:{1}:{2}:1\n2:1:1:{0}:1:{1}:50000001:3\n3:1:1:{0}:1:{1}:{1}:1:1:{4}:1:{1}:{2}:"
-          "{1}:0\n2:1:1:{0}:1:{2}:50000001:0:50000002:5:50100004:1\n2:1:1:{0}:1:{3}:50000002:0\n",
+          "{1}:0\n2:1:1:{0}:1:{2}:50000001:0:50000002:5:50100004:1\n2:1:1:{0}:1:{3}:50000002:0:7:{0}\n",
           task, time, time + 10 + task, time + 50, task % 3 + 1);
     }
   }
-  run += "what\n1:1:1:2:1:5\n3:1:1:3:1:5\n";
+  run += "1:1:1:2:1:5\nwhat\n3:1:1:3:1:5\n2:1:1:3:1:6000:50000001:0\n2:1:1:1:1:6000:50000001:0:50000002:5\n";
   const ScratchFolder folder;
-  const std::string path = write_run(folder, run);
-  CHECK(open_reader({path}, {})->part_sizes().size() == 3);
-  const TraceDump divided = dump_trace({path}, {.ranks = 2});
-  const TraceDump whole = dump_run(testing::gzipped(run));
-  CHECK(whole.arrows.size() == 1800);
-  CHECK(whole.collectives.size() == 600);
-  CHECK(slots_of(divided) == slots_of(whole));
-  const auto arrows_of = [](const TraceDump& dump) {
-    return lines_of(dump.arrows, {"from_track", "to_track", "send_ns", "receive_ns", "bytes"});
-  };
-  CHECK(arrows_of(divided) == arrows_of(whole));
-  CHECK(lines_of(divided.collectives, {"members", "begin_ns"}) ==
-        lines_of(whole.collectives, {"members", "begin_ns"}));
-  CHECK(divided.warning_count("damaged_line") == 3);
+  const std::string path = write_run(folder, GENERATE(false, true) ? testing::gzipped(run) : run);
+  CHECK(open_reader({path}, {})->division(0, 8).shares == 3);
+  const TraceDump whole = dump_trace({path});
+  CHECK(difference(whole, dump_trace({path}, {.ranks = GENERATE(2, 3), .options = {.stripe_bytes = 100}})) ==
+        "");
+  CHECK(whole.arrows.size() == 180);
+  CHECK(whole.markers.size() == 181);
+  CHECK(whole.warning_count("cut_short") == 1);
+  CHECK(whole.warning_count("end_without_begin") == 2);
   CHECK(whole.warning_count("damaged_line") == 3);
 }
 
