@@ -52,14 +52,19 @@ struct Interned::Annotation {
       if (field.tag() == wire::varint(1)) id = field.number();
       if (field.tag() == wire::delimited(2)) text = field.bytes();
     }
-    if (texts != nullptr) texts->set(id, wire::RecurringText(text));
-    if (texts == nullptr) event_names_.set(id, {std::string(text)});
+    if (texts != nullptr) texts->insert_or_assign(id, wire::RecurringText(text));
+    if (texts == nullptr) event_names_[id] = {std::string(text)};
   }
 }
 
+Interned::Name* Interned::event_name(std::uint64_t id) {
+  const auto found = event_names_.find(id);
+  return found == event_names_.end() ? nullptr : &found->second;
+}
+
 Interned::Text Interned::look_up(const Table& table, std::uint64_t id) {
-  const wire::RecurringText* found = table.find(id);
-  return found == nullptr ? Text() : Text{found->text, found->quoted};
+  const auto found = table.find(id);
+  return found == table.end() ? Text() : Text{found->second.text, found->second.quoted};
 }
 
 std::string_view Interned::category(const InternedText& text) const {

@@ -2,9 +2,9 @@
 
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
-#include "server/formats/input/id_map.h"
 #include "server/formats/perfetto/messages.h"
 #include "server/formats/wire/attribute_text.h"
 #include "server/model/sink.h"
@@ -23,7 +23,7 @@ class Interned {
   void add(std::string_view interned_data);
 
   /// Null if it was never given.
-  Name* event_name(std::uint64_t id) { return event_names_.find(id); }
+  Name* event_name(std::uint64_t id);
   std::string_view category(const InternedText& text) const;
 
   /// Makes `json` an object of the annotations, of which there must be one, and `names` their names.
@@ -33,7 +33,7 @@ class Interned {
   std::string value_of(std::span<const std::string_view> annotations, std::string_view name) const;
 
  private:
-  using Table = IdMap<wire::RecurringText>;
+  using Table = std::unordered_map<std::uint64_t, wire::RecurringText>;
   struct Text;
   struct Annotation;
 
@@ -41,7 +41,7 @@ class Interned {
   Annotation decode(std::string_view bytes) const;
   void write_value(const Annotation& annotation, int depth, std::string& json) const;
 
-  IdMap<Name> event_names_;
+  std::unordered_map<std::uint64_t, Name> event_names_;
   Table categories_;
   Table annotation_names_;
   Table strings_;

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace rankscope {
+namespace rankscope::otf2 {
 
 /// A map for look-ups on every event. Unlike std::unordered_map, it neither divides to find a bucket nor
 /// allocates each entry. Any change may move the values.
@@ -17,7 +17,6 @@ class IdMap {
     std::optional<Value>& value = cells_[place_of(id)].value;
     return value ? &*value : nullptr;
   }
-  const Value* find(std::uint64_t id) const { return const_cast<IdMap*>(this)->find(id); }
   Value& set(std::uint64_t id, const Value& value) {
     if (4 * size_ >= cells_.size()) grow();
     Cell& cell = cells_[place_of(id)];
@@ -64,9 +63,9 @@ class IdMap {
     }
   }
 
-  int shift_ = 64 - 1;  ///< Leaves as many bits of a word as number the cells.
-  std::vector<Cell> cells_ = std::vector<Cell>(2);
+  int shift_ = 64 - 5;  ///< Leaves as many bits of a word as number the cells.
+  std::vector<Cell> cells_ = std::vector<Cell>(32);
   std::size_t size_ = 0;
 };
 
-}  // namespace rankscope
+}  // namespace rankscope::otf2
