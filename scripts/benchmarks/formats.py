@@ -17,13 +17,16 @@ WRITERS: dict[str, Callable[[Path, float], None]] = {
     "paraver": paraver.write,
 }
 
+# Rounded up. An event is a row, a packet, an XPlane event or a line.
+EVENT_BYTES = {"nsight": 71, "rocpd": 77, "rpd": 63, "perfetto": 71, "xplane": 62, "paraver": 66}
 
-def file_of(bench: Bench, name: str) -> Path:
-    file = bench.work / f"{name}-{bench.gigabytes:g}gb"
+
+def file_of(bench: Bench, name: str, gigabytes: float) -> Path:
+    file = bench.work / f"{name}-{gigabytes:g}gb"
     if not file.exists():
         draft = file.with_suffix(".draft")  # Files that are written beside it keep their names.
         draft.unlink(missing_ok=True)
-        WRITERS[name](draft, bench.gigabytes)
+        WRITERS[name](draft, gigabytes)
         draft.rename(file)
     return file
 
@@ -31,7 +34,7 @@ def file_of(bench: Bench, name: str) -> Path:
 def measure(bench: Bench) -> None:
     chrome = bench.synth("chrome-3e6", "--format", "chrome", "--ranks", 1, "--events", "3e6") / "ranks"
     for name in WRITERS:
-        file = file_of(bench, name)
+        file = file_of(bench, name, bench.gigabytes)
         imports = [bench.fresh_import(trace) for trace in [file, chrome] * bench.repeats]
         ours, theirs = ([done.cpu / done.info["slots"] for done in imports[first::2]] for first in (0, 1))
         work = f"{name}, {size_of(file) / 1e9:.1f} GB, {imports[0].info['slots']:,} slots"

@@ -1,5 +1,6 @@
 """The first open: one large file on several cores, and the picture before the import ends."""
 
+import math
 import shutil
 import subprocess
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 from launching import BIN, Words
 
 from . import formats
-from .harness import Bench, cpu_of, report, size_of, warm
+from .harness import Bench, chill, cpu_of, report, size_of, warm
 
 LONGEST_FUNCTIONS = "select name, sum(dur) as total from slice group by name order by total desc limit 5"
 
@@ -62,15 +63,30 @@ def measure_one_file(bench: Bench) -> None:
     measure_ranks(bench, "One Paje file of 2 × 10^7 events", paje)
 
 
-def measure_first_picture(bench: Bench, work: str, trace: Path) -> None:
+def measure_first_picture(bench: Bench, work: str, trace: Path, whole: bool = True) -> None:
+    """Unless the `whole` import follows, the trace is too large for that, and is read from the disk."""
     bench.clear_cache()
-    warm(trace)
+    (warm if whole else chill)(trace)
     began = time.perf_counter()
     with bench.server(trace, threads=2) as server:
         cpu_of([BIN / "rankscope", "frame", server.source, "--no-wait", "--stat", "--columns", 1920])
         picture = time.perf_counter() - began
-        cpu_of([BIN / "rankscope", "info", server.source])
-        report(f"{work}: launch to a picture", [picture], "s", [time.perf_counter() - began], "import")
+        if whole:
+            cpu_of([BIN / "rankscope", "info", server.source])
+        imported = [time.perf_counter() - began] if whole else []
+        report(f"{work}: launch to a picture", [picture], "s", imported, "import")
+
+
+def measure_format_pictures(bench: Bench, events: str, whole: bool) -> None:
+    for name, event_bytes in formats.EVENT_BYTES.items():
+        bench.clear_cache()
+        size = event_bytes * float(events)
+        if shutil.disk_usage(bench.work).free < 1.05 * size:
+            print(f"| {name}, {events} events | no room for {size / 1e9:.0f} GB | | |", flush=True)
+            continue
+        file = formats.file_of(bench, name, math.ceil(size / 1e9))
+        measure_first_picture(bench, f"{name}, {events} events, {size_of(file) / 1e9:.0f} GB", file, whole)
+        file.unlink()
 
 
 def measure_first_pictures(bench: Bench, events: str, paths: dict[str, str]) -> None:
@@ -84,10 +100,9 @@ def measure_first_pictures(bench: Bench, events: str, paths: dict[str, str]) -> 
 def measure_small_pictures(bench: Bench) -> None:
     measure_first_pictures(bench, "1e8", {"otf2": "", "paje": "smpi.trace"})
     measure_first_pictures(bench, "1e7", {"chrome": "ranks"})
-    for name in formats.WRITERS:
-        measure_first_picture(bench, f"{name}, {bench.gigabytes:g} GB", formats.file_of(bench, name))
+    measure_format_pictures(bench, "1e8", whole=True)
     for name in ["nsight", "xplane"]:  # Their beginnings cannot be read without the rest.
-        plain = formats.file_of(bench, name)
+        plain = formats.file_of(bench, name, bench.gigabytes)
         packed = gzipped(plain, plain.with_name(f"{plain.name}.gz"), level=1)
         measure_first_picture(bench, f"{name}, {bench.gigabytes:g} GB, gzipped", packed)
 
@@ -95,3 +110,4 @@ def measure_small_pictures(bench: Bench) -> None:
 def measure_large_pictures(bench: Bench) -> None:
     measure_first_pictures(bench, "1e9", {"otf2": "", "paje": "smpi.trace"})
     measure_first_pictures(bench, "1e8", {"chrome": "ranks"})  # Ten times as many take 270 GB.
+    measure_format_pictures(bench, "1e9", whole=False)

@@ -238,7 +238,7 @@ class ThreadSink final : public DefiningSink {
   Digest digest(std::size_t stripe) const override { return digests_.stripe(stripe); }
 
  private:
-  struct alignas(32) OpenTrack {
+  struct alignas(32) OpenTrack {  // So that finding one takes no division.
     Arrival arrival;
     bool is_own;
     bool closed = false;

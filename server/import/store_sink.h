@@ -15,7 +15,7 @@ struct PartShare {
   std::uint32_t part = 0;
   /// Parts of different sources share no communicator, track identity or key of a process.
   std::uint32_t source = 0;
-  // As `Division` describes them. At most one is of several.
+  // As `Division` describes them. Only one of the two counts more than 1.
   Share of_sink;
   Share of_reader;
   double wanted_fraction = 1;

@@ -28,6 +28,12 @@ std::optional<std::uint32_t> color_in(std::string_view text) {
 
 }  // namespace
 
+std::string_view Labels::cut_to_fit(std::string_view label) {
+  constexpr std::size_t kMostBytes = kMaxNameBytes - 21;  // A blank and a value may follow it in a name.
+  cut_count_ += label.size() > kMostBytes ? 1 : 0;
+  return label.substr(0, kMostBytes);
+}
+
 void Labels::read_pcf(InputStream& input) {
   std::string section;
   for (LineReader lines(input); lines.next();) {
@@ -39,16 +45,16 @@ void Labels::read_pcf(InputStream& input) {
       section = lines.text();
       if (section == "EVENT_TYPE") values_.emplace_back();
     } else if (section == "STATES") {
-      if (!label.empty()) states_[number] = label;
+      if (!label.empty()) states_[number] = cut_to_fit(label);
     } else if (section == "STATES_COLOR") {
       if (const auto color = color_in(label)) state_colors_[number] = *color;
     } else if (section == "VALUES") {
-      if (!values_.empty()) values_.back()[number] = unshortened(label);
+      if (!values_.empty()) values_.back()[number] = cut_to_fit(unshortened(label));
     } else if (section == "EVENT_TYPE") {
       Fields after_color(label);
       const std::uint64_t type = after_color.number();
       if (!after_color.sound()) continue;
-      types_[type].label = trimmed(after_color.rest());
+      types_[type].label = cut_to_fit(trimmed(after_color.rest()));
       // A type seldom repeats, and each list lengthens every look-up.
       constexpr std::size_t kMostLists = 64;
       if (types_[type].lists.size() < kMostLists) types_[type].lists.push_back(values_.size() - 1);

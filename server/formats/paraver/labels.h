@@ -29,6 +29,8 @@ class Labels {
   bool empty() const { return states_.empty() && types_.empty(); }
   bool has_states() const { return !states_.empty(); }
   bool has_type(std::uint64_t number) const { return types_.contains(number); }
+  /// How many labels were too long for a name. They are cut here, so that the shares do not each count them.
+  std::uint64_t cut_count() const { return cut_count_; }
 
  private:
   struct Type {
@@ -36,6 +38,9 @@ class Labels {
     std::vector<std::size_t> lists;  ///< The sections that name it, as places in `values_`.
   };
 
+  std::string_view cut_to_fit(std::string_view label);
+
+  std::uint64_t cut_count_ = 0;
   std::map<std::uint64_t, std::string> states_;
   std::map<std::uint64_t, std::uint32_t> state_colors_;
   std::map<std::uint64_t, Type> types_;

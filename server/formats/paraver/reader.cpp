@@ -64,6 +64,8 @@ class ParaverReader final : public Reader {
                             "and collectives are not paired",
                             pcf_));
     }
+    if (sink.own_share().number == 0 && labels_.cut_count() > 0)
+      sink.warn("name_too_long", fmt::format("a label in {} was cut to 64 kB", pcf_), labels_.cut_count());
     InputStream input(path_, InputStream::Content::text);
     read_records(input, labels_, options_, sink);
   }

@@ -133,7 +133,9 @@ TEST_CASE("a file gives the same trace and warnings however its tasks are divide
   }
   run += "1:1:1:2:1:5\nwhat\n3:1:1:3:1:5\n2:1:1:3:1:6000:50000001:0\n2:1:1:1:1:6000:50000001:0:50000002:5\n";
   const ScratchFolder folder;
-  const std::string path = write_run(folder, GENERATE(false, true) ? testing::gzipped(run) : run);
+  const std::string path =
+      write_run(folder, GENERATE(false, true) ? testing::gzipped(run) : run,
+                fmt::format("{}\nEVENT_TYPE\n0 7 {}\n", kLabels, std::string(kMaxNameBytes + 1, 'x')));
   CHECK(open_reader({path}, {})->division(0, 8).shares == 3);
   const TraceDump whole = dump_trace({path});
   CHECK(difference(whole, dump_trace({path}, {.ranks = GENERATE(2, 3), .options = {.stripe_bytes = 100}})) ==
@@ -142,6 +144,7 @@ TEST_CASE("a file gives the same trace and warnings however its tasks are divide
   CHECK(whole.markers.size() == 181);
   CHECK(whole.warning_count("cut_short") == 1);
   CHECK(whole.warning_count("end_without_begin") == 2);
+  CHECK(whole.warning_count("name_too_long") == 1);
   CHECK(whole.warning_count("damaged_line") == 3);
 }
 
