@@ -138,8 +138,8 @@ TEST_CASE("a file gives the same trace and warnings however its tasks are divide
                 fmt::format("{}\nEVENT_TYPE\n0 7 {}\n", kLabels, std::string(kMaxNameBytes + 1, 'x')));
   CHECK(open_reader({path}, {})->division(0, 8).shares == 3);
   const TraceDump whole = dump_trace({path});
-  CHECK(difference(whole, dump_trace({path}, {.ranks = GENERATE(2, 3), .options = {.stripe_bytes = 100}})) ==
-        "");
+  CHECK(difference(whole, dump_trace({path}, {.ranks = GENERATE(2, 3), .options = {.stripe_bytes = 100}}))
+            .empty());
   CHECK(whole.arrows.size() == 180);
   CHECK(whole.markers.size() == 181);
   CHECK(whole.warning_count("cut_short") == 1);
