@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import databases, paraver, protobufs
+from . import databases, mpe, paraver, protobufs
 from .harness import Bench, report, size_of
 
 # Each writes a new file of about so many gigabytes.
@@ -15,10 +15,13 @@ WRITERS: dict[str, Callable[[Path, float], None]] = {
     "perfetto": partial(protobufs.write, "perfetto"),
     "xplane": partial(protobufs.write, "xplane"),
     "paraver": paraver.write,
+    "paraver-threads": partial(paraver.write, threads=True),
+    **{name: partial(mpe.write, name) for name in mpe.WRITERS},
 }
 
-# Rounded up. An event is a row, a packet, an XPlane event or a line.
-EVENT_BYTES = {"nsight": 71, "rocpd": 77, "rpd": 63, "perfetto": 71, "xplane": 62, "paraver": 66}
+# Rounded up. An event is a row, a packet, an XPlane event, a line or a record.
+EVENT_BYTES = {"nsight": 71, "rocpd": 77, "rpd": 63, "perfetto": 71, "xplane": 62, "paraver": 66,
+               "clog2": 43, "slog2": 36, "slog1": 43}
 
 
 def file_of(bench: Bench, name: str, gigabytes: float) -> Path:

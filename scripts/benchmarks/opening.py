@@ -63,6 +63,14 @@ def measure_one_file(bench: Bench) -> None:
     measure_ranks(bench, "One Paje file of 2 × 10^7 events", paje)
 
 
+def measure_one_process(bench: Bench) -> None:
+    archive = bench.work / "one-process-otf2"
+    if not archive.exists():
+        threads = formats.file_of(bench, "paraver-threads", bench.gigabytes)
+        cpu_of([BIN / "rankscope", "export", threads, "--as", "otf2", "-o", archive, "--cache-dir", bench.cache])
+    measure_ranks(bench, f"OTF2 of one process with 16 threads, {size_of(archive) / 1e9:.1f} GB", archive)
+
+
 def measure_first_picture(bench: Bench, work: str, trace: Path, whole: bool = True) -> None:
     """Unless the `whole` import follows, the trace is too large for that, and is read from the disk."""
     bench.clear_cache()
@@ -101,7 +109,7 @@ def measure_small_pictures(bench: Bench) -> None:
     measure_first_pictures(bench, "1e8", {"otf2": "", "paje": "smpi.trace"})
     measure_first_pictures(bench, "1e7", {"chrome": "ranks"})
     measure_format_pictures(bench, "1e8", whole=True)
-    for name in ["nsight", "xplane"]:  # Their beginnings cannot be read without the rest.
+    for name in ["nsight", "xplane", "slog2"]:  # Their beginnings cannot be read without the rest.
         plain = formats.file_of(bench, name, bench.gigabytes)
         packed = gzipped(plain, plain.with_name(f"{plain.name}.gz"), level=1)
         measure_first_picture(bench, f"{name}, {bench.gigabytes:g} GB, gzipped", packed)

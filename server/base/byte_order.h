@@ -1,19 +1,17 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <bit>
-#include <cstring>
+#include <boost/endian/conversion.hpp>
 
 namespace rankscope {
 
 /// The number stored at `bytes`, which need not be aligned.
 template <class Number>
 Number load(const char* bytes, std::endian order) {
-  std::array<char, sizeof(Number)> copy;
-  std::memcpy(copy.data(), bytes, copy.size());
-  if (order != std::endian::native) std::ranges::reverse(copy);
-  return std::bit_cast<Number>(copy);
+  using Order = boost::endian::order;
+  const auto* first = reinterpret_cast<const unsigned char*>(bytes);
+  return order == std::endian::big ? boost::endian::endian_load<Number, sizeof(Number), Order::big>(first)
+                                   : boost::endian::endian_load<Number, sizeof(Number), Order::little>(first);
 }
 
 }  // namespace rankscope

@@ -114,11 +114,11 @@ void add_counters(CatalogDraft& draft) {
   const auto key = [&](const DefinedCounter& counter, Own own) {
     const CounterInfo& info = counter.info;
     return std::tuple(place_of(info, own.writer), Natural{info.scope}, Natural{info.name}, counter.part,
-                      own.number);
+                      counter.offset, own.number);
   };
   std::vector<CounterRecord> records;
   for (const Own own : draft.sorted(&WriterCatalog::counters, key)) {
-    const auto& [info, part, has_values] = draft.writers[own.writer].counters[own.number];
+    const auto& [info, part, offset, has_values] = draft.writers[own.writer].counters[own.number];
     if (!has_values || draft.is_left_out(part)) continue;
     draft.set(&Translation::counters, own, static_cast<std::uint32_t>(records.size()));
     const auto [process, track] = place_of(info, own.writer);

@@ -35,7 +35,7 @@ ProcessInfo& DefiningSink::info(ProcessRef process) { return catalog_.processes.
 TrackInfo& DefiningSink::info(TrackRef track) { return catalog_.tracks.at(number_of(track)).info; }
 
 CounterRef DefiningSink::add_counter(CounterInfo info) {
-  catalog_.counters.push_back({std::move(info), report_.part});
+  catalog_.counters.push_back({std::move(info), report_.part, report_.warnings.offset()});
   return static_cast<CounterRef>(catalog_.counters.size() - 1);
 }
 

@@ -30,12 +30,14 @@ class LooseCalls {
     std::uint64_t serial;
     AttributesRef attributes;
 
+    std::int64_t sort_key() const { return track; }
     bool operator<(const Mark& other) const {
       return std::tie(track, time, serial) < std::tie(other.track, other.time, other.serial);
     }
   };
   /// Where one call ends and the next begins, a receive belongs to the first and a send to the second.
   struct LooseEnd : Half {
+    std::int64_t sort_key() const { return end.track; }
     bool sends() const { return side == Side::send || side == Side::link_start; }
     auto place() const { return std::tuple(end.track, end.time, sends(), posting.serial, key, peer); }
     bool operator<(const LooseEnd& other) const { return place() < other.place(); }

@@ -39,6 +39,7 @@ class WarningLog {
   }
   /// Where in their file the next messages arise, if several shares give them.
   void move_to(std::uint64_t offset) { offset_ = offset; }
+  std::uint64_t offset() const { return offset_; }
   /// Takes those of another share of the same part.
   void add_share(const WarningLog& other);
   /// Takes those of a later part. `shift` turns its times into those of this log.

@@ -66,9 +66,10 @@ struct DefinedTrack {
 struct DefinedCounter {
   CounterInfo info;
   std::uint32_t part = 0;
+  std::uint64_t offset = 0;  ///< As `TraceSink::move_to` gave it.
   bool has_values = false;
 
-  auto fields() { return std::tie(info, part, has_values); }
+  auto fields() { return std::tie(info, part, offset, has_values); }
 };
 
 struct PartReport {

@@ -29,6 +29,14 @@ struct Division {
   /// Each share repeats the reader's own work, so beyond this many little is gained.
   static constexpr std::uint32_t kMostShares = 8;
   static Division shared_by(std::uint32_t workers) { return {0, std::min(workers, kMostShares)}; }
+  /// For a reader that deals out so many `units`, such as threads, of which none is split.
+  static Division dealt_by_reader(std::uint32_t workers, std::uint64_t units) {
+    return {0, static_cast<std::uint32_t>(std::min<std::uint64_t>(shared_by(workers).shares, units)), true};
+  }
+  /// For a file that each piece must pass over, so that more pieces than threads would only add work.
+  static Division of_passes(std::uint32_t workers) {
+    return {shared_by(workers).shares, shared_by(workers).shares};
+  }
   /// For a file that can be entered anywhere. Several pieces for each thread even out their speeds.
   static Division of_stripes(std::uint32_t workers) {
     constexpr std::uint32_t kPiecesPerWorker = 8;

@@ -346,8 +346,8 @@ class TraceSink : public ParserSink {
   }
   /// In a part whose reader deals out the events itself.
   virtual Share own_share() const { return {}; }
-  /// There it says where in the file the next markers and warnings lie, which orders them among all shares.
-  /// No stretch of the file may give more events than it has bytes.
+  /// There it says where in the file the next counters, markers and warnings lie, which orders them among all
+  /// shares. No stretch of the file may give more events than it has bytes.
   virtual void move_to(std::uint64_t /*offset*/) {}
 };
 

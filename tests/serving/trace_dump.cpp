@@ -36,7 +36,7 @@ bool can_be_divided(const std::vector<std::string>& paths) {
   if (paths.size() != 1 || !std::filesystem::is_regular_file(paths[0])) return false;
   try {
     const std::unique_ptr<Reader> reader = open_reader(paths, {});
-    return reader->division(0, 3).shares > 1 && reader->part_sizes().size() == 1;
+    return reader->part_sizes().size() == 1 && reader->division(0, 3).shares > 1;
   } catch (const Error&) {
     return false;
   }

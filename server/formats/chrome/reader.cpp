@@ -66,9 +66,7 @@ class ChromeReader final : public FileSetReader {
     InputStream input(path_of(part), InputStream::Content::text);
     Document document(input, nullptr);
     if (!document.find_events() || document.header().has_facts) return {};
-    Division division = Division::of_stripes(workers);
-    if (input.compressed()) division.pieces = division.shares;  // Each inflates all of it.
-    return division;
+    return input.compressed() ? Division::of_passes(workers) : Division::of_stripes(workers);
   }
   void digest(std::size_t part, Piece piece, DigestSink& sink) const override {
     digest_stripes(path_of(part), piece, sink);

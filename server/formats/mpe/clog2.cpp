@@ -52,10 +52,10 @@ class Clog2Import {
     const auto [entry, undefined] = definitions_.events.try_emplace(record.word(0));
     EventMeaning& meaning = entry->second;
     if (undefined) meaning.name = fmt::format("event {}", record.word(0));
-    const AttributesRef cargo = meaning.format.attributes(record.body.substr(8), json_, sink_);
-    if (meaning.role == EventMeaning::Piece::solo) {
-      return sink_.marker({record.time, thread.track}, sink_.text(meaning.name), cargo);
-    }
+    const bool is_solo = meaning.role == EventMeaning::Piece::solo;
+    const AttributesRef cargo = meaning.format.attributes(
+        record.body.substr(8), is_solo ? TrackRef::none : thread.track, json_, sink_);
+    if (is_solo) return sink_.marker({record.time, thread.track}, sink_.text(meaning.name), cargo);
     std::vector<State>& open = thread.open[meaning.state];
     if (meaning.role == EventMeaning::Piece::start) {
       const auto precedence = static_cast<std::int64_t>(record.offset);
@@ -108,10 +108,9 @@ class Clog2Import {
     }
   }
 
-  FunctionRef function_of(const EventMeaning& start) {
-    const auto [entry, added] = functions_.try_emplace(start.state);
-    if (added) entry->second = drawing_.function(start.name, start.color);
-    return entry->second;
+  FunctionRef function_of(EventMeaning& start) {
+    if (start.function == FunctionRef::none) start.function = drawing_.function(start.name, start.color);
+    return start.function;
   }
 
   /// A call is logged under the communicator that it was given, so a thread has many names.
@@ -150,7 +149,6 @@ class Clog2Import {
   Drawing drawing_;
   Clog2Preamble preamble_;
   Clog2Definitions definitions_;
-  std::unordered_map<std::int32_t, FunctionRef> functions_;
   std::unordered_map<std::uint64_t, ProcessRef> processes_;  ///< By `pair_key(communicator, rank)`.
   std::map<std::uint64_t, Thread> threads_;                  ///< By `pair_key(process, thread)`.
 };

@@ -69,7 +69,9 @@ Clog2Definitions read_clog2_definitions(LogFile& file, const Clog2Preamble& prea
       sink.warn("damaged_block", fmt::format("{}; the rest of that block was left out", damage.what()));
     }
   });
-  if (damaged) define_lost_states(preamble, definitions);
+  const bool is_preview = file.has_enough();
+  if (is_preview) scan_clog2_tail(file, preamble, visit);
+  if (damaged || is_preview) define_lost_states(preamble, definitions);
   return definitions;
 }
 

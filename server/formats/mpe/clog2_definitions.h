@@ -19,6 +19,7 @@ struct EventMeaning {
   std::string name;
   std::optional<std::uint32_t> color;
   InfoFormat format;
+  FunctionRef function = FunctionRef::none;  ///< Of a start, from its first use on.
 };
 
 struct Clog2Definitions {
@@ -28,7 +29,7 @@ struct Clog2Definitions {
 };
 
 /// The first pass, since MPI's states are defined at the very end of the file. It warns of damaged blocks.
-/// In a damaged file, MPI's states whose definitions may have been lost go by number.
+/// In a damaged file or a preview, MPI's states whose definitions may have been missed go by number.
 Clog2Definitions read_clog2_definitions(LogFile& file, const Clog2Preamble& preamble, TraceSink& sink);
 
 }  // namespace rankscope::mpe

@@ -93,4 +93,20 @@ void scan_clog2(LogFile& file, const Clog2Preamble& preamble,
   }
 }
 
+void scan_clog2_tail(LogFile& file, const Clog2Preamble& preamble,
+                     const std::function<void(const Clog2Record&)>& visit) {
+  const std::uint64_t scanned = file.offset();
+  const std::uint64_t end = std::min(preamble.blocks_end, file.plain_size().value_or(0));
+  if (end <= scanned) return;
+  const std::uint64_t first_block =
+      (std::max(scanned, end - scanned) - kPreambleBytes) / preamble.block_bytes;
+  for (std::uint64_t begin = kPreambleBytes + first_block * preamble.block_bytes; begin < end;
+       begin += preamble.block_bytes) {
+    file.surviving("damaged_block", "the rest of that block was left out", [&] {
+      file.enter(begin, begin + preamble.block_bytes);
+      scan_block(file, visit);
+    });
+  }
+}
+
 }  // namespace rankscope::mpe

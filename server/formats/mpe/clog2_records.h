@@ -48,5 +48,9 @@ struct Clog2Record {
 void scan_clog2(LogFile& file, const Clog2Preamble& preamble,
                 const std::function<void(const Clog2Record&)>& visit,
                 const std::function<void(const Damage&)>& on_damage);
+/// After a preview's scan, visits the intact records of as many bytes at the log's end, unless it is
+/// compressed.
+void scan_clog2_tail(LogFile& file, const Clog2Preamble& preamble,
+                     const std::function<void(const Clog2Record&)>& visit);
 
 }  // namespace rankscope::mpe

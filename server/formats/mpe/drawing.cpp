@@ -23,11 +23,13 @@ FunctionRef Drawing::function(std::string_view name, std::optional<std::uint32_t
 void Drawing::state(const State& state) {
   constexpr std::size_t kBatch = 1 << 16;
   // Files are ordered by begin or by end, so equal intervals stay in one batch.
-  const auto ties_with = [&](const State& other) {
-    return other.time.begin == state.time.begin || other.time.end == state.time.end;
-  };
-  if (states_.size() >= kBatch && (!ties_with(states_.back()) || states_.size() >= 4 * kBatch)) flush();
-  states_.push_back(state);
+  const bool ties = latest_.begin == state.time.begin || latest_.end == state.time.end;
+  if (batch_size_ >= (ties ? 4 * kBatch : kBatch)) flush();
+  ++batch_size_;
+  latest_ = state.time;
+  // One share warns of the invalid times of all.
+  if (sink_.takes(state.track) || !is_valid_time(state.time.begin) || !is_valid_time(state.time.end))
+    states_.push_back(state);
 }
 
 void Drawing::arrow(const ArrowEnd& from, const ArrowEnd& to, const LinkInfo& info) {
@@ -41,6 +43,7 @@ void Drawing::flush() {
                            [](const State& state) { return std::pair(state.time.begin, state.precedence); });
   for (const State& state : states_) sink_.slot(state.track, state.time, state.function, state.attributes);
   states_.clear();
+  batch_size_ = 0;
 }
 
 }  // namespace rankscope::mpe

@@ -37,6 +37,8 @@ class Drawing {
   TraceSink& sink_;
   std::unordered_map<std::string, ProcessRef> processes_;
   std::vector<State> states_;
+  std::size_t batch_size_ = 0;  ///< With the states of other shares, so that batches end at the same places.
+  Interval latest_;
   std::uint64_t arrows_ = 0;
 };
 

@@ -84,7 +84,9 @@ void InfoFormat::add(std::string_view text, char type) {
   fields_.push_back(std::move(field));
 }
 
-AttributesRef InfoFormat::attributes(std::string_view bytes, JsonWriter& json, TraceSink& sink) const {
+AttributesRef InfoFormat::attributes(std::string_view bytes, TrackRef owner, JsonWriter& json,
+                                     TraceSink& sink) const {
+  if (fields_.empty() || !sink.takes(owner)) return AttributesRef::none;
   bool has_members = false;
   for (const Field& field : fields_) {
     const auto value = take_value(field.type, bytes);

@@ -22,8 +22,9 @@ class InfoFormat {
   /// `text` is what precedes the value, and `type` its letter.
   void add(std::string_view text, char type);
 
-  /// Stores the values as an object, written with `json`; none if no value fits.
-  AttributesRef attributes(std::string_view bytes, JsonWriter& json, TraceSink& sink) const;
+  /// Stores the values as an object, written with `json`; none if no value fits, or the sink does not take
+  /// the `owner`, which for a marker is none.
+  AttributesRef attributes(std::string_view bytes, TrackRef owner, JsonWriter& json, TraceSink& sink) const;
   /// An arrow's size and tag: the integers whose names hold those words.
   LinkInfo link_info(std::string_view bytes) const;
 

@@ -44,6 +44,10 @@ class LogFile {
 
   const std::string& path() const { return path_; }
   std::uint64_t offset() const { return stream_->offset(); }
+  /// Absent if it is compressed.
+  std::optional<std::uint64_t> plain_size() const {
+    return stream_->compressed() ? std::nullopt : std::optional(stream_->file_size());
+  }
   std::string place(std::uint64_t offset) const { return stream_->place(offset); }
 
   /// Goes to the section [begin, end). Going back reads the file again from its start.

@@ -70,6 +70,11 @@ class LogReader : public Reader {
   std::vector<std::string> source_files() const override { return {path_}; }
   std::vector<std::uint64_t> part_sizes() override { return {InputStream(path_).estimated_size()}; }
 
+  /// Passing over a record costs little beside sorting and nesting it, so no pieces parse for the shares.
+  Division division(std::size_t, std::uint32_t workers) const override {
+    return Division::shared_by(workers);
+  }
+
   void read(std::size_t, TraceSink& sink) const override {
     sink.infer_collectives();
     LogFile file(path_, sink);

@@ -111,7 +111,9 @@ class Slog1Import {
     const std::uint8_t bebits =
         number_at<std::uint8_t>(record, kBebitsAt) & (PieceJoiner::kBegins | PieceJoiner::kEnds);
     const AttributesRef attributes =
-        arguments(pair_key(type, bebits), record.substr(fixed_bytes), (kind & kFixedSize) != 0);
+        sink_.takes(origin)
+            ? arguments(pair_key(type, bebits), record.substr(fixed_bytes), (kind & kFixedSize) != 0)
+            : AttributesRef::none;
     joiner_.add({origin, function_of(type), time, type, attributes}, bebits);
   }
 

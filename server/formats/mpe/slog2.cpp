@@ -82,7 +82,8 @@ class Slog2Import {
   void draw(std::int32_t index, const DrawableCategory& category, std::string_view vertices) {
     const ArrowEnd first = vertex(vertices);
     if (category.topology == Topology::event) {
-      return sink_.marker(first, sink_.text(category.name), category.format.attributes(info_, json_, sink_));
+      return sink_.marker(first, sink_.text(category.name),
+                          category.format.attributes(info_, TrackRef::none, json_, sink_));
     }
     const ArrowEnd second = vertex(vertices.substr(kVertexBytes));
     if (category.topology == Topology::arrow) {
@@ -96,7 +97,7 @@ class Slog2Import {
                     function->second,
                     {first.time, second.time},
                     index,
-                    category.format.attributes(info_, json_, sink_)});
+                    category.format.attributes(info_, first.track, json_, sink_)});
   }
 
   ArrowEnd vertex(std::string_view bytes) {

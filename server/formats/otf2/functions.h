@@ -1,13 +1,13 @@
 #pragma once
 
+#include "server/formats/input/id_map.h"
 #include "server/formats/otf2/definitions.h"
-#include "server/formats/otf2/id_map.h"
 #include "server/formats/otf2/problems.h"
 #include "server/model/sink.h"
 
 namespace rankscope::otf2 {
 
-/// Gives a sink the regions and calling contexts that one part uses, when it first uses them.
+/// Gives a sink the regions and calling contexts that one location uses, when it first uses them.
 class Functions {
  public:
   Functions(const Definitions& definitions, TraceSink& sink) : definitions_(definitions), sink_(sink) {}

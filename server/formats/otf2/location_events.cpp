@@ -7,9 +7,6 @@
 namespace rankscope::otf2 {
 namespace {
 
-/// A posting's serial holds the event's position below these bits, and the location's above.
-constexpr int kPositionBits = 40;
-
 CounterInfo counter_owner(const PartState& part, const Definitions::Location& location, TrackRef track) {
   if (location.type != OTF2_LOCATION_TYPE_METRIC) return {.process = part.peers.self(), .track = track};
   return {.scope = std::string(part.archive.definitions.text(location.name)), .process = part.peers.self()};
@@ -25,6 +22,7 @@ LocationEvents::LocationEvents(PartState& part, const Definitions::Location& loc
       first_serial_(ordinal << kPositionBits),
       spikes_(spikes),
       clock_(part.archive.definitions.origin_ticks, part.archive.definitions.ticks_per_second),
+      functions_(part.archive.definitions, part.sink),
       stack_(part.archive.definitions),
       metrics_(part.archive.definitions, counter_owner(part, location, track), part.sink) {}
 
@@ -117,7 +115,7 @@ AttributesRef LocationEvents::stored_attributes() {
 void LocationEvents::enter(OTF2_RegionRef region) {
   if (!records(EventStyle::calls)) return;
   stack_.enter(region);
-  sink_.enter(track_, now_, part_.functions.of_region(region, problems_), stored_attributes());
+  sink_.enter(track_, now_, functions_.of_region(region, problems_), stored_attributes());
 }
 
 void LocationEvents::leave(OTF2_RegionRef region) {
@@ -125,12 +123,11 @@ void LocationEvents::leave(OTF2_RegionRef region) {
 }
 
 void LocationEvents::enter_context(OTF2_CallingContextRef context, std::uint32_t /*unwind_distance*/) {
-  if (records(EventStyle::samples))
-    sink_.sample(track_, now_, part_.functions.of_context(context, problems_));
+  if (records(EventStyle::samples)) sink_.sample(track_, now_, functions_.of_context(context, problems_));
 }
 
 void LocationEvents::leave_context(OTF2_CallingContextRef context) {
-  if (records(EventStyle::samples)) sink_.sample(track_, now_, part_.functions.of_parent(context, problems_));
+  if (records(EventStyle::samples)) sink_.sample(track_, now_, functions_.of_parent(context, problems_));
 }
 
 void LocationEvents::sample(OTF2_CallingContextRef context, std::uint32_t unwind_distance,
@@ -216,7 +213,7 @@ void LocationEvents::parameter(OTF2_ParameterRef id, std::uint64_t value) {
   const auto to = flow ? part_.peers.end_on(flow->to_rank, flow->to_location, flow->to_time) : std::nullopt;
   if (!flow || !to) return problems_.note(Problem::damaged_flow);
   const auto function = [&](OTF2_RegionRef region) {
-    return region == kNone ? FunctionRef::none : part_.functions.of_region(region, problems_);
+    return region == kNone ? FunctionRef::none : functions_.of_region(region, problems_);
   };
   const bool has_label = name.size() > kFlowParameter.size();
   sink_.arrow({here(), flow->from_call, function(flow->from_region)},

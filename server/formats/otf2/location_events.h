@@ -20,11 +20,10 @@ namespace rankscope::otf2 {
 /// What the locations of one process share while it is read.
 struct PartState {
   PartState(const Archive& whole, ProcessIndex process, TraceSink& target)
-      : archive(whole), sink(target), functions(whole.definitions, target), peers(whole, process, target) {}
+      : archive(whole), sink(target), peers(whole, process, target) {}
 
   const Archive& archive;
   TraceSink& sink;
-  Functions functions;
   Peers peers;
   Requests requests;
 };
@@ -32,6 +31,9 @@ struct PartState {
 /// Passes the events of one location to the sink.
 class LocationEvents {
  public:
+  /// The place of an event in its process has its position below these bits, and its location's above.
+  static constexpr int kPositionBits = 40;
+
   /// `ordinal` is the location's place in its process. Without a track this is a rehearsal (see Requests),
   /// which tells the sink of no event.
   LocationEvents(PartState& part, const Definitions::Location& location, std::uint64_t ordinal,
@@ -105,6 +107,7 @@ class LocationEvents {
   JsonWriter json_;
   EventStyle style_ = EventStyle::unknown;
   std::optional<Time> collective_begin_;
+  Functions functions_;
   CallStack stack_;
   Metrics metrics_;
   Problems problems_;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "server/formats/input/id_map.h"
 #include "server/formats/otf2/archive.h"
-#include "server/formats/otf2/id_map.h"
 #include "server/formats/otf2/problems.h"
 #include "server/model/sink.h"
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/error.h"
 #include "server/formats/facts/facts.h"
@@ -15,11 +16,28 @@ namespace {
 constexpr std::uint64_t kEventsBetweenReports = 1 << 18;
 
 /// What is assumed of a file within a SION container.
-const Survey kUnsurveyed = {.records = UINT64_MAX, .has_requests = true};
+const Survey kUnsurveyed = {.records = UINT64_MAX, .uses = Survey::kMpi | Survey::kRequests};
 
 TrackKind track_kind(OTF2_LocationType type) {
   if (type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM) return TrackKind::gpu;
   return type == OTF2_LOCATION_TYPE_METRIC ? TrackKind::other : TrackKind::thread;
+}
+
+/// The share of each location. Those that communicate have requests and an order of collectives in common, so
+/// they all go to the first. Each of the others goes, from the largest down, to the share that has least.
+std::vector<std::uint32_t> deal_locations(const std::vector<Survey>& surveys, std::uint32_t share_count) {
+  std::vector<std::size_t> order(surveys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) {
+    return std::pair(surveys[i].communicates(), surveys[i].records);
+  });
+  std::vector<std::uint32_t> shares(surveys.size());
+  std::vector<std::uint64_t> loads(share_count);
+  for (const std::size_t i : order) {
+    if (!surveys[i].communicates()) shares[i] = std::ranges::min_element(loads) - loads.begin();
+    loads[shares[i]] += surveys[i].records;
+  }
+  return shares;
 }
 
 /// Which corrections a location's definitions hold.
@@ -47,11 +65,13 @@ class ProcessReader {
         locations_(archive.topology.processes()[process].locations),
         process_(process),
         sink_(sink),
+        share_(sink.own_share()),
         part_(archive, process, sink) {}
 
   void read() {
     for (const auto& location : locations_) surveys_.push_back(survey_events(location.id));
-    if (std::ranges::count(surveys_, true, &Survey::has_requests) > 1) rehearse_requests();
+    if (share_.number == 0 && std::ranges::count_if(surveys_, &Survey::has_requests) > 1) rehearse_requests();
+    const std::vector<std::uint32_t> shares = deal_locations(surveys_, share_.count);
     const Definitions& definitions = part_.archive.definitions;
     std::int64_t threads = 0;
     for (std::size_t i = 0; i < locations_.size(); ++i) {
@@ -63,7 +83,9 @@ class ProcessReader {
       if (track.kind == TrackKind::gpu) track.device = device_of(locations_[i]);
       if (definitions.is_by_rankscope) track.identity = location_identity(process_, i);
       read_facts(definitions.facts(find_in(definitions.location_properties, locations_[i].id)), track);
-      if (surveys_[i].records > 0) read_location(i, sink_.add_track(std::move(track), Arrival::in_order));
+      if (surveys_[i].records == 0 || shares[i] != share_.number) continue;
+      sink_.move_to((i + 1) << LocationEvents::kPositionBits);
+      read_location(i, sink_.add_track(std::move(track), Arrival::in_order));
     }
   }
 
@@ -89,8 +111,11 @@ class ProcessReader {
 
   Survey survey_events(OTF2_LocationRef location) {
     const std::string path = anchor_.events_of(location);
-    Survey found = survey_file(path, FileKind::events, WarningKind("missing_events"));
-    if (found.damage_at) warn_of_events(path, fmt::format("cut or damaged at byte {}", *found.damage_at));
+    const bool reports = share_.number == 0;
+    Survey found = survey_file(path, FileKind::events,
+                               reports ? std::optional(WarningKind("missing_events")) : std::nullopt);
+    if (found.damage_at && reports)
+      warn_of_events(path, fmt::format("cut or damaged at byte {}", *found.damage_at));
     return found;
   }
 
@@ -101,7 +126,7 @@ class ProcessReader {
   void rehearse_requests() {
     part_.requests.set_rehearsing(true);
     for (std::size_t i = 0; i < locations_.size(); ++i) {
-      if (surveys_[i].has_requests) read_location(i, TrackRef::none);
+      if (surveys_[i].has_requests()) read_location(i, TrackRef::none);
     }
     part_.requests.set_rehearsing(false);
   }
@@ -173,6 +198,7 @@ class ProcessReader {
   const std::vector<Definitions::Location>& locations_;
   ProcessIndex process_;
   TraceSink& sink_;
+  Share share_;
   PartState part_;
   std::vector<OTF2_LocationGroupRef> devices_;
   std::vector<Survey> surveys_;

@@ -56,15 +56,22 @@ class ArchiveReader final : public Reader {
     return sizes_;
   }
 
+  /// The files within a SION container cannot be surveyed, which must tell the shares their locations.
+  Division division(std::size_t part, std::uint32_t workers) const override {
+    if (anchor_.uses_sion) return {};
+    return Division::dealt_by_reader(workers, archive_->topology.processes()[part].locations.size());
+  }
+
   void read(std::size_t part, TraceSink& sink) const override {
     const std::string& damage = archive_->definitions.damage;
-    if (part == 0 && !damage.empty()) {
+    const bool is_first = part == 0 && sink.own_share().number == 0;
+    if (is_first && !damage.empty()) {
       sink.warn("damaged_definitions",
                 damage + "; the names, tracks and messages that it defines later are lost");
     }
     read_process(*archive_, part, sink);
     const Definitions& all = archive_->definitions;
-    if (TraceFacts facts; part == 0 && read_facts(all.facts(&all.system_property), facts)) facts.report(sink);
+    if (TraceFacts facts; is_first && read_facts(all.facts(&all.system_property), facts)) facts.report(sink);
   }
 
  private:

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "server/formats/otf2/id_map.h"
+#include "server/formats/input/id_map.h"
 #include "server/model/sink.h"
 
 namespace rankscope::otf2 {

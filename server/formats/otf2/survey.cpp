@@ -21,12 +21,14 @@ enum RecordType : std::uint8_t {
   kFirstEvent = 10,
   kEnter = 12,
   kLeave = 13,
+  kSend = 14,
   kIsend = 15,
   kIsendComplete = 16,
   kIrecvRequest = 17,
   kIrecv = 19,
   kRequestTest = 20,
   kRequestCancelled = 21,
+  kCollectiveEnd = 23,
   kOmpFork = 24,
   kOmpTaskCreate = 28,
   kOmpTaskComplete = 30,
@@ -45,12 +47,13 @@ bool is_one_number(std::uint8_t type) {
 }
 
 /// By type.
-constexpr auto kConcernsRequest = [] {
-  std::array<bool, 256> concerns{};
+constexpr auto kUses = [] {
+  std::array<std::uint8_t, 256> uses{};
+  for (int type = kSend; type <= kCollectiveEnd; ++type) uses[type] = Survey::kMpi;
   for (const auto type :
        {kIsend, kIrecvRequest, kIrecv, kRequestCancelled, kCollectiveRequest, kCollectiveComplete})
-    concerns[type] = true;
-  return concerns;
+    uses[type] = Survey::kMpi | Survey::kRequests;
+  return uses;
 }();
 
 [[gnu::noinline]] void add_spike(std::vector<EventRange>& spikes, EventRange spike) {
@@ -119,7 +122,7 @@ class Walk {
     if (length > left() - head) return false;
     at_ += head + length;
     found_.records += counts ? 1 : 0;
-    found_.has_requests |= kConcernsRequest[type];
+    found_.uses |= kUses[type];
     return true;
   }
 

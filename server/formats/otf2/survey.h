@@ -22,7 +22,13 @@ struct Survey {
   std::optional<std::uint64_t> damage_at;
   /// Events whose timestamp lies after those on both sides of it, which the writer would have refused.
   std::vector<EventRange> spikes;
-  bool has_requests = false;  ///< Some event starts or ends a non-blocking operation.
+  /// Bits that say what some event does.
+  unsigned uses = 0;
+
+  static constexpr unsigned kMpi = 1;       ///< It belongs to a message or a collective.
+  static constexpr unsigned kRequests = 2;  ///< It starts or ends a non-blocking operation.
+  bool communicates() const { return (uses & kMpi) != 0; }
+  bool has_requests() const { return (uses & kRequests) != 0; }
 };
 
 enum class FileKind { events, definitions };

@@ -32,6 +32,9 @@ struct Header {
   std::vector<Task> tasks;
   std::vector<std::size_t> first_ranks;  ///< Of each application, and then the number of tasks.
 
+  std::uint64_t thread_count() const {
+    return tasks.empty() ? 0 : tasks.back().first_thread + tasks.back().threads;
+  }
   /// From a record's numbers, which count from 1.
   std::optional<Who> find(std::uint64_t application, std::uint64_t task, std::uint64_t thread) const {
     if (application - 1 >= first_ranks.size() - 1) return std::nullopt;

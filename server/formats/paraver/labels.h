@@ -25,6 +25,8 @@ class Labels {
   std::string_view node(std::uint64_t number) const;
   std::string_view thread(std::uint64_t index) const;
 
+  const std::vector<std::string>& threads() const { return threads_; }
+
   std::optional<std::uint32_t> state_color(std::uint64_t number) const;
   bool empty() const { return states_.empty() && types_.empty(); }
   bool has_states() const { return !states_.empty(); }

@@ -7,6 +7,7 @@
 #include "server/formats/input/file_set.h"
 #include "server/formats/paraver/header.h"
 #include "server/formats/paraver/records.h"
+#include "server/formats/paraver/thread.h"
 
 namespace rankscope::paraver {
 namespace {
@@ -53,8 +54,9 @@ class ParaverReader final : public Reader {
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
     InputStream input(path_, InputStream::Content::text);
     LineReader lines(input);
-    const auto tasks = static_cast<std::uint32_t>(read_header(lines, options_).tasks.size());
-    return {.shares = std::min({workers, tasks, Division::kMostShares}), .is_dealt_by_reader = true};
+    const Header header = read_header(lines, options_);
+    return Division::dealt_by_reader(
+        workers, threads_stand_alone(labels_) ? header.thread_count() : header.tasks.size());
   }
 
   void read(std::size_t /*part*/, TraceSink& sink) const override {

@@ -19,6 +19,7 @@ class RecordReader {
         lines_(input),
         header_(read_header(lines_, options)),
         share_(sink.own_share()),
+        deals_threads_(threads_stand_alone(labels)),
         part_{header_, labels, lines_, sink} {}
 
   void run() {
@@ -36,7 +37,9 @@ class RecordReader {
     Time time;
   };
 
-  bool owns(Who who) const { return who.rank % share_.count == share_.number; }
+  bool owns(Who who) const {
+    return (who.rank + (deals_threads_ ? who.thread : 0)) % share_.count == share_.number;
+  }
   bool is_first() const { return share_.number == 0; }
 
   void read_line(std::string_view line) {
@@ -169,6 +172,7 @@ class RecordReader {
   LineReader lines_;
   Header header_;
   Share share_;
+  bool deals_threads_;
   Part part_;
   std::deque<Thread> threads_;
   std::unordered_map<std::uint64_t, Thread*> by_index_;

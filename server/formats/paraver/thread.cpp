@@ -24,6 +24,12 @@ std::optional<std::uint32_t> device_of_stream(std::string_view name) {
 
 }  // namespace
 
+bool threads_stand_alone(const Labels& labels) {
+  return !labels.has_type(kMpiCollective) && std::ranges::none_of(labels.threads(), [](auto& name) {
+    return device_of_stream(name).has_value();
+  });
+}
+
 void Part::warn(WarningKind kind, std::string_view what) {
   Tally& tally = warnings[kind.name()];
   if (tally.count == 0) tally = {fmt::format("{} (first at {})", what, lines.place()), lines.offset()};
@@ -170,7 +176,7 @@ bool Thread::describe_collective(Event event, Use use) {
 void Thread::report_collective(const Call& call) {
   // Nothing tells which call completes a non-blocking one.
   const Meaning meaning = part_.sink.meaning(call.function);
-  if (!is_collective_call(meaning)) return;
+  if (!is_collective_call(meaning) || !part_.labels.has_type(kMpiCollective)) return;
   const CollectiveFacts& facts = call.collective;
   const CollectiveKind kind = plain_kind(meaning.collective);
   // Extrae leaves out what the root puts into a reduction, and counts one block of an alltoall.

@@ -10,6 +10,10 @@
 
 namespace rankscope::paraver {
 
+/// Whether the threads of a task may lie in different shares. One sink must number all the collectives of a
+/// task, and join its launches.
+bool threads_stand_alone(const Labels& labels);
+
 /// What the threads of one part share.
 struct Part {
   const Header& header;

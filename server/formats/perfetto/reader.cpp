@@ -56,8 +56,7 @@ class PerfettoReader final : public FileSetReader {
   std::string format() const override { return "perfetto"; }
   auto fields() { return std::tuple_cat(file_fields(), std::tie(places_)); }
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
-    const std::uint32_t threads = Division::shared_by(workers).shares;
-    return {threads, threads};  // Each piece passes over all packets, so more would only add work.
+    return Division::of_passes(workers);
   }
   void digest(std::size_t part, Piece piece, DigestSink& sink) const override {
     digest_stripes(path_of(part), piece, sink);

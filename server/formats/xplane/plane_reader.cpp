@@ -15,28 +15,19 @@ Time time_at(Time line_start, std::int64_t offset_ps, std::int64_t further_ps = 
   return is_valid_time(line_start) ? line_start + rounded : kTimeLimit;
 }
 
-bool may_link(const Plane& plane) {
-  return std::ranges::any_of(plane.stat_kinds, [](const auto& entry) {
-    using Use = StatKind::Use;
-    const Use use = entry.second.use;
-    return use == Use::correlation || use == Use::producer || use == Use::consumer;
-  });
-}
-
 }  // namespace
 
-PlaneReader::PlaneReader(PartState& part, const Plane& plane, std::size_t number, Share share)
+PlaneReader::PlaneReader(PartState& part, const Plane& plane, std::size_t number)
     : part_(part),
       sink_(part.sink),
       plane_(plane),
       number_(number),
-      share_(share),
+      takes_rest_(sink_.takes(TrackRef::none)),
       device_(device_of_plane(plane.name)),
       pid_(plane.integer_stat("process_id")),
       has_markers_(!plane.name.starts_with("/device:")) {}
 
 void PlaneReader::run() {
-  if (!share_.slots && !device_ && !may_link(plane_)) return;
   if (!plane_.damaged_at.empty()) {
     warn("damaged_table", "a plane is damaged, so names or lines of it are lost", plane_.damaged_at.front(),
          plane_.damaged_at.size());
@@ -87,10 +78,10 @@ void PlaneReader::read_event(std::string_view bytes, Extent extent, Time line_st
   for (const Stat& stat : stats_) facts.add(stat);
   if (duration_ps != 0 || !has_markers_) {
     add_slot(time, kind, facts, track);
-  } else if (share_.slots) {
+  } else if (takes_rest_) {
     add_marker(time.begin, kind, facts, track);
   }
-  if (!share_.links) return;
+  if (!takes_rest_) return;
   const ArrowEnd place{time.begin, track.ref};
   if (facts.producer) sink_.flow_step({facts.producer_type, *facts.producer}, place, FlowStep::starts);
   if (facts.consumer) sink_.flow_step({facts.consumer_type, *facts.consumer}, place, FlowStep::branches);
@@ -100,11 +91,11 @@ void PlaneReader::add_slot(Interval time, Kind& kind, const EventFacts& facts, T
   const Role role = role_of_event(track.use, kind.name, kind.operation, facts);
   if (kind.track != &track || kind.role != role) describe(kind, role, track);
   ++track.slots;
-  if (share_.slots) {
+  if (track.is_taken) {
     if (!kind.attributes) kind.attributes = attributes(kind.stats, kind.long_name);
     sink_.slot(track.ref, time, kind.function, *kind.attributes, attributes(stats_));
   }
-  if (!share_.links) return;
+  if (!takes_rest_) return;
   const auto call = [&] {
     if (!kind.meaning) kind.meaning = sink_.meaning(kind.function);
     return GpuTraceCall{track.ref, time, kind.function, *kind.meaning, facts.correlation};
@@ -188,14 +179,13 @@ PlaneReader::Track& PlaneReader::track_of(const Line& line) {
       .device = device_};
   // Newer profiles have hashes where older ones have the ids of threads.
   if (use == LineUse::thread && line.id > 0 && line.id <= INT32_MAX) info.tid = line.id;
-  if (!share_.slots || !share_.links)
-    info.identity = link_key(fmt::format("{} {} {}", part_.walker.input().path(), number_, line.id)).low;
-  return tracks_[line.id] = {sink_.add_track(std::move(info), Arrival::any_order), use};
+  const TrackRef ref = sink_.add_track(std::move(info), Arrival::any_order);
+  return tracks_[line.id] = {ref, use, sink_.takes(ref)};
 }
 
 PlaneReader::Kind& PlaneReader::kind_of(std::uint64_t id, std::uint64_t offset) {
-  if (const auto known = kinds_.find(id); known != kinds_.end()) return known->second;
-  Kind& kind = kinds_[id];
+  if (Kind* const* known = kinds_by_id_.find(id)) return **known;
+  Kind& kind = *kinds_by_id_.set(id, &kinds_.emplace_back());
   const auto found = plane_.event_kinds.find(id);
   if (found == plane_.event_kinds.end()) {
     warn("unknown_name",
@@ -221,8 +211,7 @@ AttributesRef PlaneReader::attributes(std::span<const Stat> stats, std::string_v
 }
 
 void PlaneReader::warn(WarningKind kind, std::string_view what, std::uint64_t offset, std::uint64_t count) {
-  if (share_.slots)
-    sink_.warn(kind, fmt::format("{} (first at {})", what, part_.walker.input().place(offset)), count);
+  sink_.warn(kind, fmt::format("{} (first at {})", what, part_.walker.input().place(offset)), count);
 }
 
 }  // namespace rankscope::xplane

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 
@@ -8,13 +9,6 @@
 #include "server/formats/xplane/survey.h"
 
 namespace rankscope::xplane {
-
-/// What a part takes from a plane. The sink joins launches and flows within a part, so one part takes the
-/// links of all planes of a file, while the slots of a large plane may be left to another.
-struct Share {
-  bool slots = true;  ///< And markers, counters and warnings.
-  bool links = true;
-};
 
 /// What the planes of one part have in common.
 struct PartState {
@@ -30,7 +24,7 @@ struct PartState {
 class PlaneReader {
  public:
   /// `number` is the plane's place in its file.
-  PlaneReader(PartState& part, const Plane& plane, std::size_t number, Share share);
+  PlaneReader(PartState& part, const Plane& plane, std::size_t number);
   void run();
 
  private:
@@ -38,6 +32,7 @@ class PlaneReader {
   struct Track {
     TrackRef ref;
     LineUse use;
+    bool is_taken;
     std::uint64_t slots = 0;
     bool has_work = false;
     bool has_steps = false;
@@ -75,12 +70,13 @@ class PlaneReader {
   TraceSink& sink_;
   const Plane& plane_;
   std::size_t number_;
-  Share share_;
+  bool takes_rest_;  ///< Whether this share keeps what is no slot: markers, counters and links.
   std::optional<std::uint32_t> device_;
   std::optional<std::int64_t> pid_;
   bool has_markers_;
   std::map<std::int64_t, Track> tracks_;
-  std::unordered_map<std::uint64_t, Kind> kinds_;
+  std::deque<Kind> kinds_;
+  IdMap<Kind*> kinds_by_id_;
   std::map<std::string, CounterRef, std::less<>> counters_;
   std::set<FunctionRef> work_;
   std::set<std::pair<FunctionRef, const Track*>> ranges_;

@@ -35,10 +35,6 @@ StatKind::StatKind(std::string_view its_name) : name(its_name) {
 }
 
 Stat decode_stat(std::string_view bytes, const StatKinds& kinds) {
-  const auto kind_of = [&](std::uint64_t id) {
-    const auto found = kinds.find(id);
-    return found == kinds.end() ? nullptr : &found->second;
-  };
   Stat stat;
   std::uint64_t id = 0;
   for (wire::Fields field(bytes); field.next();) {
@@ -59,14 +55,14 @@ Stat decode_stat(std::string_view bytes, const StatKinds& kinds) {
         stat = {nullptr, Stat::Type::text, 0, field.bytes()};
         break;
       case wire::varint(7):  // A text that recurs is stored as the name of a kind.
-        if (const StatKind* named = kind_of(field.number()))
+        if (const StatKind* named = kinds.find(field.number()))
           stat = {nullptr, Stat::Type::text, 0, named->name.text, named->name.quoted};
         break;
       default:
         break;
     }
   }
-  stat.kind = kind_of(id);
+  stat.kind = kinds.find(id);
   return stat;
 }
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
+#include "server/formats/input/id_map.h"
 #include "server/formats/wire/attribute_text.h"
 
 /// Stats are the named values of planes, events and kinds of events.
@@ -35,7 +35,7 @@ struct StatKind {
   Use use = Use::none;
 };
 
-using StatKinds = std::unordered_map<std::uint64_t, StatKind>;
+using StatKinds = IdMap<StatKind>;
 
 struct Stat {
   enum class Type : std::uint8_t { none, real, natural, integer, text };

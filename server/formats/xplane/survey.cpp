@@ -16,7 +16,8 @@ void keep_stat(Walker& walker, Extent extent, std::vector<std::string>& stats) {
   if (extent.size() > Walker::kMostTakenBytes) return;
   const std::string_view stat = walker.take(extent);
   if (!wire::is_message(stat)) throw Damage{extent.begin};
-  if (decode_stat(stat, {}).type != Stat::Type::none) stats.emplace_back(stat);
+  static const StatKinds kNoKinds;
+  if (decode_stat(stat, kNoKinds).type != Stat::Type::none) stats.emplace_back(stat);
 }
 
 Extent beginning_of(Extent line, double fraction) {
@@ -66,7 +67,7 @@ void survey_field(Walker& walker, const FieldHead& field, Extent content, double
   if (field.tag == delimited(6)) keep_stat(walker, content, plane.stats);
   if (field.tag != delimited(5)) return;
   const auto [id, kind] = survey_kind(walker, content);
-  plane.stat_kinds.emplace(id, kind.name);
+  if (plane.stat_kinds.find(id) == nullptr) plane.stat_kinds.set(id, StatKind(kind.name));
 }
 
 }  // namespace

@@ -1,4 +1,7 @@
+#include <random>
+
 #include "tests/server/formats/mpe/fixture.h"
+#include "tests/serving/early_preview.h"
 #include "tests/support/encodings.h"
 
 namespace rankscope::mpe {
@@ -67,6 +70,25 @@ TEST_CASE("a cut CLOG2 keeps MPI's states, by number") {
   const TraceDump dump = dump_of(bytes.substr(0, bytes.find("Light Blue")));
   CHECK(lines_of(dump.slots, {"function"}) == Lines{"main", "MPI_state_5", "main", "MPI_state_6"});
   CHECK(dump.warning_count("cut_file") == 1);
+}
+
+TEST_CASE("the preview of a CLOG2 has MPI's calls, by name if it can skip to their definitions") {
+  constexpr int kCalls = 100'000;  // More than a decompressor reads ahead.
+  std::mt19937 random(1);
+  writer::Clog2 log;
+  for (int call = 0; call < kCalls; ++call)
+    log.event(2 * call, {}, 10, std::to_string(random()))
+        .event(2 * call + 1, {}, 11, std::to_string(random()));
+  const std::string bytes = log.define_state(10, "MPI_Send", "red").bytes();
+  const bool compressed = GENERATE(false, true);
+  const testing::ScratchFolder folder;
+  const auto preview =
+      testing::early_preview(folder.write("run", compressed ? testing::gzipped(bytes) : bytes), 50'000);
+  REQUIRE(preview != nullptr);
+  REQUIRE(preview->functions().size() == 1);
+  CHECK(preview->function_name(0) == (compressed ? "MPI_state_5" : "MPI_Send"));
+  CHECK(preview->manifest().counts.steps < kCalls);
+  CHECK(preview->manifest().counts.markers == 0);
 }
 
 TEST_CASE("a block of zeros costs CLOG2 only that block") {

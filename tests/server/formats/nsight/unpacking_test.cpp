@@ -1,10 +1,9 @@
 #include <catch2/catch.hpp>
 
-#include "server/base/local_executor.h"
-#include "server/import/store_builder.h"
 #include "tests/server/formats/database/database_writer.h"
 #include "tests/server/formats/nsight/exports.h"
 #include "tests/server/formats/nsight/stand_in.h"
+#include "tests/serving/early_preview.h"
 #include "tests/serving/trace_dump.h"
 #include "tests/support/encodings.h"
 
@@ -27,36 +26,9 @@ std::ptrdiff_t exports_by(const StandInNsys& nsys) {
   return count;
 }
 
-/// A task that is never cancelled.
-class Patience final : public Executor {
- public:
-  void run(const Job& /*job*/, const std::function<void(std::string)>& /*on_result*/) override {}
-  void check() const override {}
-  void progress(std::string_view /*stage*/, double /*fraction*/) override {}
-  std::uint32_t ranks() const override { return 1; }
-  Rank& front() override { return rank_; }
-
- private:
-  Rank rank_;
-};
-
-/// Imports the folder, and makes the preview as soon as it is offered. Returns the steps of that.
 std::uint64_t steps_in_preview(const std::string& folder) {
-  const testing::ScratchFolder stores;
-  Patience task;
-  LocalExecutor executor(task, task.front());
-  BuildRequest request{.ready = {.source = {{folder}}, .reader = open_reader({folder}, {})},
-                       .options = {.stripe_bytes = 1000, .preview_bytes = 1},
-                       .folder = stores.path() / "whole"};
-  std::filesystem::create_directory(request.folder);
-  std::uint64_t steps = 0;
-  request.early.on_previewable = [&](const PreviewMaker& make) {
-    Rank rank;
-    LocalExecutor own(task, rank);
-    steps = make(own)->manifest().counts.steps;
-  };
-  build_store(executor, std::move(request));
-  return steps;
+  const auto preview = testing::early_preview(folder);
+  return preview ? preview->manifest().counts.steps : 0;
 }
 
 TEST_CASE("a large report is exported once, for all threads and for its preview") {

@@ -136,7 +136,7 @@ TEST_CASE("a file gives the same trace and warnings however its tasks are divide
   const std::string path =
       write_run(folder, GENERATE(false, true) ? testing::gzipped(run) : run,
                 fmt::format("{}\nEVENT_TYPE\n0 7 {}\n", kLabels, std::string(kMaxNameBytes + 1, 'x')));
-  CHECK(open_reader({path}, {})->division(0, 8).shares == 3);
+  CHECK(testing::can_be_divided({path}));
   const TraceDump whole = dump_trace({path});
   CHECK(difference(whole, dump_trace({path}, {.ranks = GENERATE(2, 3), .options = {.stripe_bytes = 100}}))
             .empty());
@@ -146,6 +146,37 @@ TEST_CASE("a file gives the same trace and warnings however its tasks are divide
   CHECK(whole.warning_count("end_without_begin") == 2);
   CHECK(whole.warning_count("name_too_long") == 1);
   CHECK(whole.warning_count("damaged_line") == 3);
+}
+
+TEST_CASE("the threads of one task are divided, unless the trace has collectives or GPU streams") {
+  const std::string labels = testing::replaced(kLabels, "9   50000002    MPI Collective Comm\n", "");
+  // The last two threads have counters of one name, and no calls that would make them tracks.
+  std::string run = "#Paraver (1/2/26 at 1:30):1000_ns:1:1:1(5:1)\n";
+  for (int time = 0; time < 1000; time += 100) {
+    run += fmt::format("2:1:1:1:4:{0}:42000050:4\n2:1:1:1:5:{0}:42000050:5\n", time);
+    for (const int thread : {3, 1, 2}) {
+      run += fmt::format(
+          "1:1:1:1:{0}:{1}:{2}:1\n2:1:1:1:{0}:{1}:60000005:1:1000:{0}\n3:1:1:1:{0}:{1}:{1}:1:1:1:{3}:{1}:{2}:"
+          "8:0\n"
+          "2:1:1:1:{0}:{2}:60000005:0:60000022:0\n",
+          thread, time, time + 10 + thread, thread % 3 + 1);
+    }
+  }
+  const ScratchFolder folder;
+  const auto shares = [&](std::string_view its_labels, std::string_view rows) {
+    const auto reader = open_reader({write_run(folder, run, its_labels, rows)}, {});
+    reader->part_sizes();
+    return reader->division(0, 8).shares;
+  };
+  CHECK(shares(kLabels, kRows) == 1);
+  CHECK(shares(labels, kGpuRows) == 1);
+  CHECK(shares(labels, kRows) == 5);
+  const TraceDump whole = dump_trace({folder.path()});
+  CHECK(difference(whole,
+                   dump_trace({folder.path()}, {.ranks = GENERATE(2, 4), .options = {.stripe_bytes = 100}}))
+            .empty());
+  CHECK((whole.arrows.size() == 30 && whole.markers.size() == 30 && whole.counters.size() == 2));
+  CHECK(whole.warning_count("end_without_begin") == 30);
 }
 
 TEST_CASE("every ordinary form of the files gives the same") {

@@ -27,12 +27,12 @@ std::string host(const std::vector<Event>& events, std::int64_t timestamp_ns = 0
   return Plane("/host:CPU").line(1, "main", events, timestamp_ns).bytes();
 }
 
-TEST_CASE("a GPU's profile gives the same divided among ranks as compressed, in one part") {
+TEST_CASE("a GPU's profile gives the same whole, divided among ranks, and compressed") {
   const ScratchFolder folder;
   const bool compressed = GENERATE(false, true);
   const std::string path = folder.write("a", compressed ? testing::gzipped(gpu_run()) : gpu_run());
-  CHECK(open_reader({path}, {})->part_sizes().size() == (compressed ? 1 : 3));
-  const TraceDump dump = dump_trace({path}, {.ranks = GENERATE(1, 3)});
+  CHECK(testing::can_be_divided({path}));
+  const TraceDump dump = dump_trace({path}, {.ranks = GENERATE(1, 2, 3), .options = {.stripe_bytes = 10}});
   CHECK(dump.format == "xplane");
   CHECK(dump.warnings.empty());
   CHECK(lines_of(dump.tracks, {"name", "kind", "device", "host", "pid"}) ==

@@ -1,10 +1,10 @@
-#include "server/formats/otf2/id_map.h"
+#include "server/formats/input/id_map.h"
 
 #include <catch2/catch.hpp>
 #include <map>
 #include <random>
 
-namespace rankscope::otf2 {
+namespace rankscope {
 namespace {
 
 TEST_CASE("an IdMap holds what a std::map holds") {
@@ -30,4 +30,4 @@ TEST_CASE("an IdMap holds what a std::map holds") {
 }
 
 }  // namespace
-}  // namespace rankscope::otf2
+}  // namespace rankscope

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace rankscope::otf2 {
+namespace rankscope {
 
 /// A map for look-ups on every event. Unlike std::unordered_map, it neither divides to find a bucket nor
 /// allocates each entry. Any change may move the values.
@@ -13,8 +13,8 @@ template <class Value>
 class IdMap {
  public:
   /// Null if absent.
-  Value* find(std::uint64_t id) {
-    std::optional<Value>& value = cells_[place_of(id)].value;
+  const Value* find(std::uint64_t id) const {
+    const std::optional<Value>& value = cells_[place_of(id)].value;
     return value ? &*value : nullptr;
   }
   Value& set(std::uint64_t id, const Value& value) {
@@ -68,4 +68,4 @@ class IdMap {
   std::size_t size_ = 0;
 };
 
-}  // namespace rankscope::otf2
+}  // namespace rankscope
