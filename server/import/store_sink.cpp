@@ -162,6 +162,16 @@ class ThreadSink final : public DefiningSink {
     add_half(
         channel_half(Half::Side::receive, of_source(channel), posting, end, bytes.value_or(kUnknownBytes)));
   }
+  void send_in_call(const Channel& channel, Posting posting, const KnownEnd& end,
+                    std::uint64_t bytes) override {
+    add_known_half(channel_half(Half::Side::send, of_source(channel), posting, end.end, bytes), end);
+  }
+  void receive_in_call(const Channel& channel, Posting posting, const KnownEnd& end,
+                       std::optional<std::uint64_t> bytes) override {
+    add_known_half(channel_half(Half::Side::receive, of_source(channel), posting, end.end,
+                                bytes.value_or(kUnknownBytes)),
+                   end);
+  }
   [[gnu::flatten]] void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) override {
     add_link_end(Half::Side::link_start, key, end, info);
   }
@@ -294,6 +304,13 @@ class ThreadSink final : public DefiningSink {
 
   void add_link_end(Half::Side side, LinkKey key, const ArrowEnd& end, const LinkInfo& info) {
     add_half(link_half(side, key, end, info, info.place.value_or(links_++)));
+  }
+
+  void add_known_half(Half half, KnownEnd known) {
+    if (!keeps(known.end.time)) return;
+    known.end.process = ProcessRef{half.end.process};
+    half.end = known_end(known);
+    arrows_.add(half);
   }
 
   void add_half(Half half) {

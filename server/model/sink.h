@@ -300,6 +300,12 @@ class TraceSink : public ParserSink {
   /// `bytes` tell which send is whose where some were not recorded.
   virtual void receive(const Channel& channel, Posting posting, const ArrowEnd& end,
                        std::optional<std::uint64_t> bytes) = 0;
+  /// As `send` and `receive`. In a divided part, those count in the share that takes their track, and these
+  /// in the one that takes the markers.
+  virtual void send_in_call(const Channel& channel, Posting posting, const KnownEnd& end,
+                            std::uint64_t bytes) = 0;
+  virtual void receive_in_call(const Channel& channel, Posting posting, const KnownEnd& end,
+                               std::optional<std::uint64_t> bytes) = 0;
   /// The n-th start of a key matches its n-th end. Either may come first. The start's `info` counts, but
   /// for bytes that only the end gives.
   virtual void link_start(LinkKey key, const ArrowEnd& end, const LinkInfo& info) = 0;

@@ -72,6 +72,14 @@ class CheckingSink final : public TraceSink {
     info(channel.receiver);
     check(end);
   }
+  void send_in_call(const Channel& channel, Posting posting, const KnownEnd& end,
+                    std::uint64_t bytes) override {
+    send(channel, posting, end.end, bytes);
+  }
+  void receive_in_call(const Channel& channel, Posting posting, const KnownEnd& end,
+                       std::optional<std::uint64_t> bytes) override {
+    receive(channel, posting, end.end, bytes);
+  }
   void link_start(LinkKey /*key*/, const ArrowEnd& end, const LinkInfo& /*info*/) override { check(end); }
   void link_end(LinkKey /*key*/, const ArrowEnd& end, const LinkInfo& /*info*/) override { check(end); }
   void flow_step(LinkKey /*key*/, const ArrowEnd& place, FlowStep /*step*/) override { check(place); }

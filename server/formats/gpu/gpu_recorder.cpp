@@ -159,11 +159,11 @@ void GpuRecorder::report_transfer(const Communication& end, const GpuProcess& pr
   const Posting posting{call.time.begin, serial};
   const std::uint64_t group = facts.group.value_or(0);
   if (facts.role == Role::start_send) {
-    sink_.send({process.process, peer, group, kNoTag}, posting, {call.time.begin, call.track},
-               facts.bytes_sent);
+    sink_.send_in_call({process.process, peer, group, kNoTag}, posting, begin_of(call), facts.bytes_sent);
   } else {
-    sink_.receive({peer, process.process, group, kNoTag}, posting, {call.time.end, call.track},
-                  facts.bytes_received > 0 ? std::optional(facts.bytes_received) : std::nullopt);
+    sink_.receive_in_call({peer, process.process, group, kNoTag}, posting,
+                          {{call.time.end, call.track}, call.time, call.function},
+                          facts.bytes_received > 0 ? std::optional(facts.bytes_received) : std::nullopt);
   }
 }
 

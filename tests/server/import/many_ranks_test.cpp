@@ -2,7 +2,10 @@
 
 #include <catch2/catch.hpp>
 #include <random>
+#include <set>
 
+#include "common/error.h"
+#include "server/formats/registry.h"
 #include "server/store/trace.h"
 #include "tests/serving/trace_dump.h"
 #include "tests/support/scratch.h"
@@ -51,17 +54,34 @@ TEST_CASE("many ranks that merge in trees give the trace and answers of one") {
   CHECK(difference(alone, together).empty());
 }
 
-TEST_CASE("every trace file in the folder RANKSCOPE_SAMPLES is the same when it is divided", "[.samples]") {
+TEST_CASE("every trace in the folder RANKSCOPE_SAMPLES is the same when it is divided", "[.samples]") {
+  constexpr std::size_t kMostParts = 16;
+  constexpr int kSharesOfPart = 4;
   const char* const folder = std::getenv("RANKSCOPE_SAMPLES");
   REQUIRE(folder != nullptr);
+  std::set<std::vector<std::string>> seen;
   std::size_t compared = 0;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
-    if (!can_be_divided({file.path()})) continue;
-    CAPTURE(file.path());
-    const ImportOptions small_stripes{.stripe_bytes = file.file_size() / 23 + 1};
-    LocalServer whole({file.path()});
-    CHECK(difference(dump_trace(whole), dump_trace({file.path()}, {.ranks = 4, .options = small_stripes}))
-              .empty());
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    const std::vector<std::string> paths{entry.path()};
+    CAPTURE(paths);
+    std::vector<std::uint64_t> sizes;
+    TraceDump whole;
+    try {
+      const std::unique_ptr<Reader> reader = open_reader(paths, {});
+      if (!seen.insert(reader->source_files()).second) continue;
+      sizes = reader->part_sizes();
+      if (sizes.empty() || sizes.size() > kMostParts) continue;
+      LocalServer alone(paths);
+      whole = dump_trace(alone);
+    } catch (const Error&) {
+      continue;  // It is no trace.
+    }
+    const ServerSetup divided{.ranks = kSharesOfPart,
+                              .threads = static_cast<unsigned>(sizes.size()),
+                              .options = {.stripe_bytes = std::ranges::max(sizes) / 47 + 1}};
+    const std::string found = difference(whole, dump_trace(paths, divided));
+    INFO(found);
+    CHECK(found.empty());
     ++compared;
   }
   CHECK(compared > 0);

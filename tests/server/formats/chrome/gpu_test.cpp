@@ -81,7 +81,8 @@ TEST_CASE("the launching call says what a SendRecv kernel does") {
                          gpu_slot("ncclDevKernel_SendRecv", 30 - rank, 5,
                                   transfer + ",'dtype':'Half','In msg nelems':4,'Out msg nelems':4")}));
   }
-  const TraceDump dump = dump_trace({folder.path()}, {.ranks = GENERATE(1, 3)});
+  const TraceDump dump =
+      dump_trace({folder.path()}, {.ranks = GENERATE(1, 4, 6), .options = {.stripe_bytes = 100}});
   CHECK(lines_of(dump.collectives, {"operation", "members", "begin_ns"}) == Lines{"alltoall 2 10000"});
   CHECK_THAT(lines_of(dump.arrows, {"kind", "from_process", "to_process", "send_ns", "receive_ns", "bytes"}),
              Contains(Lines{"message 0 1 30000 34000 8"}));
