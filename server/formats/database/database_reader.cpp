@@ -1,7 +1,6 @@
 #include "server/formats/database/database_reader.h"
 
 #include <algorithm>
-#include <fstream>
 
 #include "common/error.h"
 #include "common/system.h"
@@ -73,19 +72,9 @@ void DatabaseReader::report_other_files(TraceSink& sink) const {
   }
 }
 
-void DatabaseReader::decompress(InputStream& input, const std::filesystem::path& file, ParserSink& sink) {
-  std::ofstream output(file, std::ios::binary);
-  while (output && !input.at_end()) {
-    output << input.read(1 << 20);
-    sink.progress(0);
-  }
-  if (!output.flush()) fail_system("unpack a trace to", file.string());
-  input.report_damage(sink);
-}
-
 std::filesystem::path DatabaseReader::unpack_into(InputStream& input, const std::filesystem::path& folder,
                                                   ParserSink& sink) const {
-  decompress(input, folder / "database", sink);
+  input.save_to(folder / "database", sink);
   return folder / "database";
 }
 

@@ -56,8 +56,6 @@ class DatabaseReader : public Reader {
 
  protected:
   auto file_fields() { return std::tie(files_, places_); }
-  /// Writes the content of `input` to `file`.
-  static void decompress(InputStream& input, const std::filesystem::path& file, ParserSink& sink);
 
  private:
   /// Makes a plain database of `input` in `folder`, and returns its path.

@@ -6,23 +6,25 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 
 #include "common/error.h"
+#include "common/system.h"
 #include "server/formats/input/read_ahead.h"
 
 namespace rankscope {
 
 class InputStream::File final : public ByteProducer {
  public:
-  explicit File(InputStream& stream) : stream_(stream) {
+  File(const std::string& path, InputStream& stream) : stream_(stream) {
     struct stat status {};
-    if (stat(stream.path_.c_str(), &status) != 0) fail_system("read", stream.path_);
+    if (stat(path.c_str(), &status) != 0) fail_system("read", path);
     if (!S_ISREG(status.st_mode)) {
-      fail(ErrorCode::unsupported, "{} is not a regular file; save the trace to a file first", stream.path_);
+      fail(ErrorCode::unsupported, "{} is not a regular file; save the trace to a file first", path);
     }
     stream.file_size_ = status.st_size;
-    descriptor_ = open(stream.path_.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor_ < 0) fail_system("read", stream.path_);
+    descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor_ < 0) fail_system("read", path);
   }
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -73,9 +75,26 @@ class InputStream::ExpansionGuard final : public ByteProducer {
 };
 
 InputStream::InputStream(std::string path, Content content, Threads threads)
-    : path_(std::move(path)), content_(std::make_unique<File>(*this)) {
+    : path_(std::move(path)), content_(std::make_unique<File>(path_, *this)) {
   decompress(threads);
   if (content == Content::text) decode_text();
+}
+
+InputStream::InputStream(std::string path, const ParserSink& sink)
+    : path_(std::move(path)),
+      compressed_(is_file(sink.unpacked_file())),
+      content_(std::make_unique<File>(compressed_ ? sink.unpacked_file() : path_, *this)) {
+  if (!compressed_) decompress(Threads::two);
+}
+
+void InputStream::save_to(const std::string& file, ParserSink& sink) {
+  std::ofstream output(file, std::ios::binary);
+  while (output && !at_end()) {
+    output << read(1 << 20);
+    sink.progress(0);
+  }
+  if (!output.flush()) fail_system("unpack a trace to", file);
+  report_damage(sink);
 }
 
 void InputStream::decompress(Threads threads) {
@@ -119,6 +138,12 @@ std::uint64_t InputStream::estimated_size() const {
 void InputStream::report_damage(ParserSink& sink) const {
   if (damage().empty()) return;
   sink.warn("damaged_compression", fmt::format("{} of {}; what precedes was read", damage_, path_));
+}
+
+void unpack_whole(const std::string& path, ParserSink& sink) {
+  InputStream input(path);
+  input.save_to(sink.unpacked_file(), sink);
+  if (!input.damage().empty()) std::filesystem::remove(sink.unpacked_file());
 }
 
 }  // namespace rankscope

@@ -27,6 +27,9 @@ class InputStream {
   enum class Threads { two, one };
 
   explicit InputStream(std::string path, Content content = Content::binary, Threads threads = Threads::two);
+  /// Reads the sink's `unpacked_file` in place of `path` if `unpack_whole` has left one, and gives the same
+  /// places.
+  InputStream(std::string path, const ParserSink& sink);
   InputStream(const InputStream&) = delete;
   InputStream& operator=(const InputStream&) = delete;
 
@@ -45,6 +48,8 @@ class InputStream {
   void consume(std::size_t count) { content_.consume(count); }
   /// Passes `count` bytes in constant memory, and returns how many there were. In a plain file it seeks.
   std::uint64_t skip(std::uint64_t count) { return content_.skip(count); }
+  /// Passes all that is left, and writes it to `file`. Warns of any damage.
+  void save_to(const std::string& file, ParserSink& sink);
   bool at_end() { return window(1).empty(); }
 
   const std::string& path() const { return path_; }
@@ -89,5 +94,9 @@ class InputStream {
   std::string damage_;  ///< Another thread may write it until the content has ended.
   ByteStream content_;
 };
+
+/// Writes the content of `path` to the sink's `unpacked_file`. It leaves none if the compression is damaged,
+/// so that the reader meets the damage.
+void unpack_whole(const std::string& path, ParserSink& sink);
 
 }  // namespace rankscope

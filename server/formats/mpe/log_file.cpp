@@ -19,13 +19,13 @@ Time time_of(double seconds) {
 }
 
 LogFile::LogFile(std::string path, TraceSink& sink) : path_(std::move(path)), sink_(sink) {
-  stream_.emplace(path_);
+  stream_.emplace(path_, sink_);
 }
 
 void LogFile::enter(std::uint64_t begin, std::uint64_t end) {
   if (!stream_->compressed() && begin > stream_->file_size()) cut_short(stream_->file_size());
   if (begin < offset()) {
-    stream_.emplace(path_);
+    stream_.emplace(path_, sink_);
     reported_offset_ = 0;
   }
   end_ = std::max(begin, end);

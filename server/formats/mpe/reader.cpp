@@ -70,6 +70,11 @@ class LogReader : public Reader {
   std::vector<std::string> source_files() const override { return {path_}; }
   std::vector<std::uint64_t> part_sizes() override { return {InputStream(path_).estimated_size()}; }
 
+  /// The tables of SLOG-2 come last.
+  bool is_packed(std::size_t) const override {
+    return format_.read == read_slog2 && InputStream(path_).compressed();
+  }
+  void unpack_part(std::size_t, ParserSink& sink) const override { unpack_whole(path_, sink); }
   /// Passing over a record costs little beside sorting and nesting it, so no pieces parse for the shares.
   Division division(std::size_t, std::uint32_t workers) const override {
     return Division::shared_by(workers);

@@ -27,11 +27,11 @@ class NsightReader final : public database::DatabaseReader {
   fs::path unpack_into(InputStream& input, const fs::path& folder, ParserSink& sink) const override {
     fs::path plain = folder / "report.sqlite";
     if (!starts_as_report(input)) {
-      decompress(input, plain, sink);
+      input.save_to(plain, sink);
       return plain;
     }
     const fs::path report = input.compressed() ? folder / "report.nsys-rep" : fs::path(input.path());
-    if (input.compressed()) decompress(input, report, sink);
+    if (input.compressed()) input.save_to(report, sink);
     export_report(report, input.path(), plain, [&] { sink.progress(0); });
     return plain;
   }

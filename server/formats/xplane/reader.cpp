@@ -36,6 +36,9 @@ class XPlaneReader final : public Reader {
 
   /// A plane's names follow its events, so all of a compressed file must be passed.
   bool is_packed(std::size_t part) const override { return InputStream(files_.paths.at(part)).compressed(); }
+  void unpack_part(std::size_t part, ParserSink& sink) const override {
+    unpack_whole(files_.paths.at(part), sink);
+  }
   /// Each share decodes all events, since what a line means depends on the other lines of its plane.
   Division division(std::size_t /*part*/, std::uint32_t workers) const override {
     return Division::shared_by(workers);
@@ -46,9 +49,9 @@ class XPlaneReader final : public Reader {
     const std::string& path = files_.paths.at(part);
     const FilePlace& place = files_.places[part];
     double progress = 0;
-    Walker first(path, [&] { sink.progress(progress); });
-    Walker ahead(path, [&] { sink.progress(progress); });
-    Walker behind(path, [&] { sink.progress(progress = behind.input().progress()); });
+    Walker first(path, sink, [&] { sink.progress(progress); });
+    Walker ahead(path, sink, [&] { sink.progress(progress); });
+    Walker behind(path, sink, [&] { sink.progress(progress = behind.input().progress()); });
 
     const Outline outline = outline_of(first);
     PartState state{sink, behind, sink.add_process(process_of(place, outline.host)),

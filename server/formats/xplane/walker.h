@@ -29,8 +29,8 @@ class Walker {
   static constexpr std::uint64_t kMostTakenBytes = 16 << 20;
 
   /// It calls `on_progress` every few megabytes.
-  Walker(const std::string& path, std::function<void()> on_progress)
-      : input_(path), on_progress_(std::move(on_progress)) {}
+  Walker(const std::string& path, const ParserSink& sink, std::function<void()> on_progress)
+      : input_(path, sink), on_progress_(std::move(on_progress)) {}
 
   InputStream& input() { return input_; }
 

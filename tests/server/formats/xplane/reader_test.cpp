@@ -50,6 +50,17 @@ TEST_CASE("a GPU's profile gives the same whole, divided among ranks, and compre
         Lines{"kernel", "copy", "annotation", "annotation"});
 }
 
+TEST_CASE("a compressed profile that is unpacked for its shares gives the same places of damage") {
+  const std::string packed = testing::gzipped(gpu_run().substr(0, gpu_run().size() - 30));
+  const bool is_gzip_cut = GENERATE(false, true);
+  const ScratchFolder folder;
+  const std::string path = folder.write("a", packed.substr(0, packed.size() - (is_gzip_cut ? 4 : 0)));
+  const TraceDump dump = dump_trace({path}, {.ranks = 3, .options = {.stripe_bytes = 10}});
+  CHECK_THAT(dump.warnings.at("cut_short").message, Contains(path + ", decompressed"));
+  CHECK(dump.warning_count("damaged_compression") == (is_gzip_cut ? 1 : 0));
+  CHECK(difference(dump, dump_trace({path})).empty());
+}
+
 TEST_CASE("a TPU's cores are devices, whose operations are work and meet in collectives") {
   const ScratchFolder folder;
   const std::string path = folder.write("a", tpu_run());
