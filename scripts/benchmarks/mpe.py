@@ -120,7 +120,8 @@ def write_slog2(stream: BinaryIO, gigabytes: float) -> None:
         return pack(">H", len(words)) + words.encode()
 
     def category(index: int, name: str, keys: list[str]) -> bytes:
-        return (pack(">i", index) + text(name) + pack(">iIBBH", 2 if index == MESSAGE else 1, 0xffff0000, 1, 1, len(keys))
+        topology = 2 if index == MESSAGE else 1
+        return (pack(">i", index) + text(name) + pack(">iIBBH", topology, 0xffff0000, 1, 1, len(keys))
                 + b"".join(map(text, keys)) + text("d" * len(keys)) + bytes(18))
 
     def primitive(one: Drawable) -> bytes:
@@ -135,7 +136,8 @@ def write_slog2(stream: BinaryIO, gigabytes: float) -> None:
 
     stream.write((text("SLOG 2.0.6") + pack(">hi", 2, BLOCK_BYTES)).ljust(108, b"\0"))
     directory = []
-    for body in repeated([node(group) for group in grouped(map(primitive, drawables()), BLOCK_BYTES)], gigabytes):
+    nodes = [node(group) for group in grouped(map(primitive, drawables()), BLOCK_BYTES)]
+    for body in repeated(nodes, gigabytes):
         directory.append(pack(">22xQI", stream.tell(), 34 + len(body)))
         stream.write(directory[-1] + body)
     categories = [category(start, name, ["step="] if start == STEP else []) for start, name in NAMES.items()]
@@ -151,7 +153,8 @@ def write_slog1(stream: BinaryIO, gigabytes: float) -> None:
     def record(one: Drawable) -> bytes:
         ranks = [one.rank, one.peer] if one.kind == MESSAGE else [one.rank]
         body = (pack(">HHB", 192 if one.kind == MESSAGE else 64, one.kind, 3) + stamp(one.begin)
-                + pack(">d", (one.end - one.begin) / 1e6) + b"".join(pack(">H5x", rank) for rank in ranks) + bytes(4))
+                + pack(">d", (one.end - one.begin) / 1e6)
+                + b"".join(pack(">H5x", rank) for rank in ranks) + bytes(4))
         return pack(">H", 2 + len(body)) + body
 
     def frame(group: list[bytes]) -> bytes:
@@ -166,7 +169,8 @@ def write_slog1(stream: BinaryIO, gigabytes: float) -> None:
     profile = table([profile_entry(*named) for named in [*NAMES.items(), (MESSAGE, "Forward Arrow")]])
     threads = table([pack(">H12xI", rank, rank) for rank in range(RANKS)])
     directory = 74 + len(profile) + len(threads)
-    stream.write(pack(">5I3H16x4Q", 0, 9, BLOCK_BYTES, 0, count, 0, 1, 0, 74, 74 + len(profile), 0, directory))
+    stream.write(pack(">5I3H16x", 0, 9, BLOCK_BYTES, 0, count, 0, 1, 0))
+    stream.write(pack(">4Q", 74, 74 + len(profile), 0, directory))
     stream.write(profile + threads + pack(">16xI", count))
     first = stream.tell() + 24 * count
     stream.writelines(pack(">Q16x", first + number * BLOCK_BYTES) for number in range(count))

@@ -67,7 +67,8 @@ def measure_one_process(bench: Bench) -> None:
     archive = bench.work / "one-process-otf2"
     if not archive.exists():
         threads = formats.file_of(bench, "paraver-threads", bench.gigabytes)
-        cpu_of([BIN / "rankscope", "export", threads, "--as", "otf2", "-o", archive, "--cache-dir", bench.cache])
+        cpu_of([BIN / "rankscope", "export", threads, "--as", "otf2", "-o", archive,
+                "--cache-dir", bench.cache])
     measure_ranks(bench, f"OTF2 of one process with 16 threads, {size_of(archive) / 1e9:.1f} GB", archive)
 
 

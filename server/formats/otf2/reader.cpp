@@ -56,7 +56,7 @@ class ArchiveReader final : public Reader {
     return sizes_;
   }
 
-  /// The files within a SION container cannot be surveyed, which must tell the shares their locations.
+  /// The shares are dealt by a survey of the files, which cannot be made within a SION container.
   Division division(std::size_t part, std::uint32_t workers) const override {
     if (anchor_.uses_sion) return {};
     return Division::dealt_by_reader(workers, archive_->topology.processes()[part].locations.size());
