@@ -1,3 +1,4 @@
+#include <cmath>
 #include <random>
 
 #include "tests/server/formats/mpe/fixture.h"
@@ -25,7 +26,7 @@ std::string tangled_clog2(Dice dice) {
   writer::Clog2 log;
   log.define_state(600, "a", "red", "n=%d").define_event(5000, "note", "n=%d");
   for (int record = 0; record < kRecords; ++record) {
-    const writer::Micros time = dice(100) == 0 ? kImpossibleTime : record / 8;
+    const writer::Micros time = dice(100) == 0 ? kImpossibleTime : std::floor(record / 8.0);
     const writer::Member own{dice(kRanks), dice(2)};
     const std::string cargo = testing::ByteWriter().u32(record).bytes();
     const int kind = dice(7);
@@ -42,7 +43,8 @@ std::string tangled_slog2(Dice dice) {
   log.category(0, "note", 0, 0, {"n="}).category(1, "a", 1, 0, {"n="}).category(2, "MPI_Barrier", 1);
   log.category(3, "message", 2, 0, {"msg_size="});
   for (int record = 0; record < kRecords; ++record) {
-    const writer::Slog2::Vertex first{dice(100) == 0 ? kImpossibleTime : record / 8, dice(kRanks)};
+    const writer::Slog2::Vertex first{dice(100) == 0 ? kImpossibleTime : std::floor(record / 8.0),
+                                      dice(kRanks)};
     const int category = dice(5);
     std::vector vertices{first};
     if (category > 0)
