@@ -1,10 +1,9 @@
 """Writes large traces as Nsight Systems, rocprofv3 and RPD do.
 
 Each is one process that launches kernels. The tables have the real tools' columns, so that
-rows have their real widths. Run it alone with: python3 scripts/benchmarks/databases.py FORMAT FILE
+rows have their real widths.
 """
 
-import argparse
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -105,12 +104,3 @@ def write(kind: str, file: Path, gigabytes: float) -> None:
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + LAUNCHES + tables)
         while file.stat().st_size < gigabytes * 1e9:
             database.executescript(f"BEGIN; {rows} UPDATE batch SET first = first + {BATCH}; COMMIT")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("format", choices=SCRIPTS)
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--gigabytes", type=float, default=2, help="(default: 2)")
-    options = parser.parse_args()
-    write(options.format, options.file, options.gigabytes)

@@ -1,5 +1,9 @@
-"""What a large file of each further format costs to import, beside Chrome JSON."""
+"""What a large file of each further format costs to import, beside Chrome JSON.
 
+To only write such a file: PYTHONPATH=scripts python3 -m benchmarks.formats FORMAT FILE
+"""
+
+import argparse
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -45,3 +49,12 @@ def measure(bench: Bench) -> None:
         report(f"{work}: peak private memory", [done.peak_private for done in imports[::2]], "MB")
         shared = [bench.fresh_import(file, 2).seconds for _ in range(bench.repeats)]
         report(f"{work}: import on 2 ranks", shared, "s", [done.seconds for done in imports[::2]], "1 rank")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Writes a large trace.")
+    parser.add_argument("format", choices=WRITERS)
+    parser.add_argument("file", type=Path, help="it must not exist")
+    parser.add_argument("--gigabytes", type=float, default=2, help="(default: 2)")
+    options = parser.parse_args()
+    WRITERS[options.format](options.file, options.gigabytes)

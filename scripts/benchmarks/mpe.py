@@ -1,10 +1,9 @@
 """Writes a large CLOG2, SLOG-2 or SLOG-1 file of MPI ranks in a ring. The SLOG-2 tree has only its leaves.
 
 One batch of iterations is packed, and then repeated with the high bytes of its times replaced by the batch's
-number. Run it alone with: python3 scripts/benchmarks/mpe.py FORMAT FILE
+number.
 """
 
-import argparse
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from struct import pack
@@ -184,12 +183,3 @@ WRITERS: dict[str, Callable[[BinaryIO, float], None]] = {
 def write(name: str, file: Path, gigabytes: float) -> None:
     with file.open("xb") as stream:
         WRITERS[name](stream, gigabytes)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("format", choices=WRITERS)
-    parser.add_argument("file", type=Path, help="it must not exist")
-    parser.add_argument("--gigabytes", type=float, default=2, help="(default: 2)")
-    options = parser.parse_args()
-    write(options.format, options.file, options.gigabytes)

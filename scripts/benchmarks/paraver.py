@@ -1,11 +1,10 @@
 """Writes a large Paraver trace as Extrae does for MPI ranks in a ring, with callers and two counters.
-Or, with `--threads`, for the OpenMP threads of one process.
+Or, with `threads`, for the OpenMP threads of one process.
 
 One batch of iterations is formatted, and then repeated with the high digits of its times replaced by the
-batch's number. Run it alone with: python3 scripts/benchmarks/paraver.py FILE
+batch's number.
 """
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -75,12 +74,3 @@ def write(file: Path, gigabytes: float, threads: bool = False) -> None:
         stream.write(f"#Paraver (01/01/2026 at 10:00):{count * 10**7}_ns:1({RANKS}):1:{tasks},0\n")
         stream.writelines(batch.replace(HIGH_DIGITS, f"{i:06}") for i in range(count))
     file.with_suffix(".pcf").write_text((THREAD_LABELS if threads else MPI_LABELS) + COMMON_LABELS)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path, help="it must not exist")
-    parser.add_argument("--gigabytes", type=float, default=2, help="(default: 2)")
-    parser.add_argument("--threads", action="store_true", help="write one process of many threads")
-    options = parser.parse_args()
-    write(options.file, options.gigabytes, options.threads)

@@ -1,11 +1,9 @@
 """Writes large traces as rocprofv3 does for Perfetto, and JAX for XPlane.
 
 Each is one process that launches kernels, with the real tools' annotations. One batch of launches is encoded,
-and then repeated with the high bytes of its times and ids replaced by the batch's number. Run it alone with:
-python3 scripts/benchmarks/protobufs.py FORMAT FILE
+and then repeated with the high bytes of its times and ids replaced by the batch's number.
 """
 
-import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -116,12 +114,3 @@ FORMATS = {"perfetto": perfetto, "xplane": xplane}
 def write(name: str, file: Path, gigabytes: float) -> None:
     with file.open("xb") as stream:
         stream.writelines(FORMATS[name](gigabytes * 1e9))
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("format", choices=FORMATS)
-    parser.add_argument("file", type=Path, help="it must not exist")
-    parser.add_argument("--gigabytes", type=float, default=2, help="(default: 2)")
-    options = parser.parse_args()
-    write(options.format, options.file, options.gigabytes)
